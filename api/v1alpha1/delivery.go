@@ -1,0 +1,216 @@
+package v1alpha1
+
+// Unsubscribe is the way that a reader leaves.
+//
+// +kubebuilder:validation:XValidation:rule="(has(self.link) ? 1 : 0) + (has(self.builtin) ? 1 : 0) + (has(self.sendgridGroupID) ? 1 : 0) == 1",message="set exactly one of link, builtin and sendgridGroupID"
+type Unsubscribe struct {
+	// A page of your own.
+	// +optional
+	Link *UnsubscribeLink `json:"link,omitempty"`
+
+	// A page served by the feedback role.
+	// +optional
+	Builtin *BuiltinUnsubscribe `json:"builtin,omitempty"`
+
+	// A SendGrid unsubscribe group.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	SendGridGroupID int64 `json:"sendgridGroupID,omitempty"`
+}
+
+// UnsubscribeLink points at your own unsubscribe page.
+type UnsubscribeLink struct {
+	// A template for the URL. Its values are percent-escaped, unless one value is
+	// the whole URL. A reader with an empty value fails.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	URL string `json:"url"`
+
+	// Whether the URL accepts the one-click POST of RFC 8058.
+	// +optional
+	OneClick bool `json:"oneClick,omitempty"`
+}
+
+// BuiltinUnsubscribe has Daybreak serve the unsubscribe page.
+type BuiltinUnsubscribe struct {
+	// The public URL that reaches the feedback Service.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^https?://[^\s?#]+$`
+	BaseURL string `json:"baseURL"`
+
+	// A Secret of signing keys. The key whose name sorts last signs; all of them verify.
+	SigningKeysSecretRef LocalRef `json:"signingKeysSecretRef"`
+}
+
+// Delivery picks the provider.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.sendgrid) != has(self.smtp)",message="set exactly one of sendgrid and smtp"
+type Delivery struct {
+	// SendGrid's v3 API.
+	// +optional
+	SendGrid *SendGrid `json:"sendgrid,omitempty"`
+
+	// Any SMTP relay.
+	// +optional
+	SMTP *SMTP `json:"smtp,omitempty"`
+}
+
+// SendGrid sends through SendGrid's v3 API.
+type SendGrid struct {
+	// An API key with the mail.send scope.
+	APIKeySecretRef SecretKeyRef `json:"apiKeySecretRef"`
+
+	// The API's base URL. EU accounts use https://api.eu.sendgrid.com.
+	// +kubebuilder:default="https://api.sendgrid.com"
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^https?://[^\s?#]+$`
+	// +optional
+	Endpoint string `json:"endpoint,omitempty"`
+
+	// A dynamic template, which SendGrid renders in place of message.template.
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:Pattern=`^d-[0-9a-zA-Z]+$`
+	// +optional
+	TemplateID string `json:"templateID,omitempty"`
+
+	// Categories for SendGrid's statistics.
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=10
+	// +kubebuilder:validation:items:MaxLength=255
+	// +optional
+	Categories []string `json:"categories,omitempty"`
+
+	// The IP pool to send from.
+	// +kubebuilder:validation:MinLength=2
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	IPPool string `json:"ipPool,omitempty"`
+
+	// Takes SendGrid's signed event webhook on the feedback Service.
+	// +optional
+	Events *SendGridEvents `json:"events,omitempty"`
+}
+
+// SendGridEvents configures the event webhook.
+type SendGridEvents struct {
+	// The webhook's verification key, as SendGrid shows it.
+	PublicKeySecretRef SecretKeyRef `json:"publicKeySecretRef"`
+}
+
+// TLSMode is how an SMTP connection is encrypted.
+// +kubebuilder:validation:Enum=StartTLS;Implicit;None
+type TLSMode string
+
+// The ways to encrypt SMTP.
+const (
+	TLSStartTLS TLSMode = "StartTLS"
+	TLSImplicit TLSMode = "Implicit"
+	TLSNone     TLSMode = "None"
+)
+
+// SMTP sends through a relay.
+type SMTP struct {
+	// The relay's host name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Host string `json:"host"`
+
+	// The relay's port.
+	// +kubebuilder:default=587
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	Port int32 `json:"port,omitempty"`
+
+	// StartTLS and Implicit verify the relay's certificate, and never fall back to plain text.
+	// +kubebuilder:default=StartTLS
+	// +optional
+	TLS TLSMode `json:"tls,omitempty"`
+
+	// A Secret with username and password, and ca.crt for a private CA.
+	// +optional
+	CredentialsSecretRef *LocalRef `json:"credentialsSecretRef,omitempty"`
+
+	// Connections that each send replica may hold.
+	// +kubebuilder:default=16
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=256
+	// +optional
+	MaxConnections int32 `json:"maxConnections,omitempty"`
+}
+
+// WriteBack records what happened in your own database. Each statement runs at
+// least once per event, with bound parameters, so make it idempotent.
+type WriteBack struct {
+	// A database URL whose user may run these statements.
+	URLSecretRef SecretKeyRef `json:"urlSecretRef"`
+
+	// Runs when the provider took a reader's digest.
+	// +kubebuilder:validation:MaxLength=16384
+	// +optional
+	OnSent string `json:"onSent,omitempty"`
+
+	// Runs when a selected reader was skipped.
+	// +kubebuilder:validation:MaxLength=16384
+	// +optional
+	OnSkipped string `json:"onSkipped,omitempty"`
+
+	// Runs when a person, not a machine, opened a digest.
+	// +kubebuilder:validation:MaxLength=16384
+	// +optional
+	OnOpened string `json:"onOpened,omitempty"`
+
+	// Runs when a reader clicked a link.
+	// +kubebuilder:validation:MaxLength=16384
+	// +optional
+	OnClicked string `json:"onClicked,omitempty"`
+
+	// Runs when a reader unsubscribed or complained.
+	// +kubebuilder:validation:MaxLength=16384
+	// +optional
+	OnUnsubscribed string `json:"onUnsubscribed,omitempty"`
+
+	// Runs when a reader's address bounced for good.
+	// +kubebuilder:validation:MaxLength=16384
+	// +optional
+	OnBounced string `json:"onBounced,omitempty"`
+}
+
+// Safety limits what one day can do to the sender's reputation.
+type Safety struct {
+	// Readers past this number, on one local date, are skipped.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	MaxSendsPerDay int64 `json:"maxSendsPerDay,omitempty"`
+
+	// The brake stops sending when hard bounces pass this share. 100 turns it off.
+	// +kubebuilder:default=5
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	MaxBouncePercent int32 `json:"maxBouncePercent,omitempty"`
+
+	// The brake stops sending when spam complaints pass this share, a decimal in quotes. '100' turns it off.
+	// +kubebuilder:default="0.3"
+	// +kubebuilder:validation:Pattern=`^(100|[0-9]{1,2}([.][0-9]{1,4})?)$`
+	// +optional
+	MaxComplaintPercent string `json:"maxComplaintPercent,omitempty"`
+
+	// Daily limits that grow, for a new IP address or domain.
+	// +optional
+	WarmUp *WarmUp `json:"warmUp,omitempty"`
+}
+
+// WarmUp raises the daily limit step by step.
+type WarmUp struct {
+	// The local date of the first limit. Earlier dates have that limit too.
+	// +kubebuilder:validation:Format=date
+	StartDate string `json:"startDate"`
+
+	// One limit for each date from startDate on. After the last, only maxSendsPerDay applies.
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=366
+	// +kubebuilder:validation:items:Minimum=0
+	DailyLimits []int64 `json:"dailyLimits"`
+}

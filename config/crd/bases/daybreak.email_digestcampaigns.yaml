@@ -1,0 +1,1325 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: digestcampaigns.daybreak.email
+spec:
+  group: daybreak.email
+  names:
+    kind: DigestCampaign
+    listKind: DigestCampaignList
+    plural: digestcampaigns
+    shortNames:
+    - digest
+    singular: digestcampaign
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="OnSchedule")].status
+      name: On schedule
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Delivering")].message
+      name: Progress
+      type: string
+    - jsonPath: .status.nextTarget
+      name: Next target
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Detail
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          DigestCampaign sends every reader a personal digest email by a chosen hour
+          of their own day.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Who gets a digest, when, with what in it, and through which
+              provider.
+            properties:
+              audience:
+                description: Who may get a digest.
+                properties:
+                  activeWithinDays:
+                    default: 45
+                    description: Readers whose last_active_at is older than this get
+                      no digest. 0 turns the filter off.
+                    format: int32
+                    maximum: 36500
+                    minimum: 0
+                    type: integer
+                  defaultTimeZone:
+                    default: UTC
+                    description: The zone of readers whose time_zone is empty or unreadable.
+                    maxLength: 64
+                    type: string
+                  query:
+                    description: |-
+                      A SELECT that returns id, email, time_zone, unsubscribed, suspended and,
+                      unless activeWithinDays is 0, last_active_at. It may return due and
+                      send_hour, and use :local_date and :target_at. Templates see every
+                      column under .User.
+                    maxLength: 65536
+                    minLength: 1
+                    type: string
+                  urlSecretRef:
+                    description: 'The database''s URL: postgres://…, mysql://… or
+                      sqlite:PATH.'
+                    properties:
+                      key:
+                        description: The key that holds the value.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                required:
+                - query
+                - urlSecretRef
+                type: object
+              delivery:
+                description: The provider that takes the mail. Exactly one is required.
+                properties:
+                  sendgrid:
+                    description: SendGrid's v3 API.
+                    properties:
+                      apiKeySecretRef:
+                        description: An API key with the mail.send scope.
+                        properties:
+                          key:
+                            description: The key that holds the value.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          name:
+                            description: The Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      categories:
+                        description: Categories for SendGrid's statistics.
+                        items:
+                          maxLength: 255
+                          type: string
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: set
+                      endpoint:
+                        default: https://api.sendgrid.com
+                        description: The API's base URL. EU accounts use https://api.eu.sendgrid.com.
+                        maxLength: 512
+                        pattern: ^https?://[^\s?#]+$
+                        type: string
+                      events:
+                        description: Takes SendGrid's signed event webhook on the
+                          feedback Service.
+                        properties:
+                          publicKeySecretRef:
+                            description: The webhook's verification key, as SendGrid
+                              shows it.
+                            properties:
+                              key:
+                                description: The key that holds the value.
+                                maxLength: 253
+                                pattern: ^[-._a-zA-Z0-9]+$
+                                type: string
+                              name:
+                                description: The Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        required:
+                        - publicKeySecretRef
+                        type: object
+                      ipPool:
+                        description: The IP pool to send from.
+                        maxLength: 64
+                        minLength: 2
+                        type: string
+                      templateID:
+                        description: A dynamic template, which SendGrid renders in
+                          place of message.template.
+                        maxLength: 64
+                        pattern: ^d-[0-9a-zA-Z]+$
+                        type: string
+                    required:
+                    - apiKeySecretRef
+                    type: object
+                  smtp:
+                    description: Any SMTP relay.
+                    properties:
+                      credentialsSecretRef:
+                        description: A Secret with username and password, and ca.crt
+                          for a private CA.
+                        properties:
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      host:
+                        description: The relay's host name.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      maxConnections:
+                        default: 16
+                        description: Connections that each send replica may hold.
+                        format: int32
+                        maximum: 256
+                        minimum: 1
+                        type: integer
+                      port:
+                        default: 587
+                        description: The relay's port.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      tls:
+                        default: StartTLS
+                        description: StartTLS and Implicit verify the relay's certificate,
+                          and never fall back to plain text.
+                        enum:
+                        - StartTLS
+                        - Implicit
+                        - None
+                        type: string
+                    required:
+                    - host
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of sendgrid and smtp
+                  rule: has(self.sendgrid) != has(self.smtp)
+              message:
+                description: What the mail looks like.
+                properties:
+                  from:
+                    description: The sender.
+                    properties:
+                      email:
+                        description: The address alone, without a name or angle brackets.
+                        maxLength: 254
+                        pattern: ^[^@\s<>]+@[^@\s<>]+$
+                        type: string
+                      name:
+                        description: The display name.
+                        maxLength: 256
+                        type: string
+                    required:
+                    - email
+                    type: object
+                  headers:
+                    additionalProperties:
+                      type: string
+                    description: More headers. Each value is a template.
+                    maxProperties: 32
+                    type: object
+                  replyTo:
+                    description: Where replies go.
+                    properties:
+                      email:
+                        description: The address alone, without a name or angle brackets.
+                        maxLength: 254
+                        pattern: ^[^@\s<>]+@[^@\s<>]+$
+                        type: string
+                      name:
+                        description: The display name.
+                        maxLength: 256
+                        type: string
+                    required:
+                    - email
+                    type: object
+                  subject:
+                    description: A template for the subject. A reader whose subject
+                      comes out empty fails.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                  template:
+                    description: The body's templates. Omit it for the built-in design.
+                    properties:
+                      configMapRef:
+                        description: A ConfigMap with body.html, and optionally body.txt,
+                          variants and partials.
+                        properties:
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - configMapRef
+                    type: object
+                  variantColumn:
+                    description: |-
+                      A column whose value, such as pt-BR, picks body.pt-BR.html, then body.pt.html,
+                      then body.html. subject.pt-BR.txt is picked the same way.
+                    maxLength: 128
+                    type: string
+                required:
+                - from
+                type: object
+              mode:
+                default: Live
+                description: Shadow runs everything but the provider call and write-back,
+                  on a ledger of its own.
+                enum:
+                - Live
+                - Shadow
+                type: string
+              nats:
+                description: The broker. Omit it, and the operator runs one server
+                  for this campaign.
+                properties:
+                  external:
+                    description: A NATS 2.12 or later, with JetStream, that you run.
+                    properties:
+                      credentialsSecretRef:
+                        description: A Secret with username and password, or token,
+                          or creds; and ca.crt, tls.crt and tls.key for TLS.
+                        properties:
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      streamReplicas:
+                        default: 1
+                        description: Copies of each stream. Use 3 on a cluster.
+                        format: int32
+                        maximum: 5
+                        minimum: 1
+                        type: integer
+                      url:
+                        description: The servers' URLs, separated by commas, without
+                          credentials.
+                        maxLength: 2048
+                        pattern: ^(nats|tls)://
+                        type: string
+                        x-kubernetes-validations:
+                        - message: put credentials in credentialsSecretRef, not in
+                            the URL
+                          rule: '!self.contains(''@'')'
+                    required:
+                    - url
+                    type: object
+                  managed:
+                    description: Settings for the one server that the operator runs.
+                    properties:
+                      storage:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        default: 10Gi
+                        description: The size of its volume, which outlives the campaign.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      storageClassName:
+                        description: The class of its volume. Omit it for the cluster's
+                          default.
+                        type: string
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set external or managed, not both
+                  rule: '!(has(self.external) && has(self.managed))'
+              rateLimits:
+                description: Limits for the whole campaign, however many replicas
+                  run.
+                properties:
+                  generatePerSecond:
+                    description: Readers asked of the recommender each second. Omit
+                      it for no limit.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  sendPerSecond:
+                    description: Mails handed to the provider each second. Omit it
+                      for no limit.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                type: object
+              recommender:
+                description: Where each reader's items come from.
+                properties:
+                  http:
+                    description: A service that answers in JSON.
+                    properties:
+                      batchURL:
+                        description: A URL that takes a whole chunk of readers in
+                          one POST.
+                        maxLength: 4096
+                        pattern: ^https?://
+                        type: string
+                      body:
+                        description: 'A template for the JSON body, such as {"user_id":
+                          {{ json .User.id }}}.'
+                        maxLength: 16384
+                        type: string
+                      headersSecretRef:
+                        description: A Secret whose keys and values are sent as headers.
+                        properties:
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      itemsPath:
+                        default: items
+                        description: The dotted path of the items in a reader's reply;
+                          "." is the reply itself.
+                        maxLength: 256
+                        minLength: 1
+                        type: string
+                      method:
+                        description: The method for url. The default is POST when
+                          there is a body, otherwise GET.
+                        enum:
+                        - GET
+                        - POST
+                        type: string
+                      timeout:
+                        default: 5s
+                        description: How long one call may take.
+                        maxLength: 32
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be from 10ms to 2m, written with the units
+                            ms, s and m
+                          rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')
+                            && duration(self) >= duration('10ms') && duration(self)
+                            <= duration('2m')
+                      url:
+                        description: A template for one reader's URL. Its values are
+                          percent-escaped.
+                        maxLength: 4096
+                        pattern: ^https?://
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of url and batchURL
+                      rule: has(self.url) != has(self.batchURL)
+                    - message: 'a batch call is a POST with a fixed body: remove method
+                        and body'
+                      rule: '!has(self.batchURL) || (!has(self.body) && (!has(self.method)
+                        || self.method == ''POST''))'
+                    - message: a body needs method POST
+                      rule: '!has(self.body) || !has(self.method) || self.method ==
+                        ''POST'''
+                  itemQuery:
+                    description: Fills in items that are only ids, at the time of
+                      sending.
+                    properties:
+                      idPath:
+                        description: The dotted path of the id in an item. Omit it
+                          when the items are bare ids, or have an id field.
+                        maxLength: 256
+                        type: string
+                      query:
+                        description: A SELECT over :ids that returns id and the item's
+                          fields. An id with no row is left out.
+                        maxLength: 65536
+                        minLength: 1
+                        type: string
+                    required:
+                    - query
+                    type: object
+                  maxItems:
+                    default: 10
+                    description: Items past this number are left out.
+                    format: int32
+                    maximum: 200
+                    minimum: 1
+                    type: integer
+                  minItems:
+                    default: 1
+                    description: A reader with fewer items is skipped.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  sql:
+                    description: A query over the audience's database.
+                    properties:
+                      query:
+                        description: |-
+                          A SELECT with one row per item, best first. With :ids, the chunk's reader
+                          ids, it returns user_id too. Without, every reader gets the same items.
+                        maxLength: 65536
+                        minLength: 1
+                        type: string
+                    required:
+                    - query
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of http and sql
+                  rule: has(self.http) != has(self.sql)
+                - message: minItems may not exceed maxItems
+                  rule: self.minItems <= self.maxItems
+              safety:
+                default: {}
+                description: Limits that protect the sender's reputation.
+                properties:
+                  maxBouncePercent:
+                    default: 5
+                    description: The brake stops sending when hard bounces pass this
+                      share. 100 turns it off.
+                    format: int32
+                    maximum: 100
+                    minimum: 1
+                    type: integer
+                  maxComplaintPercent:
+                    default: "0.3"
+                    description: The brake stops sending when spam complaints pass
+                      this share, a decimal in quotes. '100' turns it off.
+                    pattern: ^(100|[0-9]{1,2}([.][0-9]{1,4})?)$
+                    type: string
+                  maxSendsPerDay:
+                    description: Readers past this number, on one local date, are
+                      skipped.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  warmUp:
+                    description: Daily limits that grow, for a new IP address or domain.
+                    properties:
+                      dailyLimits:
+                        description: One limit for each date from startDate on. After
+                          the last, only maxSendsPerDay applies.
+                        items:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        maxItems: 366
+                        minItems: 1
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      startDate:
+                        description: The local date of the first limit. Earlier dates
+                          have that limit too.
+                        format: date
+                        type: string
+                    required:
+                    - dailyLimits
+                    - startDate
+                    type: object
+                type: object
+              schedule:
+                description: When digests are due, in each reader's own time zone.
+                properties:
+                  days:
+                    description: The local days that get a digest. Omit it for every
+                      day.
+                    items:
+                      description: Weekday is a day of the week, in English.
+                      enum:
+                      - Monday
+                      - Tuesday
+                      - Wednesday
+                      - Thursday
+                      - Friday
+                      - Saturday
+                      - Sunday
+                      type: string
+                    maxItems: 7
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  deliveryWindow:
+                    default: 1h
+                    description: Sends are spread over this time before the target.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be at least 5s, written with the units s, m and
+                        h
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('5s')
+                  expireAfter:
+                    default: 4h
+                    description: |-
+                      A digest that is this long past its target is dropped as expired. None
+                      is ever sent past local midnight.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be from 1s to 24h, written with the units s, m
+                        and h
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('1s') && duration(self) <= duration('24h')
+                  leadWindow:
+                    default: 6h
+                    description: |-
+                      Work may start this long before the target: 30s to 20h. A longer window
+                      lowers the recommender's peak; a shorter one gives fresher items.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be from 30s to 20h, written with the units s,
+                        m and h
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') && duration(self)
+                        >= duration('30s') && duration(self) <= duration('20h')
+                  targetHour:
+                    description: The local hour by which the provider has the mail.
+                    format: int32
+                    maximum: 23
+                    minimum: 0
+                    type: integer
+                  targetMinute:
+                    default: 0
+                    description: The minute within targetHour.
+                    format: int32
+                    maximum: 59
+                    minimum: 0
+                    type: integer
+                required:
+                - targetHour
+                type: object
+                x-kubernetes-validations:
+                - message: deliveryWindow (1h by default) must be shorter than leadWindow,
+                    to leave time for generation
+                  rule: duration(self.deliveryWindow) < duration(self.leadWindow)
+              shards:
+                default: 16
+                description: The number of id ranges that the audience is read in.
+                  A change applies from the next local date.
+                format: int32
+                maximum: 4096
+                minimum: 1
+                type: integer
+              suspend:
+                description: Stops generating and sending within seconds. Resuming
+                  sends what has not expired.
+                type: boolean
+              unsubscribe:
+                description: How a reader leaves. Exactly one way is required.
+                properties:
+                  builtin:
+                    description: A page served by the feedback role.
+                    properties:
+                      baseURL:
+                        description: The public URL that reaches the feedback Service.
+                        maxLength: 512
+                        pattern: ^https?://[^\s?#]+$
+                        type: string
+                      signingKeysSecretRef:
+                        description: A Secret of signing keys. The key whose name
+                          sorts last signs; all of them verify.
+                        properties:
+                          name:
+                            description: The object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                    required:
+                    - baseURL
+                    - signingKeysSecretRef
+                    type: object
+                  link:
+                    description: A page of your own.
+                    properties:
+                      oneClick:
+                        description: Whether the URL accepts the one-click POST of
+                          RFC 8058.
+                        type: boolean
+                      url:
+                        description: |-
+                          A template for the URL. Its values are percent-escaped, unless one value is
+                          the whole URL. A reader with an empty value fails.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  sendgridGroupID:
+                    description: A SendGrid unsubscribe group.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: set exactly one of link, builtin and sendgridGroupID
+                  rule: '(has(self.link) ? 1 : 0) + (has(self.builtin) ? 1 : 0) +
+                    (has(self.sendgridGroupID) ? 1 : 0) == 1'
+              workers:
+                description: Replicas, resources and placement of the worker Pods.
+                properties:
+                  feedback:
+                    description: The role that takes unsubscribes and provider events,
+                      and writes back.
+                    properties:
+                      replicas:
+                        description: The number of Pods. Omit it to start with one
+                          and leave the number to an HPA or KEDA.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      resources:
+                        description: Requests and limits of the worker's container.
+                        properties:
+                          claims:
+                            description: |-
+                              Claims lists the names of resources, defined in spec.resourceClaims,
+                              that are used by this container.
+
+                              This field depends on the
+                              DynamicResourceAllocation feature gate.
+
+                              This field is immutable. It can only be set for containers.
+                            items:
+                              description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                              properties:
+                                name:
+                                  description: |-
+                                    Name must match the name of one entry in pod.spec.resourceClaims of
+                                    the Pod where this field is used. It makes that resource available
+                                    inside a container.
+                                  type: string
+                                request:
+                                  description: |-
+                                    Request is the name chosen for a request in the referenced claim.
+                                    If empty, everything from the claim is made available, otherwise
+                                    only the result of this request.
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          limits:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Limits describes the maximum amount of compute resources allowed.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                          requests:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Requests describes the minimum amount of compute resources required.
+                              If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                              otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                        type: object
+                    type: object
+                  generate:
+                    description: The role that asks the recommender.
+                    properties:
+                      replicas:
+                        description: The number of Pods. Omit it to start with one
+                          and leave the number to an HPA or KEDA.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      resources:
+                        description: Requests and limits of the worker's container.
+                        properties:
+                          claims:
+                            description: |-
+                              Claims lists the names of resources, defined in spec.resourceClaims,
+                              that are used by this container.
+
+                              This field depends on the
+                              DynamicResourceAllocation feature gate.
+
+                              This field is immutable. It can only be set for containers.
+                            items:
+                              description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                              properties:
+                                name:
+                                  description: |-
+                                    Name must match the name of one entry in pod.spec.resourceClaims of
+                                    the Pod where this field is used. It makes that resource available
+                                    inside a container.
+                                  type: string
+                                request:
+                                  description: |-
+                                    Request is the name chosen for a request in the referenced claim.
+                                    If empty, everything from the claim is made available, otherwise
+                                    only the result of this request.
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          limits:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Limits describes the maximum amount of compute resources allowed.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                          requests:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Requests describes the minimum amount of compute resources required.
+                              If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                              otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                        type: object
+                    type: object
+                  send:
+                    description: The role that renders mail and hands it to the provider.
+                    properties:
+                      replicas:
+                        description: The number of Pods. Omit it to start with one
+                          and leave the number to an HPA or KEDA.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      resources:
+                        description: Requests and limits of the worker's container.
+                        properties:
+                          claims:
+                            description: |-
+                              Claims lists the names of resources, defined in spec.resourceClaims,
+                              that are used by this container.
+
+                              This field depends on the
+                              DynamicResourceAllocation feature gate.
+
+                              This field is immutable. It can only be set for containers.
+                            items:
+                              description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                              properties:
+                                name:
+                                  description: |-
+                                    Name must match the name of one entry in pod.spec.resourceClaims of
+                                    the Pod where this field is used. It makes that resource available
+                                    inside a container.
+                                  type: string
+                                request:
+                                  description: |-
+                                    Request is the name chosen for a request in the referenced claim.
+                                    If empty, everything from the claim is made available, otherwise
+                                    only the result of this request.
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          limits:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Limits describes the maximum amount of compute resources allowed.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                          requests:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Requests describes the minimum amount of compute resources required.
+                              If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                              otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                        type: object
+                    type: object
+                  shard:
+                    description: The role that counts and selects readers.
+                    properties:
+                      replicas:
+                        description: The number of Pods. Omit it to start with one
+                          and leave the number to an HPA or KEDA.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      resources:
+                        description: Requests and limits of the worker's container.
+                        properties:
+                          claims:
+                            description: |-
+                              Claims lists the names of resources, defined in spec.resourceClaims,
+                              that are used by this container.
+
+                              This field depends on the
+                              DynamicResourceAllocation feature gate.
+
+                              This field is immutable. It can only be set for containers.
+                            items:
+                              description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                              properties:
+                                name:
+                                  description: |-
+                                    Name must match the name of one entry in pod.spec.resourceClaims of
+                                    the Pod where this field is used. It makes that resource available
+                                    inside a container.
+                                  type: string
+                                request:
+                                  description: |-
+                                    Request is the name chosen for a request in the referenced claim.
+                                    If empty, everything from the claim is made available, otherwise
+                                    only the result of this request.
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - name
+                            x-kubernetes-list-type: map
+                          limits:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Limits describes the maximum amount of compute resources allowed.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                          requests:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            description: |-
+                              Requests describes the minimum amount of compute resources required.
+                              If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                              otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                              More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            type: object
+                        type: object
+                    type: object
+                type: object
+              writeBack:
+                description: Statements that record sends, opens, unsubscribes and
+                  bounces in your database.
+                properties:
+                  onBounced:
+                    description: Runs when a reader's address bounced for good.
+                    maxLength: 16384
+                    type: string
+                  onClicked:
+                    description: Runs when a reader clicked a link.
+                    maxLength: 16384
+                    type: string
+                  onOpened:
+                    description: Runs when a person, not a machine, opened a digest.
+                    maxLength: 16384
+                    type: string
+                  onSent:
+                    description: Runs when the provider took a reader's digest.
+                    maxLength: 16384
+                    type: string
+                  onSkipped:
+                    description: Runs when a selected reader was skipped.
+                    maxLength: 16384
+                    type: string
+                  onUnsubscribed:
+                    description: Runs when a reader unsubscribed or complained.
+                    maxLength: 16384
+                    type: string
+                  urlSecretRef:
+                    description: A database URL whose user may run these statements.
+                    properties:
+                      key:
+                        description: The key that holds the value.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                required:
+                - urlSecretRef
+                type: object
+            required:
+            - audience
+            - delivery
+            - message
+            - recommender
+            - schedule
+            - unsubscribe
+            type: object
+            x-kubernetes-validations:
+            - message: unsubscribe.sendgridGroupID needs delivery.sendgrid
+              rule: '!has(self.unsubscribe.sendgridGroupID) || has(self.delivery.sendgrid)'
+            - message: unsubscribe.builtin needs writeBack.onUnsubscribed, so that
+                your database stays the record of who left
+              rule: '!has(self.unsubscribe.builtin) || (has(self.writeBack) && has(self.writeBack.onUnsubscribed))'
+            - message: set message.template or delivery.sendgrid.templateID, not both
+              rule: '!(has(self.delivery.sendgrid) && has(self.delivery.sendgrid.templateID))
+                || !has(self.message.template)'
+            - message: message.subject is required, unless delivery.sendgrid.templateID
+                supplies it
+              rule: has(self.message.subject) || (has(self.delivery.sendgrid) && has(self.delivery.sendgrid.templateID))
+          status:
+            default: {}
+            description: What has been delivered, and whether the rest will be on
+              time.
+            properties:
+              audience:
+                description: What the latest census found.
+                properties:
+                  advice:
+                    description: Ways in which the query costs the database more than
+                      it need, each with its fix.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  eligible:
+                    description: Readers who pass every filter.
+                    format: int64
+                    type: integer
+                  readers:
+                    description: Rows that the query returns.
+                    format: int64
+                    type: integer
+                  unreadableZones:
+                    additionalProperties:
+                      format: int64
+                      type: integer
+                    description: The commonest time_zone values that could not be
+                      read, with their readers. They get defaultTimeZone.
+                    type: object
+                required:
+                - eligible
+                - readers
+                type: object
+              conditions:
+                description: Ready, Reconciling, Stalled, Delivering, OnSchedule and
+                  LastDayDelivered.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              days:
+                description: The last seven local dates, newest first.
+                items:
+                  description: |-
+                    Day accounts for one local date. Once it is Complete, selected is the sum of
+                    sent, skipped, failed, expired and unknown.
+                  properties:
+                    bounced:
+                      description: Readers whose address bounced for good.
+                      format: int64
+                      type: integer
+                    clicked:
+                      description: Readers who clicked a link in it.
+                      format: int64
+                      type: integer
+                    complained:
+                      description: Readers who reported it as spam.
+                      format: int64
+                      type: integer
+                    date:
+                      description: The readers' local date.
+                      type: string
+                    delivered:
+                      description: Readers whose mail server took the mail.
+                      format: int64
+                      type: integer
+                    expected:
+                      description: Readers that the census expects to be selected.
+                      format: int64
+                      type: integer
+                    expired:
+                      description: Readers whose digest went stale before it could
+                        be sent.
+                      format: int64
+                      type: integer
+                    failed:
+                      description: Readers whose mail could not be made, or was refused.
+                      format: int64
+                      type: integer
+                    filtered:
+                      additionalProperties:
+                        format: int64
+                        type: integer
+                      description: Readers that the census found filtered out, by
+                        reason. They cost no event and no call.
+                      type: object
+                    generated:
+                      description: Readers whose items were stored.
+                      format: int64
+                      type: integer
+                    onTime:
+                      description: Those of sent that the provider took by the target.
+                      format: int64
+                      type: integer
+                    opened:
+                      description: Readers who opened it. Machine opens do not count.
+                      format: int64
+                      type: integer
+                    phase:
+                      description: Waiting, Generating, Sending or Complete.
+                      type: string
+                    reasons:
+                      additionalProperties:
+                        format: int64
+                        type: integer
+                      description: The failed, expired and unknown readers, by reason.
+                      type: object
+                    selected:
+                      description: Readers entered in the ledger.
+                      format: int64
+                      type: integer
+                    sent:
+                      description: Readers whose mail the provider took.
+                      format: int64
+                      type: integer
+                    skipped:
+                      additionalProperties:
+                        format: int64
+                        type: integer
+                      description: Readers who rightly got no mail, by reason.
+                      type: object
+                    unknown:
+                      description: Readers whose mail the provider may or may not
+                        have. They are not mailed again.
+                      format: int64
+                      type: integer
+                    unsubscribed:
+                      description: Readers who unsubscribed through it.
+                      format: int64
+                      type: integer
+                  required:
+                  - date
+                  - expected
+                  - expired
+                  - failed
+                  - generated
+                  - onTime
+                  - phase
+                  - selected
+                  - sent
+                  - unknown
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              ledger:
+                description: What the operator needs to notice a lost or restored
+                  ledger.
+                properties:
+                  identity:
+                    description: Changes when the ledger is created anew, or found
+                      restored.
+                    type: string
+                  incident:
+                    description: The last time that the ledger was lost or went backwards,
+                      and what was done.
+                    type: string
+                  name:
+                    description: The prefix of the campaign's stream names.
+                    type: string
+                  pending:
+                    description: Cohorts that have unfinished readers.
+                    items:
+                      description: PendingCohort is enough to account for a cohort's
+                        readers if the ledger is lost.
+                      properties:
+                        date:
+                          description: The readers' local date.
+                          type: string
+                        opens:
+                          description: When its delivery window opens.
+                          format: date-time
+                          type: string
+                        unfinished:
+                          description: Its readers who have no outcome yet.
+                          format: int64
+                          type: integer
+                      required:
+                      - date
+                      - opens
+                      - unfinished
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  sequence:
+                    description: The highest sequence of a chunk that the operator
+                      has seen.
+                    format: int64
+                    type: integer
+                required:
+                - identity
+                - name
+                - sequence
+                type: object
+              nextTarget:
+                description: The next time by which some readers are due their digest.
+                format: date-time
+                type: string
+              observedGeneration:
+                default: -1
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name may have at most 63 characters
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

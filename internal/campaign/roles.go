@@ -1,0 +1,82 @@
+package campaign
+
+import "daybreak.email/daybreak/api/v1alpha1"
+
+// Role is one kind of worker.
+type Role string
+
+// The roles. The first three are the stages of the pipeline, in order.
+const (
+	Shard    Role = "shard"
+	Generate Role = "generate"
+	Send     Role = "send"
+	Feedback Role = "feedback"
+)
+
+// Stages are the roles that have a work queue.
+var Stages = []Role{Shard, Generate, Send}
+
+// Roles returns the roles that this campaign needs.
+func (c *Config) Roles() []Role {
+	roles := []Role{Shard, Generate, Send}
+	if c.Spec.Unsubscribe.Builtin != nil || c.Spec.WriteBack != nil || c.Events() != nil {
+		roles = append(roles, Feedback)
+	}
+	return roles
+}
+
+// Events returns the settings of the provider's event webhook, or nil.
+func (c *Config) Events() *v1alpha1.SendGridEvents {
+	if sg := c.Spec.Delivery.SendGrid; sg != nil {
+		return sg.Events
+	}
+	return nil
+}
+
+// SecretUse is one reference from the spec to a Secret.
+type SecretUse struct {
+	// Field is the reference's path in the manifest.
+	Field string
+	Name  string
+	// Key is empty when the whole Secret is read.
+	Key string
+}
+
+// SecretsOf returns the Secrets that a role may read.
+func (c *Config) SecretsOf(role Role) []SecretUse {
+	var uses []SecretUse
+	key := func(field string, ref v1alpha1.SecretKeyRef) {
+		uses = append(uses, SecretUse{Field: "spec." + field, Name: ref.Name, Key: ref.Key})
+	}
+	whole := func(field string, ref *v1alpha1.LocalRef) {
+		if ref != nil {
+			uses = append(uses, SecretUse{Field: "spec." + field, Name: ref.Name})
+		}
+	}
+	spec := &c.Spec
+	if nats := spec.NATS.External; nats != nil {
+		whole("nats.external.credentialsSecretRef", nats.CredentialsSecretRef)
+	}
+	if role != Feedback {
+		key("audience.urlSecretRef", spec.Audience.URLSecretRef)
+	}
+	if http := spec.Recommender.HTTP; http != nil && role == Generate {
+		whole("recommender.http.headersSecretRef", http.HeadersSecretRef)
+	}
+	if sendgrid := spec.Delivery.SendGrid; sendgrid != nil && role == Send {
+		key("delivery.sendgrid.apiKeySecretRef", sendgrid.APIKeySecretRef)
+	}
+	if smtp := spec.Delivery.SMTP; smtp != nil && role == Send {
+		whole("delivery.smtp.credentialsSecretRef", smtp.CredentialsSecretRef)
+	}
+	if builtin := spec.Unsubscribe.Builtin; builtin != nil && (role == Send || role == Feedback) {
+		whole("unsubscribe.builtin.signingKeysSecretRef", &builtin.SigningKeysSecretRef)
+	}
+	if events := c.Events(); events != nil && role == Feedback {
+		key("delivery.sendgrid.events.publicKeySecretRef", events.PublicKeySecretRef)
+	}
+	if spec.WriteBack != nil && role == Feedback {
+		key("writeBack.urlSecretRef", spec.WriteBack.URLSecretRef)
+	}
+	return uses
+}

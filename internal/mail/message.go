@@ -1,0 +1,58 @@
+// Package mail owns the rendered message that passes from the templates to a
+// provider, and what counts as a sendable address.
+package mail
+
+import "strings"
+
+// Message is one reader's mail. The sender and reply address are the
+// campaign's, and are not repeated here.
+type Message struct {
+	// To is the reader's address, as ParseAddress returned it.
+	To string
+	// Subject is plain text on one line.
+	Subject string
+	HTML    Body
+	Text    Body
+	// Headers are the unsubscribe headers and the campaign's own. Each value is on one line.
+	Headers []Header
+	// TemplateData is a JSON object that stands in for the bodies when the provider renders the mail.
+	TemplateData string
+	// Ref names this digest in the ledger, without naming the reader. It is made
+	// of letters, digits, dots and hyphens, and is the same on every attempt.
+	Ref string
+	// Tags come back with the provider's events. It is usually nil.
+	Tags map[string]string
+}
+
+// Header is one header field.
+type Header struct{ Name, Value string }
+
+// Shape is the static text of a body. It is never changed, and bodies with the
+// same static text share one *Shape where they can, so the pointer is a cheap
+// key for sharing requests and encodings.
+type Shape struct {
+	// Static has one more element than the body has values.
+	Static []string
+}
+
+// Body is static text and one reader's values in turn: Static[0], Values[0],
+// Static[1], and so on. Values are already escaped for their place.
+type Body struct {
+	Shape  *Shape
+	Values []string
+}
+
+// String returns the body as the reader gets it.
+func (b Body) String() string {
+	if b.Shape == nil {
+		return ""
+	}
+	var out strings.Builder
+	for i, static := range b.Shape.Static {
+		out.WriteString(static)
+		if i < len(b.Values) {
+			out.WriteString(b.Values[i])
+		}
+	}
+	return out.String()
+}

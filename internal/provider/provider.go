@@ -1,0 +1,61 @@
+// Package provider owns the contract between the send stage and the services
+// that take mail.
+package provider
+
+import (
+	"context"
+	"time"
+
+	"daybreak.email/daybreak/internal/mail"
+)
+
+// Provider hands mail over. It is safe for concurrent use.
+type Provider interface {
+	// Capacity says how many calls of Send may run at once, and how many
+	// messages each may carry, so that all of them are really in flight.
+	Capacity() (calls, messages int)
+
+	// Send hands the messages over, and returns a result for each, in order.
+	// It starts no handover after ctx is done, and never repeats one that may
+	// have been taken. The error, if any, is why the provider as a whole is not
+	// taking mail: a *trouble.Fault if a person must act, otherwise an outage.
+	// The results are valid even then.
+	Send(ctx context.Context, messages []*mail.Message) ([]Result, error)
+
+	// Check tries the credentials without sending.
+	Check(ctx context.Context) error
+
+	// Close releases the connections.
+	Close()
+}
+
+// Outcome is what became of one message.
+type Outcome uint8
+
+// The outcomes of a handover.
+const (
+	// NotTaken means that the provider certainly does not have the message. It is tried again.
+	NotTaken Outcome = iota
+	// Sent means that the provider took the message.
+	Sent
+	// Failed means that the provider refused this message for good.
+	Failed
+	// Unknown means that the provider may have the message. It is not tried again.
+	Unknown
+)
+
+// Result is the outcome of one message.
+type Result struct {
+	Outcome Outcome
+	// Reason explains Failed and Unknown in one of a few fixed camelCase words.
+	Reason string
+}
+
+// Throttled is the outage of a provider that said when to come back.
+type Throttled struct {
+	Wait time.Duration
+	Err  error
+}
+
+func (t *Throttled) Error() string { return t.Err.Error() }
+func (t *Throttled) Unwrap() error { return t.Err }
