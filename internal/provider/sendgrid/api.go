@@ -1,0 +1,91 @@
+package sendgrid
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/sendgrid/rest"
+	sg "github.com/sendgrid/sendgrid-go"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+)
+
+const (
+	maxReply       = 256 << 10
+	connectTimeout = 10 * time.Second
+	// A request that crosses the server's closing of an idle connection cannot
+	// be told from one whose reply was lost. Closing first, below the shortest
+	// common keep-alive of 5 s, keeps such requests from happening.
+	idleTimeout = 4 * time.Second
+)
+
+// api posts to /v3/mail/send.
+type api struct {
+	spec    *v1alpha1.SendGrid
+	secrets campaign.Secrets
+	client  rest.Client
+}
+
+func newAPI(spec *v1alpha1.SendGrid, secrets campaign.Secrets) *api {
+	// With HTTP/1.1 a lost connection leaves one request in doubt, not all of them.
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	return &api{spec: spec, secrets: secrets, client: rest.Client{HTTPClient: &http.Client{
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		Transport: &http.Transport{
+			Protocols:              &protocols,
+			Proxy:                  http.ProxyFromEnvironment,
+			DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			TLSHandshakeTimeout:    connectTimeout,
+			IdleConnTimeout:        idleTimeout,
+			MaxIdleConnsPerHost:    maxCalls * maxRequests,
+			MaxResponseHeaderBytes: maxReply,
+		},
+	}}}
+}
+
+// post makes one request. It has no Idempotency-Key, which SendGrid ignores and
+// which would let the transport repeat it.
+func (a *api) post(ctx context.Context, body []byte) reply {
+	key, err := a.secrets.Value(a.spec.APIKeySecretRef)
+	if err != nil {
+		return reply{err: err}
+	}
+	request := sg.GetRequest(key, "/v3/mail/send", strings.TrimRight(a.spec.Endpoint, "/"))
+	request.Method, request.Body = rest.Post, body
+	httpRequest, err := rest.BuildRequestObject(request)
+	if err != nil {
+		return reply{err: badEndpoint("it is not a URL")}
+	}
+
+	// From the moment that a request has a connection it counts as written,
+	// unless the transport reports that it could not write all of it. The
+	// transport asks for a second connection only if it wrote nothing to the first.
+	var written atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn:      func(string) { written.Store(false) },
+		GotConn:      func(httptrace.GotConnInfo) { written.Store(true) },
+		WroteRequest: func(info httptrace.WroteRequestInfo) { written.Store(info.Err == nil) },
+	})
+	response, err := a.client.MakeRequest(httpRequest.WithContext(ctx))
+	if err != nil {
+		return reply{err: err, written: written.Load()}
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
+	if err != nil {
+		return reply{err: err, written: true}
+	}
+	return reply{
+		status: response.StatusCode,
+		header: response.Header,
+		errors: decodeErrors(strings.ReplaceAll(string(text), key, "[key]")),
+	}
+}

@@ -1,0 +1,139 @@
+package sendgrid
+
+import (
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// reply is what came of one request: a whole answer, or else err.
+type reply struct {
+	status int
+	header http.Header
+	errors []apiError
+
+	err     error
+	written bool // With err: SendGrid may have the whole request.
+}
+
+type apiError struct {
+	Message string `json:"message"`
+	Field   string `json:"field"`
+}
+
+// decodeErrors gives none for a body that is not SendGrid's, such as a proxy's page.
+func decodeErrors(body string) []apiError {
+	var decoded struct {
+		Errors []apiError `json:"errors"`
+	}
+	if json.Unmarshal([]byte(body), &decoded) != nil {
+		return nil
+	}
+	return decoded.Errors
+}
+
+// verdict says what the reply means for every reader in the request, and for the provider as a whole.
+func (r reply) verdict() (provider.Result, error) {
+	notTaken := provider.Result{Outcome: provider.NotTaken}
+	if r.err != nil {
+		return r.broken()
+	}
+	switch r.status {
+	case http.StatusAccepted:
+		return provider.Result{Outcome: provider.Sent}, nil
+	case http.StatusOK:
+		return notTaken, trouble.Stall("ProviderSandbox", "SendGrid answered 200, which means that it sent nothing: turn sandbox mode off, or check spec.delivery.sendgrid.endpoint")
+	case http.StatusBadRequest:
+		return notTaken, trouble.Stall("ProviderRejected", "SendGrid answered %s: correct spec.message or spec.delivery.sendgrid", r.summary())
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return notTaken, trouble.Stall("ProviderDenied", "SendGrid answered %s: check that the API key has the mail.send scope, that spec.message.from is a verified sender, and that the account has credits", r.summary())
+	case http.StatusRequestEntityTooLarge: // A request of several readers is split instead.
+		return provider.Result{Outcome: provider.Failed, Reason: provider.ReasonTooLarge}, nil
+	case http.StatusTooManyRequests:
+		return notTaken, &provider.Throttled{Wait: r.wait(), Err: r.outage()}
+	case http.StatusServiceUnavailable, http.StatusRequestTimeout:
+		return notTaken, r.outage()
+	}
+	if r.status >= 300 && r.status < 500 {
+		return notTaken, badEndpoint("it answered " + r.summary())
+	}
+	return provider.Result{Outcome: provider.Unknown, Reason: provider.ReasonProviderError}, r.outage()
+}
+
+// broken is the verdict on a request that got no whole answer.
+func (r reply) broken() (provider.Result, error) {
+	cause := trouble.Scrub(r.err.Error())
+	if r.written {
+		return provider.Result{Outcome: provider.Unknown, Reason: provider.ReasonReplyLost}, fmt.Errorf("no reply from SendGrid: %s", cause)
+	}
+	if _, ok := errors.AsType[*trouble.Fault](r.err); ok {
+		return provider.Result{}, r.err
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](r.err); ok {
+		return provider.Result{}, trouble.Stall("ProviderTLS", "SendGrid's certificate cannot be verified (%s): check spec.delivery.sendgrid.endpoint, or trust your proxy's CA", cause)
+	}
+	return provider.Result{}, fmt.Errorf("cannot reach SendGrid: %s", cause)
+}
+
+// namedReaders returns, by each one's place in the request, the readers whom a
+// 400 blames and the field at fault. It is nil if the campaign is to blame.
+func (r reply) namedReaders(readers int) map[int]string {
+	if r.status != http.StatusBadRequest || len(r.errors) == 0 {
+		return nil
+	}
+	fields := map[int]string{}
+	addresses := false
+	for _, e := range r.errors {
+		path := append(strings.Split(e.Field, "."), "", "") // personalizations.3.to.0.email
+		i, err := strconv.Atoi(path[1])
+		if path[0] != "personalizations" || err != nil || i < 0 || i >= readers {
+			return nil
+		}
+		fields[i] = path[2]
+		addresses = addresses || path[2] == "to"
+	}
+	// What is wrong with everyone's mail comes from the manifest, as the names of headers always do.
+	if !addresses && len(fields) == readers && (readers > 1 || fields[0] == "headers") {
+		return nil
+	}
+	return fields
+}
+
+// wait is how long a 429 asks for, kept sane against a skewed clock.
+func (r reply) wait() time.Duration {
+	reset, _ := strconv.ParseInt(r.header.Get("X-RateLimit-Reset"), 10, 64)
+	return min(max(time.Until(time.Unix(reset, 0)), time.Second), time.Minute)
+}
+
+func (r reply) outage() error { return errors.New("SendGrid answered " + r.summary()) }
+
+// summary is the status and SendGrid's own words, fit for a condition.
+func (r reply) summary() string {
+	var messages []string
+	for _, e := range r.errors {
+		message := e.Message
+		if e.Field != "" && !strings.HasPrefix(e.Field, "personalizations.") {
+			message = e.Field + ": " + message
+		}
+		if len(messages) < 3 && !slices.Contains(messages, message) {
+			messages = append(messages, message)
+		}
+	}
+	if messages == nil {
+		return strconv.Itoa(r.status)
+	}
+	return fmt.Sprintf("%d (%s)", r.status, trouble.Scrub(strings.Join(messages, "; ")))
+}
+
+func badEndpoint(cause string) error {
+	return trouble.Stall("ProviderEndpoint", "spec.delivery.sendgrid.endpoint is not SendGrid's API, since %s: set it to the base URL, without /v3", cause)
+}

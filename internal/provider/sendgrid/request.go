@@ -1,0 +1,165 @@
+package sendgrid
+
+import (
+	"encoding/json"
+	"strings"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+)
+
+// The limits on one personalization's substitutions. SendGrid's docs give the
+// first, and its OpenAPI spec the second.
+const (
+	maxSubstitutions     = 150
+	maxSubstitutionBytes = 10_000
+)
+
+// encoder writes the bodies of one campaign's requests.
+type encoder struct {
+	// envelope is the start of a JSON object, with the fields that every request has.
+	envelope []byte
+	// dynamic is whether SendGrid renders the mail from a template of its own.
+	dynamic bool
+	// grouped is whether the mail belongs to an unsubscribe group.
+	grouped bool
+}
+
+func newEncoder(cfg *campaign.Config) *encoder {
+	type object = map[string]any
+	spec, group := cfg.Spec.Delivery.SendGrid, cfg.Spec.Unsubscribe.SendGridGroupID
+	fields := object{
+		"from":        mailbox(cfg.Spec.Message.From),
+		"custom_args": object{"daybreak_campaign": cfg.ID()},
+		// The account's setting would add a second way to unsubscribe, which the
+		// campaign never hears of, and replace a tag such as [unsubscribe] in readers' text.
+		"tracking_settings": object{"subscription_tracking": object{"enable": false}},
+	}
+	if replyTo := cfg.Spec.Message.ReplyTo; replyTo != nil {
+		fields["reply_to"] = mailbox(*replyTo)
+	}
+	if spec.TemplateID != "" {
+		fields["template_id"] = spec.TemplateID
+	}
+	if len(spec.Categories) > 0 {
+		fields["categories"] = spec.Categories
+	}
+	if spec.IPPool != "" {
+		fields["ip_pool_name"] = spec.IPPool
+	}
+	if group != 0 {
+		fields["asm"] = object{"group_id": group}
+	}
+	envelope, _ := json.Marshal(fields) // Strings and numbers always marshal.
+	return &encoder{envelope: envelope[:len(envelope)-1], dynamic: spec.TemplateID != "", grouped: group != 0}
+}
+
+// mailbox leaves out the commas and semicolons that SendGrid refuses in a display name.
+func mailbox(a v1alpha1.Address) v1alpha1.Address {
+	a.Name = strings.Join(strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(a.Name)), " ")
+	return a
+}
+
+// appendRequest appends one request for letters that have the same shapes. It
+// holds the shared ones, in order. The others are past the limits on
+// substitutions, and must each go alone; a single letter never is.
+func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared, alone []letter) {
+	layout, ok := newLayout(letters)
+	if !ok {
+		return b, nil, letters
+	}
+	shared = make([]letter, 0, len(letters))
+	b = append(b, e.envelope...)
+	b = append(b, `,"personalizations":[`...)
+	for _, l := range letters {
+		start := len(b)
+		b = e.appendReader(b, l)
+		substitutions := len(b)
+		b = e.appendSubstitutions(b, layout, l)
+		if len(b)-substitutions > maxSubstitutionBytes {
+			b, alone = b[:start], append(alone, l)
+			continue
+		}
+		b, shared = append(b, "},"...), append(shared, l)
+	}
+	b = closeList(b, ']')
+	if !e.dynamic {
+		b = e.appendContent(b, layout, letters[0])
+	}
+	return append(b, '}'), shared, alone
+}
+
+// appendReader opens a personalization.
+func (e *encoder) appendReader(b []byte, l letter) []byte {
+	b = appendString(append(b, `{"to":[{"email":`...), l.To)
+	b = appendString(append(b, `}],"custom_args":{"daybreak_ref":`...), l.Ref)
+	b = append(b, ',')
+	for name, value := range l.Tags {
+		b = appendMember(b, name, value)
+	}
+	b = closeList(b, '}')
+
+	headers := false
+	for _, h := range l.Headers {
+		if e.grouped && strings.HasPrefix(strings.ToLower(h.Name), "list-unsubscribe") {
+			continue // SendGrid writes the group's own.
+		}
+		if !headers {
+			b, headers = append(b, `,"headers":{`...), true
+		}
+		b = appendMember(b, h.Name, h.Value)
+	}
+	if headers {
+		b = closeList(b, '}')
+	}
+
+	if l.Subject != "" {
+		b = appendString(append(b, `,"subject":`...), e.subject(l.Subject))
+	}
+	if e.dynamic && l.TemplateData != "" {
+		b = append(append(b, `,"dynamic_template_data":`...), l.TemplateData...)
+	}
+	return b
+}
+
+func (e *encoder) appendSubstitutions(b []byte, layout *layout, l letter) []byte {
+	if len(layout.tokens) == 0 {
+		return b
+	}
+	b = append(b, `,"substitutions":{`...)
+	for _, t := range layout.tokens {
+		b = append(b, t.member...)
+		b = appendText(b, e.value(l.value(t.slot)))
+		b = append(b, '"', ',')
+	}
+	return closeList(b, '}')
+}
+
+// appendContent appends the static text, with a token or the common value in each slot.
+func (e *encoder) appendContent(b []byte, layout *layout, first letter) []byte {
+	b = append(b, `,"content":[`...)
+	slot := 0
+	for _, part := range first.parts() {
+		if part.Shape == nil {
+			continue
+		}
+		b = append(b, `{"type":"`+part.mediaType+`","value":"`...)
+		start := len(b)
+		for i, static := range part.Shape.Static {
+			b = appendText(b, static)
+			if i < len(part.Values) {
+				if token := layout.slots[slot]; token != "" {
+					b = append(b, token...)
+				} else {
+					b = appendText(b, e.value(part.Values[i]))
+				}
+				slot++
+			}
+		}
+		if len(b) == start {
+			b = append(b, ' ') // SendGrid refuses empty content, and would blame the campaign.
+		}
+		b = append(b, `"},`...)
+	}
+	return closeList(b, ']')
+}

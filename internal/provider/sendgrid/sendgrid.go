@@ -1,0 +1,165 @@
+// Package sendgrid owns the handover of mail to SendGrid's v3 API: many readers
+// in one request, and what each reply means for each of them.
+package sendgrid
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/provider"
+)
+
+const (
+	// Together these carry 4,800 mails a second to an API that answers in 500 ms.
+	maxCalls    = 24
+	maxMessages = 100
+
+	// maxRequests bounds the connections of one call whose mails cannot share a request.
+	maxRequests = 20
+	// maxBadRequests is how many 400s one call may cause before it leaves the
+	// rest for later, since a run of them earns a temporary block.
+	maxBadRequests = 5
+)
+
+type sendGrid struct {
+	api     *api
+	encoder *encoder
+	from    v1alpha1.Address
+}
+
+// New returns the provider for a campaign that has delivery.sendgrid.
+func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Provider {
+	return &sendGrid{api: newAPI(cfg.Spec.Delivery.SendGrid, secrets), encoder: newEncoder(cfg), from: cfg.Spec.Message.From}
+}
+
+func (*sendGrid) Capacity() (calls, messages int) { return maxCalls, maxMessages }
+
+func (s *sendGrid) Close() { s.api.client.HTTPClient.CloseIdleConnections() }
+
+// Check makes the campaign's own request in sandbox mode, where SendGrid
+// validates it and sends nothing. That needs no scope beyond mail.send.
+func (s *sendGrid) Check(ctx context.Context) error {
+	body := mail.Body{Shape: &mail.Shape{Static: []string{"Check"}}}
+	probe := &mail.Message{To: s.from.Email, Subject: "Check", Text: body, Ref: "check"}
+	request, _, _ := s.encoder.appendRequest(nil, []letter{{Message: probe}})
+	request = append(request[:len(request)-1], `,"mail_settings":{"sandbox_mode":{"enable":true}}}`...)
+	reply := s.api.post(ctx, request)
+	if reply.status == http.StatusOK {
+		return nil
+	}
+	_, err := reply.verdict()
+	return err
+}
+
+// letter is a message and the place for its result.
+type letter struct {
+	*mail.Message
+	result *provider.Result
+}
+
+func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provider.Result, error) {
+	results := make([]provider.Result, len(messages))
+	groups := map[[2]*mail.Shape][]letter{}
+	for i, m := range messages {
+		shapes := [2]*mail.Shape{m.HTML.Shape, m.Text.Shape}
+		groups[shapes] = append(groups[shapes], letter{m, &results[i]})
+	}
+	c := &call{sendGrid: s, slots: make(chan struct{}, maxRequests)}
+	for _, group := range groups {
+		c.start(ctx, group)
+	}
+	c.running.Wait()
+	return results, c.err
+}
+
+// call is the requests of one Send.
+type call struct {
+	*sendGrid
+	slots   chan struct{}
+	running sync.WaitGroup
+
+	mu          sync.Mutex
+	err         error
+	badRequests int
+}
+
+// start sends letters that have the same shapes, unless the call has stopped by the time that it is their turn.
+func (c *call) start(ctx context.Context, letters []letter) {
+	if len(letters) == 0 {
+		return
+	}
+	c.running.Go(func() {
+		c.slots <- struct{}{}
+		defer func() { <-c.slots }()
+		if c.mayGoOn(ctx) {
+			c.request(ctx, letters)
+		}
+	})
+}
+
+func (c *call) mayGoOn(ctx context.Context) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.err = provider.Graver(c.err, ctx.Err())
+	return c.err == nil && c.badRequests < maxBadRequests
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (c *call) request(ctx context.Context, letters []letter) {
+	buffer := buffers.Get().(*[]byte)
+	body, shared, alone := c.encoder.appendRequest((*buffer)[:0], letters)
+	for one := range slices.Chunk(alone, 1) {
+		c.start(ctx, one)
+	}
+	if len(shared) == 0 {
+		return
+	}
+
+	reply := c.api.post(ctx, body)
+	if reply.status == http.StatusAccepted { // After any other reply the transport may still be reading the body.
+		*buffer = body
+		buffers.Put(buffer)
+	}
+	if named := reply.namedReaders(len(shared)); named != nil {
+		c.failNamed(ctx, shared, named)
+		return
+	}
+	if reply.status == http.StatusRequestEntityTooLarge && len(shared) > 1 {
+		c.start(ctx, shared[:len(shared)/2])
+		c.start(ctx, shared[len(shared)/2:])
+		return
+	}
+
+	result, err := reply.verdict()
+	for _, l := range shared {
+		*l.result = result
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.err = provider.Graver(c.err, err)
+}
+
+// failNamed fails the readers whom a 400 named, and sends the rest again.
+func (c *call) failNamed(ctx context.Context, letters []letter, fields map[int]string) {
+	var rest []letter
+	for i, l := range letters {
+		switch field, named := fields[i]; {
+		case !named:
+			rest = append(rest, l)
+		case field == "to":
+			*l.result = provider.Result{Outcome: provider.Failed, Reason: provider.ReasonAddressRejected}
+		default:
+			*l.result = provider.Result{Outcome: provider.Failed, Reason: provider.ReasonMessageRejected}
+		}
+	}
+	c.mu.Lock()
+	c.badRequests++
+	c.mu.Unlock()
+	c.start(ctx, rest)
+}
