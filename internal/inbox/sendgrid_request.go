@@ -5,7 +5,6 @@ import (
 	"net/mail"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -118,8 +117,7 @@ func (p *problems) personalization(path string, r *request, one personalization)
 
 func (p *problems) address(path string, a address) {
 	parsed, err := mail.ParseAddress(a.Email)
-	ascii := utf8.RuneCountInString(a.Email) == len(a.Email)
-	p.require(err == nil && parsed.Address == a.Email && ascii, path+".email", "Does not contain a valid address.")
+	p.require(err == nil && parsed.Address == a.Email && isASCII(a.Email), path+".email", "Does not contain a valid address.")
 	p.require(!strings.ContainsAny(a.Name, ",;"), path+".name", "A name may not contain a comma or a semicolon.")
 }
 

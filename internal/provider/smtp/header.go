@@ -1,0 +1,87 @@
+package smtp
+
+import (
+	"encoding/base64"
+	"fmt"
+	netmail "net/mail"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	// maxPlainValue leaves room for a field's name within RFC 5322's 998 bytes a line.
+	maxPlainValue = 900
+	// wordBytes makes an encoded word that fits beside "Reply-To: " in RFC 2047's 76 characters.
+	wordBytes = 39
+)
+
+// appendHeader appends a field that reads back as exactly value, whatever that holds.
+func appendHeader(b []byte, name, value string) []byte {
+	b = append(append(b, name...), ": "...)
+	switch {
+	case strings.EqualFold(name, "List-Unsubscribe"):
+		b = appendURLs(b, value)
+	case isPlain(value):
+		b = append(b, value...)
+	default:
+		b = appendWords(b, value)
+	}
+	return append(b, "\r\n"...)
+}
+
+func appendMailbox(b []byte, field, name, address string) []byte {
+	b = append(append(b, field...), ": "...)
+	switch {
+	case name == "":
+		b = append(b, "<"+address+">"...)
+	case isPlain(name):
+		b = append(b, (&netmail.Address{Name: name, Address: address}).String()...)
+	default:
+		b = append(appendWords(b, name), "\r\n <"+address+">"...)
+	}
+	return append(b, "\r\n"...)
+}
+
+// isPlain reports whether text can stand in a header as it is.
+func isPlain(text string) bool {
+	return len(text) <= maxPlainValue && !strings.Contains(text, "=?") &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// appendWords appends text as encoded words, one to a line. Package mime would
+// neither fold them nor encode ASCII that is too long or looks like an encoded word.
+func appendWords(b []byte, text string) []byte {
+	for text = strings.ToValidUTF8(text, "\uFFFD"); text != ""; {
+		n := min(len(text), wordBytes)
+		for n < len(text) && !utf8.RuneStart(text[n]) {
+			n--
+		}
+		b = append(base64.StdEncoding.AppendEncode(append(b, "=?utf-8?b?"...), []byte(text[:n])), "?="...)
+		if text = text[n:]; text != "" {
+			b = append(b, "\r\n "...)
+		}
+	}
+	return b
+}
+
+// appendURLs appends URLs in angle brackets, which mailboxes do not recognise in
+// encoded words. RFC 2369 has them ignore the white space of a fold.
+func appendURLs(b []byte, urls string) []byte {
+	line := len(b)
+	for _, c := range []byte(urls) {
+		if len(b)-line >= maxPlainValue {
+			b = append(b, "\r\n "...)
+			line = len(b)
+		}
+		if c < ' ' || c > '~' {
+			b = fmt.Appendf(b, "%%%02X", c)
+		} else {
+			b = append(b, c)
+		}
+	}
+	return b
+}

@@ -1,0 +1,93 @@
+package smtp
+
+import (
+	"strings"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// boundary cannot occur in a part, since quoted-printable never has "=_".
+const boundary = "=_daybreak"
+
+// composer writes one campaign's messages.
+type composer struct {
+	sender, domain string
+	// utf8 is whether the campaign's own addresses need SMTPUTF8.
+	utf8 bool
+	// common is the header fields that every message has.
+	common []byte
+	// idSuffix follows a message's Ref in its Message-ID.
+	idSuffix string
+	shapes   shapeCache
+}
+
+func newComposer(cfg *campaign.Config) (*composer, error) {
+	c := &composer{common: []byte("MIME-Version: 1.0\r\n")}
+	var err error
+	if c.sender, err = c.addMailbox("From", "from", cfg.Spec.Message.From); err != nil {
+		return nil, err
+	}
+	if replyTo := cfg.Spec.Message.ReplyTo; replyTo != nil {
+		if _, err := c.addMailbox("Reply-To", "replyTo", *replyTo); err != nil {
+			return nil, err
+		}
+	}
+	_, c.domain, _ = strings.Cut(c.sender, "@")
+	c.idSuffix = "." + cfg.ID() + "@" + c.domain
+	return c, nil
+}
+
+func (c *composer) addMailbox(header, field string, mailbox v1alpha1.Address) (string, error) {
+	address, err := mail.ParseAddress(mailbox.Email)
+	if err != nil {
+		return "", trouble.Stall(reasonRejected, "spec.message.%s.email: %v", field, err)
+	}
+	c.utf8 = c.utf8 || !isASCII(address)
+	c.common = appendMailbox(c.common, header, mailbox.Name, address)
+	return address, nil
+}
+
+// appendMessage appends a message that ends with a line break. No line of it
+// starts with a dot, so it is sent without dot-stuffing.
+func (c *composer) appendMessage(b []byte, m *mail.Message) []byte {
+	b = append(b, c.common...)
+	b = time.Now().UTC().AppendFormat(append(b, "Date: "...), time.RFC1123Z)
+	b = append(b, "\r\nMessage-ID: <"+m.Ref+c.idSuffix+">\r\n"...)
+	b = appendMailbox(b, "To", "", m.To)
+	b = appendHeader(b, "Subject", m.Subject)
+	for _, h := range m.Headers {
+		b = appendHeader(b, h.Name, h.Value)
+	}
+
+	switch {
+	case m.HTML.Shape == nil:
+		return c.appendPart(b, "text/plain", m.Text)
+	case m.Text.Shape == nil:
+		return c.appendPart(b, "text/html", m.HTML)
+	}
+	b = append(b, "Content-Type: multipart/alternative; boundary=\""+boundary+"\"\r\n"...)
+	b = c.appendPart(append(b, "\r\n--"+boundary+"\r\n"...), "text/plain", m.Text)
+	b = c.appendPart(append(b, "\r\n--"+boundary+"\r\n"...), "text/html", m.HTML)
+	return append(b, "\r\n--"+boundary+"--\r\n"...)
+}
+
+func (c *composer) appendPart(b []byte, mediaType string, body mail.Body) []byte {
+	b = append(append(b, "Content-Type: "...), mediaType...)
+	b = append(b, "; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n"...)
+	if body.Shape == nil {
+		return b
+	}
+	out := printable{text: b}
+	for i, static := range c.shapes.encoded(body.Shape) {
+		out.writeEncoded(static)
+		if i < len(body.Values) {
+			out.write(body.Values[i])
+		}
+	}
+	out.endLine()
+	return out.text
+}

@@ -1,0 +1,115 @@
+package smtp
+
+import (
+	"strings"
+	"sync"
+
+	"daybreak.email/daybreak/internal/mail"
+)
+
+// maxLine leaves room for a soft break's "=" within quoted-printable's 76 characters.
+const maxLine = 75
+
+// printable is quoted-printable text in the making. Unlike package
+// quotedprintable, it can take in text that was encoded earlier, and it escapes
+// a dot that starts a line.
+type printable struct {
+	text   []byte
+	column int
+}
+
+// literal marks the bytes that stand for themselves in the middle of a line.
+var literal = func() (table [256]bool) {
+	for c := ' '; c <= '~'; c++ {
+		table[c] = c != '='
+	}
+	return table
+}()
+
+// write encodes s, with its line breaks as CRLF.
+func (p *printable) write(s string) {
+	for {
+		line, rest, more := strings.Cut(s, "\n")
+		if !more {
+			p.writeLine(line)
+			return
+		}
+		p.writeLine(strings.TrimSuffix(line, "\r"))
+		if p.column > 0 && p.text[len(p.text)-1] == ' ' { // Decoders drop a space that ends a line.
+			p.text, p.column = p.text[:len(p.text)-1], p.column-1
+			p.escape(' ')
+		}
+		p.text, p.column, s = append(p.text, "\r\n"...), 0, rest
+	}
+}
+
+func (p *printable) writeLine(s string) {
+	for s != "" {
+		if p.column == maxLine {
+			p.endLine()
+		}
+		room := s[:min(len(s), maxLine-p.column)]
+		n := 0
+		for n < len(room) && literal[room[n]] {
+			n++
+		}
+		if n == 0 || p.column == 0 && s[0] == '.' {
+			p.escape(s[0])
+			s = s[1:]
+			continue
+		}
+		p.text, p.column, s = append(p.text, s[:n]...), p.column+n, s[n:]
+	}
+}
+
+func (p *printable) escape(c byte) {
+	const hex = "0123456789ABCDEF"
+	if p.column+3 > maxLine {
+		p.endLine()
+	}
+	p.text, p.column = append(p.text, '=', hex[c>>4], hex[c&15]), p.column+3
+}
+
+// endLine ends the current line with a soft break, which adds nothing to the decoded text.
+func (p *printable) endLine() {
+	if p.column > 0 {
+		p.text, p.column = append(p.text, "=\r\n"...), 0
+	}
+}
+
+// writeEncoded takes in text that was encoded from the start of a line.
+func (p *printable) writeEncoded(other printable) {
+	if len(other.text) > 0 {
+		p.endLine()
+		p.text, p.column = append(p.text, other.text...), other.column
+	}
+}
+
+// maxCachedBytes bounds the cache against a template whose every mail has a shape of its own.
+const maxCachedBytes = 8 << 20
+
+// shapeCache holds the encoded static text of the shapes in use.
+type shapeCache struct {
+	mu      sync.Mutex
+	statics map[*mail.Shape][]printable
+	bytes   int
+}
+
+func (c *shapeCache) encoded(shape *mail.Shape) []printable {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if statics, ok := c.statics[shape]; ok {
+		return statics
+	}
+	if c.statics == nil || c.bytes > maxCachedBytes {
+		c.statics, c.bytes = map[*mail.Shape][]printable{}, 0
+	}
+	statics := make([]printable, len(shape.Static))
+	for i, static := range shape.Static {
+		const overhead = 64
+		statics[i].write(static)
+		c.bytes += cap(statics[i].text) + overhead
+	}
+	c.statics[shape] = statics
+	return statics
+}

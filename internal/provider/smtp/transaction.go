@@ -1,0 +1,103 @@
+package smtp
+
+import (
+	"context"
+	"errors"
+	"net/textproto"
+
+	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// send makes one mail transaction, in two round trips where the relay has
+// PIPELINING. CHUNKING would make it one, but then a connection that had gone
+// stale could not be told from a lost reply.
+func (c *conn) send(ctx context.Context, composer *composer, m *mail.Message) verdict {
+	if err := ctx.Err(); err != nil {
+		return verdict{err: err}
+	}
+	defer c.watch(ctx)()
+
+	c.buffer = composer.appendMessage(c.buffer[:0], m)
+	from := "MAIL FROM:<" + composer.sender + ">"
+	switch {
+	case c.maxSize > 0 && len(c.buffer) > c.maxSize:
+		return failed(provider.ReasonTooLarge)
+	case composer.utf8 && !c.utf8:
+		return verdict{err: trouble.Stall(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
+	case !isASCII(m.To) && !c.utf8:
+		return failed(provider.ReasonNeedsSMTPUTF8)
+	case composer.utf8 || !isASCII(m.To):
+		from += " SMTPUTF8"
+	}
+
+	c.messages++
+	if at, err := c.open([3]string{from, "RCPT TO:<" + m.To + ">", "DATA"}); err != nil {
+		c.broken = c.broken || !isRefusal(err) || c.client.Reset() != nil
+		return c.refused(at, err, m.To)
+	}
+
+	// The relay takes the message at the final dot, so a write that fails or never starts has not handed it over.
+	c.buffer = append(c.buffer, ".\r\n"...)
+	err := ctx.Err()
+	if err == nil {
+		_, _ = c.client.Text.W.Write(c.buffer) // Flush returns its error.
+		err = c.client.Text.W.Flush()
+	}
+	if err != nil {
+		c.broken = true
+		return verdict{err: c.sessionError(stepData, err)}
+	}
+
+	_, _, err = c.client.Text.ReadResponse(2)
+	if err == nil {
+		return verdict{Result: provider.Result{Outcome: provider.Sent}}
+	}
+	if isRefusal(err) {
+		return c.refused(stepData, err, m.To)
+	}
+	c.broken = true
+	return verdict{Result: provider.Result{Outcome: provider.Unknown, Reason: provider.ReasonReplyLost}, err: c.sessionError(stepData, err)}
+}
+
+// open sends MAIL, RCPT and DATA, and returns the first step that did not succeed.
+func (c *conn) open(commands [3]string) (at step, first error) {
+	text := c.client.Text
+	written := 0
+	for i, current := range [3]step{stepMail, stepRcpt, stepData} {
+		if i == written {
+			if first != nil {
+				break
+			}
+			for written < len(commands) && (written == i || c.pipelining) {
+				_, _ = text.W.WriteString(commands[written] + "\r\n") // Flush returns its error.
+				written++
+			}
+			if err := text.W.Flush(); err != nil {
+				return current, err
+			}
+		}
+		expected := 2
+		if current == stepData {
+			expected = 354
+		}
+		_, _, err := text.ReadResponse(expected)
+		if first == nil {
+			at, first = current, err
+		} else if err == nil && current == stepData {
+			c.broken = true // The relay waits for a message that it must not get.
+		}
+		if err != nil && !isRefusal(err) {
+			c.broken = true
+			break
+		}
+	}
+	return at, first
+}
+
+// isRefusal reports whether err is a well-formed 4xx or 5xx reply.
+func isRefusal(err error) bool {
+	reply, ok := errors.AsType[*textproto.Error](err)
+	return ok && reply.Code >= 400 && reply.Code < 600
+}
