@@ -1,0 +1,131 @@
+package audience
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"daybreak.email/daybreak/internal/database"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// maxRowBytes bounds the text in one reader's row.
+const maxRowBytes = 64 << 10
+
+var (
+	errRowTooLarge = trouble.Refuse("rowTooLarge", "the reader's row holds more than %d KiB: select less in %s", maxRowBytes>>10, queryField)
+	errDuplicateID = trouble.Refuse("duplicateID", "%s returns several rows with the reader's id: make it return one", queryField)
+)
+
+// Reader is one row of the query, as it is now.
+type Reader struct {
+	// ID is the canonical text of the id, the same that Select gave.
+	ID string
+	// Email is as stored. NULL is "".
+	Email string
+	// Fields has every column, as nil, string, int64, float64, bool or time.Time.
+	Fields map[string]any
+	// Skip is "" if the reader may be mailed now. Otherwise it is gone,
+	// unsubscribed, suspended, unsubscribedIsNull or suspendedIsNull. Activity
+	// and due are tested at the shard stage only.
+	Skip string
+	// Err is a Refusal, rowTooLarge or duplicateID. Such a reader has no Email or Fields.
+	Err error
+}
+
+// Readers is the answer to Read.
+type Readers struct {
+	// Columns is shared: do not change it.
+	Columns []string
+	// Rows is parallel to the ids.
+	Rows []Reader
+}
+
+// Read returns the readers with some ids, in one round trip.
+func (db *DB) Read(ctx context.Context, w When, ids []string) (*Readers, error) {
+	v, err := db.view(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	rows, places := make([]Reader, len(ids)), make(map[string]int, len(ids))
+	for i, id := range ids {
+		rows[i], places[id] = Reader{ID: id, Skip: "gone"}, i
+	}
+	idColumn := slices.Index(v.names, "id")
+	err = v.run(ctx, w, v.lookup, database.Params{"_ids": v.id.Values(ids)}, lookupTimeout, func(_ []database.Column, row []any) error {
+		i, asked := places[database.Key(row[idColumn])]
+		if !asked { // A collation matched another spelling.
+			return nil
+		}
+		reader := v.reader(ids[i], row)
+		if earlier := rows[i].Skip; earlier != "gone" {
+			reader = Reader{ID: ids[i], Skip: cmp.Or(earlier, reader.Skip), Err: errDuplicateID}
+		}
+		rows[i] = reader
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(places) < len(ids) {
+		for i, id := range ids {
+			rows[i] = rows[places[id]]
+		}
+	}
+	return &Readers{Columns: v.names, Rows: rows}, nil
+}
+
+// fields returns SQL for every column. The database cuts each value just past
+// the limit, so a huge one is refused without crossing the network.
+func (v *view) fields() string {
+	list := make([]string, len(v.columns))
+	for i, column := range v.columns {
+		name := v.names[i]
+		list[i] = v.ref(name)
+		switch kind := column.Kind; {
+		case name == "id":
+		case kind == database.Dynamic && v.conn.Dialect == database.SQLite:
+			list[i] = fmt.Sprintf("iif(octet_length(%s) > %d, zeroblob(%[2]d + 1), %[1]s)", list[i], maxRowBytes)
+		case kind == database.Binary:
+			list[i] = fmt.Sprintf("substr(%s, 1, %d)", list[i], maxRowBytes+1)
+		case kind == database.Text || kind == database.JSON || kind == database.Other:
+			list[i] = fmt.Sprintf("substr(%s, 1, %d)", v.text(name), maxRowBytes+1)
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
+// reader takes a row that starts with fields, and then the reason for consent.
+func (v *view) reader(id string, row []any) Reader {
+	reader := Reader{ID: id, Skip: textOf(row[len(v.names)])}
+	if size(row[:len(v.names)]) > maxRowBytes {
+		reader.Err = errRowTooLarge
+		return reader
+	}
+	reader.Fields = make(map[string]any, len(v.names))
+	for i, name := range v.names {
+		value := row[i]
+		if name == "email" {
+			reader.Email = textOf(value)
+		}
+		if _, binary := value.([]byte); binary && name == "id" {
+			value = id
+		}
+		reader.Fields[name] = v.columns[i].Plain(value)
+	}
+	return reader
+}
+
+func size(row []any) (bytes int) {
+	for _, value := range row {
+		switch v := value.(type) {
+		case string:
+			bytes += len(v)
+		case []byte:
+			bytes += len(v)
+		}
+	}
+	return bytes
+}

@@ -1,0 +1,145 @@
+package audience
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+
+	"daybreak.email/daybreak/internal/database"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// Range is the ids from From up to, but without, To. A nil end is open.
+type Range struct{ From, To *string }
+
+// ShardRange returns a shard's ids. Shards 0 to len(bounds) cover every id,
+// those made after the census too. Any later shard is empty.
+func ShardRange(bounds []string, shard int) Range {
+	var r Range
+	if shard > len(bounds) {
+		r.From = new(string)
+		r.To = r.From
+		return r
+	}
+	if shard > 0 {
+		r.From = &bounds[shard-1]
+	}
+	if shard < len(bounds) {
+		r.To = &bounds[shard]
+	}
+	return r
+}
+
+// Select streams the distinct ids of the eligible readers of some groups, in
+// the database's order, in pages of at most pageSize. Each page is a query of
+// its own, so no transaction is open while fn runs. fn may keep ids.
+func (db *DB) Select(ctx context.Context, w When, r Range, groups []Group, pageSize int, fn func(ids []string) error) error {
+	if len(groups) == 0 || r.From != nil && r.To != nil && *r.From == *r.To {
+		return nil
+	}
+	v, err := db.view(ctx, w)
+	if err != nil {
+		return err
+	}
+	id, params := v.ref("id"), database.Params{}
+	where, lower := v.inGroups(groups, params)+" AND "+eligible(v.filters()), ""
+	if r.From != nil {
+		lower = " AND " + id + " >= :_from"
+		params["_from"], err = v.bound(*r.From)
+	}
+	if r.To != nil && err == nil {
+		where += " AND " + id + " < :_to"
+		params["_to"], err = v.bound(*r.To)
+	}
+	for full := true; full && err == nil; lower = " AND " + id + " > :_from" {
+		var ids []string
+		var last any
+		statement := v.selecting(id, fmt.Sprintf("WHERE %s%s ORDER BY 1 LIMIT %d", where, lower, max(1, pageSize)))
+		err = v.run(ctx, w, statement, params, pageTimeout, func(_ []database.Column, row []any) error {
+			ids, last = append(ids, database.Key(row[0])), row[0]
+			return nil
+		})
+		if err != nil || ids == nil {
+			break
+		}
+		// SQLite takes back the value that it gave, since one column may mix types.
+		if v.conn.Dialect != database.SQLite {
+			last, _ = v.id.Value(ids[len(ids)-1])
+		}
+		params["_from"], full = last, len(ids) >= pageSize
+		// DISTINCT would cost some planners the order of the index.
+		err = fn(slices.Compact(ids))
+	}
+	return err
+}
+
+func (v *view) bound(id string) (any, error) {
+	value, ok := v.id.Value(id)
+	if !ok {
+		return nil, trouble.Stall(database.QueryInvalid,
+			"%s returns ids of another type than when this date's shards were cut: undo the edit, and make it again as a new campaign", queryField)
+	}
+	return value, nil
+}
+
+// inGroups returns SQL that is true for the readers of groups, and adds its parameters.
+func (v *view) inGroups(groups []Group, params database.Params) string {
+	var zones database.List
+	byHour := map[int]database.List{}
+	for _, group := range groups {
+		zones, byHour[group.Hour] = append(zones, group.Zone), append(byHour[group.Hour], group.Zone)
+	}
+	var tests []string
+	for i, hour := range slices.Sorted(maps.Keys(byHour)) {
+		params[fmt.Sprint("_zones_", i)] = byHour[hour]
+		tests = append(tests, fmt.Sprintf("%s = %d AND %s IN (:_zones_%d)", v.hour(), hour, v.zone(), i))
+	}
+	// Planners have no statistics for the exact test, and would guess that almost
+	// no row passes. The CASE hides it from them; the plain test lets them use
+	// their statistics and an index, but would miss the values that count as empty.
+	exact := "CASE WHEN " + strings.Join(tests, " OR ") + " THEN TRUE ELSE FALSE END"
+	if slices.Contains(zones, "") {
+		return exact
+	}
+	params["_zones"] = zones
+	return v.indexedZone() + " IN (:_zones) AND " + exact
+}
+
+// indexedZone returns time_zone in the form that an index on it serves.
+func (v *view) indexedZone() string {
+	if v.conn.Dialect == database.Postgres {
+		return v.text("time_zone") // Free for text; an enum would refuse other values.
+	}
+	return v.ref("time_zone")
+}
+
+// ShardOf returns the shard whose range has an id, whether or not there is such
+// a reader. Text that cannot be an id is put in shard 0.
+func (db *DB) ShardOf(ctx context.Context, bounds []string, id string) (int, error) {
+	w := When{Date: "2000-01-01"} // No row is read, so any date will do.
+	v, err := db.view(ctx, w)
+	if err != nil {
+		return 0, err
+	}
+	value, ok := v.id.Value(id)
+	if !ok {
+		return 0, nil
+	}
+	// The union gives the parameter the column's type and collation.
+	statement := v.selecting(v.ref("id")+" AS id", "LIMIT 0").
+		Inside("SELECT 1 FROM (SELECT id FROM (", ") AS typed UNION ALL SELECT :_id LIMIT 1) AS one WHERE id < :_bound")
+	shard := sort.Search(len(bounds), func(i int) bool {
+		bound, invalid := v.bound(bounds[i])
+		if err = cmp.Or(err, invalid); err != nil {
+			return true
+		}
+		var below []string
+		below, err = v.keys(ctx, w, statement, database.Params{"_id": value, "_bound": bound}, lookupTimeout)
+		return below != nil
+	})
+	return shard, err
+}

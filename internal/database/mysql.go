@@ -1,0 +1,113 @@
+package database
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+	"errors"
+	"net"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+type mysqlEngine struct{ *standard }
+
+func openMySQL(rest string, access Access) (engine, error) {
+	u, params, err := parseServerURL(rest)
+	if err != nil {
+		return nil, err
+	}
+	if u.Hostname() == "" {
+		return nil, errURLSyntax
+	}
+	config := mysql.NewConfig()
+	config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
+	config.Passwd, _ = u.User.Password()
+	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
+	config.ParseTime, config.Logger = true, &mysql.NopLogger{}
+	config.RejectReadOnly = access == ReadWrite // Leave a primary that has become a replica.
+	config.Params = map[string]string{"time_zone": "'+00:00'"}
+	if err := configureTLS(config, u.Hostname(), params); err != nil {
+		return nil, err
+	}
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return nil, errURLSyntax
+	}
+	return mysqlEngine{newStandard(mysqlConnector{connector, access}, mysqlKind)}, nil
+}
+
+// mysqlConnector makes every transaction of a session read-only, the implicit
+// one around a lone query too. That saves two round trips a query.
+type mysqlConnector struct {
+	driver.Connector
+	access Access
+}
+
+func (c mysqlConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil || c.access == ReadWrite {
+		return conn, err
+	}
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, "SET SESSION TRANSACTION READ ONLY", nil); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+func mysqlKind(name string) Kind {
+	switch strings.TrimPrefix(name, "unsigned ") {
+	case "tinyint", "smallint", "mediumint", "int", "bigint", "year":
+		return Integer
+	case "char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set":
+		return Text
+	case "binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob":
+		return Binary
+	case "date", "datetime", "timestamp":
+		return Time
+	case "float", "double":
+		return Float
+	case "decimal":
+		return Decimal
+	case "bit":
+		return Bool
+	case "json":
+		return JSON
+	case "null":
+		return Dynamic
+	}
+	return Other
+}
+
+// classify goes by the numbers in MySQL's error reference, since most errors share one SQLSTATE.
+func (mysqlEngine) classify(err error) string {
+	failure, ok := errors.AsType[*mysql.MySQLError](err)
+	if !ok {
+		if errors.Is(err, mysql.ErrNoTLS) || errors.Is(err, mysql.ErrCleartextPassword) || errors.Is(err, mysql.ErrUnknownPlugin) {
+			return Refused
+		}
+		return ""
+	}
+	switch failure.Number {
+	case 1021, 1030, 1037, 1041, 1114, 1135, // Out of disk, memory or threads.
+		1040, 1203, 1226, 1461, // Too many connections or statements.
+		1205, 1213, 1412, 1615, 3572, // Locks, and a table that is being altered.
+		1053, 1317, 3024, 3032, 3169, 4031: // Shut down, killed or timed out.
+		return ""
+	case 1044, 1045, 1049, 1130, 1251, 1698, 1820, 1862, 3118, 3159:
+		return Refused
+	case 1792:
+		return writeRefused
+	}
+	switch class := string(failure.SQLState[:2]); {
+	case class == "08" || failure.Number >= 9000: // The network, or a proxy.
+		return ""
+	case class == "22" || failure.Number == 1366 || class == "23" && failure.Number != 1052: // 1052 is an ambiguous column.
+		return ValueRejected
+	}
+	return QueryInvalid
+}

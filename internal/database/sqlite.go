@@ -1,0 +1,82 @@
+package database
+
+import (
+	"database/sql/driver"
+	"errors"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// UnixSeconds returns SQLite's SQL for a time in any usual spelling, as Unix
+// seconds. It is NULL for a value that is no time.
+func UnixSeconds(value string) string {
+	return "coalesce(unixepoch(" + value + ", 'auto'), daybreak_unixepoch(" + value + "))"
+}
+
+// daybreak_unixepoch reads what SQLite's own unixepoch does not: milliseconds,
+// and offsets such as "+00", " UTC" and " +0900 JST".
+func init() {
+	sqlite.MustRegisterDeterministicScalarFunction("daybreak_unixepoch", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		text := Key(args[0])
+		if t, ok := parseTime(text); ok {
+			return t.Unix(), nil
+		}
+		if milliseconds, err := strconv.ParseFloat(text, 64); err == nil && milliseconds < 1e13 && milliseconds > 0 {
+			return int64(milliseconds / 1000), nil
+		}
+		return nil, nil
+	})
+}
+
+type sqliteEngine struct{ *standard }
+
+// openSQLite takes sqlite:PATH and sqlite://PATH. It never creates the file.
+func openSQLite(rest string, access Access) (engine, error) {
+	path, _, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "?")
+	if path == "" || path == ":memory:" {
+		return nil, errors.New("write it as sqlite:PATH, with the path of an existing file")
+	}
+	if strings.HasPrefix(path, "/") {
+		path = "/" + strings.TrimLeft(path, "/")
+	}
+	// Without _dqs=0, a misspelt "column" would be taken for a string.
+	options := "?_dqs=0&_pragma=busy_timeout(10000)&mode=ro&_pragma=query_only(1)"
+	if access == ReadWrite {
+		options = "?_dqs=0&_pragma=busy_timeout(10000)&mode=rw&_txlock=immediate"
+	}
+	connector, err := sqlite.NewConnector("file:" + (&url.URL{Path: path}).EscapedPath() + options)
+	if err != nil {
+		return nil, err
+	}
+	return sqliteEngine{newStandard(connector, sqliteKind)}, nil
+}
+
+// sqliteKind knows the declared types whose text the driver reads as times.
+func sqliteKind(name string) Kind {
+	if name == "date" || name == "datetime" || name == "timestamp" {
+		return Time
+	}
+	return Dynamic
+}
+
+func (sqliteEngine) classify(err error) string {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return ""
+	}
+	switch failure.Code() & 0xff {
+	case codes.SQLITE_CANTOPEN, codes.SQLITE_NOTADB, codes.SQLITE_PERM, codes.SQLITE_CORRUPT:
+		return Refused
+	case codes.SQLITE_READONLY:
+		return writeRefused
+	case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
+		return ValueRejected
+	case codes.SQLITE_ERROR, codes.SQLITE_RANGE:
+		return QueryInvalid
+	}
+	return ""
+}
