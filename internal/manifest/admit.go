@@ -1,0 +1,147 @@
+package manifest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/listtype"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/objectmeta"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/validation"
+	apivalidation "k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"sigs.k8s.io/yaml"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/config/crd"
+)
+
+// Admit does to a campaign what the API server does on creation: it fills in
+// the CRD's defaults and checks its rules. The namespace defaults to "default",
+// and the status is dropped. After an error the campaign is unchanged.
+func Admit(dc *v1alpha1.DigestCampaign) error {
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(dc)
+	if err != nil {
+		return err
+	}
+	object["apiVersion"], object["kind"] = v1alpha1.GroupVersion.String(), v1alpha1.Kind
+	admitted, err := admit(object)
+	if err != nil {
+		return fmt.Errorf("%s %q: %w", v1alpha1.Kind, dc.Name, err)
+	}
+	*dc = *admitted
+	return nil
+}
+
+// rules is the CRD's schema in the three forms that the API server uses.
+type rules struct {
+	structure *schema.Structural
+	openAPI   validation.SchemaValidator
+	cel       *cel.Validator
+}
+
+var compiledRules = sync.OnceValues(compileRules)
+
+func compileRules() (*rules, error) {
+	var definition apiextensionsv1.CustomResourceDefinition
+	if err := yaml.Unmarshal([]byte(crd.DigestCampaign), &definition); err != nil {
+		return nil, err
+	}
+	var props apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+		return nil, err
+	}
+	structure, err := schema.NewStructural(&props)
+	if err != nil {
+		return nil, err
+	}
+	openAPI, _, err := validation.NewSchemaValidator(&props)
+	if err != nil {
+		return nil, err
+	}
+	return &rules{structure, openAPI, cel.NewValidator(structure, true, celconfig.PerCallLimit)}, nil
+}
+
+// admit takes the API server's steps, in its order, with strict field validation.
+func admit(object map[string]any) (*v1alpha1.DigestCampaign, error) {
+	r, err := compiledRules()
+	if err != nil {
+		return nil, fmt.Errorf("reading the built-in CRD: %w", err)
+	}
+	delete(object, "status")
+	meta, found, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	if err != nil {
+		return nil, fmt.Errorf("metadata: %w", err)
+	}
+	unknown = append(unknown, pruning.PruneWithOptions(object, r.structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	if len(unknown) > 0 {
+		return nil, listProblems(unknown, func(path string) string {
+			return fmt.Sprintf("unknown field %q: check its spelling and indentation", path)
+		})
+	}
+	if !found || meta.Name == "" {
+		return nil, errors.New("metadata.name is required")
+	}
+	if meta.Namespace == "" {
+		meta.Namespace = metav1.NamespaceDefault
+	}
+	defaulting.PruneNonNullableNullsWithoutDefaults(object, r.structure)
+	defaulting.Default(object, r.structure)
+	if problems := r.check(object, meta); len(problems) > 0 {
+		return nil, listProblems(problems, describe)
+	}
+
+	var dc v1alpha1.DigestCampaign
+	if err := decodeStrictly(object, &dc); err != nil {
+		return nil, err
+	}
+	dc.Namespace = meta.Namespace
+	return &dc, nil
+}
+
+func (r *rules) check(object map[string]any, meta *metav1.ObjectMeta) field.ErrorList {
+	problems := apivalidation.ValidateObjectMeta(meta, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	problems = append(problems, validation.ValidateCustomResource(nil, object, r.openAPI)...)
+	problems = append(problems, listtype.ValidateListSetsAndMaps(nil, r.structure, object)...)
+	if len(problems) > 0 {
+		return problems // CEL rules assume the schema's shape.
+	}
+	problems, _ = r.cel.Validate(context.Background(), nil, r.structure, object, nil, celconfig.RuntimeCELCostBudget)
+	return problems
+}
+
+// describe leaves out the rejected value, which may be a URL with a password in it.
+func describe(problem *field.Error) string {
+	shown := *problem
+	if problem.Type == field.ErrorTypeInvalid {
+		shown.BadValue = field.OmitValueType{}
+	}
+	return strings.TrimPrefix(shown.Error(), "<nil>: ")
+}
+
+// maxProblems keeps the error for a file of nonsense readable.
+const maxProblems = 10
+
+func listProblems[T any](problems []T, describe func(T) string) error {
+	lines := make([]string, len(problems))
+	for i, problem := range problems {
+		lines[i] = describe(problem)
+	}
+	slices.Sort(lines)
+	if more := len(lines) - maxProblems; more > 0 {
+		lines = append(lines[:maxProblems], fmt.Sprintf("and %d more", more))
+	}
+	return errors.New(strings.Join(lines, "; "))
+}

@@ -1,0 +1,87 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	strictjson "sigs.k8s.io/json"
+)
+
+// decodeText returns UTF-8 without a byte-order mark. Its error continues a sentence about the file.
+func decodeText(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return nil, errors.New("is not Unicode text: save it as UTF-8")
+	}
+	return text, nil
+}
+
+// documents yields each document that is not empty, as the values that JSON decodes to.
+func documents(text []byte) iter.Seq2[any, error] {
+	// YAML reads most JSON, but not its surrogate pairs, nor one object after another.
+	var values []json.RawMessage
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		var value json.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return jsonDocuments(values)
+		} else if err != nil || value[0] != '{' {
+			return yamlDocuments(text)
+		}
+		values = append(values, value)
+	}
+}
+
+func jsonDocuments(values []json.RawMessage) iter.Seq2[any, error] {
+	return func(yield func(any, error) bool) {
+		for _, value := range values {
+			var document any
+			duplicates, err := strictjson.UnmarshalStrict(value, &document, strictjson.DisallowDuplicateFields)
+			if err != nil {
+				err = errors.New("a number is out of range: put it in quotes") // All else was checked, and the error quotes it.
+			} else if len(duplicates) > 0 {
+				err = listProblems(duplicates, func(err error) string { return err.Error() + ": keep one of the two" })
+			}
+			if !yield(document, err) {
+				return
+			}
+		}
+	}
+}
+
+func yamlDocuments(text []byte) iter.Seq2[any, error] {
+	return func(yield func(any, error) bool) {
+		// Files that were joined with cat each bring their own byte-order mark.
+		decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))))
+		tree := treeReader{budget: maxExpanded}
+		for {
+			var node yaml.Node
+			if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+				return
+			} else if err != nil {
+				yield(nil, syntaxError(err))
+				return
+			}
+			document, err := tree.value(node.Content[0], nil)
+			if (document != nil || err != nil) && !yield(document, err) {
+				return
+			}
+		}
+	}
+}
+
+// syntaxError replaces the parser's one message that quotes the file: it takes
+// a password that starts with * for an alias.
+func syntaxError(err error) error {
+	if strings.Contains(err.Error(), "unknown anchor") {
+		return errors.New("a value starts with *, which YAML reads as an alias, and no anchor has its name: put the value in quotes")
+	}
+	return errors.New("not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
+}

@@ -1,0 +1,169 @@
+package manifest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// The kinds that are read, besides the campaign's.
+const (
+	kindSecret    = "Secret"
+	kindConfigMap = "ConfigMap"
+	kindList      = "List"
+)
+
+type objectKey struct{ kind, namespace, name string }
+
+// objects gathers what the files hold.
+type objects struct {
+	campaign *v1alpha1.DigestCampaign
+	// values has the Secrets and ConfigMaps.
+	values map[objectKey]content
+	// places says where each object was read. The campaign's key is the zero one.
+	places map[objectKey]string
+}
+
+func newObjects() *objects {
+	return &objects{values: map[objectKey]content{}, places: map[objectKey]string{}}
+}
+
+func (o *objects) addFile(name string, data []byte) error {
+	if len(data) > maxFile {
+		return fmt.Errorf("%s is larger than %d MiB: split it, and leave out the objects that the campaign does not use", name, maxFile>>20)
+	}
+	text, err := decodeText(data)
+	if err != nil {
+		return fmt.Errorf("%s %w", name, err)
+	}
+	number := 0
+	for document, err := range documents(text) {
+		number++
+		place := fmt.Sprintf("%s, document %d", name, number)
+		if err == nil {
+			err = o.add(place, document)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", place, err)
+		}
+	}
+	return nil
+}
+
+func (o *objects) add(place string, document any) error {
+	object, _ := document.(map[string]any)
+	apiVersion, _ := object["apiVersion"].(string)
+	kind, _ := object["kind"].(string)
+	if apiVersion == "" || kind == "" {
+		return errors.New("apiVersion or kind is missing: each document must be a Kubernetes object")
+	}
+	ours := strings.HasPrefix(apiVersion, v1alpha1.GroupVersion.Group+"/")
+	var err error
+	switch {
+	case apiVersion == v1alpha1.GroupVersion.String() && kind == v1alpha1.Kind:
+		err = o.addCampaign(place, object)
+	case apiVersion == "v1" && (kind == kindSecret || kind == kindConfigMap):
+		err = o.addValues(place, kind, object)
+	case (ours || apiVersion == "v1") && strings.HasSuffix(kind, kindList):
+		return o.addList(place, object)
+	case ours || strings.EqualFold(kind, v1alpha1.Kind):
+		return fmt.Errorf("%s %s is not known: write apiVersion: %s and kind: %s", apiVersion, kind, v1alpha1.GroupVersion, v1alpha1.Kind)
+	case !strings.Contains(apiVersion, "/") && (strings.EqualFold(kind, kindSecret) || strings.EqualFold(kind, kindConfigMap)):
+		return fmt.Errorf("%s %s is not known: write apiVersion: v1, and kind: Secret or ConfigMap", apiVersion, kind)
+	}
+	if err != nil {
+		metadata, _ := object["metadata"].(map[string]any)
+		name, _ := metadata["name"].(string)
+		return fmt.Errorf("%s %q: %w", kind, name, err)
+	}
+	return nil
+}
+
+func (o *objects) addList(place string, list map[string]any) error {
+	items, ok := list["items"].([]any)
+	if !ok && list["items"] != nil {
+		return errors.New("items must be a list of objects")
+	}
+	delete(list, "items")
+	if err := decodeStrictly(list, &metav1.List{}); err != nil {
+		return err
+	}
+	for i, item := range items {
+		if err := o.add(fmt.Sprintf("%s, items[%d]", place, i), item); err != nil {
+			return fmt.Errorf("items[%d]: %w", i, err)
+		}
+	}
+	return nil
+}
+
+func (o *objects) addCampaign(place string, object map[string]any) (err error) {
+	if o.campaign != nil {
+		return fmt.Errorf("there is already the campaign %q (%s): give the files of one campaign only", o.campaign.Name, o.places[objectKey{}])
+	}
+	o.places[objectKey{}] = place
+	o.campaign, err = admit(object)
+	return err
+}
+
+func (o *objects) addValues(place, kind string, object map[string]any) error {
+	decode := decodeSecret
+	if kind == kindConfigMap {
+		decode = decodeConfigMap
+	}
+	c, err := decode(object)
+	if err != nil {
+		return err
+	}
+	if c.meta.Name == "" {
+		return errors.New("metadata.name is required")
+	}
+	key := objectKey{kind, cmp.Or(c.meta.Namespace, metav1.NamespaceDefault), c.meta.Name}
+	if first, twice := o.places[key]; twice {
+		return fmt.Errorf("it is also in %s: keep one of the two", first)
+	}
+	o.places[key], o.values[key] = place, c
+	return nil
+}
+
+func (o *objects) bundle(source string) (*Bundle, error) {
+	dc := o.campaign
+	if dc == nil {
+		return nil, fmt.Errorf("there is no %s in %s: add the file that holds it", v1alpha1.Kind, source)
+	}
+	var templates map[string]string
+	if template := dc.Spec.Message.Template; template != nil {
+		found, err := o.find(kindConfigMap, template.ConfigMapRef.Name)
+		if err != nil {
+			return nil, err
+		}
+		if templates, err = Templates(template.ConfigMapRef.Name, found.text, found.binary); err != nil {
+			return nil, err
+		}
+	}
+	secrets := func(name string) (map[string]string, error) {
+		found, err := o.find(kindSecret, name)
+		return found.text, err
+	}
+	return &Bundle{Campaign: dc, Config: campaign.New(dc, templates), Secrets: secrets}, nil
+}
+
+// find resolves a reference, which never leaves the campaign's namespace.
+func (o *objects) find(kind, name string) (content, error) {
+	namespace := o.campaign.Namespace
+	if found, ok := o.values[objectKey{kind, namespace, name}]; ok {
+		return found, nil
+	}
+	for key := range o.values {
+		if key.kind == kind && key.name == name {
+			return content{}, trouble.Stall(kind+"Missing", "%s %q was not found in the campaign's namespace, %q: the files have it in another, so set its metadata.namespace", kind, name, namespace)
+		}
+	}
+	return content{}, trouble.Stall(kind+"Missing", "%s %q was not found: add it to the manifest, or add its file with another -f", kind, name)
+}
