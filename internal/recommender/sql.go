@@ -1,0 +1,145 @@
+package recommender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+const sqlField = "recommender.sql.query"
+
+func newSQLSource(spec v1alpha1.Recommender, db *audience.DB) Source {
+	source := sqlSource{db: db, query: spec.SQL.Query, keep: itemsToKeep(spec)}
+	if spec.ItemQuery != nil {
+		source.ids = newIDReader(spec.ItemQuery.IDPath)
+	}
+	if audience.UsesIDs(source.query) {
+		return &source
+	}
+	return &sharedSource{sqlSource: source, turn: make(chan struct{}, 1), lists: map[listKey]sharedList{}}
+}
+
+// sqlSource runs a query over a chunk's reader ids.
+type sqlSource struct {
+	db    *audience.DB
+	query string
+	keep  int
+	ids   *idReader // nil without itemQuery
+}
+
+func (*sqlSource) Batched() bool { return true }
+
+func (s *sqlSource) Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error) {
+	if len(readers) == 0 {
+		return nil, nil
+	}
+	ids := make([]string, len(readers))
+	for i := range readers {
+		ids[i] = readers[i].ID
+	}
+	items, err := s.itemsByKey(ctx, w, ids, "user_id")
+	if err != nil {
+		return nil, err
+	}
+	replies := make([]Reply, len(readers))
+	for i, id := range ids {
+		replies[i] = bounded(Reply{Items: items[id]})
+	}
+	return replies, nil
+}
+
+func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []string, keyColumn string) (map[string][]string, error) {
+	// Without user_id, an item is the same text for every reader, and is stored and rendered once.
+	rows, err := s.db.Rows(ctx, w, sqlField, s.query, ids, keyColumn, keyColumn != "")
+	if err != nil {
+		return nil, databaseError(ctx, err)
+	}
+	if s.ids != nil && len(rows) > 0 && !s.ids.hasField(rows[0].JSON) {
+		return nil, trouble.Stall("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
+	}
+	items := make(map[string][]string, len(ids))
+	for _, row := range rows {
+		if list := items[row.Key]; len(list) < s.keep {
+			items[row.Key] = append(list, row.JSON)
+		}
+	}
+	return items, nil
+}
+
+func databaseError(ctx context.Context, err error) error {
+	_, fault := errors.AsType[*trouble.Fault](err)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case fault || trouble.ReasonOf(err, "") != "":
+		return err
+	default:
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+}
+
+// sharedFor is how long one result of a query without :ids serves every chunk.
+const sharedFor = time.Minute
+
+// sharedSource gives every reader the same list.
+type sharedSource struct {
+	sqlSource
+	turn  chan struct{} // a lock on lists that a context can stop waiting for
+	lists map[listKey]sharedList
+}
+
+// listKey holds the parameters that the query may use.
+type listKey struct {
+	date   string
+	target int64
+}
+
+type sharedList struct {
+	items []string
+	read  time.Time
+}
+
+func (s *sharedSource) Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error) {
+	items, err := s.list(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	if err := bounded(Reply{Items: items}).Err; err != nil {
+		return nil, trouble.Stall("RecommenderInvalid", "%s: %v", sqlField, err) // It would fail every reader.
+	}
+	replies := make([]Reply, len(readers))
+	for i := range replies {
+		replies[i].Items = slices.Clone(items)
+	}
+	return replies, nil
+}
+
+func (s *sharedSource) list(ctx context.Context, w audience.When) ([]string, error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	for key, list := range s.lists {
+		if time.Since(list.read) >= sharedFor {
+			delete(s.lists, key)
+		}
+	}
+	key := listKey{w.Date, w.TargetAt.Unix()}
+	if list, fresh := s.lists[key]; fresh {
+		return list.items, nil
+	}
+	items, err := s.itemsByKey(ctx, w, nil, "")
+	if err != nil {
+		return nil, err
+	}
+	s.lists[key] = sharedList{items[""], time.Now()}
+	return items[""], nil
+}
