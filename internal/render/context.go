@@ -1,0 +1,121 @@
+package render
+
+import (
+	"errors"
+	"html/template"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template/parse"
+)
+
+// escapeTrees has html/template work out the context of every action, and
+// returns copies of the trees with its escapers added to their pipelines.
+//
+// For a partial that is called inside a tag or a script, html/template makes a
+// copy under a new name, which it does not hand out. It takes one that is
+// already there, though, so each pass supplies the names that the last one made up.
+func escapeTrees(main string, sources map[string]*parse.Tree) (map[string]*parse.Tree, error) {
+	sources = maps.Clone(sources)
+	for {
+		trees := map[string]*parse.Tree{}
+		callees := map[*parse.TemplateNode]string{}
+		for name, source := range sources {
+			trees[name] = source.Copy()
+			eachNode(trees[name].Root, func(node parse.Node) {
+				if call, ok := node.(*parse.TemplateNode); ok {
+					callees[call] = call.Name
+				}
+			})
+		}
+		if err := escapeInPlace(main, trees); err != nil {
+			return nil, explain(err, main, sources)
+		}
+		for call, original := range callees {
+			if call.Name != original {
+				sources[call.Name] = sources[original]
+			}
+		}
+		if len(sources) == len(trees) {
+			return trees, nil
+		}
+	}
+}
+
+// escapeInPlace relies on Execute to escape, and stops it at its first write.
+func escapeInPlace(main string, trees map[string]*parse.Tree) error {
+	entry := template.Must(template.New("").Parse(`-{{template ` + strconv.Quote(main) + `}}`))
+	for name, tree := range trees {
+		if _, err := entry.AddParseTree(name, tree); err != nil {
+			return err
+		}
+	}
+	if err := entry.Execute(stopper{}, nil); !errors.Is(err, errStopped) {
+		return err
+	}
+	return nil
+}
+
+var errStopped = errors.New("stopped")
+
+type stopper struct{}
+
+func (stopper) Write([]byte) (int, error) { return 0, errStopped }
+
+var lastQuoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"$`)
+
+// explain gives an error of html/template a file, a line and a fix.
+func explain(err error, main string, trees map[string]*parse.Tree) error {
+	e, ok := errors.AsType[*template.Error](err)
+	if !ok {
+		return invalid("%s: %v", main, err)
+	}
+	switch {
+	case e.ErrorCode == template.ErrEndContext:
+		nodes := trees[main].Root.Nodes
+		return invalid("%s: the file ends inside a tag, an attribute, a comment, a style or a script: close it", locate(nodes[len(nodes)-1]))
+	case e.Node == nil:
+		// Errors in static text have no position, but end by quoting the text.
+		quoted, _ := strconv.Unquote(lastQuoted.FindString(e.Description))
+		return invalid("%s: %s: correct the HTML", findText(quoted, main, trees), e.Description)
+	case e.ErrorCode == template.ErrNoSuchTemplate:
+		return invalid("%s: %s: define it, or add the key partial.NAME.html", locate(e.Node), e.Description)
+	case e.ErrorCode == template.ErrBranchEnd:
+		return invalid("%s: the branches of this block end in different parts of the HTML: close each tag and quote in the branch that opens it", locate(e.Node))
+	}
+	return invalid("%s: %s", locate(e.Node), e.Description)
+}
+
+// findText returns the file and line of some static text, or else main.
+func findText(text, main string, trees map[string]*parse.Tree) string {
+	where := main
+	for _, name := range slices.Sorted(maps.Keys(trees)) {
+		eachNode(trees[name].Root, func(node parse.Node) {
+			static, ok := node.(*parse.TextNode)
+			if !ok || text == "" || where != main {
+				return
+			}
+			if offset := strings.Index(string(static.Text), text); offset >= 0 {
+				at := *static
+				at.Pos += parse.Pos(offset)
+				where = locate(&at)
+			}
+		})
+	}
+	return where
+}
+
+func eachNode(list *parse.ListNode, visit func(parse.Node)) {
+	if list == nil {
+		return
+	}
+	for _, node := range list.Nodes {
+		visit(node)
+		if b := branchOf(node); b != nil {
+			eachNode(b.List, visit)
+			eachNode(b.ElseList, visit)
+		}
+	}
+}

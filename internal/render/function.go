@@ -1,0 +1,193 @@
+package render
+
+import (
+	"math"
+	"strings"
+	"text/template"
+	"text/template/parse"
+
+	"github.com/tidwall/gjson"
+)
+
+// function is something that a template can call. Every one must be pure, since
+// results are shared between readers, and must spend before it allocates much
+// more than the size of its arguments.
+type function struct {
+	min, max int // arguments
+	call     func(r *run, args []any) any
+	// shallow ones only pick among their arguments, so lists need not be weighed.
+	shallow bool
+}
+
+const many = math.MaxInt
+
+var functions = withSprout(map[string]function{
+	"and": {min: 1, max: many}, // These two stop early; see compiler.call.
+	"or":  {min: 1, max: many},
+	"not": {1, 1, func(r *run, a []any) any { return !r.truth(a[0]) }, true},
+
+	"eq": {min: 2, max: many, call: equal},
+	"ne": {min: 2, max: 2, call: func(r *run, a []any) any { return equal(r, a) == false }},
+	"lt": ordering(func(order int) bool { return order < 0 }),
+	"le": ordering(func(order int) bool { return order <= 0 }),
+	"gt": ordering(func(order int) bool { return order > 0 }),
+	"ge": ordering(func(order int) bool { return order >= 0 }),
+
+	"add":  arithmetic(func(a, b int) int { return a + b }, func(a, b float64) float64 { return a + b }),
+	"sub":  arithmetic(func(a, b int) int { return a - b }, func(a, b float64) float64 { return a - b }),
+	"mul":  arithmetic(func(a, b int) int { return a * b }, func(a, b float64) float64 { return a * b }),
+	"div":  arithmetic(func(a, b int) int { return a / b }, func(a, b float64) float64 { return a / b }),
+	"divf": arithmetic(nil, func(a, b float64) float64 { return a / b }),
+	"mod":  arithmetic(func(a, b int) int { return a % b }, math.Mod),
+	"min":  arithmetic(func(a, b int) int { return min(a, b) }, math.Min),
+	"max":  arithmetic(func(a, b int) int { return max(a, b) }, math.Max),
+	"add1": {min: 1, max: 1, call: func(r *run, a []any) any { return r.number(a[0]).int + 1 }},
+
+	"len":     {1, 1, func(r *run, a []any) any { return r.length(a[0]) }, true},
+	"index":   {1, many, index, true},
+	"slice":   {1, 3, slice, true},
+	"dict":    {0, many, dict, true},
+	"default": {2, 2, fallBack, true},
+	"has":     {min: 2, max: 2, call: func(r *run, a []any) any { return equal(r, append(a[:1:1], r.list(a[1])...)) }},
+
+	"print":    {max: many, call: sprint},
+	"println":  {max: many, call: func(r *run, a []any) any { return strings.Join(r.texts(a), " ") + "\n" }},
+	"printf":   {min: 1, max: many, call: sprintf},
+	"html":     escaping(template.HTMLEscapeString),
+	"js":       escaping(template.JSEscapeString),
+	"urlquery": escaping(func(s string) string { return template.URLQueryEscaper(s) }),
+	// html/template rewrites "html a b" as this, piped to html.
+	"_eval_args_": {max: many, call: sprint},
+
+	"trunc":    {min: 2, max: 2, call: trunc},
+	"ellipsis": {min: 2, max: 2, call: ellipsis},
+	"replace":  {min: 3, max: 3, call: replace},
+	"join":     {min: 2, max: 2, call: join},
+	"toString": {min: 1, max: 1, call: sprint},
+	"toInt":    {min: 1, max: 1, call: func(r *run, a []any) any { return r.number(a[0]).int }},
+	"date":     {min: 2, max: 2, call: date},
+	"json":     {min: 1, max: 1, call: func(r *run, a []any) any { return r.json(a[0]) }},
+	"fromJSON": {min: 1, max: 1, call: fromJSON},
+})
+
+func (c *compiler) call(at parse.Node, name string, args []expression) expression {
+	f, ok := functions[name]
+	switch {
+	case !ok:
+		c.fail(at, "function %q not defined: docs/templates.md lists the functions", name)
+	case len(args) < f.min || len(args) > f.max:
+		c.fail(at, "%s cannot take %d arguments: docs/templates.md shows its use", name, len(args))
+	case f.call == nil:
+		return shortCircuit(args, name == "or")
+	}
+	return func(r *run, dot any) any {
+		values := evaluate(r, dot, args)
+		r.at = at
+		r.spend(1+len(values), 0)
+		if f.shallow {
+			return f.call(r, values)
+		}
+		r.weigh(values)
+		result := f.call(r, values)
+		r.weigh(result)
+		if s, ok := result.(string); ok {
+			r.allow(len(s))
+		}
+		return result
+	}
+}
+
+// allow ends the execution if a value of this size is too large.
+func (r *run) allow(size int) {
+	if size > maxText {
+		r.exceed("a value grows past %d bytes", maxText)
+	}
+}
+
+func shortCircuit(args []expression, stopAt bool) expression {
+	return func(r *run, dot any) (v any) {
+		r.spend(len(args), 0)
+		for _, arg := range args {
+			if v = arg(r, dot); r.truth(v) == stopAt {
+				break
+			}
+		}
+		return v
+	}
+}
+
+func fallBack(r *run, args []any) any {
+	if r.truth(args[1]) {
+		return args[1]
+	}
+	return args[0]
+}
+
+// index finds nothing past the end of a list, as for a missing field.
+func index(r *run, args []any) any {
+	v := args[0]
+	for _, key := range args[1:] {
+		r.weigh(key)
+		if list, ok := v.([]any); !ok {
+			v = r.field(v, r.text(key))
+		} else if i := r.number(key).int; i >= 0 && i < len(list) {
+			v = list[i]
+		} else {
+			return nil
+		}
+	}
+	return v
+}
+
+// slice takes what there is, since readers have different numbers of items.
+func slice(r *run, args []any) any {
+	r.weigh(args[1:])
+	bounds := func(length int) (from, to int) {
+		at := [2]int{0, length}
+		for i, arg := range args[1:] {
+			at[i] = min(max(r.number(arg).int, 0), length)
+		}
+		return at[0], max(at[0], at[1])
+	}
+	if s, ok := args[0].(string); ok {
+		r.weigh(s)
+		letters := []rune(s)
+		from, to := bounds(len(letters))
+		return string(letters[from:to])
+	}
+	if args[0] == nil {
+		return nil
+	}
+	list := r.list(args[0])
+	from, to := bounds(len(list))
+	return list[from:to:to]
+}
+
+func dict(r *run, args []any) any {
+	if len(args)%2 != 0 {
+		r.fail("dict takes names and values in pairs")
+	}
+	r.spend(0, entryOverhead)
+	fields := make(map[string]any, len(args)/2)
+	for i := 0; i < len(args); i += 2 {
+		r.weigh(args[i])
+		fields[r.text(args[i])] = args[i+1]
+	}
+	return fields
+}
+
+func fromJSON(r *run, args []any) any {
+	text := strings.TrimSpace(r.text(args[0]))
+	if text != "" && !gjson.Valid(text) {
+		r.fail("fromJSON was given text that is not JSON")
+	}
+	return r.decode(text)
+}
+
+func (r *run) list(v any) []any {
+	list, ok := v.([]any)
+	if !ok && v != nil {
+		r.fail("a list is needed here, and the value is %s", describe(v))
+	}
+	return list
+}

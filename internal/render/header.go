@@ -1,0 +1,75 @@
+package render
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// header is one of message.headers.
+type header struct {
+	name  string
+	value *program
+}
+
+// reservedHeaders are those that SendGrid forbids, that Daybreak writes itself,
+// or that would add recipients. So are Resent-* and Content-*, but for Content-Language.
+var reservedHeaders = []string{
+	"x-sg-id", "x-sg-eid", "received", "dkim-signature", "to", "from", "subject", "reply-to", "cc", "bcc",
+	"date", "message-id", "mime-version", "return-path", "list-unsubscribe", "list-unsubscribe-post",
+}
+
+var headerNameBytes = bytesIn(alphanumeric + "-_.")
+
+const maxHeaderName = 76
+
+func (l *library) headers(sources map[string]string) ([]header, error) {
+	var headers []header
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		lower := strings.ToLower(name)
+		switch {
+		case name == "" || len(name) > maxHeaderName || !headerNameBytes.all(name):
+			return nil, invalid("message.headers: %q is not a header's name: use up to %d letters, digits and hyphens", name, maxHeaderName)
+		case slices.Contains(reservedHeaders, lower),
+			strings.HasPrefix(lower, "resent-"), strings.HasPrefix(lower, "content-") && lower != "content-language":
+			return nil, invalid("message.headers: %s is reserved for Daybreak and the provider: remove it", name)
+		case slices.ContainsFunc(headers, func(h header) bool { return strings.EqualFold(h.name, name) }):
+			return nil, invalid("message.headers: %s is given twice, in different case: remove one", name)
+		}
+		value, err := l.compile("message.headers."+name, sources[name], formatText)
+		if err != nil {
+			return nil, err
+		}
+		headers = append(headers, header{name, value})
+	}
+	return headers, nil
+}
+
+// apply adds the header, unless it comes out empty.
+func (h header) apply(r *run, msg *mail.Message) error {
+	value, err := h.value.text(r)
+	if err != nil {
+		return err
+	}
+	if value = oneLine(value); len(value) > maxLine {
+		return trouble.Refuse("tooLarge", "%s comes to more than %d bytes for this reader: shorten it with trunc", h.value.name, maxLine)
+	}
+	if value != "" {
+		msg.Headers = append(msg.Headers, mail.Header{Name: h.name, Value: value})
+	}
+	return nil
+}
+
+// oneLine turns each run of line breaks and other control characters into a space.
+func oneLine(text string) string {
+	if strings.ContainsFunc(text, breaksLine) {
+		text = strings.Join(strings.FieldsFunc(text, breaksLine), " ")
+	}
+	return strings.TrimSpace(text)
+}
+
+func breaksLine(r rune) bool { return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' }

@@ -1,0 +1,161 @@
+package render
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// object is a JSON object that is split only when a field is read.
+type object struct {
+	raw     string
+	members []member
+	split   bool
+}
+
+type member struct {
+	name  string
+	json  gjson.Result
+	value any // decoded on first use
+}
+
+func (o *object) read(r *run) []member {
+	if !o.split {
+		r.spend(0, len(o.raw))
+		o.members = o.members[:0]
+		gjson.Result{Type: gjson.JSON, Raw: o.raw}.ForEach(func(name, value gjson.Result) bool {
+			r.spend(1, 0)
+			o.members = append(o.members, member{name: name.Str, json: value})
+			return true
+		})
+		o.split = true
+	}
+	return o.members
+}
+
+func (o *object) get(r *run, name string) any {
+	members := o.read(r)
+	r.spend(len(members)/64, 0)
+	for i := len(members) - 1; i >= 0; i-- { // The last of two with one name wins.
+		if m := &members[i]; m.name == name {
+			return m.decoded(r)
+		}
+	}
+	return nil
+}
+
+func (o *object) toMap(r *run) map[string]any {
+	fields := map[string]any{}
+	for i := range o.read(r) {
+		fields[o.members[i].name] = o.members[i].decoded(r)
+	}
+	return fields
+}
+
+func (m *member) decoded(r *run) any {
+	if m.value == nil {
+		m.value = r.fromJSON(m.json)
+	}
+	return m.value
+}
+
+// decodeItems reuses the run's objects, and their room for members.
+func (r *run) decodeItems() []any {
+	items := make([]any, len(r.in.Items))
+	r.objects = slices.Grow(r.objects[:0], len(items))[:len(items)]
+	for i, raw := range r.in.Items {
+		if !strings.HasPrefix(raw, "{") {
+			items[i] = r.decode(raw)
+			continue
+		}
+		o := &r.objects[i]
+		o.raw, o.split, items[i] = raw, false, o
+	}
+	return items
+}
+
+func (r *run) decode(raw string) any { return r.fromJSON(gjson.Parse(raw)) }
+
+func (r *run) fromJSON(v gjson.Result) any {
+	switch {
+	case v.Type == gjson.String:
+		return v.Str
+	case v.Type == gjson.Number:
+		if n, err := strconv.Atoi(v.Raw); err == nil {
+			return n
+		}
+		return decimal(v.Raw)
+	case v.IsBool():
+		return v.Bool()
+	case v.IsObject():
+		return &object{raw: v.Raw}
+	case v.IsArray():
+		r.spend(0, len(v.Raw))
+		list := []any{}
+		v.ForEach(func(_, element gjson.Result) bool {
+			r.spend(1, 0)
+			list = append(list, r.fromJSON(element))
+			return true
+		})
+		return list
+	}
+	return nil
+}
+
+// exported returns v in types that encoding/json writes properly. The caller has weighed it.
+func (r *run) exported(v any) any {
+	fields := map[string]any{}
+	switch v := v.(type) {
+	case *object:
+		return json.RawMessage(v.raw)
+	case decimal:
+		return json.Number(v)
+	case []any:
+		list := make([]any, len(v))
+		for i, element := range v {
+			list[i] = r.exported(element)
+		}
+		return list
+	case map[string]any:
+		for name, element := range v {
+			fields[name] = r.exported(element)
+		}
+	case root:
+		for _, name := range rootFields {
+			fields[name] = r.exported(r.rootField(name))
+		}
+	default:
+		return v
+	}
+	return fields
+}
+
+func (r *run) json(v any) string {
+	text, err := marshal(r.exported(v))
+	if err != nil {
+		r.fail("%s here cannot be written as JSON", describe(v))
+	}
+	return text
+}
+
+func marshal(v any) (string, error) {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(v)
+	return strings.TrimSuffix(out.String(), "\n"), err
+}
+
+func rawList(items []string) json.RawMessage {
+	return json.RawMessage("[" + strings.Join(items, ",") + "]")
+}
+
+func rawOrNull(raw string) json.RawMessage {
+	if raw == "" {
+		return nil
+	}
+	return json.RawMessage(raw)
+}

@@ -1,0 +1,137 @@
+package render
+
+import (
+	"maps"
+	"strings"
+	"text/template/parse"
+	"unicode/utf8"
+
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// format is what a template writes. It picks the escaping and the size limit.
+type format int
+
+const (
+	formatText format = iota
+	formatHTML
+	formatURL
+	formatJSON
+)
+
+// library is what a campaign's templates share.
+type library struct {
+	htmlPartials, textPartials map[string]*parse.Tree
+	reads                      *reads
+	fragments                  *fragments
+	analysed                   int
+	lastID                     int // of a program or a loop, for cache keys
+}
+
+func newLibrary() *library {
+	return &library{
+		htmlPartials: map[string]*parse.Tree{},
+		textPartials: map[string]*parse.Tree{},
+		reads:        &reads{columns: map[string]string{}},
+		fragments:    &fragments{cache: newCache[*fragment](fragmentCacheBytes)},
+	}
+}
+
+func (l *library) newID() int {
+	l.lastID++
+	return l.lastID
+}
+
+// addPartial makes a file callable by name, with all that it defines.
+func (l *library) addPartial(key, name, source string) error {
+	// The line break that ends a file is no part of a partial used within a line.
+	trees, err := parseFile(key, strings.TrimSuffix(clean(source), "\n"))
+	if err != nil {
+		return err
+	}
+	if trees[name] == nil {
+		trees[name] = trees[key]
+	}
+	delete(trees, key)
+	partials := l.textPartials
+	if strings.HasSuffix(key, ".html") {
+		partials = l.htmlPartials
+	}
+	for name, tree := range trees {
+		if other := partials[name]; other != nil {
+			return invalid("%s and %s both define %q: rename one", other.ParseName, key, name)
+		}
+		partials[name] = tree
+	}
+	return nil
+}
+
+// compile turns one file, or one field of the manifest, into a program.
+func (l *library) compile(name, source string, f format) (*program, error) {
+	own, err := parseFile(name, clean(source))
+	if err != nil {
+		return nil, err
+	}
+	trees := map[string]*parse.Tree{}
+	switch f {
+	case formatHTML:
+		maps.Copy(trees, l.htmlPartials)
+	case formatText:
+		maps.Copy(trees, l.textPartials)
+	}
+	maps.Copy(trees, own) // A file's own definitions fill the blocks of a shared layout.
+
+	a := analysis{trees: trees, costs: map[string]int{}}
+	l.analysed += a.tree(name, 0)
+	if a.tooDeep != nil {
+		return nil, invalid("%s: blocks and partials are nested more than %d deep: flatten them", locate(a.tooDeep), maxNesting)
+	}
+	if l.analysed > maxAnalysis {
+		return nil, invalid("%s is too complex to check: nest fewer ranges and partials, and write a < that opens no tag as &lt;", name)
+	}
+	maps.DeleteFunc(trees, func(name string, _ *parse.Tree) bool {
+		_, reached := a.costs[name]
+		return !reached
+	})
+
+	p := &program{id: l.newID(), name: name, maxSize: maxText, marks: []mark{groupTagMark: {static: string(groupTag)}}}
+	switch f {
+	case formatHTML:
+		p.maxSize = maxHTML
+		if trees, err = escapeTrees(name, trees); err != nil {
+			return nil, err
+		}
+	case formatURL:
+		p.maxSize = maxLine
+	}
+	p.tooLarge = trouble.Refuse("tooLarge", "%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
+	return p, compileProgram(l, p, f, trees)
+}
+
+// parseFile returns a file's own tree, under its name, and those that it defines.
+func parseFile(name, source string) (map[string]*parse.Tree, error) {
+	if len(source) > maxSource {
+		return nil, invalid("%s is %d bytes and the limit is %d: shorten it", name, len(source), maxSource)
+	}
+	if !utf8.ValidString(source) {
+		return nil, invalid("%s is not UTF-8: save it in that encoding", name)
+	}
+	trees := map[string]*parse.Tree{}
+	tree := parse.New(name)
+	tree.Mode = parse.SkipFuncCheck // The compiler checks names, and says more.
+	if _, err := tree.Parse(source, "", "", trees); err != nil {
+		return nil, invalid("%s", strings.TrimPrefix(err.Error(), "template: "))
+	}
+	return trees, nil
+}
+
+// clean undoes what editors add to a file.
+func clean(source string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n")
+}
+
+// locate returns a node's file and line, as body.html:12.
+func locate(node parse.Node) string {
+	location, _ := (*parse.Tree)(nil).ErrorContext(node)
+	return location[:strings.LastIndexByte(location, ':')]
+}

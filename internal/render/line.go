@@ -1,0 +1,46 @@
+package render
+
+import (
+	"encoding/json"
+	"strings"
+
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// Line is a template for part of a request.
+type Line struct {
+	program *program
+	format  format
+}
+
+// URL compiles a template whose values are percent-escaped. field is its path
+// in the manifest. An error is a Fault.
+func URL(field, text string) (*Line, error) { return compileLine(field, text, formatURL) }
+
+// JSON compiles a template for a request body. Between quotes a value is
+// escaped, and elsewhere it is written as JSON. An error is a Fault.
+func JSON(field, text string) (*Line, error) { return compileLine(field, text, formatJSON) }
+
+func compileLine(field, text string, f format) (*Line, error) {
+	p, err := newLibrary().compile(field, text, f)
+	if err != nil {
+		return nil, err
+	}
+	return &Line{p, f}, nil
+}
+
+// Execute is safe for concurrent use. Every error is a Refusal.
+func (l *Line) Execute(in Input) (string, error) {
+	r := newRun(in)
+	defer r.release()
+	r.unsubscribeURL = in.UnsubscribeURL
+	text, err := l.program.text(r)
+	if err != nil {
+		return "", err
+	}
+	text = strings.TrimSpace(text)
+	if l.format == formatJSON && text != "" && !json.Valid([]byte(text)) {
+		return "", trouble.Refuse("templateError", "%s does not come out as valid JSON: check its quotes and commas", l.program.name)
+	}
+	return text, nil
+}

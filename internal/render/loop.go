@@ -1,0 +1,98 @@
+package render
+
+import (
+	"maps"
+	"slices"
+	"text/template/parse"
+)
+
+// loop is a compiled range.
+type loop struct {
+	id             int
+	node           parse.Node
+	over           expression
+	index, element int // slots; index is -1 if the template names none
+	body           statement
+	otherwise      statement
+	// fragments is set when the body's output depends on its element alone.
+	fragments *fragments
+}
+
+func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {
+	defer c.forget(len(c.vars))
+	l := &loop{id: c.newID(), node: n, index: -1}
+	l.over, _ = c.commands(n, n.Pipe.Cmds, dot)
+	switch decl := n.Pipe.Decl; len(decl) {
+	case 0:
+		l.element = c.declare("", fromElsewhere)
+	case 1:
+		l.element = c.target(n.Pipe, decl[0], fromElsewhere)
+	default:
+		l.index = c.target(n.Pipe, decl[0], fromElsewhere)
+		l.element = c.target(n.Pipe, decl[1], fromElsewhere)
+	}
+
+	// Functions are pure and a partial sees only its argument, so variables are
+	// the one way for a body to reach past its element: $, the index, and any
+	// from further out. All of those have lower slots than the element.
+	outer := c.lowest
+	c.lowest = l.element
+	l.body = c.list(n.List, fromElsewhere)
+	if c.lowest == l.element && !n.Pipe.IsAssign {
+		l.fragments = c.fragments
+	}
+	c.lowest = min(c.lowest, outer)
+	l.otherwise = c.list(n.ElseList, dot)
+	return l.run
+}
+
+func (l *loop) run(r *run, dot any) flow {
+	over := l.over(r, dot)
+	l.bind(r, over, over) // As in text/template, that is what an else branch sees.
+	turns := 0
+	switch over := over.(type) {
+	case nil:
+	case []any:
+		turns = len(over)
+		for i := 0; i < turns && l.turn(r, i, over[i]); i++ {
+		}
+	case int:
+		turns = over
+		for i := 0; i < turns && l.turn(r, i, i); i++ {
+		}
+	case *object, map[string]any:
+		fields := r.fields(over)
+		turns = len(fields)
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			if !l.turn(r, key, fromGo(fields[key])) {
+				break
+			}
+		}
+	default:
+		r.at = l.node
+		r.fail("cannot range over %s", describe(over))
+	}
+	// As in text/template, a break in the else branch ends this range and no other.
+	if turns <= 0 && l.otherwise(r, dot) == flowContinue {
+		return flowContinue
+	}
+	return flowNext
+}
+
+// turn runs the body once, and reports whether to go on.
+func (l *loop) turn(r *run, index, element any) bool {
+	r.at = l.node
+	r.spend(1, 0)
+	if item, ok := element.(*object); ok && l.fragments != nil {
+		return l.fragments.write(r, l, item) != flowBreak
+	}
+	l.bind(r, index, element)
+	return l.body(r, element) != flowBreak
+}
+
+func (l *loop) bind(r *run, index, element any) {
+	if l.index >= 0 {
+		r.vars[r.frame+l.index] = index
+	}
+	r.vars[r.frame+l.element] = element
+}

@@ -1,0 +1,135 @@
+// Package render owns a campaign's templates: it checks them, and turns one
+// reader's row and items into a mail.
+//
+// Go's template packages parse the source and choose each value's escaping.
+// This package then runs the escaped tree itself, which lets it keep static
+// text apart from values, treat NULL as empty, decode JSON only where it is
+// read, count the work against a limit, and render a shared item once.
+// The property test holds the result equal to that of html/template.
+package render
+
+import (
+	"errors"
+	"strings"
+	"time"
+
+	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// Input is what the templates see of one reader.
+type Input struct {
+	// User is the reader's row, by column.
+	User map[string]any
+	// Items are raw JSON values, usually objects.
+	Items []string
+	// Data is the reader's whole reply as raw JSON, or "".
+	Data string
+	// Date is the target instant in the reader's zone.
+	Date time.Time
+	// UnsubscribeURL is a one-click link that replaces the campaign's own.
+	UnsubscribeURL string
+}
+
+// Render makes one reader's mail, all but To, Ref and Tags. It is safe for
+// concurrent use. Every error is a Refusal.
+func (s *Set) Render(in Input) (*mail.Message, error) {
+	r := newRun(in)
+	defer r.release()
+
+	msg := &mail.Message{}
+	if err := s.unsubscribe.apply(r, msg); err != nil {
+		return nil, err
+	}
+	v := s.variants.pick(in.User[s.variantColumn])
+	// The bodies go first, since they decide how many items the rest may see.
+	if err := s.content(r, v, msg); err != nil {
+		return nil, err
+	}
+	if v.subject != nil {
+		subject, err := v.subject.text(r)
+		if err != nil {
+			return nil, err
+		}
+		if msg.Subject = shorten(oneLine(subject), maxSubject); msg.Subject == "" {
+			return nil, trouble.Refuse("emptySubject", "%s came out empty for this reader: give it a fallback with default", v.subject.name)
+		}
+	}
+	for _, h := range s.headers {
+		if err := h.apply(r, msg); err != nil {
+			return nil, err
+		}
+	}
+	return msg, nil
+}
+
+func (s *Set) content(r *run, v variant, msg *mail.Message) error {
+	if v.html == nil {
+		return templateData(r, msg)
+	}
+	if err := s.fit(r, v.html); err != nil {
+		return err
+	}
+	if v.text == nil {
+		msg.HTML, msg.Text = s.shapes.bodyWithText(r, v.html)
+		return nil
+	}
+	msg.HTML = s.shapes.body(r, v.html)
+	if err := v.text.execute(r); err != nil {
+		return err
+	}
+	msg.Text = s.shapes.body(r, v.text)
+	return nil
+}
+
+// fit executes html with as many of the items as stay under its size limit.
+func (s *Set) fit(r *run, html *program) error {
+	err := html.execute(r)
+	if !errors.Is(err, html.tooLarge) {
+		return err
+	}
+	fits, over := s.minItems-1, len(r.in.Items)
+	if over <= s.minItems {
+		return err
+	}
+	all := r.in.Items
+	for over-fits > 1 {
+		n := (fits + over) / 2
+		r.setItems(all[:n])
+		if errors.Is(html.execute(r), html.tooLarge) {
+			over = n
+		} else {
+			fits = n
+		}
+	}
+	r.setItems(all[:max(fits, s.minItems)])
+	return html.execute(r)
+}
+
+// templateData fills in what a SendGrid dynamic template reads.
+func templateData(r *run, msg *mail.Message) error {
+	data, err := marshal(map[string]any{
+		"user":           r.in.User,
+		"items":          rawList(r.in.Items),
+		"data":           rawOrNull(r.in.Data),
+		"date":           day{r.in.Date},
+		"unsubscribeURL": r.unsubscribeURL,
+	})
+	if err != nil {
+		return trouble.Refuse("templateError", "the data for delivery.sendgrid.templateID is not valid JSON: check the reader's row and items")
+	}
+	if len(data) > maxText {
+		return trouble.Refuse("tooLarge", "the data for delivery.sendgrid.templateID is over %d bytes: return fewer or smaller items", maxText)
+	}
+	msg.TemplateData = data
+	return nil
+}
+
+// shorten cuts text to at most limit bytes, between characters.
+func shorten(text string, limit int) string {
+	const ellipsis = "…"
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
+}

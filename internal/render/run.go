@@ -1,0 +1,160 @@
+package render
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"strings"
+	"sync"
+	"text/template/parse"
+
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// program is one compiled template, with the partials that it calls.
+type program struct {
+	id       int
+	name     string
+	main     *routine
+	marks    []mark
+	maxSize  int
+	tooLarge error
+}
+
+// mark is something that a program can write: static text, or a value.
+type mark struct {
+	static  string
+	isValue bool
+	source  string // the expression, for a value in a link
+}
+
+// groupTagMark is in every program, since any action may print .UnsubscribeURL.
+const groupTagMark = 0
+
+// output is what an execution wrote.
+type output struct {
+	// trace is the index of each mark written, as four bytes. It holds nothing
+	// of a reader's, and equal traces have equal static text.
+	trace []byte
+	// values are escaped for their place; plain holds the same ones as text.
+	values, plain []string
+	size          int
+}
+
+// run is the state of one reader's rendering. Runs are pooled, so only strings
+// and copies may outlive one.
+type run struct {
+	in             Input
+	items, data    any // decoded on first use
+	objects        []object
+	unsubscribeURL any
+
+	output
+	program      *program
+	vars         []any // the frames of the routines in progress
+	frame, depth int
+	steps, bytes int
+	at           parse.Node
+}
+
+var runs = sync.Pool{New: func() any { return new(run) }}
+
+func newRun(in Input) *run {
+	r := runs.Get().(*run)
+	r.in = in
+	return r
+}
+
+func (r *run) release() {
+	r.in, r.items, r.data, r.unsubscribeURL = Input{}, nil, nil, nil
+	runs.Put(r)
+}
+
+func (r *run) setItems(items []string) { r.in.Items, r.items = items, nil }
+
+// abort unwinds an execution, as text/template does, so that each expression
+// need not return an error.
+type abort struct{ err error }
+
+// execute replaces r's output with the program's.
+func (p *program) execute(r *run) (err error) {
+	defer func() {
+		switch e := recover().(type) {
+		case nil:
+		case abort:
+			err = e.err
+		default:
+			// A function met a value that it cannot take. That ends one reader, not the worker.
+			err = trouble.Refuse("templateError", "%s: %s", locate(r.at), trouble.Scrub(fmt.Sprint(e)))
+		}
+	}()
+	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0]}
+	r.program, r.vars, r.at = p, r.vars[:0], p.main.root
+	r.frame, r.depth, r.steps, r.bytes = 0, 0, 0, 0
+	p.main.call(r, root{})
+	return nil
+}
+
+// text executes the program and joins its output.
+func (p *program) text(r *run) (string, error) {
+	if err := p.execute(r); err != nil {
+		return "", err
+	}
+	if len(r.trace) == markBytes && len(r.values) == 1 {
+		return r.values[0], nil
+	}
+	var out strings.Builder
+	out.Grow(r.size)
+	values := r.values
+	for m := range p.replay(r.trace) {
+		if m.isValue {
+			out.WriteString(values[0])
+			values = values[1:]
+		} else {
+			out.WriteString(m.static)
+		}
+	}
+	return out.String(), nil
+}
+
+const markBytes = 4
+
+func (p *program) replay(trace []byte) iter.Seq[*mark] {
+	return func(yield func(*mark) bool) {
+		for i := 0; i < len(trace) && yield(&p.marks[binary.LittleEndian.Uint32(trace[i:])]); i += markBytes {
+		}
+	}
+}
+
+func (r *run) write(mark uint32, size int) {
+	r.trace = binary.LittleEndian.AppendUint32(r.trace, mark)
+	r.grow(size)
+}
+
+func (r *run) grow(size int) {
+	if r.size += size; r.size > r.program.maxSize {
+		panic(abort{r.program.tooLarge})
+	}
+}
+
+// spend counts work, and ends the execution at its limits.
+func (r *run) spend(steps, bytes int) {
+	r.steps += steps
+	r.bytes += bytes
+	if r.steps > maxSteps || r.bytes > maxBytes {
+		r.overspent()
+	}
+}
+
+func (r *run) overspent() {
+	r.exceed("the template takes more than %d steps or handles more than %d bytes", maxSteps, maxBytes)
+}
+
+func (r *run) exceed(format string, args ...any) {
+	panic(abort{trouble.Refuse("templateLimit", "%s: %s: look for a loop or a partial that does not end", locate(r.at), fmt.Sprintf(format, args...))})
+}
+
+// fail ends the execution. The message must not quote a value, which could be an address.
+func (r *run) fail(format string, args ...any) {
+	panic(abort{trouble.Refuse("templateError", "%s: %s", locate(r.at), fmt.Sprintf(format, args...))})
+}

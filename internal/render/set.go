@@ -1,0 +1,108 @@
+package render
+
+import (
+	_ "embed" // for the default template
+	"maps"
+	"slices"
+	"strings"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// DefaultHTML is the body.html of a campaign that names no template.
+//
+//go:embed default.html
+var DefaultHTML string
+
+// Set is a campaign's compiled templates.
+type Set struct {
+	variants      variants
+	variantColumn string
+	headers       []header
+	unsubscribe   unsubscribe
+	minItems      int
+	reads         *reads
+	shapes        shapes
+}
+
+// reads is what the templates are seen to read of their input.
+type reads struct {
+	columns map[string]string // where each is first named
+	data    bool
+}
+
+// Compile checks and compiles every template of a campaign. An error is a
+// Fault that names the file and the line.
+func Compile(cfg *campaign.Config) (*Set, error) {
+	spec := &cfg.Spec
+	lib := newLibrary()
+	s := &Set{
+		variantColumn: spec.Message.VariantColumn,
+		minItems:      max(1, int(spec.Recommender.MinItems)),
+		reads:         lib.reads,
+		shapes:        shapes{newCache[*shape](shapeCacheBytes)},
+	}
+	files := cfg.Templates
+	switch {
+	case spec.Delivery.SendGrid != nil && spec.Delivery.SendGrid.TemplateID != "":
+		files, s.reads.data = nil, true
+	case spec.Message.Template == nil && len(files) == 0:
+		files = map[string]string{"body.html": DefaultHTML}
+	case files == nil:
+		files = map[string]string{}
+	}
+	var err error
+	if s.variants, err = lib.variants(files, spec.Message); err != nil {
+		return nil, err
+	}
+	if s.headers, err = lib.headers(spec.Message.Headers); err != nil {
+		return nil, err
+	}
+	if s.unsubscribe, err = lib.unsubscribe(spec.Unsubscribe); err != nil {
+		return nil, err
+	}
+	if err := lib.checkRequest(spec.Recommender.HTTP); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// checkRequest compiles the recommender's templates for their errors and columns.
+func (l *library) checkRequest(http *v1alpha1.HTTPRecommender) error {
+	if http == nil {
+		return nil
+	}
+	if _, err := l.compile("recommender.http.url", http.URL, formatURL); err != nil {
+		return err
+	}
+	_, err := l.compile("recommender.http.body", http.Body, formatJSON)
+	return err
+}
+
+// CheckColumns returns a Fault if a template, or variantColumn, names a column
+// that is not among these.
+func (s *Set) CheckColumns(columns []string) error {
+	missing := func(where, column string) error {
+		return trouble.Stall("MissingColumn", "%s names the column %q, which audience.query does not return: add it to the query, or use one of %s",
+			where, column, strings.Join(columns, ", "))
+	}
+	if s.variantColumn != "" && !slices.Contains(columns, s.variantColumn) {
+		return missing("message.variantColumn", s.variantColumn)
+	}
+	for _, column := range slices.Sorted(maps.Keys(s.reads.columns)) {
+		if !slices.Contains(columns, column) {
+			return missing(s.reads.columns[column], column)
+		}
+	}
+	return nil
+}
+
+// UsesData reports whether Render may read Input.Data.
+func (s *Set) UsesData() bool { return s.reads.data }
+
+// invalid returns the Fault for a mistake in a template.
+func invalid(format string, args ...any) error {
+	return trouble.Stall("InvalidTemplate", format, args...)
+}

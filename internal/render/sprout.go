@@ -1,0 +1,101 @@
+package render
+
+import (
+	"reflect"
+
+	"github.com/go-sprout/sprout/registry/numeric"
+	"github.com/go-sprout/sprout/registry/slices"
+	"github.com/go-sprout/sprout/registry/std"
+	"github.com/go-sprout/sprout/registry/strings"
+
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// withSprout adds the allowed functions of Sprout: those that are pure, and
+// whose results are about the size of their arguments.
+func withSprout(all map[string]function) map[string]function {
+	logic, text, lists, numbers := std.NewRegistry(), strings.NewRegistry(), slices.NewRegistry(), numeric.NewRegistry()
+	for name, fn := range map[string]any{
+		"ternary": logic.Ternary,
+
+		"trim": text.Trim, "trimAll": text.TrimAll, "trimPrefix": text.TrimPrefix, "trimSuffix": text.TrimSuffix,
+		"contains": text.Contains, "hasPrefix": text.HasPrefix, "hasSuffix": text.HasSuffix,
+		"toLower": text.ToLower, "toUpper": text.ToUpper, "toTitleCase": text.ToTitleCase,
+		"capitalize": text.Capitalize, "uncapitalize": text.Uncapitalize, "toKebabCase": text.ToKebabCase, "toSnakeCase": text.ToSnakeCase,
+		"nospace": text.Nospace, "initials": text.Initials, "plural": text.Plural,
+
+		"list": lists.List,
+		"splitList": func(separator, s string) []string {
+			if s == "" {
+				return nil
+			}
+			return lists.SplitList(separator, s)
+		},
+		// Typed, so that a missing list is an empty one.
+		"first":   func(list []any) (any, error) { return lists.First(list) },
+		"last":    func(list []any) (any, error) { return lists.Last(list) },
+		"rest":    func(list []any) ([]any, error) { return lists.Rest(list) },
+		"reverse": func(list []any) ([]any, error) { return lists.Reverse(list) },
+		"compact": func(list []any) ([]any, error) { return lists.Compact(list) },
+		"append":  func(v any, list []any) ([]any, error) { return lists.Append(v, list) },
+		"chunk":   func(size int, list []any) ([][]any, error) { return lists.Chunk(max(1, min(size, len(list))), list) },
+
+		"floor": func(f float64) (float64, error) { return numbers.Floor(f) },
+		"ceil":  func(f float64) (float64, error) { return numbers.Ceil(f) },
+		"round": func(f float64, places int) (float64, error) { return numbers.Round(f, places) },
+	} {
+		all[name] = adapt(reflect.ValueOf(fn))
+	}
+	for alias, name := range map[string]string{
+		"upper": "toUpper", "lower": "toLower", "title": "toTitleCase", "toJSON": "json", "empty": "not", "coalesce": "or",
+	} {
+		all[alias] = all[name]
+	}
+	return all
+}
+
+// adapt wraps a Go function so that each argument is converted to the type that it takes.
+func adapt(fn reflect.Value) function {
+	t := fn.Type()
+	f := function{min: t.NumIn(), max: t.NumIn()}
+	if t.IsVariadic() {
+		f.min, f.max = t.NumIn()-1, many
+	}
+	f.call = func(r *run, args []any) any {
+		in := make([]reflect.Value, len(args))
+		for i, arg := range args {
+			if i < f.min {
+				in[i] = r.convert(arg, t.In(i))
+			} else {
+				in[i] = r.convert(arg, t.In(f.min).Elem())
+			}
+		}
+		out := fn.Call(in)
+		if len(out) == 2 && !out[1].IsNil() {
+			r.fail("%s", trouble.Scrub(out[1].Interface().(error).Error()))
+		}
+		return fromGo(out[0].Interface())
+	}
+	return f
+}
+
+func (r *run) convert(v any, to reflect.Type) reflect.Value {
+	switch to.Kind() {
+	case reflect.String:
+		v = r.text(v)
+	case reflect.Int:
+		v = r.number(v).int
+	case reflect.Float64:
+		v = r.number(v).float
+	case reflect.Bool:
+		v = r.truth(v)
+	case reflect.Slice:
+		v = r.list(v)
+	case reflect.Struct:
+		v = r.time(v)
+	}
+	if v == nil {
+		return reflect.Zero(to)
+	}
+	return reflect.ValueOf(v)
+}

@@ -1,0 +1,129 @@
+package render
+
+import "text/template/parse"
+
+func (c *compiler) list(list *parse.ListNode, dot origin) statement {
+	if list == nil {
+		return func(*run, any) flow { return flowNext }
+	}
+	defer c.forget(len(c.vars))
+	var statements []statement
+	for _, node := range list.Nodes {
+		statements = append(statements, c.statement(node, dot))
+	}
+	return func(r *run, dot any) flow {
+		r.spend(len(statements), 0)
+		for _, s := range statements {
+			if f := s(r, dot); f != flowNext {
+				return f
+			}
+		}
+		return flowNext
+	}
+}
+
+func (c *compiler) statement(node parse.Node, dot origin) statement {
+	switch n := node.(type) {
+	case *parse.TextNode:
+		return c.static(string(n.Text))
+	case *parse.ActionNode:
+		return c.action(n, dot)
+	case *parse.IfNode, *parse.WithNode:
+		return c.condition(branchOf(n), dot)
+	case *parse.RangeNode:
+		return c.loop(n, dot)
+	case *parse.TemplateNode:
+		return c.partial(n, dot)
+	case *parse.BreakNode:
+		return func(*run, any) flow { return flowBreak }
+	case *parse.ContinueNode:
+		return func(*run, any) flow { return flowContinue }
+	}
+	c.fail(node, "%s is not supported", node)
+	return nil
+}
+
+func (c *compiler) static(text string) statement {
+	for i := 0; c.format == formatJSON && i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			c.inString = !c.inString
+		}
+	}
+	id := c.mark(mark{static: text})
+	return func(r *run, _ any) flow {
+		r.write(id, len(text))
+		return flowNext
+	}
+}
+
+func (c *compiler) action(n *parse.ActionNode, dot origin) statement {
+	if len(n.Pipe.Decl) > 0 {
+		assign, _ := c.pipeline(n.Pipe, dot)
+		return func(r *run, dot any) flow {
+			assign(r, dot)
+			return flowNext
+		}
+	}
+	cmds, escape, isURL := c.escaper(n.Pipe.Cmds)
+	value, from := c.commands(n, cmds, dot)
+	c.readWhole(from)
+	m := mark{isValue: true}
+	if isURL {
+		m.source = (&parse.PipeNode{Cmds: cmds}).String()
+	}
+	id := c.mark(m)
+	return func(r *run, dot any) flow {
+		v := value(r, dot)
+		if _, ok := v.(providerTag); ok {
+			// As static text it reaches the provider unescaped, and outside any substitution.
+			r.write(groupTagMark, len(groupTag))
+			return flowNext
+		}
+		written, plain := escape(r, v)
+		r.values, r.plain = append(r.values, written), append(r.plain, plain)
+		r.write(id, len(written))
+		return flowNext
+	}
+}
+
+// condition compiles if and with.
+func (c *compiler) condition(n *parse.BranchNode, dot origin) statement {
+	defer c.forget(len(c.vars))
+	test, from := c.pipeline(n.Pipe, dot)
+	with := n.NodeType == parse.NodeWith
+	if !with {
+		from = dot
+	}
+	inString := c.inString
+	then := c.list(n.List, from)
+	c.inString = inString
+	otherwise := c.list(n.ElseList, dot)
+	return func(r *run, dot any) flow {
+		switch v := test(r, dot); {
+		case !r.truth(v):
+			return otherwise(r, dot)
+		case with:
+			return then(r, v)
+		}
+		return then(r, dot)
+	}
+}
+
+func (c *compiler) partial(n *parse.TemplateNode, dot origin) statement {
+	if c.trees[n.Name] == nil {
+		c.fail(n, "no such template %q: define it, or add the key partial.NAME.txt", n.Name)
+	}
+	argument, from := constant(nil), fromElsewhere
+	if n.Pipe != nil {
+		argument, from = c.pipeline(n.Pipe, dot)
+	}
+	callee := c.routineFor(n.Name, from)
+	return func(r *run, dot any) flow {
+		r.at = n
+		callee.call(r, argument(r, dot))
+		return flowNext
+	}
+}
