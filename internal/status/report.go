@@ -17,6 +17,8 @@ type Report struct {
 	Loaded bool
 	// Checked is true once a census has run with the current configuration.
 	Checked bool
+	// Settled is true once a scheduler that was told to send now has nothing left to do.
+	Settled bool
 
 	Days       []v1alpha1.Day
 	Audience   *v1alpha1.AudienceStatus

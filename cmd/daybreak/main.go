@@ -1,0 +1,10 @@
+// Command daybreak is the operator, its workers and the command line for people.
+package main
+
+import (
+	"os"
+
+	"daybreak.email/daybreak/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

@@ -1,0 +1,98 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+// scanBatch bounds the records that a scan holds in memory.
+const scanBatch = 1024
+
+// Scan says which records to visit.
+type Scan struct {
+	// Keys are patterns that do not overlap. None means all records.
+	Keys []string
+	// After skips the records up to this sequence.
+	After uint64
+	// NotesOnly leaves Data empty.
+	NotesOnly bool
+}
+
+// Scan visits records in order of sequence, until it has caught up with the
+// stream. It may read from a replica that lags, and it sees a key again if the
+// key is rewritten meanwhile; it never skips a record that stays.
+func (s *Store) Scan(ctx context.Context, scan Scan, visit func(Record) error) error {
+	cfg := jetstream.ConsumerConfig{
+		AckPolicy: jetstream.AckNonePolicy, HeadersOnly: scan.NotesOnly,
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: scan.After + 1,
+		MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
+	}
+	for _, key := range scan.Keys {
+		cfg.FilterSubjects = append(cfg.FilterSubjects, s.prefix+key)
+	}
+	var consumer jetstream.Consumer
+	err := s.broker.request(ctx, s.kind, func(ctx context.Context, stream jetstream.Stream) (err error) {
+		consumer, err = stream.CreateConsumer(ctx, cfg)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		// The server removes an idle consumer too, so a failure here costs nothing.
+		_ = s.broker.request(ctx, s.kind, func(ctx context.Context, stream jetstream.Stream) error {
+			return stream.DeleteConsumer(ctx, consumer.CachedInfo().Name)
+		})
+	}()
+	return s.drain(ctx, consumer, visit)
+}
+
+var errScanBroke = errors.New("a scan of NATS lost records on the way")
+
+func (s *Store) drain(ctx context.Context, consumer jetstream.Consumer, visit func(Record) error) error {
+	var delivered uint64
+	for pending := consumer.CachedInfo().NumPending; pending > 0 && ctx.Err() == nil; {
+		batch, err := consumer.FetchNoWait(scanBatch)
+		if err != nil {
+			return err
+		}
+		before := delivered
+		for msg := range batch.Messages() {
+			meta, err := msg.Metadata()
+			if err != nil {
+				return err
+			}
+			if delivered++; meta.Sequence.Consumer != delivered {
+				return errScanBroke
+			}
+			pending = meta.NumPending
+			if err := visit(s.record(msg.Subject(), msg.Headers(), msg.Data(), meta.Sequence.Stream)); err != nil {
+				return err
+			}
+		}
+		if err := batch.Error(); err != nil {
+			return err
+		}
+		if delivered > before {
+			continue
+		}
+		// An empty batch means either that the rest was removed, or that the server was slow.
+		err = s.broker.request(ctx, s.kind, func(ctx context.Context, _ jetstream.Stream) error {
+			info, err := consumer.Info(ctx)
+			if err != nil {
+				return err
+			}
+			if pending = info.NumPending; info.Delivered.Consumer != delivered {
+				return errScanBroke
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}

@@ -1,0 +1,132 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+const (
+	consumerName = "workers"
+	// ackWait is how long a dead worker keeps an event. A live one renews it.
+	ackWait = 20 * time.Second
+)
+
+func (b *Broker) streamName(kind string) string {
+	return "daybreak_" + b.name + "_" + strings.ToUpper(kind)
+}
+
+func (b *Broker) subject(kind string) string { return "daybreak." + b.name + "." + kind + "." }
+
+// Configure creates or updates the streams and consumers. Only the scheduler calls it.
+func (b *Broker) Configure(ctx context.Context) error {
+	if err := b.Connected(); err != nil {
+		return err
+	}
+	running := b.conn.ConnectedServerVersion()
+	if v, err := version.ParseGeneric(running); err == nil && v.LessThan(version.MajorMinor(2, 12)) {
+		return trouble.Stall("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later", running)
+	}
+	// What can be made again from the ledger need not wait for the disk. Only
+	// an unreplicated stream may say so.
+	lax := jetstream.DefaultPersistMode
+	if b.replicas == 1 {
+		lax = jetstream.AsyncPersistMode
+	}
+	err := errors.Join(
+		b.ensure(ctx, "ledger", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
+		b.ensure(ctx, "state", jetstream.StreamConfig{Storage: jetstream.MemoryStorage, MaxMsgsPerSubject: 1}),
+		b.ensure(ctx, "digests", jetstream.StreamConfig{Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
+	)
+	for _, stage := range campaign.Stages {
+		if err == nil {
+			err = b.ensureQueue(ctx, string(stage), lax)
+		}
+	}
+	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
+		return trouble.Stall("JetStreamDisabled", "NATS has JetStream turned off: enable it for this account")
+	}
+	return err
+}
+
+func (b *Broker) ensure(ctx context.Context, kind string, cfg jetstream.StreamConfig) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	cfg.Name, cfg.Subjects, cfg.Replicas = b.streamName(kind), []string{b.subject(kind) + ">"}, b.replicas
+	existing, err := b.js.Stream(ctx, cfg.Name)
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		_, err = b.js.CreateStream(ctx, cfg)
+	case err != nil:
+	case existing.CachedInfo().Config.Replicas == cfg.Replicas:
+	case existing.CachedInfo().Config.PersistMode == jetstream.AsyncPersistMode:
+		// A lax stream cannot be replicated, and the sweep makes up for its loss.
+		if err = b.js.DeleteStream(ctx, cfg.Name); err == nil {
+			_, err = b.js.CreateStream(ctx, cfg)
+		}
+	default:
+		cfg.PersistMode = existing.CachedInfo().Config.PersistMode
+		_, err = b.js.UpdateStream(ctx, cfg)
+	}
+	if err != nil {
+		return fmt.Errorf("configuring NATS stream %s: %w", cfg.Name, err)
+	}
+	return nil
+}
+
+func (b *Broker) ensureQueue(ctx context.Context, kind string, persist jetstream.PersistModeType) error {
+	err := b.ensure(ctx, kind, jetstream.StreamConfig{
+		Retention: jetstream.WorkQueuePolicy, AllowMsgSchedules: true, AllowRollup: true, PersistMode: persist,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err = b.js.CreateOrUpdateConsumer(ctx, b.streamName(kind), jetstream.ConsumerConfig{
+		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: 4096,
+		// Without the filter, the consumer would get schedules before they fire.
+		FilterSubject: b.subject(kind) + dueSubject,
+	})
+	if err != nil {
+		return fmt.Errorf("configuring the consumer of NATS stream %s: %w", b.streamName(kind), err)
+	}
+	return nil
+}
+
+// stream returns a handle, which stays good if the stream is lost and made again.
+func (b *Broker) stream(ctx context.Context, kind string) (jetstream.Stream, error) {
+	if s, ok := b.streams.Load(kind); ok {
+		return s.(jetstream.Stream), nil
+	}
+	s, err := b.js.Stream(ctx, b.streamName(kind))
+	if err == nil {
+		b.streams.Store(kind, s)
+	}
+	return s, err
+}
+
+// request runs one bounded request against a stream, and names the stream in its error.
+func (b *Broker) request(ctx context.Context, kind string, do func(context.Context, jetstream.Stream) error) error {
+	if err := b.Connected(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	s, err := b.stream(ctx, kind)
+	if err == nil {
+		err = do(ctx, s)
+	}
+	if err != nil {
+		return fmt.Errorf("NATS stream %s: %w", b.streamName(kind), err)
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"errors"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/local"
+	"daybreak.email/daybreak/internal/manifest"
+)
+
+func runCommand() *cobra.Command {
+	var files []string
+	var opts local.Options
+	var format output
+	cmd := &cobra.Command{
+		Use:   "run -f FILE --data DIR",
+		Short: "Run a campaign in this process, with no cluster",
+		Long: `Run the scheduler and the workers in one process, on an embedded NATS, until interrupted.
+The files hold the DigestCampaign and its Secrets and ConfigMaps. The data directory
+holds the ledger, which is what keeps a reader from being mailed twice: always pass the same one.`,
+		Example: `  # Keep to the schedule
+  daybreak run -f campaign.yaml -f secrets.yaml --data ./data
+
+  # Send today's digests at once, and exit
+  daybreak run -f campaign.yaml -f secrets.yaml --data ./data --send-now -o json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			bundle, err := manifest.Load(files...)
+			if err != nil {
+				return err
+			}
+			opts.Config, opts.Secrets = bundle.Config, bundle.Secrets
+			last, err := runWatched(cmd, opts)
+			if last == nil {
+				return err
+			}
+			if opts.SendNow && err == nil && len(last.Days) == 0 {
+				cmd.PrintErrln("Nothing was sent: the query returned no reader, or spec.schedule.days leaves out today.")
+			}
+			return errors.Join(err, format.print(cmd.OutOrStdout(), last, func(p *printer) { p.status(last) }))
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&files, "filename", "f", nil, "a manifest file or directory, or - for standard input; repeat it for more")
+	flags.StringVar(&opts.Data, "data", "", "the directory that keeps the ledger between runs")
+	flags.BoolVar(&opts.SendNow, "send-now", false, "send each eligible reader's digest for their current local date at once, then exit")
+	flags.IntVar(&opts.ChunkSize, "chunk-size", 0, "readers in a chunk, for benchmarks")
+	format.addFlag(cmd)
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("filename"), cmd.MarkFlagRequired("data"), flags.MarkHidden("chunk-size")))
+	return cmd
+}
+
+// runWatched is local.Run with its progress and its warnings on standard error.
+func runWatched(cmd *cobra.Command, opts local.Options) (*v1alpha1.DigestCampaignStatus, error) {
+	progress := newProgress(cmd.ErrOrStderr())
+	defer progress.close()
+	opts.Log = slog.New(slog.NewTextHandler(progress, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	goOn := opts.Watch
+	opts.Watch = func(st *v1alpha1.DigestCampaignStatus) bool {
+		progress.show(st)
+		return goOn == nil || goOn(st)
+	}
+	return local.Run(cmd.Context(), opts)
+}

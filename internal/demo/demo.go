@@ -1,0 +1,120 @@
+// Package demo owns the world that `daybreak demo` runs in: sample readers in
+// SQLite, a recommender and an inbox on loopback, and a campaign that is due soon.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/manifest"
+	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/zone"
+)
+
+const (
+	// keptMails is how many mails the inbox keeps to look at.
+	keptMails = 5
+	// shortestLead is the least time to the target, which falls on a whole minute.
+	shortestLead = 35 * time.Second
+)
+
+// World is a running demo.
+type World struct {
+	*manifest.Bundle
+	// Target is when the readers, who all live in Zone, are due their digest.
+	Target time.Time
+	Zone   string
+	// Asked counts the readers that the recommender was asked about, and Received the inbox's mails.
+	Asked, Received atomic.Int64
+
+	servers []*httptest.Server
+	mu      sync.Mutex
+	kept    []inbox.Mail
+}
+
+// Start creates so many readers in a directory, and starts the services.
+func Start(ctx context.Context, dir string, readers int) (*World, error) {
+	w := &World{Zone: dawnZone(time.Now())}
+	database := "sqlite:" + filepath.Join(dir, "readers.db")
+	if err := (sample.Audience{Size: readers, Zone: w.Zone}).Seed(ctx, database); err != nil {
+		return nil, err
+	}
+	recommender := httptest.NewServer(&sample.Recommender{Observe: func(int) { w.Asked.Add(1) }})
+	provider := httptest.NewServer(inbox.SendGrid(sample.APIKey, w.receive))
+	w.servers = []*httptest.Server{recommender, provider}
+
+	w.Target = time.Now().Add(shortestLead + time.Minute).Truncate(time.Minute).In(zone.Or(w.Zone, ""))
+	lead := time.Until(w.Target).Truncate(time.Second)
+	setup := sample.Setup{
+		Name: "demo", DatabaseURL: database, RecommenderURL: recommender.URL, SendGridEndpoint: provider.URL,
+		Edit: func(spec *v1alpha1.DigestCampaignSpec) {
+			spec.Schedule = v1alpha1.Schedule{
+				TargetHour: int32(w.Target.Hour()), TargetMinute: int32(w.Target.Minute()),
+				LeadWindow: metav1.Duration{Duration: lead}, DeliveryWindow: metav1.Duration{Duration: (lead / 2).Truncate(time.Second)},
+			}
+		},
+	}
+	var err error
+	if w.Bundle, err = manifest.Parse("the demo's manifest", setup.Manifest()); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// dawnZone returns the sample zone where it is nearest to 8 in the morning.
+func dawnZone(now time.Time) string {
+	distance := func(z sample.Zone) int {
+		local := now.In(zone.Or(z.Name, ""))
+		minutes := local.Hour()*60 + local.Minute() - 8*60
+		return max(minutes, -minutes)
+	}
+	return slices.MinFunc(sample.Zones(), func(a, b sample.Zone) int { return distance(a) - distance(b) }).Name
+}
+
+func (w *World) receive(m inbox.Mail) {
+	if w.Received.Add(1) <= keptMails {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.kept = append(w.kept, m)
+	}
+}
+
+// Mails returns the first few mails that arrived.
+func (w *World) Mails() []inbox.Mail {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.kept)
+}
+
+// SaveMails writes those mails to a directory, and returns the paths of their HTML parts.
+func (w *World) SaveMails(dir string) ([]string, error) {
+	var paths []string
+	for i, m := range w.Mails() {
+		stem := filepath.Join(dir, fmt.Sprintf("digest-%d", i+1))
+		if err := errors.Join(os.WriteFile(stem+".html", []byte(m.HTML), 0o644), os.WriteFile(stem+".txt", []byte(m.Text), 0o644)); err != nil {
+			return nil, err
+		}
+		paths = append(paths, stem+".html")
+	}
+	return paths, nil
+}
+
+// Close stops the services.
+func (w *World) Close() {
+	for _, server := range w.servers {
+		server.Close()
+	}
+}

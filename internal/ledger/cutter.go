@@ -1,0 +1,121 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/schedule"
+)
+
+// Cutter enters one shard's readers in the ledger, each in at most one chunk
+// of the date, whoever else is entering readers of that shard.
+//
+// The rule is that entry n is created only by someone who has read every entry
+// below it and left their readers out, and that only one can create it.
+// Memory is bounded by a page of ids: it is the ledger that is streamed.
+type Cutter struct {
+	ledger *Ledger
+	since  time.Time
+	next   Key
+	// shared is true if the shard may hold entries that this Cutter did not create.
+	shared bool
+	page   []string
+}
+
+// Cutter starts a pass over a shard. Its pages must not repeat an id.
+func (l *Ledger) Cutter(date schedule.Date, shard int) *Cutter {
+	since, _ := l.trusted()
+	return &Cutter{ledger: l, since: since, next: Key{Date: date, Shard: shard}, shared: true}
+}
+
+// Load takes a page of ids, and drops those that the date already holds.
+func (c *Cutter) Load(ctx context.Context, ids []string) error {
+	c.page = ids
+	if !c.shared {
+		return nil
+	}
+	wanted := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	read := map[int]bool{}
+	err := c.ledger.Chunks(ctx, c.next.Date, c.next.Shard, func(chunk *Chunk) error {
+		read[chunk.N] = true
+		for _, id := range chunk.IDs {
+			delete(wanted, id)
+		}
+		return nil
+	})
+	// A scan may miss entries. Stopping at its first gap is safe, since Cut meets the rest as conflicts.
+	for c.next.N = 0; read[c.next.N]; {
+		c.next.N++
+	}
+	c.shared = len(read) > 0
+	c.page = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !wanted[id] })
+	return err
+}
+
+// Left counts the ids of the page that are in no chunk yet.
+func (c *Cutter) Left() int { return len(c.page) }
+
+// Cut creates an entry, which build makes from up to size ids. It returns nil if none were left.
+func (c *Cutter) Cut(ctx context.Context, size int, build func(ids []string) *Entry) (*Chunk, error) {
+	for len(c.page) > 0 {
+		if since, _ := c.ledger.trusted(); !since.Equal(c.since) {
+			return nil, ErrWentBack
+		}
+		ids := c.page[:min(size, MaxChunk, len(c.page))]
+		chunk := &Chunk{Key: c.next, Entry: build(ids), ledger: c.ledger}
+		r, err := encodeEntry(chunk.Key, chunk.Entry, broker.Absent)
+		if err == nil {
+			chunk.sequence, err = c.ledger.put(ctx, r)
+		}
+		switch {
+		case err == nil:
+			c.page = c.page[len(ids):]
+			c.next.N++
+			return chunk, nil
+		case errors.Is(err, broker.ErrConflict):
+			err = c.yield(ctx)
+		case errors.Is(err, ErrWentBack): // The entry is in a ledger whose lower entries were never read.
+			err = errors.Join(err, c.ledger.store.Purge(ctx, r.Key))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// yield leaves out the readers of an entry that someone else created first.
+func (c *Cutter) yield(ctx context.Context) error {
+	theirs, err := c.ledger.Chunk(ctx, c.next)
+	if err != nil {
+		return err
+	}
+	taken := make(map[string]bool, len(theirs.IDs))
+	for _, id := range theirs.IDs {
+		taken[id] = true
+	}
+	c.page = slices.DeleteFunc(c.page, func(id string) bool { return taken[id] })
+	c.shared = true
+	c.next.N++
+	return nil
+}
+
+// Done records that a cohort's readers of this shard are all in the ledger.
+func (c *Cutter) Done(ctx context.Context, cohort int) error {
+	if since, _ := c.ledger.trusted(); !since.Equal(c.since) {
+		return ErrWentBack
+	}
+	key := doneKey(c.next.Date, cohort, c.next.Shard)
+	_, err := c.ledger.put(ctx, broker.Record{Key: key, Note: strconv.Itoa(c.next.N), Sequence: broker.Anyhow})
+	if errors.Is(err, ErrWentBack) {
+		return errors.Join(err, c.ledger.store.Purge(ctx, key))
+	}
+	return err
+}

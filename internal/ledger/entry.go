@@ -1,0 +1,154 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/schedule"
+)
+
+// State is how far one reader's digest has come.
+type State string
+
+// The states. The first three are unfinished.
+const (
+	Selected  State = "selected"
+	Generated State = "generated"
+	Sending   State = "sending"
+	Sent      State = "sent"
+	Skipped   State = "skipped"
+	Failed    State = "failed"
+	Expired   State = "expired"
+	Unknown   State = "unknown"
+)
+
+// Reasons that the ledger gives by itself. The stages add their own.
+const (
+	// ReasonSenderLost is for readers whose sender did not come back from the provider.
+	ReasonSenderLost = "senderLost"
+	// ReasonLedgerRestored is for readers who may have been mailed after the copy of the ledger was made.
+	ReasonLedgerRestored = "ledgerRestored"
+	ReasonCancelled      = "cancelled"
+	ReasonNotGenerated   = "notGenerated"
+	ReasonNotSent        = "notSent"
+)
+
+// Seen is a set of things that became of a sent mail.
+type Seen uint8
+
+// The members of Seen.
+const (
+	Delivered Seen = 1 << iota
+	Opened
+	Clicked
+	Bounced
+	Complained
+	Unsubscribed
+)
+
+// Progress is all that the ledger knows of one reader on one date.
+type Progress struct {
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	// At is when the reader reached the state, in Unix seconds.
+	At int64 `json:"at,omitempty"`
+	// Tries counts the failures in this state that were the reader's own.
+	Tries int `json:"tries,omitempty"`
+	// HadItems is true once the reader has been Generated.
+	HadItems bool `json:"hadItems,omitempty"`
+	// Late is true if the provider took the mail after the target.
+	Late bool `json:"late,omitempty"`
+	Seen Seen `json:"seen,omitempty"`
+}
+
+// Move puts the reader in a new state.
+func (p *Progress) Move(to State, reason string, now time.Time) {
+	p.State, p.Reason, p.At = to, reason, now.Unix()
+	p.HadItems = p.HadItems || to == Generated
+}
+
+// Mark is a sender's claim on the readers who are Sending.
+type Mark struct {
+	// Token tells this attempt from every other.
+	Token string `json:"token"`
+	// Deadline is when the sender is given up for dead. Its call has ended by then.
+	Deadline time.Time `json:"deadline"`
+}
+
+// Entry is the ledger's record of one chunk. Its IDs never change.
+type Entry struct {
+	Cohort int `json:"cohort"`
+	schedule.Window
+	// TargetAt is the value of :target_at in queries.
+	TargetAt time.Time `json:"targetAt"`
+	// Generate is the time over which the recommender is asked about the Selected readers.
+	Generate schedule.Span `json:"generate"`
+	// SendAt is when the Generated readers are sent.
+	SendAt time.Time `json:"sendAt"`
+
+	IDs []string `json:"ids"`
+	// Readers is parallel to IDs.
+	Readers []Progress `json:"-"`
+	// Digests are the sequences of the stored replies, oldest first.
+	Digests []uint64 `json:"digests,omitempty"`
+	Mark    *Mark    `json:"mark,omitempty"`
+	// LostToken is that of the last mark that ran out. Its sender may still tell what happened.
+	LostToken string `json:"lostToken,omitempty"`
+}
+
+// In returns the positions of the readers in a state.
+func (e *Entry) In(state State) []int {
+	var at []int
+	for i := range e.Readers {
+		if e.Readers[i].State == state {
+			at = append(at, i)
+		}
+	}
+	return at
+}
+
+// IDsAt returns the ids at some positions.
+func (e *Entry) IDsAt(positions []int) []string {
+	ids := make([]string, len(positions))
+	for i, at := range positions {
+		ids[i] = e.IDs[at]
+	}
+	return ids
+}
+
+// MoveAll moves every reader of one state to another, and reports whether there were any.
+func (e *Entry) MoveAll(from, to State, reason string, now time.Time) bool {
+	at := e.In(from)
+	for _, i := range at {
+		e.Readers[i].Move(to, reason, now)
+	}
+	return len(at) > 0
+}
+
+// LoseMark gives the sender up for dead. Providers have no idempotency key, so its readers are not tried again.
+func (e *Entry) LoseMark(now time.Time) bool {
+	if e.Mark == nil {
+		return false
+	}
+	e.MoveAll(Sending, Unknown, ReasonSenderLost, now)
+	e.Mark, e.LostToken = nil, e.Mark.Token
+	return true
+}
+
+// Lapse ends the readers who may no longer be mailed, and reports whether
+// there were any. Every stage applies it before it acts, and so does the sweep.
+func (e *Entry) Lapse(date schedule.Date, terms broker.Terms, now time.Time) bool {
+	lost := e.Mark != nil && now.After(e.Mark.Deadline) && e.LoseMark(now)
+	to, ungenerated, unsent := Expired, ReasonNotGenerated, ReasonNotSent
+	switch {
+	case e.Opens.Before(terms.Since):
+		to, ungenerated, unsent = Unknown, ReasonLedgerRestored, ReasonLedgerRestored
+	case slices.Contains(terms.Cancelled, date):
+		to, ungenerated, unsent = Skipped, ReasonCancelled, ReasonCancelled
+	case now.Before(e.Expires):
+		return lost
+	}
+	selected := e.MoveAll(Selected, to, ungenerated, now)
+	return e.MoveAll(Generated, to, unsent, now) || selected || lost
+}

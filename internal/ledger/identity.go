@@ -1,0 +1,60 @@
+package ledger
+
+import (
+	"context"
+	"time"
+
+	"daybreak.email/daybreak/internal/broker"
+)
+
+const (
+	identityKey = "meta.identity"
+	watchedKey  = "meta.watched"
+)
+
+// Identity tells one life of the ledger from the next.
+type Identity struct {
+	Version int `json:"v"`
+	// Since is when the ledger was created, or found restored. It knows of every
+	// mail since then, so only a cohort whose delivery opens later may be sent.
+	Since time.Time `json:"since"`
+	// Incident says why the previous life ended.
+	Incident string `json:"incident,omitempty"`
+}
+
+// Identity returns the ledger's identity, which is zero in a new stream.
+func (l *Ledger) Identity(ctx context.Context) (Identity, error) {
+	id, _, err := broker.Load[Identity](ctx, l.store, identityKey)
+	if id.Version > formatVersion {
+		return id, errNewer(id.Version)
+	}
+	return id, err
+}
+
+// Renew replaces an identity, unless another scheduler already has, and returns the one in force.
+func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incident string) (Identity, error) {
+	return broker.Change(ctx, l.store, identityKey, func(id *Identity) bool {
+		if !id.Since.Equal(old.Since) {
+			return false
+		}
+		*id = Identity{Version: formatVersion, Since: since, Incident: incident}
+		return true
+	})
+}
+
+// IsBelow reports whether the ledger has lost the write with a sequence.
+func (l *Ledger) IsBelow(ctx context.Context, sequence uint64) (bool, error) {
+	last, err := l.store.LastSequence(ctx)
+	if err != nil || last >= sequence {
+		return false, err
+	}
+	// A deposed leader could have given that answer, but it cannot take a write.
+	probe, err := l.store.Put(ctx, broker.Record{Key: "meta.probe", Sequence: broker.Anyhow})
+	return err == nil && probe <= sequence, err
+}
+
+// SetWatched records that a scheduler has planned all that was due up to a time.
+func (l *Ledger) SetWatched(ctx context.Context, until time.Time) error {
+	_, err := broker.Save(ctx, l.store, watchedKey, until, broker.Anyhow)
+	return err
+}

@@ -1,0 +1,162 @@
+// Package local owns the one-process runtime: the same scheduler and workers
+// that a cluster runs, on an embedded broker.
+package local
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/workers"
+)
+
+const (
+	// sendNowPoll keeps a short run from waiting on the scheduler.
+	sendNowPoll = 200 * time.Millisecond
+	// patience is how long sending now waits for a database that has never answered.
+	patience = 15 * time.Second
+)
+
+// Options configure Run.
+type Options struct {
+	Config  *campaign.Config
+	Secrets campaign.Secrets
+	// Data is the directory that keeps the ledger and the queues between runs.
+	Data string
+	// SendNow sends every reader's current local date at once, and then returns.
+	SendNow bool
+	Log     *slog.Logger
+	// Watch, if set, is told of each new status. Run returns when it gives false.
+	Watch func(*v1alpha1.DigestCampaignStatus) bool
+	// Poll and ChunkSize replace the scheduler's and the workers' defaults.
+	Poll      time.Duration
+	ChunkSize int
+}
+
+// Embedded returns a configuration that ignores the broker which its spec names.
+func Embedded(cfg *campaign.Config) *campaign.Config {
+	embedded := *cfg
+	embedded.Spec.NATS = v1alpha1.NATS{}
+	return &embedded
+}
+
+// Run runs a campaign until ctx ends, stops gracefully, and returns its last status.
+func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, error) {
+	opts.Config = Embedded(opts.Config)
+	if err := check(opts); err != nil {
+		return nil, err
+	}
+	server, err := OpenServer(opts.Data)
+	if err != nil {
+		return nil, err
+	}
+	defer server.Close()
+
+	r := &runtime{Options: opts, server: server, changed: make(chan struct{}, 1)}
+	if opts.SendNow && opts.Poll == 0 {
+		opts.Poll = sendNowPoll
+	}
+	r.scheduler = scheduler.New(scheduler.Options{
+		Config: opts.Config, Secrets: opts.Secrets, Log: opts.Log, NATS: server.Options(),
+		Alone: true, SendNow: opts.SendNow, Poll: opts.Poll,
+		Changed: func() {
+			select {
+			case r.changed <- struct{}{}:
+			default:
+			}
+		},
+	})
+	// The scheduler outlives the workers, so that the last status has all that they did.
+	scheduling, stopScheduler := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	running.Go(func() { r.scheduler.Run(scheduling) })
+	defer running.Wait()
+	defer stopScheduler()
+
+	err = r.work(ctx)
+	r.scheduler.Refresh()
+	status.Write(&r.status, 1, r.scheduler.Report())
+	return &r.status, err
+}
+
+// check refuses at once what a cluster would show as Stalled.
+func check(opts Options) error {
+	if opts.SendNow && opts.Config.Spec.Suspend {
+		return errors.New("the campaign is suspended: remove spec.suspend to send")
+	}
+	for _, role := range opts.Config.Roles() {
+		for _, use := range opts.Config.SecretsOf(role) {
+			_, err := opts.Secrets(use.Name)
+			if err == nil && use.Key != "" {
+				_, err = opts.Secrets.Value(v1alpha1.SecretKeyRef{Name: use.Name, Key: use.Key})
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", use.Field, err)
+			}
+		}
+	}
+	return scheduler.Validate(opts.Config)
+}
+
+type runtime struct {
+	Options
+	server    *Server
+	scheduler *scheduler.Scheduler
+	changed   chan struct{}
+	status    v1alpha1.DigestCampaignStatus
+}
+
+// work runs the workers and follows the status, until it is time to stop.
+func (r *runtime) work(ctx context.Context) error {
+	working, stop := context.WithCancel(ctx)
+	var roles sync.WaitGroup
+	defer roles.Wait()
+	defer stop()
+	failed := make(chan error, len(r.Config.Roles()))
+	startWorkers := sync.OnceFunc(func() {
+		for _, role := range r.Config.Roles() {
+			roles.Go(func() {
+				options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: r.Log, NATS: r.server.Options(), ChunkSize: r.ChunkSize}
+				if err := workers.Run(working, role, options); err != nil {
+					failed <- err
+				}
+			})
+		}
+	})
+
+	impatient, waited := time.After(patience), false
+	for {
+		select {
+		case <-ctx.Done():
+			if r.SendNow {
+				return errors.New("stopped before the end: run it again to send the rest")
+			}
+			return nil
+		case err := <-failed:
+			return err
+		case <-impatient:
+			waited = true
+		case <-r.changed:
+		}
+		report := r.scheduler.Report()
+		if report.Loaded { // Not before: see scheduler.Options.Alone.
+			startWorkers()
+		}
+		status.Write(&r.status, 1, report)
+		if (r.Watch != nil && !r.Watch(r.status.DeepCopy())) || report.Settled {
+			return nil
+		}
+		hopeless := func(p status.Problem) bool { return p.Stalled || (waited && !report.Checked) }
+		if i := slices.IndexFunc(report.Problems, hopeless); r.SendNow && i >= 0 {
+			return fmt.Errorf("%s (no mail is lost: run it again to send the rest)", report.Problems[i].Message)
+		}
+	}
+}

@@ -1,0 +1,77 @@
+package scheduler
+
+import (
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/zone"
+)
+
+// Cohorts sorts a date's groups into cohorts, in order of target. They have windows, and no plan yet.
+func Cohorts(spec *v1alpha1.DigestCampaignSpec, date schedule.Date, groups []audience.Count) []*ledger.Cohort {
+	if !schedule.Runs(spec.Schedule, date) {
+		return nil
+	}
+	cohorts := gather(date, groups, func(g audience.Group) (schedule.Window, bool) {
+		return schedule.WindowOf(spec.Schedule, date, zoneOf(spec, g), g.Hour), true
+	})
+	for _, cohort := range cohorts {
+		cohort.TargetAt, cohort.Send = cohort.Target, cohort.Sending()
+	}
+	return cohorts
+}
+
+// immediateCohorts returns cohorts that give every group its current local date at once.
+func immediateCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, now time.Time) []*ledger.Cohort {
+	var cohorts []*ledger.Cohort
+	for ahead := -1; ahead <= 1; ahead++ {
+		date := schedule.DateOf(now).Add(ahead)
+		cohorts = append(cohorts, gather(date, census.On(date), func(g audience.Group) (schedule.Window, bool) {
+			current, window := schedule.Immediate(spec.Schedule, now, zoneOf(spec, g))
+			return window, current == date && schedule.Runs(spec.Schedule, date)
+		})...)
+	}
+	at := schedule.Span{From: now, To: now}
+	for _, cohort := range cohorts {
+		cohort.TargetAt, cohort.Select, cohort.Generate, cohort.Send = now, at, at, at
+	}
+	slices.SortStableFunc(cohorts, byTarget)
+	return cohorts
+}
+
+func gather(date schedule.Date, groups []audience.Count, windowOf func(audience.Group) (schedule.Window, bool)) []*ledger.Cohort {
+	var cohorts []*ledger.Cohort
+	byWindow := map[schedule.Window]*ledger.Cohort{}
+	for _, group := range groups {
+		window, ok := windowOf(group.Group)
+		if !ok {
+			continue
+		}
+		if byWindow[window] == nil {
+			byWindow[window] = &ledger.Cohort{Date: date, Window: window}
+			cohorts = append(cohorts, byWindow[window])
+		}
+		byWindow[window].Groups = append(byWindow[window].Groups, group)
+	}
+	slices.SortStableFunc(cohorts, byTarget)
+	return cohorts
+}
+
+func byTarget(a, b *ledger.Cohort) int { return a.Target.Compare(b.Target) }
+
+func zoneOf(spec *v1alpha1.DigestCampaignSpec, g audience.Group) *time.Location {
+	return zone.Or(g.Zone, spec.Audience.DefaultTimeZone)
+}
+
+// Demands returns what cohorts will ask of the recommender.
+func Demands(cohorts []*ledger.Cohort) []schedule.Demand {
+	demands := make([]schedule.Demand, len(cohorts))
+	for i, cohort := range cohorts {
+		demands[i] = schedule.Demand{Window: cohort.Window, Readers: cohort.Expected()}
+	}
+	return demands
+}

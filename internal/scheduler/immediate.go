@@ -1,0 +1,86 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/schedule"
+)
+
+// immediate is the state of a scheduler that was told to send now.
+type immediate struct {
+	start time.Time
+	// left holds the cohorts that are still to be entered, once counted is true.
+	left    []*ledger.Cohort
+	counted bool
+}
+
+func (s *session) immediateStart() time.Time {
+	if s.planner.immediate.start.IsZero() {
+		s.planner.immediate.start = s.now
+	}
+	return s.planner.immediate.start
+}
+
+// planImmediate plans every group once, from a fresh census. Readers that the
+// date already holds are left out at the shard stage, as always.
+func (s *session) planImmediate(ctx context.Context) error {
+	state := &s.planner.immediate
+	census := s.census()
+	if census == nil || census.At.Before(s.immediateStart()) {
+		return nil
+	}
+	if !state.counted {
+		state.left, state.counted = immediateCohorts(&s.cfg.Spec, census, s.now), true
+	}
+	for len(state.left) > 0 {
+		if _, err := s.enter(ctx, state.left[0]); err != nil {
+			return err
+		}
+		state.left = state.left[1:]
+	}
+	return nil
+}
+
+// hurried reports whether a cohort's work is due now, whatever its plan says:
+// the scheduler was told to send now, and the cohort's date has come for all its readers.
+func (s *session) hurried(cohort *ledger.Cohort) bool {
+	return s.opts.SendNow && !slices.ContainsFunc(cohort.Groups, func(g audience.Count) bool {
+		return schedule.DateOf(s.immediateStart().In(zoneOf(&s.cfg.Spec, g.Group))) < cohort.Date
+	})
+}
+
+// hurry makes a chunk that the schedule planned for later due now.
+func (s *session) hurry(ctx context.Context, key ledger.Key) error {
+	return s.amend(ctx, key, func(e *ledger.Entry) bool {
+		e.Generate, e.SendAt = schedule.Span{From: s.now, To: s.now}, s.now
+		if e.Opens.After(s.now) {
+			e.Opens = s.now
+		}
+		return true
+	})
+}
+
+// settled reports whether sending now is over.
+func (s *session) settled() bool {
+	if state := s.planner.immediate; !state.counted || len(state.left) > 0 || s.stages[campaign.Send].queue.Held > 0 {
+		return false
+	}
+	for _, day := range s.view.Days {
+		all := true
+		for _, cohort := range day.Cohorts {
+			hurried := s.hurried(cohort.Cohort)
+			if all = all && hurried; hurried && (cohort.Selecting() || cohort.Counts.Unfinished() > 0) {
+				return false
+			}
+		}
+		if all && !day.Finished() {
+			return false
+		}
+	}
+	return true
+}

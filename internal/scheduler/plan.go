@@ -1,0 +1,173 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/schedule"
+)
+
+// The dates that are considered, from today's in UTC. Looking back accounts
+// for an outage; looking a week ahead finds a weekly campaign's next target.
+const lookBack, lookAhead = 2, 8
+
+// planner is the state of the census and planning steps.
+type planner struct {
+	censusAskedAt time.Time
+	// watched is the time up to which all that was due has been planned.
+	watched time.Time
+	// unplanned caches the cohorts that the ledger lacks, for one basis.
+	unplanned []*ledger.Cohort
+	basis     basis
+	immediate immediate
+}
+
+type basis struct {
+	cfg     *campaign.Config
+	census  *ledger.Census
+	today   schedule.Date
+	cohorts int
+}
+
+// askForCensus keeps the census under half a lead window old, and in step with the configuration.
+func (s *session) askForCensus(ctx context.Context) error {
+	since := s.now.Add(-s.cfg.Spec.Schedule.LeadWindow.Duration * 2 / 5)
+	if s.opts.SendNow {
+		since = s.immediateStart()
+	}
+	if c := s.view.Census; c != nil && c.Config == s.hash && (!c.At.Before(since) || s.cfg.Spec.Suspend) {
+		s.planner.censusAskedAt = time.Time{}
+		return nil
+	}
+	if asked := s.planner.censusAskedAt; !asked.IsZero() && !s.lost(campaign.Shard, asked) {
+		return nil
+	}
+	s.planner.censusAskedAt = s.now
+	return s.broker.Publish(ctx, campaign.Shard, broker.Event{CensusSince: since}, s.now)
+}
+
+// census returns the census if it counted the current query, and otherwise nil.
+func (s *session) census() *ledger.Census {
+	if c := s.view.Census; c != nil && c.Query == s.cfg.Spec.Audience.Query {
+		return c
+	}
+	return nil
+}
+
+// upcoming returns the cohorts that are still to be planned, in order of target.
+func (s *session) upcoming() []*ledger.Cohort {
+	p := &s.planner
+	current := basis{cfg: s.cfg, census: s.census(), today: schedule.DateOf(s.now)}
+	if current.census == nil || s.opts.SendNow {
+		return nil
+	}
+	for _, day := range s.view.Days {
+		current.cohorts += len(day.Cohorts)
+	}
+	if current != p.basis {
+		p.basis, p.unplanned = current, nil
+		for ahead := -lookBack; ahead <= lookAhead; ahead++ {
+			date := current.today.Add(ahead)
+			p.unplanned = append(p.unplanned, Cohorts(&s.cfg.Spec, date, s.unplannedGroups(date, current.census))...)
+		}
+		slices.SortStableFunc(p.unplanned, byTarget)
+	}
+	// The ledger cannot say who was mailed before it began. And a cohort that
+	// expired while a scheduler watched was not missed: it did not exist yet, or
+	// the campaign was suspended.
+	watched := schedule.Later(p.watched, s.view.Watched)
+	p.unplanned = slices.DeleteFunc(p.unplanned, func(c *ledger.Cohort) bool {
+		return c.Opens.Before(s.identity.Since) || !c.Expires.After(watched)
+	})
+	return p.unplanned
+}
+
+func (s *session) unplannedGroups(date schedule.Date, census *ledger.Census) []audience.Count {
+	if _, over := s.view.Summaries[date]; over {
+		return nil
+	}
+	planned := map[audience.Group]bool{}
+	if day := s.view.Days[date]; day != nil {
+		for _, cohort := range day.Cohorts {
+			for _, group := range cohort.Groups {
+				planned[group.Group] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(census.On(date)), func(c audience.Count) bool { return planned[c.Group] })
+}
+
+// plan enters in the ledger each cohort whose lead window opens within a tick.
+// This one rule covers outages, edits, new zones and odd offsets.
+func (s *session) plan(ctx context.Context) error {
+	if s.opts.SendNow {
+		return s.planImmediate(ctx)
+	}
+	if s.census() == nil {
+		return nil
+	}
+	tick := schedule.Tick(s.cfg.Spec.Schedule)
+	for !s.cfg.Spec.Suspend {
+		upcoming := s.upcoming()
+		if len(upcoming) == 0 || upcoming[0].Lead.After(s.now.Add(tick)) {
+			break
+		}
+		cohort := *upcoming[0]
+		cohort.Generate = schedule.Level(s.recommenderFree(cohort.Target), Demands(upcoming))
+		// Shards are staggered over the tick, and each is selected before its share is generated.
+		from := schedule.Later(s.now, cohort.Lead)
+		cohort.Select = schedule.Span{From: from, To: from.Add(max(0, min(tick, cohort.Generate.To.Sub(from)/2)))}
+		if entered, err := s.enter(ctx, &cohort); !entered {
+			return err
+		}
+	}
+	s.planner.watched = s.now
+	if s.now.Sub(s.view.Watched) < max(tick, time.Minute) {
+		return nil
+	}
+	return s.ledger.SetWatched(ctx, s.now)
+}
+
+// recommenderFree returns when the cohorts that are due no later than a target will have been generated.
+func (s *session) recommenderFree(target time.Time) time.Time {
+	free := s.now
+	for _, day := range s.view.Days {
+		for _, cohort := range day.Cohorts {
+			if !cohort.Target.After(target) {
+				free = schedule.Later(free, cohort.Generate.To)
+			}
+		}
+	}
+	return free
+}
+
+// enter writes a cohort as its date's next, and reports whether the view now
+// has a cohort in that place: this one, or another scheduler's.
+func (s *session) enter(ctx context.Context, cohort *ledger.Cohort) (bool, error) {
+	bounds, err := s.ledger.FreezeBounds(ctx, cohort.Date, s.census().Bounds)
+	if err != nil {
+		return false, err
+	}
+	cohort.Shards = len(bounds) + 1
+	count := func() int {
+		if day := s.view.Days[cohort.Date]; day != nil {
+			return len(day.Cohorts)
+		}
+		return 0
+	}
+	k := count()
+	switch err := s.ledger.Plan(ctx, k, cohort); {
+	case err == nil:
+		s.opts.Log.Info("planned a cohort", "date", cohort.Date, "cohort", k, "target", cohort.Target, "expected", cohort.Expected())
+	case !errors.Is(err, broker.ErrConflict):
+		return false, err
+	}
+	err = s.view.CatchUp(ctx)
+	return err == nil && count() > k, err
+}

@@ -1,0 +1,150 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/status"
+)
+
+// session is a Scheduler's work with one broker. All but the connection can be made again from the ledger.
+type session struct {
+	*Scheduler
+	broker *broker.Broker
+	ledger *ledger.Ledger
+	cfg    *campaign.Config
+	hash   string // Of cfg.
+
+	configured bool
+	identity   ledger.Identity
+	// doubted is true once a worker has seen this identity go backwards.
+	doubted bool
+	// view is nil until the ledger is read, and after its identity changes.
+	view *ledger.View
+
+	now     time.Time
+	terms   broker.Terms
+	stages  map[campaign.Role]*stage
+	planner planner
+	sweeper sweeper
+	tidier  tidier
+}
+
+func newSession(s *Scheduler, b *broker.Broker, cfg *campaign.Config) *session {
+	session := &session{Scheduler: s, broker: b, ledger: ledger.New(b), cfg: cfg, hash: cfg.Hash(), stages: map[campaign.Role]*stage{}}
+	for _, role := range campaign.Stages {
+		session.stages[role] = &stage{}
+	}
+	return session
+}
+
+func (s *session) serves(cfg *campaign.Config) bool {
+	return broker.NameOf(cfg) == s.broker.Name() && reflect.DeepEqual(cfg.Spec.NATS.External, s.cfg.Spec.NATS.External)
+}
+
+func (s *session) close() {
+	if s != nil {
+		s.broker.Close()
+	}
+}
+
+// step looks, acts and reports. It returns a report whenever it could look.
+func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Report, error) {
+	if cfg != s.cfg {
+		s.cfg, s.hash = cfg, cfg.Hash()
+	}
+	for _, look := range []func(context.Context) error{s.configure, s.verify, s.readQueues, s.readLedger, s.setTerms} {
+		if err := look(ctx); err != nil {
+			s.configured = false
+			return nil, err
+		}
+	}
+	// One of these failing, as when the disk is full, must not keep the others from making room.
+	err := errors.Join(s.askForCensus(ctx), s.plan(ctx), s.dispatch(ctx), s.sweep(ctx), s.tidy(ctx))
+	report, reportErr := s.fold(ctx)
+	if err = errors.Join(err, reportErr); err != nil {
+		s.configured = false
+	}
+	return report, err
+}
+
+func (s *session) configure(ctx context.Context) error {
+	if s.configured {
+		return nil
+	}
+	err := s.broker.Configure(ctx)
+	s.configured = err == nil
+	return err
+}
+
+func (s *session) readLedger(ctx context.Context) error {
+	if s.view != nil {
+		err := s.view.CatchUp(ctx)
+		s.now = s.broker.Now()
+		return err
+	}
+	view, err := s.ledger.View(ctx)
+	if err != nil {
+		return err
+	}
+	s.view, s.now, s.planner, s.sweeper, s.tidier = view, s.broker.Now(), planner{}, sweeper{}, tidier{}
+	if s.opts.Alone {
+		if err = s.takeOver(ctx); err != nil {
+			s.view = nil
+		}
+	}
+	return err
+}
+
+// setTerms lets the workers work, now that the ledger is known to be whole.
+func (s *session) setTerms(ctx context.Context) error {
+	s.terms = broker.Terms{Since: s.identity.Since, Floor: max(s.view.Sequence, uint64(s.known.Sequence))}
+	for date, day := range s.view.Days {
+		if day.Cancelled {
+			s.terms.Cancelled = append(s.terms.Cancelled, date)
+		}
+	}
+	slices.Sort(s.terms.Cancelled)
+	s.ledger.Trust(s.terms)
+	for _, role := range campaign.Stages {
+		terms := s.terms
+		terms.Held, terms.PerSecond = s.cfg.Spec.Suspend && role != campaign.Shard, status.LimitOf(&s.cfg.Spec, role)
+		doubted, err := s.broker.SetTerms(ctx, role, terms)
+		if err != nil {
+			return err
+		}
+		if doubted {
+			s.doubted = true
+			return ledger.ErrWentBack
+		}
+	}
+	return nil
+}
+
+func (s *session) fold(ctx context.Context) (*status.Report, error) {
+	problems, err := s.broker.Problems(ctx)
+	facts := &status.Facts{Now: s.now, Spec: &s.cfg.Spec, View: s.view, Upcoming: s.upcoming(), Measured: s.measure()}
+	for _, p := range problems {
+		if p.Config != s.hash { // An edit may have mended it. If not, the new workers will say so.
+			continue
+		}
+		message := fmt.Sprintf("the %s stage is waiting: %s", p.Role, p.Message)
+		facts.Problems = append(facts.Problems, status.Problem{Reason: p.Reason, Message: message, Stalled: p.Stalled})
+	}
+	report := status.Fold(facts)
+	report.Checked = s.view.Census != nil && s.view.Census.Config == s.hash
+	report.Settled = s.settled()
+	report.Stages = map[campaign.Role]status.Stage{}
+	for role, stage := range s.stages {
+		report.Stages[role] = status.Stage{Backlog: stage.queue.Waiting + stage.queue.Held, Overdue: stage.overdue}
+	}
+	s.remember(report)
+	return report, err
+}

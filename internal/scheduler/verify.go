@@ -1,0 +1,111 @@
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/status"
+)
+
+// reasonLedgerLost is for readers whose delivery window was open when the ledger was lost.
+const reasonLedgerLost = "ledgerLost"
+
+// memory is what is known of the ledger from outside the broker.
+type memory struct {
+	v1alpha1.LedgerStatus
+	days []v1alpha1.Day
+}
+
+func (m *memory) since() time.Time {
+	since, _ := time.Parse(time.RFC3339Nano, m.Identity) // Zero if nothing is known.
+	return since
+}
+
+// remember fills in a report's account of the ledger, and keeps it for verify.
+func (s *session) remember(r *status.Report) {
+	r.Ledger.Name, r.Ledger.Identity = s.broker.Name(), s.identity.Since.Format(time.RFC3339Nano)
+	r.Ledger.Sequence = max(int64(s.view.ChunkSequence), s.known.Sequence)
+	r.Ledger.Incident = s.identity.Incident
+	s.known = memory{LedgerStatus: *r.Ledger, days: r.Days}
+}
+
+// verify checks that the ledger is the one last seen, and has lost nothing.
+// If not, it starts a new identity, under which no cohort whose delivery has
+// already opened is sent: the ledger cannot say who of them has been mailed.
+func (s *session) verify(ctx context.Context) error {
+	id, err := s.ledger.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	known := s.known.since()
+	floor := uint64(s.known.Sequence)
+	if s.view != nil {
+		floor = max(floor, s.view.Sequence)
+	}
+	if !id.Since.Equal(known) {
+		floor = 0
+	}
+	below, err := s.ledger.IsBelow(ctx, floor) // This sets the clock too.
+	if err != nil {
+		return err
+	}
+	now := schedule.Later(s.broker.Now(), schedule.Later(known, id.Since).Add(time.Nanosecond))
+	switch {
+	case id.Since.IsZero() && known.IsZero():
+		id, err = s.ledger.Renew(ctx, id, now, "")
+	case id.Since.IsZero():
+		if err = s.carry(ctx, now); err == nil {
+			id, err = s.renew(ctx, id, now, "the broker had lost the ledger")
+		}
+	case below || id.Since.Before(known) || (s.doubted && id.Since.Equal(known)):
+		id, err = s.renew(ctx, id, now, "the ledger had gone back to an older copy")
+	}
+	if err != nil {
+		return err
+	}
+	if !id.Since.Equal(known) {
+		s.view, s.doubted = nil, false
+		s.known = memory{LedgerStatus: v1alpha1.LedgerStatus{Name: s.broker.Name(), Identity: id.Since.Format(time.RFC3339Nano)}, days: s.known.days}
+	}
+	s.identity = id
+	return nil
+}
+
+func (s *session) renew(ctx context.Context, old ledger.Identity, now time.Time, what string) (ledger.Identity, error) {
+	incident := fmt.Sprintf("at %s %s; so that nobody is mailed twice, cohorts whose delivery window had opened get no more mail, and their unfinished readers are unknown",
+		now.Format(time.RFC3339), what)
+	s.opts.Log.Error(incident)
+	return s.ledger.Renew(ctx, old, now, incident)
+}
+
+// carry puts the counts that the status remembers into a new ledger.
+func (s *session) carry(ctx context.Context, now time.Time) error {
+	for _, remembered := range s.known.days {
+		day := *remembered.DeepCopy()
+		var lost, again int64
+		for _, cohort := range s.known.Pending {
+			switch {
+			case cohort.Date != day.Date:
+			case cohort.Opens.Time.Before(now):
+				lost += cohort.Unfinished
+			default: // It is planned and counted anew.
+				again += cohort.Unfinished
+			}
+		}
+		day.Unknown += lost
+		status.Count(&day.Reasons, reasonLedgerLost, lost)
+		day.Selected = status.Finished(&day)
+		if day.Phase != v1alpha1.PhaseComplete {
+			day.Expected, day.Filtered = day.Selected, nil
+			day.Generated = max(day.Sent, min(day.Generated-again, day.Selected))
+		}
+		if err := s.ledger.Carry(ctx, day); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,231 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// paceStep is how far ahead calls for single readers reserve their rate slots.
+const paceStep = 100 * time.Millisecond
+
+// failure is a call that failed in a way that may be its readers' doing.
+type failure struct {
+	questions []question
+	err       error
+}
+
+// ask gets answers to as many questions as it can. A failure counts against a
+// reader only once the recommender has shown that it answers for others.
+func (g *generator) ask(ctx context.Context, j job, questions []question) error {
+	start := time.Now()
+	run := g.askEach
+	if g.source.Batched() {
+		run = g.askTogether
+	}
+	failures, err := run(ctx, j, questions)
+	for err == nil && len(failures) > 0 {
+		if err = g.probe(ctx, j); err == nil {
+			failures, err = g.narrow(ctx, j, failures)
+		}
+	}
+	if len(questions) > 0 && !errors.As(err, new(otherError)) {
+		g.recommender.observe(ctx, start, err)
+	}
+	return err
+}
+
+// otherError is an error met while asking that is not the recommender's.
+type otherError struct{ error }
+
+func (e otherError) Unwrap() error { return e.error }
+
+// narrow blames single readers for their failures, and asks again for each half of a batch.
+func (g *generator) narrow(ctx context.Context, j job, failures []failure) (left []failure, err error) {
+	for _, f := range failures {
+		if len(f.questions) == 1 {
+			f.questions[0].answered, f.questions[0].reply = true, recommender.Reply{Err: f.err}
+			continue
+		}
+		for half := range slices.Chunk(f.questions, (len(f.questions)+1)/2) {
+			failed, err := g.askTogether(ctx, j, half)
+			if err != nil {
+				return nil, err
+			}
+			left = append(left, failed...)
+		}
+	}
+	return left, nil
+}
+
+// askTogether asks in one call, unless that would be over a second's worth of the rate limit.
+func (g *generator) askTogether(ctx context.Context, j job, questions []question) (failures []failure, err error) {
+	for len(questions) > 0 {
+		slot, err := g.takeSlot(ctx, j.terms, len(questions), time.Second)
+		if err != nil {
+			return nil, otherError{err}
+		}
+		failed, err := g.call(ctx, j, questions[:slot.Readers])
+		if err != nil {
+			return nil, err
+		}
+		failures, questions = append(failures, failed...), questions[slot.Readers:]
+	}
+	return failures, nil
+}
+
+// askEach makes a call per reader, each at its time in the chunk's span, or at the rate limit if that has passed.
+func (g *generator) askEach(ctx context.Context, j job, questions []question) (failures []failure, err error) {
+	// An outage stops new calls. Those under way finish, since their answers are paid for.
+	starting, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var calls sync.WaitGroup
+	var mu sync.Mutex
+	err = g.pace(starting, j, len(questions), func(i int) {
+		calls.Go(func() {
+			defer func() { <-g.calls }()
+			failed, err := g.call(ctx, j, questions[i:i+1])
+			if err != nil {
+				stop(err)
+			} else if failed != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				failures = append(failures, failed...)
+			}
+		})
+	})
+	calls.Wait()
+	if cause := context.Cause(starting); cause != nil {
+		return nil, cause
+	}
+	if err != nil {
+		return nil, otherError{err}
+	}
+	return failures, nil
+}
+
+// pace calls start for each of n readers when its time has come, holding a place in g.calls for it.
+func (g *generator) pace(ctx context.Context, j job, n int, start func(i int)) error {
+	planned := func(i int) time.Time { return j.Generate.At(float64(i) / float64(n)) }
+	for i := 0; i < n; {
+		if err := g.broker.SleepUntil(ctx, planned(i)); err != nil {
+			return err
+		}
+		due, soon := 1, g.broker.Now().Add(paceStep)
+		for i+due < n && planned(i+due).Before(soon) {
+			due++
+		}
+		slot, err := g.takeSlot(ctx, j.terms, due, paceStep)
+		if err != nil {
+			return err
+		}
+		for k := range slot.Readers {
+			if err := g.broker.SleepUntil(ctx, schedule.Later(planned(i), slot.At(float64(k)/float64(slot.Readers)))); err != nil {
+				return err
+			}
+			select {
+			case g.calls <- struct{}{}:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			start(i)
+			i++
+		}
+	}
+	return nil
+}
+
+// call asks once. It returns an error only for what cannot be the readers' doing.
+func (g *generator) call(ctx context.Context, j job, questions []question) (failures []failure, err error) {
+	readers := make([]audience.Reader, len(questions))
+	for i := range questions {
+		readers[i] = questions[i].reader
+	}
+	start := time.Now()
+	replies, err := g.source.Recommend(ctx, g.when(j), readers)
+	g.metrics.called(g.recommender.name, start, err)
+	if _, refused := errors.AsType[*trouble.Refusal](err); refused && ctx.Err() == nil {
+		return []failure{{questions, err}}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var witness *string
+	for i, reply := range replies {
+		if reply.Err != nil {
+			failures = append(failures, failure{questions[i : i+1], reply.Err})
+		} else {
+			questions[i].answered, questions[i].reply, witness = true, reply, &readers[i].ID
+		}
+	}
+	if witness != nil {
+		g.witness.Store(witness)
+	}
+	return failures, nil
+}
+
+// awaitRecommender waits out an outage, taking its turn as the probe.
+func (g *generator) awaitRecommender(ctx context.Context, j job) error {
+	start := time.Now()
+	probe, err := g.recommender.await(ctx)
+	defer g.recommender.release(probe)
+	if err != nil {
+		return err
+	}
+	if probe {
+		asked := time.Now()
+		if err = g.probe(ctx, j); !errors.As(err, new(otherError)) {
+			g.recommender.observe(ctx, asked, err)
+		}
+	}
+	if err == nil && time.Since(start) > time.Second { // The chunk may have expired meanwhile.
+		return broker.ErrHeld
+	}
+	return err
+}
+
+// probe returns nil if the recommender answers for anyone. It tries readers
+// that have had an answer before, and then one that has not.
+func (g *generator) probe(ctx context.Context, j job) error {
+	var ids []string
+	if id := g.witness.Load(); id != nil {
+		ids = append(ids, *id)
+	}
+	var had []int
+	for i, p := range j.Readers {
+		if p.HadItems {
+			had = append(had, i)
+		}
+	}
+	for _, among := range [][]int{had, j.In(ledger.Selected)} {
+		if len(among) > 0 {
+			ids = append(ids, j.IDs[among[rand.IntN(len(among))]])
+		}
+	}
+	readers, err := g.read(ctx, j, slices.Compact(ids))
+	if err != nil {
+		return otherError{err}
+	}
+	var last error
+	for _, reader := range readers {
+		if _, _, ok := screen(&reader); !ok {
+			continue
+		}
+		failures, err := g.askTogether(ctx, j, []question{{reader: reader}})
+		if len(failures) == 0 {
+			return err
+		}
+		last = failures[0].err
+	}
+	return last
+}

@@ -1,0 +1,109 @@
+package workers
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/render"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/zone"
+)
+
+// Composer makes a reader's mail from their row and their items.
+type Composer struct {
+	*recommender.Filler
+	cfg       *campaign.Config
+	templates *render.Set
+}
+
+// NewComposer returns the Composer of a campaign.
+func NewComposer(cfg *campaign.Config, templates *render.Set, db *audience.DB) *Composer {
+	return &Composer{Filler: recommender.NewFiller(cfg.Spec.Recommender, db), cfg: cfg, templates: templates}
+}
+
+// Compose renders a filled reply. The message has no address yet.
+func (c *Composer) Compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*mail.Message, error) {
+	return c.templates.Render(render.Input{User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader)})
+}
+
+// target returns the reader's target on a date, in their own zone.
+func (c *Composer) target(date schedule.Date, reader *audience.Reader) time.Time {
+	spec := &c.cfg.Spec
+	hour := int(spec.Schedule.TargetHour)
+	if own, ok := reader.Fields["send_hour"].(int64); ok && own >= 0 && own < 24 {
+		hour = int(own)
+	}
+	stored, _ := reader.Fields["time_zone"].(string)
+	return date.At(hour, int(spec.Schedule.TargetMinute), zone.Or(stored, spec.Audience.DefaultTimeZone))
+}
+
+// letters is what came of composing for some of a chunk's readers.
+type letters struct {
+	// messages are for the readers at these positions.
+	messages []*mail.Message
+	at       []int
+	// ended holds the readers who get no mail from this round.
+	ended verdicts
+	// regenerate is true if some of those lost their stored reply, and go back a stage.
+	regenerate bool
+	// checkedAt is when the database showed the readers as still wanting mail.
+	checkedAt time.Time
+}
+
+// compose checks some of a chunk's readers against the database, and renders their mail.
+func (d *delivery) compose(ctx context.Context, waiting []int) (*letters, error) {
+	ids := d.IDsAt(waiting)
+	replies := make([]recommender.Reply, len(ids))
+	for i, id := range ids {
+		replies[i] = d.replies[id]
+	}
+	if d.Config.Spec.Recommender.ItemQuery != nil {
+		if err := d.database.call(ctx, func() error { return d.composer.Fill(ctx, d.when(d.job), replies) }); err != nil {
+			return nil, err
+		}
+	}
+	readers, err := d.read(ctx, d.job, ids)
+	if err != nil {
+		return nil, err
+	}
+
+	l := &letters{ended: verdicts{}, checkedAt: time.Now(), messages: make([]*mail.Message, 0, len(ids)), at: make([]int, 0, len(ids))}
+	ref := d.Key.String() + "."
+	var renderErr error
+	for i, at := range waiting {
+		if time.Since(l.checkedAt) > freshFor/2 { // A slow template: the next round does the rest.
+			break
+		}
+		address, v, ok := screen(&readers[i])
+		if !ok {
+			l.ended[at] = v
+			continue
+		}
+		if _, stored := d.replies[ids[i]]; !stored {
+			l.ended[at], l.regenerate = verdict{state: ledger.Selected}, true
+			continue
+		}
+		if v, lacking := d.lacking(len(replies[i].Items)); lacking {
+			l.ended[at] = v
+			continue
+		}
+		message, err := d.composer.Compose(d.Date, &readers[i], replies[i])
+		if err != nil {
+			l.ended[at], renderErr = fail(err), err
+			continue
+		}
+		message.To, message.Ref = address, ref+strconv.Itoa(at)
+		l.messages, l.at = append(l.messages, message), append(l.at, at)
+	}
+	if renderErr != nil {
+		d.Log.Warn("a digest could not be rendered", "chunk", d.Key.String(), "error", trouble.Scrub(renderErr.Error()))
+	}
+	return l, nil
+}

@@ -1,0 +1,160 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+const (
+	generateSlots = 12
+	// maxCalls bounds one replica's calls to the recommender: 640 a second at 300 ms each.
+	maxCalls = 192
+	// maxTries is how often a reader may fail while the recommender answers for others.
+	maxTries = 5
+)
+
+// generator is the generate stage.
+type generator struct {
+	*worker
+	source      recommender.Source
+	recommender *dependency
+	calls       chan struct{}
+	// witness is the id of a reader that the recommender has answered for.
+	witness atomic.Pointer[string]
+}
+
+func newGenerator(w *worker) (*generator, error) {
+	source, err := recommender.New(w.Config, w.Secrets, w.db, w.templates.UsesData())
+	return &generator{
+		worker: w, source: source, calls: make(chan struct{}, maxCalls),
+		recommender: w.dependOn("recommender", "RecommenderUnavailable"),
+	}, err
+}
+
+// question is one reader to ask the recommender about, and its answer.
+type question struct {
+	at     int // In the chunk.
+	reader audience.Reader
+	// answered is false until a call has given reply, whose Err is then the reader's own fault.
+	answered bool
+	reply    recommender.Reply
+}
+
+// generate reads a chunk's rows, asks the recommender, stores the replies and schedules the send.
+func (g *generator) generate(ctx context.Context, j job) error {
+	waiting := j.In(ledger.Selected)
+	if len(waiting) == 0 {
+		return j.Queue(ctx, campaign.Send) // The last attempt may have died just short of this.
+	}
+	if err := g.waitFor(ctx, j.Generate.From); err != nil {
+		return err
+	}
+	if err := g.awaitRecommender(ctx, j); err != nil {
+		return err
+	}
+	readers, err := g.read(ctx, j, j.IDsAt(waiting))
+	if err != nil {
+		return err
+	}
+	found := verdicts{}
+	questions := make([]question, 0, len(waiting))
+	for i, at := range waiting {
+		if _, v, ok := screen(&readers[i]); ok {
+			questions = append(questions, question{at: at, reader: readers[i]})
+		} else {
+			found[at] = v
+		}
+	}
+
+	askErr := g.ask(ctx, j, questions)
+
+	// What was answered is kept even if the rest was not, or the process is stopping.
+	finishing, cancel := broker.Finishing(ctx)
+	defer cancel()
+	if err := g.record(finishing, j, questions, found); err != nil {
+		return err
+	}
+	if err := errors.Join(j.Queue(finishing, campaign.Send), askErr); err != nil {
+		return err
+	}
+	if len(j.In(ledger.Selected)) > 0 {
+		return broker.Later{At: j.Generate.From}
+	}
+	return nil
+}
+
+// record stores the replies, and then moves their readers in the ledger.
+func (g *generator) record(ctx context.Context, j job, questions []question, found verdicts) error {
+	ids, replies := make([]string, 0, len(questions)), make([]recommender.Reply, 0, len(questions))
+	tried := map[int]int{}
+	for _, q := range questions {
+		v, lacking := g.lacking(len(q.reply.Items))
+		tries := j.Readers[q.at].Tries + 1
+		switch {
+		case !q.answered:
+		case q.reply.Err != nil && tries < maxTries:
+			tried[q.at] = tries
+		case q.reply.Err != nil:
+			found[q.at] = fail(q.reply.Err)
+			g.Log.Warn("the recommender keeps failing for one reader", "chunk", j.Key.String(), "error", trouble.Scrub(q.reply.Err.Error()))
+		case lacking:
+			found[q.at] = v
+		default:
+			found[q.at] = verdict{state: ledger.Generated}
+			ids, replies = append(ids, q.reader.ID), append(replies, q.reply)
+		}
+	}
+	stored, err := g.store(ctx, j.Key, ids, replies)
+	if err != nil {
+		return err
+	}
+	return g.update(ctx, j.Chunk, func(e *ledger.Entry) bool {
+		now := g.broker.Now()
+		moved := found.apply(e, ledger.Selected, now)
+		if moved {
+			e.Digests = append(e.Digests, stored...)
+		}
+		most := 0
+		for at, tries := range tried {
+			if p := &e.Readers[at]; p.State == ledger.Selected {
+				p.Tries, most = tries, max(most, tries)
+			}
+		}
+		if most > 0 { // Spread the tries over the time that there is, to outlast what ails these readers.
+			again := now.Add(max(time.Second<<most/4, min(e.SendAt.Sub(now)/maxTries, 10*time.Minute)))
+			e.Generate = schedule.Span{From: again, To: again}
+		}
+		return moved || most > 0
+	})
+}
+
+// store returns the sequences of the stored replies. It waits for room rather than ask for them again.
+func (g *generator) store(ctx context.Context, key ledger.Key, ids []string, replies []recommender.Reply) ([]uint64, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var stored []uint64
+	for parts := recommender.Pack(ids, replies); len(parts) > 0; {
+		err := g.storage.call(ctx, func() error {
+			sequence, err := g.broker.Digests.Put(ctx, broker.Record{Key: key.String(), Data: parts[0], Sequence: broker.Anyhow})
+			if err == nil {
+				stored, parts = append(stored, sequence), parts[1:]
+			}
+			return err
+		})
+		if ctx.Err() != nil {
+			return nil, errors.Join(err, ctx.Err())
+		}
+	}
+	return stored, nil
+}

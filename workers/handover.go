@@ -1,0 +1,158 @@
+package workers
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/provider"
+)
+
+const (
+	// freshFor is how long after the recheck a call may still start. A sender
+	// that was frozen, or kept waiting by the broker, checks again instead.
+	freshFor = 4 * time.Second
+	// callTimeout bounds one call to the provider.
+	callTimeout = 30 * time.Second
+	// markLife outlasts any call that starts while its recheck is fresh.
+	markLife = freshFor + callTimeout + 6*time.Second
+)
+
+// attempt is one call to the provider.
+type attempt struct {
+	token string
+	// at and messages are the readers that the attempt has marked, and their mail.
+	at       []int
+	messages []*mail.Message
+	// results is nil if the provider was not called.
+	results []provider.Result
+	err     error
+	endedAt time.Time
+}
+
+// handOver marks, calls and settles, for as many mails at a time as are really
+// in flight together. One write settles a call and marks the next.
+func (d *delivery) handOver(ctx context.Context, l *letters, began time.Time) error {
+	// From the first mark on, stopping halfway would leave readers unknown.
+	finishing, cancel := broker.Finishing(ctx)
+	defer cancel()
+	fresh := func() bool { return ctx.Err() == nil && time.Since(l.checkedAt) < freshFor }
+
+	previous := &attempt{}
+	for offset := 0; ; offset += d.perCall {
+		next := &attempt{token: rand.Text()}
+		end := min(offset+d.perCall, len(l.at))
+		if previous.err != nil || !fresh() {
+			end = offset
+		}
+		err := d.insist(finishing, func(e *ledger.Entry) bool {
+			now := d.broker.Now()
+			changed := []bool{previous.settle(e), l.ended.apply(e, ledger.Generated, now), e.Lapse(d.Date, d.terms, now), next.mark(e, l, offset, end, now)}
+			return slices.Contains(changed, true)
+		})
+		marked := d.Mark != nil && d.Mark.Token == next.token
+		if err != nil || (!marked && d.LostToken != next.token) {
+			return errors.Join(err, previous.err, ctx.Err())
+		}
+		l.ended, next.endedAt, previous = nil, d.broker.Now(), next
+		if marked && fresh() {
+			d.call(finishing, next, began)
+			began = time.Now()
+		}
+	}
+}
+
+// insist retries a write through a broker's outage: until it lands, only this process knows what it did.
+func (d *delivery) insist(ctx context.Context, edit func(*ledger.Entry) bool) error {
+	for failures := 1; ; failures++ {
+		err := d.update(ctx, d.Chunk, edit)
+		if err == nil || errors.Is(err, ledger.ErrGone) || errors.Is(err, ledger.ErrWentBack) {
+			return err
+		}
+		if broker.Sleep(ctx, min(broker.Backoff(failures), time.Second)) != nil {
+			return err
+		}
+	}
+}
+
+func (d *delivery) call(ctx context.Context, a *attempt, began time.Time) {
+	calling, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	start := time.Now()
+	a.results, a.err = d.provider.Send(calling, a.messages)
+	a.endedAt = d.broker.Now()
+	d.metrics.called(d.gate.name, start, a.err)
+	d.gate.observe(ctx, start, a.err)
+	if a.err != nil {
+		return
+	}
+	d.valve.succeeded(time.Since(began))
+	for i, result := range a.results {
+		if result.Outcome == provider.NotTaken {
+			d.deferred[a.at[i]] = true
+		}
+	}
+}
+
+// mark claims the readers of some letters who are still waiting, unless the chunk is marked already.
+func (a *attempt) mark(e *ledger.Entry, l *letters, from, to int, now time.Time) bool {
+	if e.Mark != nil || e.LostToken == a.token {
+		return false
+	}
+	a.at, a.messages = nil, nil
+	for i := from; i < to; i++ {
+		if p := &e.Readers[l.at[i]]; p.State == ledger.Generated {
+			p.Move(ledger.Sending, "", now)
+			a.at, a.messages = append(a.at, l.at[i]), append(a.messages, l.messages[i])
+		}
+	}
+	if len(a.at) > 0 {
+		e.Mark = &ledger.Mark{Token: a.token, Deadline: now.Add(markLife)}
+	}
+	return e.Mark != nil
+}
+
+// settle writes down the attempt's results. If its mark ran out meanwhile, the truth replaces unknown.
+func (a *attempt) settle(e *ledger.Entry) bool {
+	marked := ledger.Progress{State: ledger.Sending}
+	switch {
+	case a.token == "":
+		return false
+	case e.Mark != nil && e.Mark.Token == a.token:
+		e.Mark = nil
+	case e.LostToken == a.token:
+		e.LostToken, marked = "", ledger.Progress{State: ledger.Unknown, Reason: ledger.ReasonSenderLost}
+	default:
+		return false
+	}
+	for i, at := range a.at {
+		p := &e.Readers[at]
+		if p.State != marked.State || p.Reason != marked.Reason {
+			continue
+		}
+		var result provider.Result
+		if a.results != nil {
+			result = a.results[i]
+		}
+		switch result.Outcome {
+		case provider.Sent:
+			p.Move(ledger.Sent, "", a.endedAt)
+			p.Late = a.endedAt.After(e.Target)
+		case provider.Failed:
+			p.Move(ledger.Failed, result.Reason, a.endedAt)
+		case provider.Unknown:
+			p.Move(ledger.Unknown, result.Reason, a.endedAt)
+		case provider.NotTaken:
+			p.Move(ledger.Generated, "", a.endedAt)
+			if a.results != nil && a.err == nil {
+				p.Tries++
+			}
+		}
+	}
+	return true
+}

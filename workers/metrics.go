@@ -1,0 +1,75 @@
+package workers
+
+import (
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+)
+
+type metrics struct {
+	events, readers, errors *prometheus.CounterVec
+	eventSeconds            prometheus.Histogram
+	callSeconds             *prometheus.HistogramVec
+}
+
+func newMetrics(registry prometheus.Registerer, cfg *campaign.Config, role campaign.Role) *metrics {
+	factory := promauto.With(registry)
+	labels := prometheus.Labels{"namespace": cfg.Namespace, "campaign": cfg.Name, "stage": string(role)}
+	counter := func(name, help, label string, values ...string) *prometheus.CounterVec {
+		vec := factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels}, []string{label})
+		for _, value := range values { // A series that starts at 0 shows its first increase.
+			vec.WithLabelValues(value)
+		}
+		return vec
+	}
+	seconds := func(name, help string) prometheus.HistogramOpts {
+		return prometheus.HistogramOpts{Name: name, Help: help, ConstLabels: labels, Buckets: prometheus.ExponentialBuckets(0.002, 2.5, 12)}
+	}
+	return &metrics{
+		events: counter("daybreak_events_total", "Attempts at events, by result.", "result", "done", "later", "error"),
+		readers: counter("daybreak_readers_total", "Readers that this worker moved, by the state that they reached.", "outcome",
+			"selected", "generated", "sent", "skipped", "failed", "expired", "unknown"),
+		errors: counter("daybreak_dependency_errors_total", "Calls to a dependency that failed.", "dependency",
+			"database", "recommender", "provider"),
+		eventSeconds: factory.NewHistogram(seconds("daybreak_event_duration_seconds", "Time spent on one attempt at an event, waits included.")),
+		callSeconds:  factory.NewHistogramVec(seconds("daybreak_dependency_duration_seconds", "Time of one call to a dependency."), []string{"dependency"}),
+	}
+}
+
+func (m *metrics) event(err error, took time.Duration) {
+	result := "done"
+	if _, later := errors.AsType[broker.Later](err); later || errors.Is(err, broker.ErrHeld) {
+		result = "later"
+	} else if err != nil {
+		result = "error"
+	}
+	m.events.WithLabelValues(result).Inc()
+	m.eventSeconds.Observe(took.Seconds())
+}
+
+func (m *metrics) called(dependency string, start time.Time, err error) {
+	m.callSeconds.WithLabelValues(dependency).Observe(time.Since(start).Seconds())
+	if err != nil {
+		m.errors.WithLabelValues(dependency).Inc()
+	}
+}
+
+// moved counts the readers whose state differs between two versions of a chunk. A new chunk has no before.
+func (m *metrics) moved(before, after []ledger.Progress) {
+	counts := map[ledger.State]int{}
+	for i, p := range after {
+		returned := before != nil && before[i].State == ledger.Sending && p.State == ledger.Generated
+		if (before == nil || before[i].State != p.State) && p.State != ledger.Sending && !returned {
+			counts[p.State]++
+		}
+	}
+	for state, n := range counts {
+		m.readers.WithLabelValues(string(state)).Add(float64(n))
+	}
+}

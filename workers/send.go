@@ -1,0 +1,162 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/recommender"
+)
+
+// sendSlice is the most of the rate limit that one request uses, so that no second sees much more than its share.
+const sendSlice = 100 * time.Millisecond
+
+// sender is the send stage.
+type sender struct {
+	*worker
+	provider provider.Provider
+	gate     *dependency
+	valve    *valve
+	// perCall is how many mails the provider takes at once.
+	perCall  int
+	composer *Composer
+}
+
+func newSender(w *worker) *sender {
+	s := &sender{
+		worker: w, provider: NewProvider(w.Config, w.Secrets), gate: w.dependOn("provider", "ProviderUnavailable"),
+		composer: NewComposer(w.Config, w.templates, w.db),
+	}
+	if w.Config.Shadow() {
+		s.provider = shadow{s.provider}
+	}
+	calls, perCall := s.provider.Capacity()
+	s.valve, s.perCall = &valve{most: calls}, perCall
+	return s
+}
+
+// slots lets the next chunks load while the provider is busy with others.
+func (s *sender) slots() int { return s.valve.most + 2 }
+
+// send works through a chunk's generated readers, as many at a time as the rate limit allows.
+func (s *sender) send(ctx context.Context, j job) error {
+	if len(j.In(ledger.Generated)) == 0 {
+		return j.Queue(ctx, campaign.Generate) // The last attempt may have found its replies missing, and died.
+	}
+	if err := s.waitFor(ctx, j.SendAt); err != nil {
+		return err
+	}
+	d := &delivery{sender: s, job: j, deferred: map[int]bool{}}
+	for {
+		waiting := slices.DeleteFunc(j.In(ledger.Generated), func(at int) bool { return d.deferred[at] })
+		switch {
+		case len(waiting) == 0:
+			return d.postpone(ctx)
+		case j.Mark != nil: // Another sender has the chunk, or had it and died.
+			return broker.Later{At: s.broker.Now().Add(2 * broker.Early)}
+		}
+		if err := d.round(ctx, waiting); err != nil {
+			return err
+		}
+	}
+}
+
+// delivery is one sender's time with one chunk.
+type delivery struct {
+	*sender
+	job
+	// replies holds the stored replies by reader id, from the first so many of the chunk's Digests.
+	replies map[string]recommender.Reply
+	loaded  int
+	// deferred holds the readers that the provider asked to be tried later.
+	deferred map[int]bool
+}
+
+// round takes a rate slot, reads the rows again, renders, and hands over. All
+// waiting comes before the read, so that the answer is fresh when the mail leaves.
+func (d *delivery) round(ctx context.Context, waiting []int) error {
+	probe, err := d.gate.await(ctx)
+	if err != nil {
+		return err
+	}
+	defer d.gate.release(probe)
+	if probe { // If this is lost too, it costs one reader.
+		waiting = waiting[:1]
+	}
+	if err := d.valve.enter(ctx); err != nil {
+		return err
+	}
+	defer d.valve.leave()
+	outage := func() bool { return !probe && d.gate.down() }
+	if outage() {
+		return nil
+	}
+	slot, err := d.takeSlot(ctx, d.terms, len(waiting), sendSlice)
+	if err != nil || outage() {
+		return err
+	}
+	began := time.Now()
+	d.terms, waiting = slot.Terms, waiting[:slot.Readers]
+	if err := d.load(ctx, waiting); err != nil {
+		return err
+	}
+	letters, err := d.compose(ctx, waiting)
+	if err != nil {
+		return err
+	}
+	if err := d.handOver(ctx, letters, began); err != nil {
+		return err
+	}
+	if letters.regenerate {
+		return d.Queue(ctx, campaign.Generate)
+	}
+	return nil
+}
+
+// load reads the stored replies that it has not read yet. One that is gone is simply left out.
+func (d *delivery) load(ctx context.Context, waiting []int) error {
+	if d.replies == nil {
+		d.replies = make(map[string]recommender.Reply, len(waiting))
+	}
+	for ; d.loaded < len(d.Digests); d.loaded++ {
+		r, err := d.broker.Digests.At(ctx, d.Digests[d.loaded])
+		if errors.Is(err, broker.ErrNotFound) && broker.Sleep(ctx, 250*time.Millisecond) == nil { // A replica may lag.
+			r, err = d.broker.Digests.At(ctx, d.Digests[d.loaded])
+		}
+		if err != nil && !errors.Is(err, broker.ErrNotFound) {
+			return err
+		}
+		if err != nil || r.Key != d.Key.String() { // A stream that was lost uses its sequences again.
+			continue
+		}
+		if err := recommender.Unpack(r.Data, d.replies); err != nil {
+			d.Log.Warn("stored replies are unreadable, and will be generated again", "chunk", r.Key, "error", err)
+		}
+	}
+	return nil
+}
+
+// postpone sets a later time for the readers that the provider deferred, if any.
+func (d *delivery) postpone(ctx context.Context) error {
+	tries := 0
+	for _, at := range d.In(ledger.Generated) {
+		tries = max(tries, d.Readers[at].Tries)
+	}
+	if tries == 0 {
+		return nil
+	}
+	again := d.broker.Now().Add(min(time.Second<<min(tries, 10), 15*time.Minute))
+	err := d.update(ctx, d.Chunk, func(e *ledger.Entry) bool {
+		e.SendAt = again
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	return broker.Later{At: again}
+}

@@ -1,0 +1,139 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/status"
+)
+
+const (
+	// shardSlots lets a selection run beside a census, and no more: the database is someone's production.
+	shardSlots = 2
+	// pageSize bounds the ids in memory, however large the shard.
+	pageSize = 50_000
+	// longestChunk bounds the time over which one chunk is generated, in a
+	// small cohort, since its replies are lost if the worker dies meanwhile.
+	longestChunk = time.Minute
+)
+
+// selector is the shard stage.
+type selector struct {
+	*worker
+	counting sync.Mutex
+}
+
+func (s *selector) handle(ctx context.Context, event broker.Event) error {
+	terms, err := s.awaitTerms(ctx)
+	if err != nil {
+		return err
+	}
+	if event.Date == "" {
+		return s.census(ctx, event.CensusSince)
+	}
+	err = s.selectShard(ctx, terms, event.Date, event.N, event.Shard)
+	if errors.Is(err, ledger.ErrGone) {
+		return nil
+	}
+	return err
+}
+
+// selectShard reads the ids of a cohort's eligible readers in one shard, drops
+// those that the date already holds, and cuts the rest into chunks.
+func (s *selector) selectShard(ctx context.Context, terms broker.Terms, date schedule.Date, k, shard int) error {
+	done, err := s.ledger.IsDone(ctx, date, k, shard)
+	if done || err != nil || s.broker.Now().After(date.Over().Add(status.GiveUpAfter)) {
+		return err
+	}
+	cohort, err := s.ledger.Cohort(ctx, date, k)
+	if cohort == nil || shard >= cohort.Shards {
+		return err
+	}
+	bounds, err := s.ledger.Bounds(ctx, date)
+	if err != nil {
+		return err
+	}
+	groups := make([]audience.Group, len(cohort.Groups))
+	for i, g := range cohort.Groups {
+		groups[i] = g.Group
+	}
+
+	cutter := s.ledger.Cutter(date, shard)
+	when := audience.When{Now: s.broker.Now(), Date: string(date), TargetAt: cohort.TargetAt}
+	var enterErr error
+	err = s.database.call(ctx, func() error {
+		err := s.db.Select(ctx, when, audience.ShardRange(bounds, shard), groups, pageSize, func(ids []string) error {
+			enterErr = s.enter(ctx, terms, cohort, k, cutter, ids)
+			return enterErr
+		})
+		if enterErr != nil { // Not the database's fault.
+			return nil
+		}
+		return err
+	})
+	if err = errors.Join(err, enterErr); err != nil {
+		return err
+	}
+	return cutter.Done(ctx, k)
+}
+
+// enter writes a page of ids to the ledger, and queues each chunk once it is there.
+func (s *selector) enter(ctx context.Context, terms broker.Terms, cohort *ledger.Cohort, k int, cutter *ledger.Cutter, ids []string) error {
+	if err := cutter.Load(ctx, ids); err != nil {
+		return err
+	}
+	place, err := s.broker.TakePlaces(ctx, cohort.Date, k, cutter.Left())
+	if err != nil {
+		return err
+	}
+	for {
+		if _, err := s.takeSlot(ctx, terms, 0, 0); err != nil {
+			return err
+		}
+		var chunk *ledger.Chunk
+		err := s.storage.call(ctx, func() (err error) {
+			chunk, err = cutter.Cut(ctx, s.ChunkSize, func(ids []string) *ledger.Entry {
+				entry := newEntry(cohort, k, place, ids, s.broker.Now())
+				entry.Lapse(cohort.Date, terms, s.broker.Now())
+				return entry
+			})
+			return err
+		})
+		if chunk == nil {
+			return err
+		}
+		place += int64(len(chunk.IDs))
+		s.metrics.moved(nil, chunk.Readers)
+		if err := chunk.Queue(ctx, campaign.Generate); err != nil {
+			return err
+		}
+	}
+}
+
+// newEntry times a chunk by its place in the cohort's line.
+func newEntry(cohort *ledger.Cohort, k int, place int64, ids []string, now time.Time) *ledger.Entry {
+	// Readers that the census did not expect start the line again.
+	line := max(cohort.Expected(), 1)
+	from := float64(place%line) / float64(line)
+	to := min(from+float64(len(ids))/float64(line), 1)
+	entry := &ledger.Entry{
+		Cohort: k, Window: cohort.Window, TargetAt: cohort.TargetAt,
+		Generate: schedule.Span{From: cohort.Generate.At(from), To: cohort.Generate.At(to)},
+		SendAt:   cohort.Send.At(from),
+		IDs:      ids, Readers: make([]ledger.Progress, len(ids)),
+	}
+	if entry.Generate.Length() > longestChunk {
+		entry.Generate.To = entry.Generate.From.Add(longestChunk)
+	}
+	for i := range entry.Readers {
+		entry.Readers[i].Move(ledger.Selected, "", now)
+	}
+	return entry
+}

@@ -1,0 +1,201 @@
+// Package workers owns the roles that do a campaign's work. Each stage's
+// handler reads the ledger, does what is left of one shard or chunk, and
+// writes down what it did, so it can be stopped or repeated at any point.
+package workers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/render"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+// DefaultChunkSize is the number of readers in an event, a ledger entry and a provider request.
+const DefaultChunkSize = 100
+
+// Options configure a worker.
+type Options struct {
+	Config  *campaign.Config
+	Secrets campaign.Secrets
+	Log     *slog.Logger
+	// Metrics, if set, gets the worker's metrics.
+	Metrics prometheus.Registerer
+	// NATS options reach a broker that the spec does not name.
+	NATS []nats.Option
+	// ChunkSize replaces DefaultChunkSize, for benchmarks.
+	ChunkSize int
+}
+
+// worker is what every stage has.
+type worker struct {
+	Options
+	role      campaign.Role
+	hash      string // Of Config.
+	broker    *broker.Broker
+	ledger    *ledger.Ledger
+	pacer     *broker.Pacer
+	db        *audience.DB
+	templates *render.Set
+	metrics   *metrics
+
+	database, template, storage *dependency
+}
+
+// Run works in a role until ctx ends, and then finishes what is in flight. It
+// waits out a broker that is down, and fails only on a bad configuration.
+func Run(ctx context.Context, role campaign.Role, opts Options) error {
+	opts.Log = cmp.Or(opts.Log, slog.Default()).With("stage", role)
+	opts.ChunkSize = cmp.Or(opts.ChunkSize, DefaultChunkSize)
+	w := &worker{Options: opts, role: role, hash: opts.Config.Hash(), metrics: newMetrics(opts.Metrics, opts.Config, role)}
+	var err error
+	if w.templates, err = render.Compile(opts.Config); err != nil {
+		return err
+	}
+	if w.broker = connect(ctx, opts); w.broker == nil {
+		return nil
+	}
+	defer w.broker.Close()
+	w.ledger, w.pacer = ledger.New(w.broker), w.broker.Pacer(role)
+	w.db = audience.Open(opts.Config.Spec.Audience, opts.Secrets)
+	defer w.db.Close()
+	w.database = w.dependOn("database", "DatabaseUnavailable")
+	w.template = w.dependOn("template", "TemplateInvalid")
+	w.storage = w.dependOn("broker", "BrokerUnavailable")
+
+	consumer := broker.Consumer{Stage: role, Observe: w.metrics.event, Log: opts.Log}
+	switch role {
+	case campaign.Shard:
+		consumer.Slots, consumer.Handle = shardSlots, (&selector{worker: w}).handle
+	case campaign.Generate:
+		g, err := newGenerator(w)
+		if err != nil {
+			return err
+		}
+		consumer.Slots, consumer.Handle = generateSlots, w.withChunk(g.generate)
+	case campaign.Send:
+		s := newSender(w)
+		defer s.provider.Close()
+		consumer.Slots, consumer.Handle = s.slots(), w.withChunk(s.send)
+	default:
+		return fmt.Errorf("there is no role %q: use shard, generate, send or feedback", role)
+	}
+	w.broker.Consume(ctx, consumer)
+	return nil
+}
+
+// connect returns the broker, or nil if ctx ends first.
+func connect(ctx context.Context, opts Options) *broker.Broker {
+	for failures := 1; ; failures++ {
+		b, err := broker.Connect(opts.Config, opts.Secrets, opts.NATS...)
+		if err == nil {
+			return b
+		}
+		opts.Log.Warn("waiting for the broker", "error", trouble.Scrub(err.Error()))
+		if broker.Sleep(ctx, min(broker.Backoff(failures), 2*time.Second)) != nil {
+			return nil
+		}
+	}
+}
+
+// awaitTerms waits until the scheduler lets this stage work.
+func (w *worker) awaitTerms(ctx context.Context) (broker.Terms, error) {
+	terms, err := w.pacer.Await(ctx)
+	if err == nil {
+		w.ledger.Trust(terms)
+	}
+	return terms, err
+}
+
+// takeSlot is Pacer.Take, for work that began under some terms.
+func (w *worker) takeSlot(ctx context.Context, began broker.Terms, readers int, longest time.Duration) (broker.Slot, error) {
+	slot, err := w.pacer.Take(ctx, readers, longest)
+	if err != nil {
+		return slot, err
+	}
+	if !slot.Since.Equal(began.Since) { // What was read came from another ledger.
+		return slot, broker.ErrHeld
+	}
+	w.ledger.Trust(slot.Terms)
+	return slot, nil
+}
+
+// job is a chunk in a stage's hands.
+type job struct {
+	*ledger.Chunk
+	terms broker.Terms
+}
+
+// withChunk makes an event handler of a function that works on what is left of a chunk.
+func (w *worker) withChunk(work func(context.Context, job) error) func(context.Context, broker.Event) error {
+	return func(ctx context.Context, event broker.Event) error {
+		terms, err := w.awaitTerms(ctx)
+		if err != nil {
+			return err
+		}
+		chunk, err := w.ledger.Chunk(ctx, ledger.KeyOf(event))
+		if err == nil {
+			err = w.update(ctx, chunk, func(e *ledger.Entry) bool { return e.Lapse(chunk.Date, terms, w.broker.Now()) })
+		}
+		if err == nil {
+			err = work(ctx, job{Chunk: chunk, terms: terms})
+		}
+		if errors.Is(err, ledger.ErrGone) {
+			return nil
+		}
+		return err
+	}
+}
+
+// update is Chunk.Update, and counts the readers that it moved.
+func (w *worker) update(ctx context.Context, chunk *ledger.Chunk, edit func(*ledger.Entry) bool) error {
+	var before []ledger.Progress
+	err := chunk.Update(ctx, func(e *ledger.Entry) bool {
+		before = append(before[:0], e.Readers...)
+		return edit(e)
+	})
+	if err == nil {
+		w.metrics.moved(before, chunk.Readers)
+	}
+	return err
+}
+
+// waitFor waits for a time that is near, and otherwise asks for the event again then.
+func (w *worker) waitFor(ctx context.Context, at time.Time) error {
+	if at.Sub(w.broker.Now()) > 2*broker.Early {
+		return broker.Later{At: at}
+	}
+	return w.broker.SleepUntil(ctx, at)
+}
+
+func (w *worker) when(j job) audience.When {
+	return audience.When{Now: w.broker.Now(), Date: string(j.Date), TargetAt: j.TargetAt}
+}
+
+// read returns what the database now says of some of a chunk's readers.
+func (w *worker) read(ctx context.Context, j job, ids []string) ([]audience.Reader, error) {
+	var readers *audience.Readers
+	err := w.database.call(ctx, func() (err error) {
+		readers, err = w.db.Read(ctx, w.when(j), ids)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return readers.Rows, w.checkColumns(ctx, readers.Columns)
+}
+
+func (w *worker) checkColumns(ctx context.Context, columns []string) error {
+	return w.template.call(ctx, func() error { return w.templates.CheckColumns(columns) })
+}
