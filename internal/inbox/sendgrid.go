@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // maxRequest is SendGrid's limit on a request.
@@ -23,7 +24,7 @@ const maxRequest = 30_000_000
 func SendGrid(apiKey string, deliver func(Mail)) http.Handler {
 	return mailSend(apiKey, func(body []byte) (int, []apiError) {
 		var r request
-		if err := json.Unmarshal(body, &r, json.RejectUnknownMembers(true)); err != nil {
+		if err := json.Unmarshal(body, &r, json.RejectUnknownMembers(true), jsontext.AllowDuplicateNames(true)); err != nil {
 			return http.StatusBadRequest, []apiError{{Message: "Bad Request: " + err.Error()}}
 		}
 		if problems := r.validate(); problems != nil {

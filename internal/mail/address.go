@@ -21,6 +21,9 @@ const (
 // be longer in UTF-8 than in the form that is sent.
 const maxStored = 4 * maxAddress
 
+// lookup is idna.Lookup without its rule against "--", which some real domains break.
+var lookup = idna.New(idna.MapForLookup(), idna.BidiRule(), idna.CheckHyphens(false))
+
 // ParseAddress returns the sendable form of a stored address: trimmed, with its
 // domain in lower-case ASCII. It takes one bare mailbox at a domain name, so
 // the result holds no white space, control character or angle bracket, and can
@@ -40,7 +43,7 @@ func ParseAddress(stored string) (string, error) {
 		return "", invalid("is malformed before the @")
 	}
 	if !isDomain(domain) {
-		ascii, err := idna.Lookup.ToASCII(domain)
+		ascii, err := lookup.ToASCII(domain)
 		if err != nil || !utf8.ValidString(domain) || !isDomain(ascii) {
 			return "", invalid("has no domain name after the @")
 		}

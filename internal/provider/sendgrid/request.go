@@ -99,27 +99,28 @@ func (e *encoder) appendReader(b []byte, l letter) []byte {
 	}
 	b = closeList(b, '}')
 
-	headers := false
-	for _, h := range l.Headers {
-		if e.grouped && strings.HasPrefix(strings.ToLower(h.Name), "list-unsubscribe") {
-			continue // SendGrid writes the group's own.
+	if len(l.Headers) > 0 {
+		b = append(b, `,"headers":{`...)
+		for _, h := range l.Headers {
+			b = appendMember(b, h.Name, h.Value)
 		}
-		if !headers {
-			b, headers = append(b, `,"headers":{`...), true
-		}
-		b = appendMember(b, h.Name, h.Value)
-	}
-	if headers {
 		b = closeList(b, '}')
 	}
-
 	if l.Subject != "" {
 		b = appendString(append(b, `,"subject":`...), e.subject(l.Subject))
 	}
-	if e.dynamic && l.TemplateData != "" {
-		b = append(append(b, `,"dynamic_template_data":`...), l.TemplateData...)
+	if e.dynamic {
+		b = e.appendTemplateData(b, l)
 	}
 	return b
+}
+
+// appendTemplateData adds the subject to the data, since a template's own
+// subject overrides the personalization's.
+func (e *encoder) appendTemplateData(b []byte, l letter) []byte {
+	b = appendMember(append(b, `,"dynamic_template_data":{`...), "subject", e.value(l.Subject))
+	members := strings.TrimSuffix(strings.TrimPrefix(l.TemplateData, "{"), "}")
+	return closeList(append(b, strings.ToValidUTF8(members, "\uFFFD")...), '}')
 }
 
 func (e *encoder) appendSubstitutions(b []byte, layout *layout, l letter) []byte {

@@ -6,32 +6,19 @@ import "strings"
 // a word joiner, which is invisible, goes inside it.
 const wordJoiner = "\u2060"
 
-const (
-	// groupTagStart opens every tag that SendGrid replaces in the mail of an unsubscribe group.
-	groupTagStart = "<%asm_"
-	// groupLink is what .UnsubscribeURL renders as for an unsubscribe group.
-	groupLink = "<%asm_group_unsubscribe_raw_url%>"
-)
-
-// value returns a reader's value as it goes to SendGrid.
+// value returns a reader's value as it goes to SendGrid, which replaces the
+// <%asm_…%> tags in the mail of an unsubscribe group. The campaign's own link is static text.
 func (e *encoder) value(text string) string {
-	if !e.grouped || text == groupLink {
+	if !e.grouped {
 		return text
 	}
-	return breakGroupTags(text)
+	return strings.ReplaceAll(text, "<%asm_", "<"+wordJoiner+"%asm_")
 }
 
-// subject returns a subject as it goes to SendGrid, which reads it as Handlebars under a dynamic template.
+// subject is value for a subject, which SendGrid may read as Handlebars under a dynamic template.
 func (e *encoder) subject(text string) string {
-	if e.grouped {
-		text = breakGroupTags(text)
-	}
 	if e.dynamic && strings.Contains(text, "{{") {
 		text = strings.ReplaceAll(text, "{", "{"+wordJoiner)
 	}
-	return text
-}
-
-func breakGroupTags(text string) string {
-	return strings.ReplaceAll(text, groupTagStart, "<"+wordJoiner+"%asm_")
+	return e.value(text)
 }

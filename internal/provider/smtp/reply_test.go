@@ -1,0 +1,104 @@
+package smtp
+
+import (
+	"strings"
+	"testing"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+)
+
+func TestWhatEachReplyMeans(t *testing.T) {
+	for _, c := range []struct{ at, reply, want string }{
+		{"greeting", "421 Busy", "notTaken outage"},
+		{"greeting", "554 No service for you", "notTaken ProviderDenied"},
+		{"greeting", "HTTP/1.1 400 Bad Request", "notTaken outage"},
+		{"greeting", strings.Repeat("220-More\r\n", 50_000) + "220 Ready", "notTaken outage"},
+		{"MAIL", "451 4.3.0 Try later", "notTaken outage"},
+		{"MAIL", "530 5.7.0 Authentication required", "notTaken ProviderDenied"},
+		{"MAIL", "", "notTaken outage"},
+		{"RCPT", "251 Will forward", "sent"},
+		{"RCPT", "450 4.7.1 Greylisted", "notTaken"},
+		{"RCPT", "452 4.2.2 Mailbox full", "notTaken"},
+		{"RCPT", "452 4.3.1 Insufficient system storage", "notTaken outage"},
+		{"RCPT", "421 Shutting down", "notTaken outage"},
+		{"RCPT", "550 5.1.1 <ann@example.com>: User unknown in relay recipient table", "failed:addressRejected"},
+		{"RCPT", "554 5.7.1 <ann@example.com>: Relay access denied", "notTaken ProviderDenied"},
+		{"RCPT", "454 4.7.1 <ann@example.com>: Relay access denied", "notTaken ProviderDenied"},
+		{"RCPT", "550 relay not permitted", "notTaken ProviderDenied"},
+		{"RCPT", "550 5.7.1 Unable to relay", "notTaken ProviderDenied"},
+		{"RCPT", "553 5.7.1 <digest@example.com>: Sender address rejected: not owned by user", "notTaken ProviderDenied"},
+		{"DATA", "451 Try later", "notTaken outage"},
+		{"DATA", "554 No", "failed:messageRejected"},
+		{"DATA", "250 Out of turn", "notTaken outage"},
+		{"DATA", "", "notTaken outage"},
+		{".", "454 Throttling failure", "notTaken outage"},
+		{".", "452 4.2.2 Mailbox full", "notTaken"},
+		{".", "421 Shutting down", "notTaken outage"},
+		{".", "552 5.3.4 Too big", "failed:messageTooLarge"},
+		{".", "554-5.7.1 Looks like\r\n554 5.7.1 spam", "failed:messageRejected"},
+		{".", "554 Message rejected: Email address is not verified.", "notTaken ProviderDenied"},
+		{".", "550 5.4.5 Daily user sending limit exceeded.", "notTaken ProviderDenied"},
+		{".", "rubbish", "unknown:replyLost outage"},
+		{".", "", "unknown:replyLost outage"},
+	} {
+		for _, hello := range []string{"250-relay\r\n250 PIPELINING", "250 relay"} {
+			// The script answers DATA with 354 even after a refusal, as RFC 2920 warns that a server may.
+			address, tr := script{"EHLO": hello, c.at: c.reply}.serve(t)
+			if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("ann")); got != c.want {
+				t.Errorf("%.80q to %s: got %q, want %q", c.reply, c.at, got, c.want)
+			}
+			if n := tr.count("."); n > 1 || (n == 1) != (c.at == "." || c.want == "sent") {
+				t.Errorf("%.80q to %s: the message was written %d times", c.reply, c.at, n)
+			}
+		}
+	}
+}
+
+func TestARefusalOfTheSenderFailsReadersOnlyWhileOthersGetThrough(t *testing.T) {
+	address, _ := script{"RCPT TO:<far": "554 5.7.1 Relay access denied"}.serve(t)
+	p := open(t, config(address, v1alpha1.TLSNone, 4), nil)
+	for i, c := range []struct {
+		names []string
+		want  string
+	}{
+		{[]string{"far1", "far2"}, "notTaken notTaken ProviderDenied"},
+		{[]string{"far1", "far2", "ann"}, "notTaken notTaken sent ProviderDenied"},
+		{[]string{"far1", "ann", "bob"}, "failed:addressRejected sent sent"},
+		{[]string{"far2"}, "failed:addressRejected"},
+		{[]string{"far3"}, "notTaken ProviderDenied"},
+	} {
+		if got := outcome(t, p, to(c.names...)); got != c.want {
+			t.Errorf("call %d: got %q, want %q", i, got, c.want)
+		}
+	}
+}
+
+func TestAQuotedAddressCannotPassForTheRelaysWords(t *testing.T) {
+	address, _ := script{"RCPT": "550 <SendAsDenied@example.com> is unknown"}.serve(t)
+	if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("SendAsDenied")); got != "failed:addressRejected" {
+		t.Error(got)
+	}
+}
+
+func TestDeferringEveryoneIsAnOutage(t *testing.T) {
+	address, _ := script{"RCPT": "450 4.7.1 Slow down"}.serve(t)
+	if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 2), nil), to("ann", "bob")); got != "notTaken notTaken outage" {
+		t.Error(got)
+	}
+}
+
+func TestTheRelaysExtensionsDecideWhatCanBeSent(t *testing.T) {
+	address, tr := script{"EHLO": "250-relay\r\n250 SIZE 1000"}.serve(t)
+	messages := to("ann", "jürgen", "bob")
+	messages[2].Subject = strings.Repeat("x", 1000)
+	cfg := config(address, v1alpha1.TLSNone, 1)
+	if got := outcome(t, open(t, cfg, nil), messages); got != "sent failed:needsSMTPUTF8 failed:messageTooLarge" || tr.count("MAIL") != 1 {
+		t.Errorf("got %q after %d transactions", got, tr.count("MAIL"))
+	}
+	for _, from := range []string{"jürgen@example.com", "a..b@example.com"} {
+		cfg.Spec.Message.From.Email = from
+		if _, err := open(t, cfg, nil).Send(t.Context(), to("ann")); err == nil || !strings.Contains(err.Error(), "spec.message.from") {
+			t.Errorf("from %s: %v", from, err)
+		}
+	}
+}
