@@ -28,9 +28,12 @@ func NewComposer(cfg *campaign.Config, templates *render.Set, db *audience.DB) *
 	return &Composer{Filler: recommender.NewFiller(cfg.Spec.Recommender, db), cfg: cfg, templates: templates}
 }
 
-// Compose renders a filled reply. The message has no address yet.
-func (c *Composer) Compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*mail.Message, error) {
-	return c.templates.Render(render.Input{User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader)})
+// Compose renders a filled reply. The message has no address yet. An
+// unsubscribeURL, which unsubscribe.builtin needs, replaces the campaign's link.
+func (c *Composer) Compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) (*mail.Message, error) {
+	return c.templates.Render(render.Input{
+		User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader), UnsubscribeURL: unsubscribeURL,
+	})
 }
 
 // target returns the reader's target on a date, in their own zone.
@@ -94,7 +97,7 @@ func (d *delivery) compose(ctx context.Context, waiting []int) (*letters, error)
 			l.ended[at] = v
 			continue
 		}
-		message, err := d.composer.Compose(d.Date, &readers[i], replies[i])
+		message, err := d.composer.Compose(d.Date, &readers[i], replies[i], "")
 		if err != nil {
 			l.ended[at], renderErr = fail(err), err
 			continue

@@ -34,6 +34,8 @@ type Options struct {
 	Metrics prometheus.Registerer
 	// NATS options reach a broker that the spec does not name.
 	NATS []nats.Option
+	// Public is the address on which the feedback role takes unsubscribes and events, if any.
+	Public string
 	// ChunkSize replaces DefaultChunkSize, for benchmarks.
 	ChunkSize int
 }

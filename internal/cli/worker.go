@@ -16,7 +16,7 @@ import (
 )
 
 func workerCommand() *cobra.Command {
-	var configFile, secretsDir, listen string
+	var configFile, secretsDir, listen, public string
 	cmd := &cobra.Command{
 		Use:       "worker ROLE",
 		Short:     "Run one role of a campaign, as the operator's Pods do",
@@ -38,7 +38,7 @@ func workerCommand() *cobra.Command {
 			defer listener.Close()
 			go serveProbes(listener)
 			return workers.Run(cmd.Context(), campaign.Role(args[0]), workers.Options{
-				Config: cfg, Secrets: campaign.MountedSecrets(secretsDir), Metrics: prometheus.DefaultRegisterer,
+				Config: cfg, Secrets: campaign.MountedSecrets(secretsDir), Metrics: prometheus.DefaultRegisterer, Public: public,
 				Log: slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)).With("namespace", cfg.Namespace, "campaign", cfg.Name),
 			})
 		},
@@ -46,6 +46,7 @@ func workerCommand() *cobra.Command {
 	cmd.Flags().StringVar(&configFile, "config", "/etc/daybreak/config/campaign.json", "the configuration that the operator resolved")
 	cmd.Flags().StringVar(&secretsDir, "secrets", "/etc/daybreak/secrets", "the directory that holds the role's Secrets, as NAME/KEY")
 	cmd.Flags().StringVar(&listen, "listen", ":8080", "the address for /healthz, /readyz and /metrics")
+	cmd.Flags().StringVar(&public, "public", ":8081", "the address on which the feedback role takes unsubscribes and events")
 	return cmd
 }
 

@@ -33,7 +33,9 @@ type Options struct {
 	Data string
 	// SendNow sends every reader's current local date at once, and then returns.
 	SendNow bool
-	Log     *slog.Logger
+	// Public is the address on which the feedback role, if the campaign has one, takes unsubscribes and events.
+	Public string
+	Log    *slog.Logger
 	// Watch, if set, is told of each new status. Run returns when it gives false.
 	Watch func(*v1alpha1.DigestCampaignStatus) bool
 	// Poll and ChunkSize replace the scheduler's and the workers' defaults.
@@ -124,7 +126,7 @@ func (r *runtime) work(ctx context.Context) error {
 	startWorkers := sync.OnceFunc(func() {
 		for _, role := range r.Config.Roles() {
 			roles.Go(func() {
-				options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: r.Log, NATS: r.server.Options(), ChunkSize: r.ChunkSize}
+				options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: r.Log, NATS: r.server.Options(), Public: r.Public, ChunkSize: r.ChunkSize}
 				if err := workers.Run(working, role, options); err != nil {
 					failed <- err
 				}
