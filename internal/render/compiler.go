@@ -47,7 +47,8 @@ type compiler struct {
 	routines map[routineKey]*routine
 	markIDs  map[mark]uint32
 	escapers map[string]escaper
-	inString bool // within the quotes of a JSON string
+	linked   map[string]bool // the expressions seen in links
+	inString bool            // within the quotes of a JSON string
 	scope
 }
 
@@ -82,7 +83,7 @@ func compileProgram(l *library, p *program, f format, trees map[string]*parse.Tr
 	}()
 	c := &compiler{
 		library: l, program: p, format: f, trees: trees,
-		routines: map[routineKey]*routine{}, markIDs: map[mark]uint32{}, escapers: map[string]escaper{},
+		routines: map[routineKey]*routine{}, markIDs: map[mark]uint32{}, escapers: map[string]escaper{}, linked: map[string]bool{},
 	}
 	p.main = c.routineFor(p.name, fromRoot)
 	return nil

@@ -15,7 +15,7 @@ const hole = "\ufdd0"
 
 // deriveText returns the static text of the text part for some static HTML, and
 // which of the HTML's values go between its pieces. sources has the expression
-// of each value that is part of a link.
+// of each value that a link uses.
 func deriveText(static, sources []string) (text []string, picks []int) {
 	var page strings.Builder
 	for i, piece := range static {
@@ -185,7 +185,7 @@ func (w *textWriter) endLink() {
 		return
 	}
 	w.worded[target] = true
-	if len(words) > 1 || words[0].text != strings.TrimPrefix(href, "mailto:") {
+	if len(words) > 1 || w.target(words[0].text) != strings.TrimPrefix(target, "mailto:") {
 		w.words = append(w.words, word{before: space, text: "<" + href + ">"})
 	}
 }

@@ -86,6 +86,7 @@ func libraryEscaper(cmds []*parse.CommandNode) escaper {
 	pipe.Cmds = append(pipe.Cmds[:1], cmds...)
 	typed := commandName(cmds[0]) == escaperPrefix+"jsvalescaper"
 	return func(r *run, v any) (string, string) {
+		r.weigh(v)
 		if text := r.text(v); typed {
 			v = r.exported(v)
 		} else {

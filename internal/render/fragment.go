@@ -27,6 +27,7 @@ type fragments struct {
 var seed = maphash.MakeSeed()
 
 func (fs *fragments) write(r *run, l *loop, item *object) flow {
+	r.spend(0, len(item.raw)/8) // for hashing it
 	if f := fs.cache.get(l.id, item.raw); f != nil {
 		r.spend(f.steps, f.bytes)
 		r.grow(f.size)

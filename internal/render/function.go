@@ -27,7 +27,7 @@ var functions = withSprout(map[string]function{
 	"not": {1, 1, func(r *run, a []any) any { return !r.truth(a[0]) }, true},
 
 	"eq": {min: 2, max: many, call: equal},
-	"ne": {min: 2, max: 2, call: func(r *run, a []any) any { return equal(r, a) == false }},
+	"ne": {min: 2, max: 2, call: func(r *run, a []any) any { return !equal(r, a).(bool) }},
 	"lt": ordering(func(order int) bool { return order < 0 }),
 	"le": ordering(func(order int) bool { return order <= 0 }),
 	"gt": ordering(func(order int) bool { return order > 0 }),
@@ -78,7 +78,7 @@ func (c *compiler) call(at parse.Node, name string, args []expression) expressio
 	case len(args) < f.min || len(args) > f.max:
 		c.fail(at, "%s cannot take %d arguments: docs/templates.md shows its use", name, len(args))
 	case f.call == nil:
-		return shortCircuit(args, name == "or")
+		return shortCircuit(args, name != "and")
 	}
 	return func(r *run, dot any) any {
 		values := evaluate(r, dot, args)

@@ -87,6 +87,9 @@ func (r *run) fromJSON(v gjson.Result) any {
 		if n, err := strconv.Atoi(v.Raw); err == nil {
 			return n
 		}
+		if len(v.Raw) > maxDigits {
+			return v.Raw
+		}
 		return decimal(v.Raw)
 	case v.IsBool():
 		return v.Bool()

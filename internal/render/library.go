@@ -116,6 +116,9 @@ func parseFile(name, source string) (map[string]*parse.Tree, error) {
 	if !utf8.ValidString(source) {
 		return nil, invalid("%s is not UTF-8: save it in that encoding", name)
 	}
+	if strings.Contains(source, escaperPrefix) {
+		return nil, invalid("%s names a function that starts with %s, which is html/template's own: remove it", name, escaperPrefix)
+	}
 	trees := map[string]*parse.Tree{}
 	tree := parse.New(name)
 	tree.Mode = parse.SkipFuncCheck // The compiler checks names, and says more.

@@ -17,6 +17,8 @@ const (
 	maxLine    = 4096      // a header or a URL
 	maxSubject = 900       // longer ones are shortened
 
+	maxDigits = 400 // a longer number is text, so that testing one is cheap
+
 	maxSteps = 200_000 // nodes, loop turns and calls in one execution
 	maxBytes = 8 << 20 // bytes decoded, compared, or passed to and from functions, in one execution
 

@@ -25,7 +25,7 @@ type program struct {
 type mark struct {
 	static  string
 	isValue bool
-	source  string // the expression, for a value in a link
+	source  string // the expression, if a link uses it; other values are all one mark
 }
 
 // groupTagMark is in every program, since any action may print .UnsubscribeURL.

@@ -71,8 +71,8 @@ func (c *compiler) action(n *parse.ActionNode, dot origin) statement {
 	value, from := c.commands(n, cmds, dot)
 	c.readWhole(from)
 	m := mark{isValue: true}
-	if isURL {
-		m.source = (&parse.PipeNode{Cmds: cmds}).String()
+	if source := (&parse.PipeNode{Cmds: cmds}).String(); isURL || c.linked[source] {
+		m.source, c.linked[source] = source, true
 	}
 	id := c.mark(m)
 	return func(r *run, dot any) flow {

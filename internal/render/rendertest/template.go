@@ -28,6 +28,9 @@ var places = []string{
 	`<textarea>@</textarea>`, `<title>@</title>`, `<!-- @ -->`,
 }
 
+// partialPlaces are those in which html/template takes a partial, within a range too.
+var partialPlaces = []string{"@", `<a href="/@?q=@">x</a>`, `<p title="@">`, `<script>f("@")</script>`, `<title>@</title>`, `<p style="color:@">`}
+
 var statics = []string{"text", " ", "\n  ", "<br>", "<p>", "</p>", "1 < 2", "&amp;", "<!-- note -->", "{{/* note */}}", "é", "<td>", "-name-", "%1%"}
 
 // kind is the type of an expression.
@@ -68,7 +71,7 @@ type generator struct {
 
 func drawTemplates(t *rapid.T) map[string]string {
 	g := &generator{t: t}
-	files := map[string]string{"partial.word.html": "w{{ . }}"}
+	files := map[string]string{"partial.word.html": `w{{ template "letter" . }}`, "partial.letter.html": "{{ . }}\n"}
 	for i := range rapid.IntRange(0, 2).Draw(t, "partials") {
 		p := binding{fmt.Sprint("p", i), pick(t, kindItem, kindItem, kindRoot)}
 		files["partial."+p.name+".html"] = "<hr>" + g.list(scope{names: []binding{{".", p.kind}, {"$", p.kind}}, depth: 2})
@@ -101,9 +104,9 @@ func (g *generator) node(s *scope) string {
 	dot := s.names[0].kind
 	switch pick(g.t, nodes...) {
 	case "value":
-		return g.fill(func() string { return g.action(g.printable(*s)) })
+		return g.fill(places, func() string { return g.action(g.printable(*s)) })
 	case "word":
-		return g.fill(func() string { return g.action(`template "word" ` + g.expression(*s, kindText)) })
+		return g.fill(partialPlaces, func() string { return g.action(`template "word" ` + g.expression(*s, kindText)) })
 	case "declare":
 		v := g.variable(pick(g.t, kindText, kindItem, kindInt))
 		action := g.action(v.name + " := " + g.expression(*s, v.kind))
@@ -168,7 +171,7 @@ func (g *generator) block(header string, body scope, otherwise string, rest scop
 	return text + g.action("end")
 }
 
-func (g *generator) fill(action func() string) string {
+func (g *generator) fill(places []string, action func() string) string {
 	parts := strings.Split(pick(g.t, places...), "@")
 	text := parts[0]
 	for _, part := range parts[1:] {
