@@ -1,36 +1,58 @@
 package render
 
 import (
-	"strings"
+	"bytes"
+	"slices"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-var voidElements = []atom.Atom{atom.Img, atom.Br, atom.Hr, atom.Input, atom.Meta, atom.Link, atom.Source, atom.Col, atom.Wbr}
-
-// isHidden reports whether a reader does not see an element, as with a preheader.
-func isHidden(tag html.Token) bool {
-	switch tag.DataAtom {
-	case atom.Title, atom.Style, atom.Script, atom.Template, atom.Noscript:
-		return true
-	}
-	for _, a := range tag.Attr {
-		if a.Key == "hidden" || a.Key == "style" && (strings.Contains(a.Val, "display:none") || strings.Contains(a.Val, "display: none")) {
-			return true
-		}
-	}
-	return false
+// element is what the text part needs of a start tag.
+type element struct {
+	name      string
+	atom      atom.Atom
+	href, alt string
+	hidden    bool // from the reader, as a preheader is
 }
 
-// skipElement reads past the end of the element that has just been opened.
-func skipElement(z *html.Tokenizer, name string) {
+var (
+	unseenElements = []atom.Atom{atom.Title, atom.Style, atom.Script, atom.Template, atom.Noscript}
+	voidElements   = []atom.Atom{atom.Img, atom.Br, atom.Hr, atom.Input, atom.Meta, atom.Link, atom.Source, atom.Col, atom.Wbr}
+)
+
+// readElement reads the current tag without copying its styles, which are most of a mail.
+func readElement(z *html.Tokenizer) element {
+	name, more := z.TagName()
+	e := element{name: atom.String(name), atom: atom.Lookup(name)}
+	e.hidden = slices.Contains(unseenElements, e.atom)
+	for more {
+		var key, value []byte
+		switch key, value, more = z.TagAttr(); string(key) {
+		case "href":
+			e.href = string(bytes.TrimSpace(value))
+		case "alt":
+			e.alt = string(value)
+		case "hidden":
+			e.hidden = true
+		case "style":
+			e.hidden = e.hidden || bytes.Contains(value, []byte("display:none")) || bytes.Contains(value, []byte("display: none"))
+		}
+	}
+	return e
+}
+
+// skip reads past the end of the element, which has just been opened.
+func (e element) skip(z *html.Tokenizer) {
+	if slices.Contains(voidElements, e.atom) {
+		return
+	}
 	for depth := 1; depth > 0; {
 		kind := z.Next()
 		if kind == html.ErrorToken {
 			return
 		}
-		if tag, _ := z.TagName(); string(tag) != name {
+		if name, _ := z.TagName(); string(name) != e.name {
 			continue
 		}
 		switch kind {
@@ -40,13 +62,4 @@ func skipElement(z *html.Tokenizer, name string) {
 			depth--
 		}
 	}
-}
-
-func attribute(tag html.Token, name string) string {
-	for _, a := range tag.Attr {
-		if a.Key == name {
-			return a.Val
-		}
-	}
-	return ""
 }
