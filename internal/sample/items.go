@@ -55,7 +55,7 @@ func ItemByID(id int) Item {
 		Summary: pick(id, "lead", leads) + " " + pick(id, "middle", middles) + " " + subject + ", " + pick(id, "ending", endings),
 		Topic:   pick(id, "topic", topics),
 		Minutes: 2 + draw(id, "minutes", 18),
-		Image:   "https://images.example.com/" + strconv.FormatUint(hash(id, "image"), 16) + "/240x240.jpg",
+		Image:   "https://images.example.com/covers/" + strconv.FormatUint(hash(id, "image"), 16) + "/square-240x240.jpg?quality=80",
 	}
 }
 
