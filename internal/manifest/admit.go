@@ -122,13 +122,13 @@ func (r *rules) check(object map[string]any, meta *metav1.ObjectMeta) field.Erro
 	return problems
 }
 
-// describe leaves out the rejected value, which may be a URL with a password in it.
+// describe leaves out an invalid value, which may be a URL with a password in it.
 func describe(problem *field.Error) string {
-	shown := *problem
-	if problem.Type == field.ErrorTypeInvalid {
-		shown.BadValue = field.OmitValueType{}
+	text := problem.Error()
+	if problem.Type == field.ErrorTypeInvalid || problem.Type == field.ErrorTypeTypeInvalid {
+		text = problem.Field + ": " + strings.TrimPrefix(problem.Detail, problem.Field+" in body ")
 	}
-	return strings.TrimPrefix(shown.Error(), "<nil>: ")
+	return strings.TrimPrefix(text, "<nil>: ")
 }
 
 // maxProblems keeps the error for a file of nonsense readable.

@@ -96,6 +96,9 @@ func (o *objects) addList(place string, list map[string]any) error {
 		return err
 	}
 	for i, item := range items {
+		if inner, _ := item.(map[string]any); inner["items"] != nil {
+			return fmt.Errorf("items[%d] is a List within a List: move its items to the outer one", i)
+		}
 		if err := o.add(fmt.Sprintf("%s, items[%d]", place, i), item); err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}

@@ -1,0 +1,202 @@
+package manifest
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/tidwall/gjson"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"sigs.k8s.io/yaml"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+)
+
+// minimal has only what is required.
+const minimal = `apiVersion: daybreak.email/v1alpha1
+kind: DigestCampaign
+metadata: {name: daily}
+spec:
+  schedule: {targetHour: 0}
+  audience:
+    urlSecretRef: {name: db, key: url}
+    query: |
+      SELECT *
+      FROM readers
+  recommender: {http: {url: 'http://127.0.0.1/'}}
+  message: {from: {email: digest@example.com}, subject: Zoë's 🌅}
+  unsubscribe: {link: {url: 'https://example.com/leave'}}
+  delivery: {sendgrid: {apiKeySecretRef: {name: sendgrid, key: apiKey}}}
+`
+
+// patched returns minimal with a merge patch, written in YAML, applied to it.
+func patched(t testing.TB, patch string) []byte {
+	t.Helper()
+	base, _ := yaml.YAMLToJSON([]byte(minimal))
+	change, err := yaml.YAMLToJSON([]byte("{" + patch + "}"))
+	if err == nil {
+		base, err = jsonpatch.MergePatch(base, change)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return base
+}
+
+// Patches that several cases build on.
+const (
+	smtp      = `delivery: {sendgrid: null, smtp: {host: relay}}`
+	builtin   = `unsubscribe: {link: null, builtin: {baseURL: 'https://example.com', signingKeysSecretRef: {name: keys}}}`
+	writeBack = `writeBack: {urlSecretRef: {name: db, key: url}`
+)
+
+func TestDefaults(t *testing.T) {
+	for patch, want := range map[string]map[string]string{
+		"": {
+			"mode": "Live", "shards": "16", "schedule.targetMinute": "",
+			"schedule.leadWindow": "6h0m0s", "schedule.deliveryWindow": "1h0m0s", "schedule.expireAfter": "4h0m0s",
+			"audience.activeWithinDays": "45", "audience.defaultTimeZone": "UTC",
+			"recommender.minItems": "1", "recommender.maxItems": "10", "recommender.http.itemsPath": "items", "recommender.http.timeout": "5s",
+			"delivery.sendgrid.endpoint": "https://api.sendgrid.com", "safety.maxBouncePercent": "5", "safety.maxComplaintPercent": "0.3",
+		},
+		smtp:                                     {"delivery.smtp.port": "587", "delivery.smtp.tls": "StartTLS", "delivery.smtp.maxConnections": "16"},
+		`audience: {activeWithinDays: 0}`:        {"audience.activeWithinDays": "0"},
+		`nats: {managed: {}}`:                    {"nats.managed.storage": "10Gi"},
+		`nats: {external: {url: 'nats://nats'}}`: {"nats.external.streamReplicas": "1"},
+		`workers: {send: {caBundle: {configMapRef: {name: ca}}}}`: {"workers.send.caBundle.key": "ca.crt"},
+	} {
+		bundle, err := Parse("test", patched(t, "spec: {"+patch+"}"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		spec, _ := json.Marshal(bundle.Config.Spec)
+		for path, value := range want {
+			if got := gjson.GetBytes(spec, path).String(); got != value {
+				t.Errorf("%s is %q, want %q", path, got, value)
+			}
+		}
+	}
+}
+
+func TestValidSpecs(t *testing.T) {
+	for _, patch := range []string{
+		smtp,
+		builtin + `, ` + writeBack + `, onUnsubscribed: x}`,
+		`unsubscribe: {link: null, sendgridGroupID: 1}`,
+		`message: {subject: null}, delivery: {sendgrid: {templateID: d-1}}`,
+		`schedule: {leadWindow: 30s, deliveryWindow: 5s, expireAfter: 1s}`,
+		`schedule: {targetHour: 23, targetMinute: 59, leadWindow: 20h, deliveryWindow: 1h30m, expireAfter: 24h, days: [Monday]}`,
+		`recommender: {http: null, sql: {query: x}, minItems: 10}`,
+		`recommender: {http: {body: '{}', timeout: 10ms}}`,
+		`recommender: {http: {url: null, batchURL: 'https://rex/', method: POST, timeout: 2m}}`,
+		`safety: {maxComplaintPercent: '100', warmUp: {startDate: 2027-01-12, dailyLimits: [0, 50]}}`,
+		`workers: {send: {replicas: 0, resources: {limits: {cpu: 1, memory: 256Mi}}, affinity: {nodeAffinity: {}}}}`,
+	} {
+		if _, err := Parse("test", patched(t, "spec: {"+patch+"}")); err != nil {
+			t.Errorf("%s: %v", patch, err)
+		}
+	}
+}
+
+var invalidSpecs = map[string]string{
+	smtp + `, unsubscribe: {link: null, sendgridGroupID: 1}`: "spec: unsubscribe.sendgridGroupID needs delivery.sendgrid",
+	builtin:                          "needs writeBack.onUnsubscribed",
+	builtin + `, ` + writeBack + `}`: "needs writeBack.onUnsubscribed",
+	`message: {template: {configMapRef: {name: t}}}, delivery: {sendgrid: {templateID: d-1}}`: "not both",
+	`message: {subject: null}`:                                               "message.subject is required",
+	`schedule: {leadWindow: 1h}`:                                             "must be shorter than leadWindow",
+	`schedule: {leadWindow: 29s, deliveryWindow: 5s}`:                        "spec.schedule.leadWindow: must be from 30s to 20h",
+	`schedule: {leadWindow: 20h1s}`:                                          "must be from 30s to 20h",
+	`schedule: {leadWindow: 1d}`:                                             "must be from 30s to 20h",
+	`schedule: {leadWindow: 6}`:                                              "spec.schedule.leadWindow",
+	`schedule: {leadWindow: 9999999999h}`:                                    "spec.schedule.leadWindow",
+	`schedule: {deliveryWindow: 4s}`:                                         "must be at least 5s",
+	`schedule: {expireAfter: 0s}`:                                            "must be from 1s to 24h",
+	`schedule: {expireAfter: 25h}`:                                           "must be from 1s to 24h",
+	`schedule: {targetHour: null}`:                                           "spec.schedule.targetHour: Required",
+	`schedule: {targetHour: 24}`:                                             "less than or equal to 23",
+	`schedule: {targetHour: 7.5}`:                                            "spec.schedule.targetHour",
+	`schedule: {days: [Mon]}`:                                                `supported values: "Monday"`,
+	`schedule: {days: [Monday, Monday]}`:                                     "Duplicate value",
+	`schedule: {days: []}`:                                                   "at least 1",
+	`mode: live`:                                                             `"Live", "Shadow"`,
+	`shards: 0`:                                                              "spec.shards",
+	`rateLimits: {sendPerSecond: 3000000000}`:                                "sendPerSecond",
+	`recommender: {http: null}`:                                              "exactly one of http and sql",
+	`recommender: {sql: {query: x}}`:                                         "exactly one of http and sql",
+	`recommender: {minItems: 11}`:                                            "may not exceed maxItems",
+	`recommender: {http: {url: null}}`:                                       "exactly one of url and batchURL",
+	`recommender: {http: {batchURL: 'http://rex/'}}`:                         "exactly one of url and batchURL",
+	`recommender: {http: {url: null, batchURL: 'http://rex/', body: x}}`:     "remove method and body",
+	`recommender: {http: {url: null, batchURL: 'http://rex/', method: GET}}`: "remove method and body",
+	`recommender: {http: {method: GET, body: x}}`:                            "a body needs method POST",
+	`recommender: {http: {timeout: 9ms}}`:                                    "from 10ms to 2m",
+	`recommender: {http: {timeout: 3m}}`:                                     "from 10ms to 2m",
+	`recommender: {http: {url: 'rex:` + private + `@rex'}}`:                  "spec.recommender.http.url",
+	`message: {from: {email: 'Digest <digest@example.com>'}}`:                "spec.message.from.email",
+	`unsubscribe: {link: null}`:                                              "exactly one of link, builtin and sendgridGroupID",
+	`unsubscribe: {sendgridGroupID: 1}`:                                      "exactly one of link, builtin and sendgridGroupID",
+	`delivery: {sendgrid: null}`:                                             "exactly one of sendgrid and smtp",
+	`delivery: {smtp: {host: relay}}`:                                        "exactly one of sendgrid and smtp",
+	`nats: {managed: {}, external: {url: 'nats://nats'}}`:                    "set external or managed",
+	`nats: {external: {url: 'nats://me:` + private + `@nats'}}`:              "put credentials in credentialsSecretRef",
+	`safety: {maxComplaintPercent: 0.3}`:                                     "must be of type string",
+	`safety: {warmUp: {startDate: 2027-02-30, dailyLimits: [1]}}`:            "spec.safety.warmUp.startDate",
+	`audience: {urlSecretRef: {namespace: other}}`:                           `unknown field "spec.audience.urlSecretRef.namespace"`,
+	`schedule: {targethour: 8}`:                                              `unknown field "spec.schedule.targethour"`,
+}
+
+func TestInvalidSpecs(t *testing.T) {
+	cases := map[string]string{
+		`metadata: {name: ` + strings.Repeat("a", 64) + `}`: "at most 63 characters",
+		`metadata: {name: Daily}`:                           "metadata.name",
+		`metadata: null`:                                    "metadata.name is required",
+		`metadata: {namespace: a.b}`:                        "metadata.namespace",
+		`metadata: {namspace: mail}`:                        `unknown field "metadata.namspace"`,
+		`spec: null`:                                        "spec: Required",
+	}
+	for patch, want := range invalidSpecs {
+		cases["spec: {"+patch+"}"] = want
+	}
+	said := ""
+	for patch, want := range cases {
+		_, err := Parse("test", patched(t, patch))
+		said += wantError(t, patch, err, want)
+	}
+
+	r, _ := compiledRules()
+	visitor := schema.Visitor{Structural: func(s *schema.Structural) bool {
+		for _, rule := range s.XValidations {
+			if !strings.Contains(said, rule.Message) {
+				t.Errorf("no case breaks the rule %s", rule.Rule)
+			}
+		}
+		return false
+	}}
+	visitor.Visit(r.structure)
+}
+
+func TestAdmit(t *testing.T) {
+	var dc v1alpha1.DigestCampaign
+	if err := yaml.Unmarshal([]byte(regexp.MustCompile(`(?m)^(kind|apiVersion):.*`).ReplaceAllString(minimal, "")), &dc); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 { // What was admitted is admitted again.
+		if err := Admit(&dc); err != nil || dc.Namespace != "default" || dc.Spec.Schedule.LeadWindow.Duration != 6*time.Hour || dc.Status.ObservedGeneration != -1 {
+			t.Fatalf("got %+v, %v", dc, err)
+		}
+	}
+	dc.Spec.Schedule.DeliveryWindow.Duration = 7 * time.Hour
+	wantError(t, "a long deliveryWindow", Admit(&dc), `DigestCampaign "daily": spec.schedule: deliveryWindow`)
+}
+
+func BenchmarkCompileRules(b *testing.B) {
+	for b.Loop() {
+		if _, err := compileRules(); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
