@@ -60,7 +60,7 @@ func (s *readerSource) Recommend(ctx context.Context, w audience.When, readers [
 		body, err = s.body.Execute(input)
 	}
 	if err != nil {
-		return []Reply{{Err: err}}, nil // The reader's own row is the cause, so another try is no use.
+		return nil, err // This reader's row, or a template that fails for everyone: the caller finds out which.
 	}
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer release(buffer)

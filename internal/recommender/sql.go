@@ -9,6 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/database"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -73,11 +74,13 @@ func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []strin
 }
 
 func databaseError(ctx context.Context, err error) error {
-	_, fault := errors.AsType[*trouble.Fault](err)
+	fault, isFault := errors.AsType[*trouble.Fault](err)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case fault || trouble.ReasonOf(err, "") != "":
+	case isFault && fault.Reason == database.ValueRejected:
+		return trouble.Refuse(reasonError, "%s", fault.Message) // Such as a division by zero in one reader's rows.
+	case isFault || trouble.ReasonOf(err, "") != "":
 		return err
 	default:
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
