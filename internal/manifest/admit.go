@@ -81,7 +81,7 @@ func admit(object map[string]any) (*v1alpha1.DigestCampaign, error) {
 		return nil, fmt.Errorf("reading the built-in CRD: %w", err)
 	}
 	delete(object, "status")
-	meta, found, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, fmt.Errorf("metadata: %w", err)
 	}
@@ -91,15 +91,12 @@ func admit(object map[string]any) (*v1alpha1.DigestCampaign, error) {
 			return fmt.Sprintf("unknown field %q: check its spelling and indentation", path)
 		})
 	}
-	if !found || meta.Name == "" {
-		return nil, errors.New("metadata.name is required")
-	}
-	if meta.Namespace == "" {
-		meta.Namespace = metav1.NamespaceDefault
+	if err := admitMetadata(meta); err != nil {
+		return nil, err
 	}
 	defaulting.PruneNonNullableNullsWithoutDefaults(object, r.structure)
 	defaulting.Default(object, r.structure)
-	if problems := r.check(object, meta); len(problems) > 0 {
+	if problems := r.check(object); len(problems) > 0 {
 		return nil, listProblems(problems, describe)
 	}
 
@@ -111,9 +108,22 @@ func admit(object map[string]any) (*v1alpha1.DigestCampaign, error) {
 	return &dc, nil
 }
 
-func (r *rules) check(object map[string]any, meta *metav1.ObjectMeta) field.ErrorList {
-	problems := apivalidation.ValidateObjectMeta(meta, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-	problems = append(problems, validation.ValidateCustomResource(nil, object, r.openAPI)...)
+// admitMetadata defaults the namespace, and checks names and labels.
+func admitMetadata(meta *metav1.ObjectMeta) error {
+	if meta == nil || meta.Name == "" {
+		return errors.New("metadata.name is required")
+	}
+	if meta.Namespace == "" {
+		meta.Namespace = metav1.NamespaceDefault
+	}
+	if problems := apivalidation.ValidateObjectMeta(meta, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata")); len(problems) > 0 {
+		return listProblems(problems, describe)
+	}
+	return nil
+}
+
+func (r *rules) check(object map[string]any) field.ErrorList {
+	problems := validation.ValidateCustomResource(nil, object, r.openAPI)
 	problems = append(problems, listtype.ValidateListSetsAndMaps(nil, r.structure, object)...)
 	if len(problems) > 0 {
 		return problems // CEL rules assume the schema's shape.

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
 
 	"daybreak.email/daybreak/internal/trouble"
@@ -72,6 +73,10 @@ func takeStrings(object map[string]any, field string) (map[string]string, error)
 	delete(object, field)
 	text := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if len(validation.IsConfigMapKey(key)) > 0 {
+			// It is not quoted: without a space after the colon, the value is part of the key.
+			return nil, fmt.Errorf("a key of %s has more than letters, digits and - _ . in it: write each as key: value, with a space after the colon", field)
+		}
 		if text[key], ok = values[key].(string); !ok && values[key] != nil {
 			return nil, fmt.Errorf("%s.%s must be text: put its value in quotes", field, key)
 		}

@@ -83,5 +83,6 @@ func syntaxError(err error) error {
 	if strings.Contains(err.Error(), "unknown anchor") {
 		return errors.New("a value starts with *, which YAML reads as an alias, and no anchor has its name: put the value in quotes")
 	}
-	return errors.New("not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))
+	return errors.New("not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ") +
+		": use plain spaces, not tabs or no-break spaces, and put a value with punctuation in quotes")
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -124,10 +123,10 @@ func (o *objects) addValues(place, kind string, object map[string]any) error {
 	if err != nil {
 		return err
 	}
-	if c.meta.Name == "" {
-		return errors.New("metadata.name is required")
+	if err := admitMetadata(&c.meta); err != nil {
+		return err
 	}
-	key := objectKey{kind, cmp.Or(c.meta.Namespace, metav1.NamespaceDefault), c.meta.Name}
+	key := objectKey{kind, c.meta.Namespace, c.meta.Name}
 	if first, twice := o.places[key]; twice {
 		return fmt.Errorf("it is also in %s: keep one of the two", first)
 	}
