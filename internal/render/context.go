@@ -2,6 +2,7 @@ package render
 
 import (
 	"errors"
+	"fmt"
 	"html/template"
 	"maps"
 	"regexp"
@@ -45,8 +46,15 @@ func escapeTrees(main string, sources map[string]*parse.Tree) (map[string]*parse
 }
 
 // escapeInPlace relies on Execute to escape, and stops it at its first write.
-func escapeInPlace(main string, trees map[string]*parse.Tree) error {
-	entry := template.Must(template.New("").Parse(`-{{template ` + strconv.Quote(main) + `}}`))
+func escapeInPlace(main string, trees map[string]*parse.Tree) (err error) {
+	defer func() {
+		// The escaper panics on a few malformed templates, and the operator must outlive them.
+		if e := recover(); e != nil {
+			err = fmt.Errorf("html/template cannot escape it: %v", e)
+		}
+	}()
+	// No file can call the entry: analysis refuses the prefix.
+	entry := template.Must(template.New(escaperPrefix).Parse(`-{{template ` + strconv.Quote(main) + `}}`))
 	for name, tree := range trees {
 		if _, err := entry.AddParseTree(name, tree); err != nil {
 			return err
@@ -80,8 +88,6 @@ func explain(err error, main string, trees map[string]*parse.Tree) error {
 		// Errors in static text have no position, but end by quoting the text.
 		quoted, _ := strconv.Unquote(lastQuoted.FindString(e.Description))
 		return invalid("%s: %s: correct the HTML", findText(quoted, main, trees), e.Description)
-	case e.ErrorCode == template.ErrNoSuchTemplate:
-		return invalid("%s: %s: define it, or add the key partial.NAME.html", locate(e.Node), e.Description)
 	case e.ErrorCode == template.ErrBranchEnd:
 		return invalid("%s: the branches of this block end in different parts of the HTML: close each tag and quote in the branch that opens it", locate(e.Node))
 	}

@@ -89,6 +89,12 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 	if l.analysed > maxAnalysis {
 		return nil, invalid("%s is too complex to check: nest fewer ranges and partials, and write a < that opens no tag as &lt;", name)
 	}
+	if f == formatHTML && a.recursive && a.interpolates {
+		return nil, invalid("%s has both ${ and a partial that calls itself, which cannot be checked together: remove one", name)
+	}
+	if call := a.undefined; call != nil {
+		return nil, invalid("%s: no such template %q: define it, or add the key partial.NAME.html for HTML or partial.NAME.txt for text", locate(call), call.Name)
+	}
 	maps.DeleteFunc(trees, func(name string, _ *parse.Tree) bool {
 		_, reached := a.costs[name]
 		return !reached

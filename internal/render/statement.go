@@ -113,9 +113,6 @@ func (c *compiler) condition(n *parse.BranchNode, dot origin) statement {
 }
 
 func (c *compiler) partial(n *parse.TemplateNode, dot origin) statement {
-	if c.trees[n.Name] == nil {
-		c.fail(n, "no such template %q: define it, or add the key partial.NAME.txt", n.Name)
-	}
 	argument, from := constant(nil), fromElsewhere
 	if n.Pipe != nil {
 		argument, from = c.pipeline(n.Pipe, dot)
