@@ -84,8 +84,9 @@ func isDotAtom(local string) bool {
 	return previous != '.'
 }
 
-// isDomain reports whether domain is a lower-case host name with two labels or
-// more, and not an IP address.
+// isDomain reports whether domain is a lower-case host name, and not an IP
+// address. Only a country's domain takes mail without a dot; any other is a slip
+// such as "gmail", whose bounce would cost the sender's reputation.
 func isDomain(domain string) bool {
 	labels, numeric := 0, false
 	for label := range strings.SplitSeq(domain, ".") {
@@ -101,5 +102,5 @@ func isDomain(domain string) bool {
 			}
 		}
 	}
-	return labels > 1 && !numeric
+	return !numeric && (labels > 1 || len(domain) == 2)
 }

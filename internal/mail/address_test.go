@@ -15,6 +15,7 @@ var sendable = map[string]string{
 	"\uFEFF ann@example.com\u00a0\r\n":   "ann@example.com",
 	"Ann.O'Neil+news@Mail.EXAMPLE.co.uk": "Ann.O'Neil+news@mail.example.co.uk",
 	"{a}=b/c?@163.example":               "{a}=b/c?@163.example",
+	"ann@ai":                             "ann@ai",
 	"ann@ab--cd.example":                 "ann@ab--cd.example",
 	"ann@AB--cd.example":                 "ann@ab--cd.example",
 	"ann@Bücher.example":                 "ann@xn--bcher-kva.example",

@@ -59,14 +59,18 @@ func eachProvider(t *testing.T, test func(*testing.T, *service)) {
 		t.Run(name, func(t *testing.T) {
 			s := &service{hanging: make(chan struct{}, 100), released: make(chan struct{})}
 			s.secret.Store(goodSecret)
-			cfg := &campaign.Config{Namespace: "mail", Name: "daily"}
-			cfg.Spec.Message.From = v1alpha1.Address{Name: "Éxample Reader", Email: "digest@example.com"}
-			cfg.Spec.Message.ReplyTo = &v1alpha1.Address{Email: "help@example.com"}
-			start(t, s, cfg)
+			start(t, s, newConfig())
 			t.Cleanup(func() { close(s.released); s.Close(); s.stop() })
 			test(t, s)
 		})
 	}
+}
+
+func newConfig() *campaign.Config {
+	cfg := &campaign.Config{Namespace: "mail", Name: "daily"}
+	cfg.Spec.Message.From = v1alpha1.Address{Name: "Éxample Reader", Email: "digest@example.com"}
+	cfg.Spec.Message.ReplyTo = &v1alpha1.Address{Email: "help@example.com"}
+	return cfg
 }
 
 func (s *service) secrets(string) (map[string]string, error) {

@@ -22,7 +22,7 @@ type Provider interface {
 	// The results are valid even then.
 	Send(ctx context.Context, messages []*mail.Message) ([]Result, error)
 
-	// Check tries the credentials without sending.
+	// Check tries the credentials and the sender without sending.
 	Check(ctx context.Context) error
 
 	// Close releases the connections.
