@@ -172,9 +172,9 @@ func TestReferencesStayInTheNamespace(t *testing.T) {
 		}
 	}
 	_, err := Parse("test", []byte(templated))
-	wantFault(err, "ConfigMapMissing", `"mail" was not found`)
+	wantFault(err, "TemplateMissing", `"mail" was not found`)
 	_, err = Parse("test", []byte(join(configMap, elsewhere(templated))))
-	wantFault(err, "ConfigMapMissing", "metadata.namespace")
+	wantFault(err, "TemplateMissing", "metadata.namespace")
 
 	bundle, err := Parse("test", []byte(join(elsewhere(secret), minimal)))
 	if err != nil {

@@ -158,14 +158,17 @@ func (o *objects) bundle(source string) (*Bundle, error) {
 
 // find resolves a reference, which never leaves the campaign's namespace.
 func (o *objects) find(kind, name string) (content, error) {
-	namespace := o.campaign.Namespace
+	namespace, reason := o.campaign.Namespace, "SecretMissing"
+	if kind == kindConfigMap {
+		reason = "TemplateMissing"
+	}
 	if found, ok := o.values[objectKey{kind, namespace, name}]; ok {
 		return found, nil
 	}
 	for key := range o.values {
 		if key.kind == kind && key.name == name {
-			return content{}, trouble.Stall(kind+"Missing", "%s %q was not found in the campaign's namespace, %q: the files have it in another, so set its metadata.namespace", kind, name, namespace)
+			return content{}, trouble.Stall(reason, "%s %q was not found in the campaign's namespace, %q: the files have it in another, so set its metadata.namespace", kind, name, namespace)
 		}
 	}
-	return content{}, trouble.Stall(kind+"Missing", "%s %q was not found: add it to the manifest, or add its file with another -f", kind, name)
+	return content{}, trouble.Stall(reason, "%s %q was not found: add it to the manifest, or add its file with another -f", kind, name)
 }
