@@ -29,42 +29,53 @@ var causes = []struct {
 	{regexp.MustCompile("(\\)|::\\s*\\w+|\\|\\|\\s*\\S+|\\+\\s*\\d+)\\s*(AS\\s+)?[\"`]?ID[\"`]?\\s*(,|FROM\\b)|\\bID\\s*::\\s*\\w+\\s*(,|FROM\\b)"),
 		"id is cast or computed: select the primary key as it is"},
 	{regexp.MustCompile(`\)\s*OVER\b`), "a window function must see every row: use a correlated subquery"},
-	{regexp.MustCompile(`\bGROUP\s+BY\b|\bDISTINCT\b`), "a grouped subquery is computed for every reader before the join: use a correlated subquery"},
+	{regexp.MustCompile(`\bGROUP\s+BY\b|\bSELECT\s+DISTINCT\b`), "a grouped subquery is computed for every reader before the join: use a correlated subquery"},
 	{regexp.MustCompile(`\b(LIMIT|OFFSET|FETCH)\s+([02-9]|1\d|FIRST|NEXT)`), "LIMIT is applied before the test on id: remove it, and take a slice with WHERE"},
 }
 
-// advise reads the plans of a narrow shard and a small chunk. A plan that
-// cannot be read gives no advice: a user may be allowed a view but not its EXPLAIN.
 func (v *view) advise(ctx context.Context, w When, rows int64, counts []Count) []string {
 	if rows < smallAudience {
 		return nil
 	}
-	scanned := func(where string, own database.Params) string {
-		table, _ := v.conn.Scans(ctx, v.statement(w, v.selecting("*", "WHERE "+where), own, lookupTimeout), rows)
-		return table
+	advice := v.adviseQuery(ctx, w, rows)
+	if advice == nil && rows >= largeAudience {
+		return v.adviseIndex(ctx, w, rows, counts)
 	}
-	// Two ids, since planners carry a single one to places that a list does not reach.
-	id, ids := v.ref("id"), v.id.Values([]string{"10", "11", "00000000-0000-0000-0000-000000000010", "00000000-0000-0000-0000-000000000011"})
-	if len(ids) < 2 {
-		return nil
-	}
-	stage, table := "chunk", scanned(id+" IN (:_ids)", database.Params{"_ids": ids[len(ids)-2:]})
-	byShard := scanned(id+" >= :_from AND "+id+" < :_to", database.Params{"_from": ids[len(ids)-2], "_to": ids[len(ids)-1]})
+	return advice
+}
+
+// adviseQuery reads the plans of a narrow shard and a small chunk.
+func (v *view) adviseQuery(ctx context.Context, w When, rows int64) []string {
+	// Two ids, since planners carry a single one to places that a list does not
+	// reach. These are valid as integers, UUIDs, bytes and text.
+	id, ids := v.ref("id"), v.id.Values([]string{"00000000000000000000000000000010", "00000000000000000000000000000011"})
+	stage, table := "chunk", v.scanned(ctx, w, rows, id+" IN (:_ids)", database.Params{"_ids": ids})
+	byShard := v.scanned(ctx, w, rows, id+" >= :_from AND "+id+" < :_to", database.Params{"_from": ids[0], "_to": ids[1]})
 	switch {
 	case table != "" && byShard != "":
 		stage = "shard and each chunk"
 	case byShard != "":
 		stage, table = "shard", byShard
+	case table == "":
+		return nil
 	}
-	if table != "" {
-		return []string{fmt.Sprintf("Each %s scans the table %q, instead of reading its own ids. Likely cause in %s: %s.", stage, table, queryField, v.likelyCause())}
-	}
+	return []string{fmt.Sprintf("Each %s scans the table %q, instead of reading its own ids. Likely cause in %s: %s.", stage, table, queryField, v.likelyCause())}
+}
 
+func (v *view) adviseIndex(ctx context.Context, w When, rows int64, counts []Count) []string {
 	zones := slices.CompactFunc(slices.Clone(counts), func(a, b Count) bool { return a.Zone == b.Zone })
-	if rows >= largeAudience && len(zones) >= manyZones && scanned(v.indexedZone()+" IN (:_zones)", database.Params{"_zones": database.List{"No/Where"}}) != "" {
-		return []string{OptionalIndex}
+	if len(zones) < manyZones || v.scanned(ctx, w, rows, v.indexedZone()+" IN (:_zones)", database.Params{"_zones": database.List{"No/Where"}}) == "" {
+		return nil
 	}
-	return nil
+	return []string{OptionalIndex}
+}
+
+// scanned returns the large table that a test on the query makes the database
+// scan, or "". Advice is no reason to fail a census: a user may be allowed a
+// view, but not its EXPLAIN.
+func (v *view) scanned(ctx context.Context, w When, rows int64, where string, own database.Params) string {
+	table, _ := v.conn.Scans(ctx, v.statement(w, v.selecting("*", "WHERE "+where), own, lookupTimeout), rows)
+	return table
 }
 
 func (v *view) likelyCause() string {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 
 	"daybreak.email/daybreak/internal/database"
@@ -88,10 +89,9 @@ func (v *view) bound(id string) (any, error) {
 
 // inGroups returns SQL that is true for the readers of groups, and adds its parameters.
 func (v *view) inGroups(groups []Group, params database.Params) string {
-	var zones database.List
 	byHour := map[int]database.List{}
 	for _, group := range groups {
-		zones, byHour[group.Hour] = append(zones, group.Zone), append(byHour[group.Hour], group.Zone)
+		byHour[group.Hour] = append(byHour[group.Hour], group.Zone)
 	}
 	var tests []string
 	for i, hour := range slices.Sorted(maps.Keys(byHour)) {
@@ -100,10 +100,17 @@ func (v *view) inGroups(groups []Group, params database.Params) string {
 	}
 	// Planners have no statistics for the exact test, and would guess that almost
 	// no row passes. The CASE hides it from them; the plain test lets them use
-	// their statistics and an index, but would miss the values that count as empty.
+	// their statistics and an index. It is left out where it could miss a reader:
+	// for the values that count as empty, and for numbers, which SQLite may store as such.
 	exact := "CASE WHEN " + strings.Join(tests, " OR ") + " THEN TRUE ELSE FALSE END"
-	if slices.Contains(zones, "") {
-		return exact
+	var zones database.List
+	for _, group := range groups {
+		if _, err := strconv.ParseFloat(group.Zone, 64); err == nil || group.Zone == "" {
+			return exact
+		}
+		if zones = append(zones, group.Zone); v.conn.Dialect == database.SQLite {
+			zones = append(zones, []byte(group.Zone))
+		}
 	}
 	params["_zones"] = zones
 	return v.indexedZone() + " IN (:_zones) AND " + exact

@@ -6,7 +6,9 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 )
@@ -57,6 +59,21 @@ func (c mysqlConnector) Connect(ctx context.Context) (driver.Conn, error) {
 		return nil, err
 	}
 	return conn, nil
+}
+
+// withTimeLimit has the server end a query too. MySQL does not notice that the
+// client has left, so retries of a slow query would pile up there.
+func withTimeLimit(sql string, limit time.Duration) string {
+	const keyword = "SELECT"
+	sql = strings.TrimLeft(sql, " \t\n")
+	if len(sql) < len(keyword) || !strings.EqualFold(sql[:len(keyword)], keyword) {
+		return sql
+	}
+	rest, hinted := strings.CutPrefix(strings.TrimLeft(sql[len(keyword):], " "), "/*+")
+	if !hinted {
+		rest = "*/ " + rest
+	}
+	return keyword + " /*+ MAX_EXECUTION_TIME(" + strconv.FormatInt(limit.Milliseconds(), 10) + ") " + rest
 }
 
 func mysqlKind(name string) Kind {

@@ -136,6 +136,9 @@ func (c *Conn) Query(ctx context.Context, q Query, each RowFunc) ([]Column, erro
 	if err != nil {
 		return nil, err
 	}
+	if c.Dialect == MySQL {
+		b.sql = withTimeLimit(b.sql, q.Timeout+time.Second)
+	}
 	limited, cancel := context.WithTimeoutCause(ctx, q.Timeout, timeout(q.Timeout))
 	defer cancel()
 	var stopped error

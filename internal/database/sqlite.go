@@ -1,11 +1,13 @@
 package database
 
 import (
+	"context"
 	"database/sql/driver"
 	"errors"
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
@@ -53,6 +55,34 @@ func openSQLite(rest string, access Access) (engine, error) {
 		return nil, err
 	}
 	return sqliteEngine{newStandard(connector, sqliteKind)}, nil
+}
+
+// query returns when ctx ends even if SQLite does not: the driver interrupts
+// only the search for the first row. A later one runs on until it has a row.
+func (s sqliteEngine) query(ctx context.Context, q bound, reuse bool, each RowFunc) ([]Column, error) {
+	var inEach sync.Mutex
+	var columns []Column
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		columns, err = s.standard.query(ctx, q, reuse, func(columns []Column, values []any) error {
+			inEach.Lock()
+			defer inEach.Unlock()
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return each(columns, values)
+		})
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return columns, err
+	case <-ctx.Done():
+		inEach.Lock() // After this, each is not running and never will.
+		defer inEach.Unlock()
+		return nil, ctx.Err()
+	}
 }
 
 // sqliteKind knows the declared types whose text the driver reads as times.

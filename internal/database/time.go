@@ -14,9 +14,8 @@ func parseTime(text string) (time.Time, bool) {
 		if text[10] == 'T' {
 			layout = "2006-01-02T15:04:05"
 		}
-		// Go's own String method ends in the zone's name and a monotonic reading.
-		text, _, _ = strings.Cut(text, " m=")
 		offset := strings.TrimLeft(text[len(time.DateTime):], ".0123456789")
+		// After a space, the first word is the offset. Go's own String method writes more.
 		if rest, spaced := strings.CutPrefix(offset, " "); spaced {
 			clock := text[:len(text)-len(offset)]
 			offset, _, _ = strings.Cut(strings.Replace(rest, "UTC", "Z", 1), " ")
