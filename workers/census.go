@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/schedule"
@@ -12,7 +13,7 @@ import (
 )
 
 // census counts the audience, unless that has been done since a time with this configuration.
-func (s *selector) census(ctx context.Context, since time.Time) error {
+func (s *selector) census(ctx context.Context, terms broker.Terms, since time.Time) error {
 	if !s.counting.TryLock() { // If that one turns out too old, the scheduler asks again.
 		return nil
 	}
@@ -31,6 +32,9 @@ func (s *selector) census(ctx context.Context, since time.Time) error {
 		return err
 	}
 	if err := s.checkColumns(ctx, columns); err != nil {
+		return err
+	}
+	if census.Unconfirmed, err = s.confirm(ctx, terms, true); err != nil {
 		return err
 	}
 	return s.storage.call(ctx, func() error { return s.ledger.SaveCensus(ctx, census) })

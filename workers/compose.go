@@ -2,7 +2,6 @@ package workers
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"daybreak.email/daybreak/internal/audience"
@@ -13,6 +12,7 @@ import (
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/schedule"
 	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/unsubscribe"
 	"daybreak.email/daybreak/internal/zone"
 )
 
@@ -52,6 +52,8 @@ type letters struct {
 	// messages are for the readers at these positions.
 	messages []*mail.Message
 	at       []int
+	// items holds, by position, the ids of each message's items, if write-back wants them.
+	items map[int]string
 	// ended holds the readers who get no mail from this round.
 	ended verdicts
 	// regenerate is true if some of those lost their stored reply, and go back a stage.
@@ -72,13 +74,16 @@ func (d *delivery) compose(ctx context.Context, waiting []int) (*letters, error)
 			return nil, err
 		}
 	}
+	link, err := d.unsubscribeLinks(ctx)
+	if err != nil {
+		return nil, err
+	}
 	readers, err := d.read(ctx, d.job, ids)
 	if err != nil {
 		return nil, err
 	}
 
-	l := &letters{ended: verdicts{}, checkedAt: time.Now(), messages: make([]*mail.Message, 0, len(ids)), at: make([]int, 0, len(ids))}
-	ref := d.Key.String() + "."
+	l := &letters{ended: verdicts{}, items: map[int]string{}, checkedAt: time.Now(), messages: make([]*mail.Message, 0, len(ids)), at: make([]int, 0, len(ids))}
 	var renderErr error
 	for i, at := range waiting {
 		if time.Since(l.checkedAt) > freshFor/2 { // A slow template: the next round does the rest.
@@ -97,16 +102,33 @@ func (d *delivery) compose(ctx context.Context, waiting []int) (*letters, error)
 			l.ended[at] = v
 			continue
 		}
-		message, err := d.composer.Compose(d.Date, &readers[i], replies[i], "")
+		ref := d.Ref(at)
+		message, err := d.composer.Compose(d.Date, &readers[i], replies[i], link(unsubscribe.Claim{Ref: ref, Reader: ids[i]}))
 		if err != nil {
 			l.ended[at], renderErr = fail(err), err
 			continue
 		}
-		message.To, message.Ref = address, ref+strconv.Itoa(at)
+		message.To, message.Ref = address, ref
+		if d.keepItems {
+			l.items[at] = itemIDs(replies[i].Items[:message.Items])
+		}
 		l.messages, l.at = append(l.messages, message), append(l.at, at)
 	}
 	if renderErr != nil {
 		d.Log.Warn("a digest could not be rendered", "chunk", d.Key.String(), "error", trouble.Scrub(renderErr.Error()))
 	}
 	return l, nil
+}
+
+// unsubscribeLinks returns what makes a reader's link to the built-in page, or "" if the campaign has none.
+func (d *delivery) unsubscribeLinks(ctx context.Context) (func(unsubscribe.Claim) string, error) {
+	if d.Config.Spec.Unsubscribe.Builtin == nil {
+		return func(unsubscribe.Claim) string { return "" }, nil
+	}
+	var keys *unsubscribe.Keys
+	err := d.signing.call(ctx, func() (err error) {
+		keys, err = unsubscribe.LoadKeys(d.Config, d.Secrets)
+		return err
+	})
+	return keys.Link, err
 }

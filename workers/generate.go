@@ -59,6 +59,9 @@ func (g *generator) generate(ctx context.Context, j job) error {
 	if err := g.waitFor(ctx, j.Generate.From); err != nil {
 		return err
 	}
+	if spent, err := g.skipIfSpent(ctx, j); spent || err != nil {
+		return err
+	}
 	if err := g.awaitRecommender(ctx, j); err != nil {
 		return err
 	}
@@ -115,6 +118,9 @@ func (g *generator) record(ctx context.Context, j job, questions []question, fou
 		}
 	}
 	stored, err := g.store(ctx, j.Key, ids, replies)
+	if err == nil {
+		_, err = g.spend(ctx, j, len(ids))
+	}
 	if err != nil {
 		return err
 	}

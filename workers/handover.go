@@ -108,6 +108,9 @@ func (a *attempt) mark(e *ledger.Entry, l *letters, from, to int, now time.Time)
 	for i := from; i < to; i++ {
 		if p := &e.Readers[l.at[i]]; p.State == ledger.Generated {
 			p.Move(ledger.Sending, "", now)
+			if items, ok := l.items[l.at[i]]; ok && e.WriteBack {
+				e.KeepItems(l.at[i], items)
+			}
 			a.at, a.messages = append(a.at, l.at[i]), append(a.messages, l.messages[i])
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/database"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/recommender"
@@ -25,12 +26,16 @@ type sender struct {
 	// perCall is how many mails the provider takes at once.
 	perCall  int
 	composer *Composer
+	signing  *dependency
+	// keepItems is true if write-back needs to know what each reader was sent.
+	keepItems bool
 }
 
 func newSender(w *worker) *sender {
 	s := &sender{
 		worker: w, provider: NewProvider(w.Config, w.Secrets), gate: w.dependOn("provider", "ProviderUnavailable"),
-		composer: NewComposer(w.Config, w.templates, w.db),
+		composer: NewComposer(w.Config, w.templates, w.db), signing: w.dependOn("keys", "SecretInvalid"),
+		keepItems: database.Mentions(w.Config.WriteBack().OnSent, paramItemID, paramItemIDs),
 	}
 	if w.Config.Shadow() {
 		s.provider = shadow{s.provider}
@@ -107,6 +112,9 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 	}
 	letters, err := d.compose(ctx, waiting)
 	if err != nil {
+		return err
+	}
+	if err := d.charge(ctx, letters); err != nil {
 		return err
 	}
 	if err := d.handOver(ctx, letters, began); err != nil {

@@ -35,8 +35,12 @@ func (s *selector) handle(ctx context.Context, event broker.Event) error {
 	if err != nil {
 		return err
 	}
+	if event.Confirm {
+		_, err := s.confirm(ctx, terms, false)
+		return err
+	}
 	if event.Date == "" {
-		return s.census(ctx, event.CensusSince)
+		return s.census(ctx, terms, event.CensusSince)
 	}
 	err = s.selectShard(ctx, terms, event.Date, event.N, event.Shard)
 	if errors.Is(err, ledger.ErrGone) {
@@ -101,6 +105,7 @@ func (s *selector) enter(ctx context.Context, terms broker.Terms, cohort *ledger
 		err := s.storage.call(ctx, func() (err error) {
 			chunk, err = cutter.Cut(ctx, s.ChunkSize, func(ids []string) *ledger.Entry {
 				entry := newEntry(cohort, k, place, ids, s.broker.Now())
+				entry.WriteBack = s.Config.WriteBack().OnSent+s.Config.WriteBack().OnSkipped != ""
 				entry.Lapse(cohort.Date, terms, s.broker.Now())
 				return entry
 			})

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -19,6 +21,7 @@ import (
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/render"
+	"daybreak.email/daybreak/internal/suppress"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -36,6 +39,8 @@ type Options struct {
 	NATS []nats.Option
 	// Public is the address on which the feedback role takes unsubscribes and events, if any.
 	Public string
+	// Listen replaces net.Listen, for tests in virtual time.
+	Listen func(network, address string) (net.Listener, error)
 	// ChunkSize replaces DefaultChunkSize, for benchmarks.
 	ChunkSize int
 }
@@ -43,14 +48,15 @@ type Options struct {
 // worker is what every stage has.
 type worker struct {
 	Options
-	role      campaign.Role
-	hash      string // Of Config.
-	broker    *broker.Broker
-	ledger    *ledger.Ledger
-	pacer     *broker.Pacer
-	db        *audience.DB
-	templates *render.Set
-	metrics   *metrics
+	role       campaign.Role
+	hash       string // Of Config.
+	broker     *broker.Broker
+	ledger     *ledger.Ledger
+	pacer      *broker.Pacer
+	db         *audience.DB
+	templates  *render.Set
+	metrics    *metrics
+	suppressed *suppress.List
 
 	database, template, storage *dependency
 }
@@ -60,6 +66,9 @@ type worker struct {
 func Run(ctx context.Context, role campaign.Role, opts Options) error {
 	opts.Log = cmp.Or(opts.Log, slog.Default()).With("stage", role)
 	opts.ChunkSize = cmp.Or(opts.ChunkSize, DefaultChunkSize)
+	if opts.Listen == nil {
+		opts.Listen = net.Listen
+	}
 	w := &worker{Options: opts, role: role, hash: opts.Config.Hash(), metrics: newMetrics(opts.Metrics, opts.Config, role)}
 	var err error
 	if w.templates, err = render.Compile(opts.Config); err != nil {
@@ -69,7 +78,11 @@ func Run(ctx context.Context, role campaign.Role, opts Options) error {
 		return nil
 	}
 	defer w.broker.Close()
-	w.ledger, w.pacer = ledger.New(w.broker), w.broker.Pacer(role)
+	w.ledger, w.suppressed = ledger.New(w.broker), suppress.New(w.broker)
+	if role == campaign.Feedback {
+		return runFeedback(ctx, w)
+	}
+	w.pacer = w.broker.Pacer(role)
 	w.db = audience.Open(opts.Config.Spec.Audience, opts.Secrets)
 	defer w.db.Close()
 	w.database = w.dependOn("database", "DatabaseUnavailable")
@@ -153,6 +166,9 @@ func (w *worker) withChunk(work func(context.Context, job) error) func(context.C
 		if err == nil {
 			err = work(ctx, job{Chunk: chunk, terms: terms})
 		}
+		if err == nil && w.role != campaign.Feedback && chunk.Tally().Next == nil { // Otherwise a later stage does it.
+			err = chunk.Queue(ctx, broker.WriteBack)
+		}
 		if errors.Is(err, ledger.ErrGone) {
 			return nil
 		}
@@ -185,17 +201,37 @@ func (w *worker) when(j job) audience.When {
 	return audience.When{Now: w.broker.Now(), Date: string(j.Date), TargetAt: j.TargetAt}
 }
 
-// read returns what the database now says of some of a chunk's readers.
+// read returns what the database and the suppressions now say of some of a chunk's readers.
 func (w *worker) read(ctx context.Context, j job, ids []string) ([]audience.Reader, error) {
 	var readers *audience.Readers
 	err := w.database.call(ctx, func() (err error) {
 		readers, err = w.db.Read(ctx, w.when(j), ids)
 		return err
 	})
+	if err == nil {
+		err = w.checkColumns(ctx, readers.Columns)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return readers.Rows, w.checkColumns(ctx, readers.Columns)
+	return readers.Rows, w.suppress(ctx, j.terms, readers.Rows)
+}
+
+// suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.
+func (w *worker) suppress(ctx context.Context, terms broker.Terms, readers []audience.Reader) error {
+	var staleness time.Duration
+	if !slices.Contains(w.Config.Roles(), campaign.Feedback) { // Nothing is adding to the list.
+		staleness = 10 * time.Second
+	}
+	if err := w.suppressed.Sync(ctx, terms.Since, staleness); err != nil {
+		return err
+	}
+	for i := range readers {
+		if r := &readers[i]; r.Skip == "" {
+			r.Skip = w.suppressed.Why(r.ID, r.Email)
+		}
+	}
+	return nil
 }
 
 func (w *worker) checkColumns(ctx context.Context, columns []string) error {

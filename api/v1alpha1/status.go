@@ -16,7 +16,12 @@ const (
 	ConditionOnSchedule = "OnSchedule"
 	// ConditionLastDayDelivered is false if the last finished day has late, failed, expired or unknown readers.
 	ConditionLastDayDelivered = "LastDayDelivered"
+	// ConditionBraked is present from when bounces or complaints stop the campaign until a person releases it.
+	ConditionBraked = "Braked"
 )
+
+// ReleaseBrakeAnnotation releases the brake when it is set to the value that the Braked condition gives.
+const ReleaseBrakeAnnotation = "daybreak.email/release-brake"
 
 // DigestCampaignStatus is folded from the ledger.
 type DigestCampaignStatus struct {
@@ -25,7 +30,7 @@ type DigestCampaignStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Ready, Reconciling, Stalled, Delivering, OnSchedule and LastDayDelivered.
+	// Ready, Reconciling, Stalled, Delivering, OnSchedule, LastDayDelivered and Braked.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
@@ -43,6 +48,10 @@ type DigestCampaignStatus struct {
 	// What the latest census found.
 	// +optional
 	Audience *AudienceStatus `json:"audience,omitempty"`
+
+	// What has yet to be written to your database.
+	// +optional
+	WriteBack *WriteBackStatus `json:"writeBack,omitempty"`
 
 	// What the operator needs to notice a lost or restored ledger.
 	// +optional
@@ -132,6 +141,14 @@ type AudienceStatus struct {
 	// +listType=atomic
 	// +optional
 	Advice []string `json:"advice,omitempty"`
+}
+
+// WriteBackStatus is the backlog of write-back.
+type WriteBackStatus struct {
+	// Readers whose send or skip is still to be written.
+	Readers int64 `json:"readers"`
+	// Queued batches of any kind: sends, skips, opens, clicks, unsubscribes and bounces.
+	Batches int64 `json:"batches"`
 }
 
 // LedgerStatus remembers the ledger from outside the broker.

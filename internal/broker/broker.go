@@ -30,10 +30,12 @@ type Broker struct {
 	State *Store
 	// Digests holds the recommender's replies until they are sent.
 	Digests *Store
+	// Suppressions is durable, and holds the last value of each key.
+	Suppressions *Store
 
 	conn     *nats.Conn
 	js       jetstream.JetStream
-	name     string
+	id, name string
 	replicas int
 	streams  sync.Map // jetstream.Stream by name
 	offset   atomic.Int64
@@ -49,7 +51,7 @@ func NameOf(cfg *campaign.Config) string {
 
 // Connect connects to the campaign's external NATS, or to the one that the options give.
 func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Option) (*Broker, error) {
-	b := &Broker{name: NameOf(cfg), replicas: 1}
+	b := &Broker{id: cfg.ID(), name: NameOf(cfg), replicas: 1}
 	options := []nats.Option{
 		nats.Name("daybreak " + b.name),
 		nats.MaxReconnects(-1),
@@ -80,7 +82,7 @@ func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Optio
 		b.conn.Close()
 		return nil, err
 	}
-	b.Ledger, b.State, b.Digests = b.store("ledger"), b.store("state"), b.store("digests")
+	b.Ledger, b.State, b.Digests, b.Suppressions = b.store("ledger"), b.store("state"), b.store("digests"), b.store("suppressions")
 	return b, nil
 }
 

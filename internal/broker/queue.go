@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"time"
@@ -26,6 +27,9 @@ const (
 	firingLag = 400 * time.Millisecond
 )
 
+// WriteBack names the feedback role's second queue, which lets the first keep moving while the team's database is down.
+const WriteBack campaign.Role = "writeback"
+
 // Event points at work that the ledger describes. It may be repeated or lost
 // without harm: the ledger says what is left, and the sweep asks again.
 type Event struct {
@@ -36,11 +40,20 @@ type Event struct {
 	N int `json:"n,omitempty"`
 	// CensusSince, in an event without a date, asks for a census no older than this.
 	CensusSince time.Time `json:"censusSince,omitzero"`
+	// Confirm asks the shard stage whether the database shows recent unsubscribes.
+	Confirm bool `json:"confirm,omitempty"`
+	// Data makes the event itself the record: it is for the feedback role, whose queues are durable.
+	Data string `json:"data,omitempty"`
 }
 
 // String names the work, in logs and subjects.
 func (e Event) String() string {
-	if e.Date == "" {
+	switch {
+	case e.Data != "":
+		return fmt.Sprintf("data.%.16x", sha256.Sum256([]byte(e.Data)))
+	case e.Confirm:
+		return "confirm"
+	case e.Date == "":
 		return "census"
 	}
 	return fmt.Sprintf("%s.%d.%d", e.Date, e.Shard, e.N)

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,10 +22,19 @@ const (
 )
 
 func (b *Broker) streamName(kind string) string {
-	return "daybreak_" + b.name + "_" + strings.ToUpper(kind)
+	return "daybreak_" + b.owner(kind) + "_" + strings.ToUpper(kind)
 }
 
-func (b *Broker) subject(kind string) string { return "daybreak." + b.name + "." + kind + "." }
+// owner returns the name under which a kind of stream is kept. What readers say
+// of real mail belongs to the live campaign, whatever its mode is now.
+func (b *Broker) owner(kind string) string {
+	if kind == "suppressions" || kind == string(campaign.Feedback) || kind == string(WriteBack) {
+		return b.id
+	}
+	return b.name
+}
+
+func (b *Broker) subject(kind string) string { return "daybreak." + b.owner(kind) + "." + kind + "." }
 
 // Configure creates or updates the streams and consumers. Only the scheduler calls it.
 func (b *Broker) Configure(ctx context.Context) error {
@@ -41,14 +51,20 @@ func (b *Broker) Configure(ctx context.Context) error {
 	if b.replicas == 1 {
 		lax = jetstream.AsyncPersistMode
 	}
-	err := errors.Join(
+	err := cmp.Or(
 		b.ensure(ctx, "ledger", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
+		b.ensure(ctx, "suppressions", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
 		b.ensure(ctx, "state", jetstream.StreamConfig{Storage: jetstream.MemoryStorage, MaxMsgsPerSubject: 1}),
 		b.ensure(ctx, "digests", jetstream.StreamConfig{Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
 	)
 	for _, stage := range campaign.Stages {
 		if err == nil {
 			err = b.ensureQueue(ctx, string(stage), lax)
+		}
+	}
+	for _, queue := range []campaign.Role{campaign.Feedback, WriteBack} {
+		if err == nil { // These hold the only copy of what they say.
+			err = b.ensureQueue(ctx, string(queue), jetstream.DefaultPersistMode)
 		}
 	}
 	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {

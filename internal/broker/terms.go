@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/schedule"
 )
@@ -33,6 +34,9 @@ type Terms struct {
 	PerSecond int32 `json:"perSecond,omitempty"`
 	// Cancelled dates get no more mail.
 	Cancelled []schedule.Date `json:"cancelled,omitempty"`
+	// Safety holds the daily limits, and Mailed how much of them each open date is known to have used.
+	Safety v1alpha1.Safety         `json:"safety,omitzero"`
+	Mailed map[schedule.Date]int64 `json:"mailed,omitempty"`
 }
 
 // control is the one value that a stage's workers take turns at.

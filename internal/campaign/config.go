@@ -26,11 +26,16 @@ type Config struct {
 	Spec v1alpha1.DigestCampaignSpec `json:"spec"`
 	// Templates is the data of the template ConfigMap, if there is one.
 	Templates map[string]string `json:"templates,omitempty"`
+	// ReleaseBrake is the value of v1alpha1.ReleaseBrakeAnnotation. Only the scheduler sees it.
+	ReleaseBrake string `json:"-"`
 }
 
 // New resolves a campaign that the CRD has defaulted and validated.
 func New(dc *v1alpha1.DigestCampaign, templates map[string]string) *Config {
-	return &Config{Version: version, Namespace: dc.Namespace, Name: dc.Name, Spec: *dc.Spec.DeepCopy(), Templates: templates}
+	return &Config{
+		Version: version, Namespace: dc.Namespace, Name: dc.Name, Spec: *dc.Spec.DeepCopy(), Templates: templates,
+		ReleaseBrake: dc.Annotations[v1alpha1.ReleaseBrakeAnnotation],
+	}
 }
 
 // Encode returns the configuration that workers read. It leaves out what
@@ -71,6 +76,14 @@ func (c *Config) ID() string {
 
 // Shadow reports whether the campaign must neither send nor write back.
 func (c *Config) Shadow() bool { return c.Spec.Mode == v1alpha1.ModeShadow }
+
+// WriteBack returns the statements that are in force: none in a shadow run.
+func (c *Config) WriteBack() v1alpha1.WriteBack {
+	if c.Spec.WriteBack == nil || c.Shadow() {
+		return v1alpha1.WriteBack{}
+	}
+	return *c.Spec.WriteBack
+}
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)

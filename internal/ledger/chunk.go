@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
@@ -99,14 +100,20 @@ func (l *Ledger) Chunks(ctx context.Context, date schedule.Date, shard int, visi
 	})
 }
 
-// Queue publishes an event for each of the given stages that the chunk has readers waiting for.
+// Queue publishes an event for each of the given queues that the chunk has readers waiting for.
 func (c *Chunk) Queue(ctx context.Context, stages ...campaign.Role) error {
 	for _, stage := range stages {
-		waiting, at := Selected, c.Generate.From
-		if stage == campaign.Send {
-			waiting, at = Generated, c.SendAt
+		var waiting []int
+		var at time.Time
+		switch stage {
+		case campaign.Generate:
+			waiting, at = c.In(Selected), c.Generate.From
+		case campaign.Send:
+			waiting, at = c.In(Generated), c.SendAt
+		case broker.WriteBack:
+			waiting = c.Owed()
 		}
-		if len(c.In(waiting)) == 0 {
+		if len(waiting) == 0 {
 			continue
 		}
 		if err := c.ledger.broker.Publish(ctx, stage, c.Event(), at); err != nil {

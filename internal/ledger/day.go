@@ -19,7 +19,9 @@ type Day struct {
 	// Cohorts is indexed by the cohorts' numbers.
 	Cohorts []*CohortProgress
 	// Open holds the unfinished chunks.
-	Open      map[Key]*Tally
+	Open map[Key]*Tally
+	// Owing holds the chunks with outcomes to write back.
+	Owing     map[Key]*Tally
 	Cancelled bool
 	// Carried holds the counts that the status remembered when a ledger was lost.
 	Carried *v1alpha1.Day
@@ -41,7 +43,7 @@ type CohortProgress struct {
 func (c *CohortProgress) Selecting() bool { return len(c.Done) < c.Shards }
 
 func newDay(date schedule.Date) *Day {
-	return &Day{Date: date, Open: map[Key]*Tally{}, tallies: map[Key]*Tally{}, chunks: map[int]int{}}
+	return &Day{Date: date, Open: map[Key]*Tally{}, Owing: map[Key]*Tally{}, tallies: map[Key]*Tally{}, chunks: map[int]int{}}
 }
 
 // Finished reports whether every planned reader has an outcome.
@@ -103,10 +105,13 @@ func (d *Day) count(cohort *CohortProgress, key Key, tally *Tally) {
 	}
 	cohort.Counts.Add(&tally.Counts, 1)
 	d.tallies[key] = tally
+	delete(d.Open, key)
+	delete(d.Owing, key)
 	if tally.Next != nil {
 		d.Open[key] = tally
-	} else {
-		delete(d.Open, key)
+	}
+	if tally.Owed > 0 {
+		d.Owing[key] = tally
 	}
 }
 

@@ -45,6 +45,8 @@ const (
 	Bounced
 	Complained
 	Unsubscribed
+	// Accepted says only that the provider has reported on the mail.
+	Accepted
 )
 
 // Progress is all that the ledger knows of one reader on one date.
@@ -60,12 +62,38 @@ type Progress struct {
 	// Late is true if the provider took the mail after the target.
 	Late bool `json:"late,omitempty"`
 	Seen Seen `json:"seen,omitempty"`
+	// Charged is true once the reader counts against the date's limit.
+	Charged bool `json:"charged,omitempty"`
+	// Written is true once write-back has recorded this state.
+	Written bool `json:"written,omitempty"`
 }
 
 // Move puts the reader in a new state.
 func (p *Progress) Move(to State, reason string, now time.Time) {
-	p.State, p.Reason, p.At = to, reason, now.Unix()
+	if to == Unknown && p.Seen != 0 { // The provider's event came before the doubt.
+		to, reason = Sent, ""
+	}
+	p.State, p.Reason, p.At, p.Written = to, reason, now.Unix(), false
 	p.HadItems = p.HadItems || to == Generated
+	p.Charged = to == Sending || (p.Charged && to != Selected)
+}
+
+// See notes an event from the provider, and reports whether it was news. Any
+// event proves that the provider took the mail, which settles an unknown reader.
+func (e *Entry) See(at int, what Seen, when time.Time) bool {
+	p := &e.Readers[at]
+	before := *p
+	if what == Accepted && p.State == Sent { // Not worth a write.
+		return false
+	}
+	if p.Seen |= what; p.State == Unknown {
+		if doubted := time.Unix(p.At, 0); doubted.Before(when) { // It had left by then.
+			when = doubted
+		}
+		p.Move(Sent, "", when)
+		p.Late = when.After(e.Target)
+	}
+	return *p != before
 }
 
 // Mark is a sender's claim on the readers who are Sending.
@@ -95,6 +123,22 @@ type Entry struct {
 	Mark    *Mark    `json:"mark,omitempty"`
 	// LostToken is that of the last mark that ran out. Its sender may still tell what happened.
 	LostToken string `json:"lostToken,omitempty"`
+
+	// WriteBack is true if the chunk's sends and skips are owed to the team's database.
+	WriteBack bool `json:"writeBack,omitempty"`
+	// Items holds, by position, the JSON array of item ids that each owed reader was sent.
+	Items map[int]string `json:"items,omitempty"`
+}
+
+// Owed returns the positions of the readers whose outcome is still to be written back.
+func (e *Entry) Owed() []int {
+	var at []int
+	for i, p := range e.Readers {
+		if e.WriteBack && !p.Written && (p.State == Sent || p.State == Skipped) {
+			at = append(at, i)
+		}
+	}
+	return at
 }
 
 // In returns the positions of the readers in a state.
@@ -151,4 +195,12 @@ func (e *Entry) Lapse(date schedule.Date, terms broker.Terms, now time.Time) boo
 	}
 	selected := e.MoveAll(Selected, to, ungenerated, now)
 	return e.MoveAll(Generated, to, unsent, now) || selected || lost
+}
+
+// KeepItems notes what a reader is being sent, until it is written back.
+func (e *Entry) KeepItems(at int, ids string) {
+	if e.Items == nil {
+		e.Items = map[int]string{}
+	}
+	e.Items[at] = ids
 }

@@ -9,9 +9,10 @@
 //	DATE.done.K.SHARD       the shard is selected for that cohort
 //	DATE.bounds             the date's shard boundaries, written once
 //	DATE.cancelled          the rest of the date is not sent
+//	DATE.quota.STAGE        readers counted against the date's limit
 //	DATE.carried            counts that outlived a lost ledger
 //	meta.summary.DATE       the counts of a date that is over
-//	meta.identity, meta.census, meta.watched, meta.probe
+//	meta.identity, meta.census, meta.watched, meta.brake, meta.probe
 package ledger
 
 import (

@@ -22,6 +22,8 @@ type Census struct {
 	Query  string   `json:"query"`
 	Bounds []string `json:"bounds"`
 	Advice []string `json:"advice,omitempty"`
+	// Unconfirmed counts the readers who unsubscribed over an hour ago, and whom the query still shows as subscribed.
+	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Counts holds for every date, except those in Dated.
 	Counts []audience.Count `json:"counts"`
 	// Dated is for a query that uses :local_date or :target_at.

@@ -15,9 +15,11 @@ type Counts struct {
 	ToSend     int32 `json:"toSend,omitempty"`
 	Sent       int32 `json:"sent,omitempty"`
 	Late       int32 `json:"late,omitempty"`
+	// Owed counts the readers whose outcome is still to be written back.
+	Owed int32 `json:"owed,omitempty"`
 	// Ended counts the other finished readers, by "state/reason".
 	Ended map[string]int32 `json:"ended,omitempty"`
-	// Seen counts the readers with each bit of Seen, lowest first.
+	// Seen counts the readers with each bit of Seen but the last, lowest first.
 	Seen [6]int32 `json:"seen,omitzero"`
 }
 
@@ -29,6 +31,7 @@ func (c *Counts) Add(other *Counts, times int32) {
 	c.ToSend += times * other.ToSend
 	c.Sent += times * other.Sent
 	c.Late += times * other.Late
+	c.Owed += times * other.Owed
 	for key, n := range other.Ended {
 		c.end(key, times*n)
 	}
@@ -73,7 +76,7 @@ type Next struct {
 // Tally sums up an entry.
 func (e *Entry) Tally() Tally {
 	t := Tally{Cohort: e.Cohort}
-	t.Selected = int32(len(e.Readers))
+	t.Selected, t.Owed = int32(len(e.Readers)), int32(len(e.Owed()))
 	for _, p := range e.Readers {
 		switch p.State {
 		case Selected:

@@ -20,6 +20,7 @@ type View struct {
 	// Touched holds the summarised dates whose entries may have changed since.
 	Touched map[schedule.Date]bool
 	Census  *Census
+	Brake   Brake
 	// Watched is the time up to which a scheduler has planned.
 	Watched time.Time
 	// Sequence is the highest sequence seen, and ChunkSequence the highest of a chunk.
@@ -116,6 +117,12 @@ func (v *View) applyMeta(ctx context.Context, name recordName, r broker.Record) 
 			return err
 		}
 		v.Census = census
+	case "brake":
+		brake, _, err := broker.Load[Brake](ctx, v.ledger.store, r.Key)
+		if err != nil {
+			return err
+		}
+		v.Brake = brake
 	case "watched":
 		watched, _, err := broker.Load[time.Time](ctx, v.ledger.store, r.Key)
 		v.Watched = schedule.Later(v.Watched, watched)

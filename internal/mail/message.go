@@ -20,8 +20,8 @@ type Message struct {
 	// Ref names this digest in the ledger, without naming the reader. It is made
 	// of letters, digits, dots and hyphens, and is the same on every attempt.
 	Ref string
-	// Tags come back with the provider's events. It is usually nil.
-	Tags map[string]string
+	// Items is how many of the reader's items the mail shows: the last may have been dropped to fit.
+	Items int
 }
 
 // Header is one header field.

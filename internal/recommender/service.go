@@ -18,6 +18,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/outbound"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -39,12 +40,12 @@ type service struct {
 
 func newService(spec v1alpha1.HTTPRecommender, secrets campaign.Secrets) *service {
 	// Connecting gives up before the call does, so that a host that is down is told from a slow answer.
-	dialer := &net.Dialer{Timeout: spec.Timeout.Duration * 3 / 4}
+	dial := outbound.Dial(spec.Timeout.Duration * 3 / 4)
 	return &service{spec: spec, secrets: secrets, batched: spec.BatchURL != "", client: &http.Client{
 		CheckRedirect: sameOrigin,
 		Transport: &http.Transport{
 			Proxy:                  http.ProxyFromEnvironment,
-			DialContext:            dialer.DialContext,
+			DialContext:            dial,
 			ForceAttemptHTTP2:      true,
 			TLSHandshakeTimeout:    spec.Timeout.Duration,
 			MaxIdleConns:           maxIdle,

@@ -31,7 +31,7 @@ type Input struct {
 	UnsubscribeURL string
 }
 
-// Render makes one reader's mail, all but To, Ref and Tags. It is safe for
+// Render makes one reader's mail, all but To and Ref. It is safe for
 // concurrent use. Every error is a Refusal.
 func (s *Set) Render(in Input) (*mail.Message, error) {
 	r := newRun(in)
@@ -46,6 +46,7 @@ func (s *Set) Render(in Input) (*mail.Message, error) {
 	if err := s.content(r, v, msg); err != nil {
 		return nil, err
 	}
+	msg.Items = len(r.in.Items)
 	if v.subject != nil {
 		subject, err := v.subject.text(r)
 		if err != nil {

@@ -113,7 +113,7 @@ func (s *session) plan(ctx context.Context) error {
 		return nil
 	}
 	tick := schedule.Tick(s.cfg.Spec.Schedule)
-	for !s.cfg.Spec.Suspend {
+	for !s.held() {
 		upcoming := s.upcoming()
 		if len(upcoming) == 0 || upcoming[0].Lead.After(s.now.Add(tick)) {
 			break

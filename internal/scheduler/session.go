@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
@@ -42,6 +43,7 @@ func newSession(s *Scheduler, b *broker.Broker, cfg *campaign.Config) *session {
 	for _, role := range campaign.Stages {
 		session.stages[role] = &stage{}
 	}
+	session.stages[campaign.Feedback], session.stages[broker.WriteBack] = &stage{}, &stage{}
 	return session
 }
 
@@ -60,14 +62,14 @@ func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Repor
 	if cfg != s.cfg {
 		s.cfg, s.hash = cfg, cfg.Hash()
 	}
-	for _, look := range []func(context.Context) error{s.configure, s.verify, s.readQueues, s.readLedger, s.setTerms} {
+	for _, look := range []func(context.Context) error{s.configure, s.verify, s.readQueues, s.readLedger, s.brake, s.setTerms} {
 		if err := look(ctx); err != nil {
 			s.configured = false
 			return nil, err
 		}
 	}
 	// One of these failing, as when the disk is full, must not keep the others from making room.
-	err := errors.Join(s.askForCensus(ctx), s.plan(ctx), s.dispatch(ctx), s.sweep(ctx), s.tidy(ctx))
+	err := errors.Join(s.askForCensus(ctx), s.plan(ctx), s.dispatch(ctx), s.sweep(ctx), s.sweepOwed(ctx), s.tidy(ctx))
 	report, reportErr := s.fold(ctx)
 	if err = errors.Join(err, reportErr); err != nil {
 		s.configured = false
@@ -112,10 +114,11 @@ func (s *session) setTerms(ctx context.Context) error {
 		}
 	}
 	slices.Sort(s.terms.Cancelled)
+	s.terms.Safety, s.terms.Mailed = s.dailyLimits()
 	s.ledger.Trust(s.terms)
 	for _, role := range campaign.Stages {
 		terms := s.terms
-		terms.Held, terms.PerSecond = s.cfg.Spec.Suspend && role != campaign.Shard, status.LimitOf(&s.cfg.Spec, role)
+		terms.Held, terms.PerSecond = s.held() && role != campaign.Shard, status.LimitOf(&s.cfg.Spec, role)
 		doubted, err := s.broker.SetTerms(ctx, role, terms)
 		if err != nil {
 			return err
@@ -128,19 +131,28 @@ func (s *session) setTerms(ctx context.Context) error {
 	return nil
 }
 
+func (s *session) held() bool { return s.cfg.Spec.Suspend || s.view.Brake.Engaged }
+
 func (s *session) fold(ctx context.Context) (*status.Report, error) {
 	problems, err := s.broker.Problems(ctx)
 	facts := &status.Facts{Now: s.now, Spec: &s.cfg.Spec, View: s.view, Upcoming: s.upcoming(), Measured: s.measure()}
+	var aside []status.Problem // They keep no mail from being on time.
 	for _, p := range problems {
 		if p.Config != s.hash { // An edit may have mended it. If not, the new workers will say so.
 			continue
 		}
 		message := fmt.Sprintf("the %s stage is waiting: %s", p.Role, p.Message)
-		facts.Problems = append(facts.Problems, status.Problem{Reason: p.Reason, Message: message, Stalled: p.Stalled})
+		problem := status.Problem{Reason: p.Reason, Message: message, Stalled: p.Stalled}
+		if p.Role == campaign.Feedback {
+			aside = append(aside, problem)
+		} else {
+			facts.Problems = append(facts.Problems, problem)
+		}
 	}
 	report := status.Fold(facts)
+	report.Problems, report.WriteBack = append(report.Problems, aside...), s.writeBackStatus()
 	report.Checked = s.view.Census != nil && s.view.Census.Config == s.hash
-	report.Settled = s.settled()
+	report.Settled = s.settled() && (len(aside) > 0 || report.WriteBack == nil || *report.WriteBack == v1alpha1.WriteBackStatus{})
 	report.Stages = map[campaign.Role]status.Stage{}
 	for role, stage := range s.stages {
 		report.Stages[role] = status.Stage{Backlog: stage.queue.Waiting + stage.queue.Held, Overdue: stage.overdue}

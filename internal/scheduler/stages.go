@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"daybreak.email/daybreak/internal/broker"
@@ -29,7 +30,12 @@ type stage struct {
 
 // readQueues runs before the ledger is read, so that work which is in neither was really lost.
 func (s *session) readQueues(ctx context.Context) (err error) {
+	feedback := slices.Contains(s.cfg.Roles(), campaign.Feedback)
 	for role, stage := range s.stages {
+		if !feedback && !slices.Contains(campaign.Stages, role) {
+			stage.queue = broker.Queue{}
+			continue
+		}
 		if stage.queue, err = s.broker.Queue(ctx, role); err != nil {
 			return err
 		}
@@ -67,7 +73,7 @@ func (s *session) measure() map[campaign.Role]float64 {
 		progress, elapsed := passed[role]-stage.passed, s.now.Sub(stage.sampledAt)
 		stage.saturated = stage.saturated && stage.queue.Waiting > 0
 		switch {
-		case stage.overdue == 0 || s.cfg.Spec.Suspend || progress < 0:
+		case stage.overdue == 0 || s.held() || progress < 0:
 			stage.rate, stage.sampledAt = nil, time.Time{}
 			continue
 		case stage.sampledAt.IsZero():

@@ -21,8 +21,8 @@ const sweepLimit = 2000
 
 // sweeper remembers when work was last asked for, so as not to ask in every step.
 type sweeper struct {
-	shards map[broker.Event]time.Time
-	chunks map[ledger.Key]suspect
+	shards        map[broker.Event]time.Time
+	chunks, owing map[ledger.Key]suspect
 }
 
 // suspect is an overdue chunk that has not changed since a time.
@@ -92,20 +92,24 @@ func (s *session) sweep(ctx context.Context) error {
 			case hurried[tally.Cohort] && next.Opens.After(s.now):
 				mends = append(mends, func() error { return s.hurry(ctx, key) })
 			case late != "":
-				seen := s.sweeper.chunks[key]
-				if seen.tally != tally {
-					seen = suspect{tally: tally, since: s.now}
-				}
-				if s.lost(late, seen.since) && len(mends) < sweepLimit {
-					seen.since = s.now
+				var lost bool
+				if suspects[key], lost = s.watch(late, s.sweeper.chunks[key], tally, len(mends)); lost {
 					mends = append(mends, func() error { return s.requeue(ctx, key, tally) })
 				}
-				suspects[key] = seen
 			}
 		}
 	}
 	s.sweeper.chunks = suspects
 	return together(mends[:min(len(mends), sweepLimit)])
+}
+
+// watch follows a chunk that waits for a role, and reports whether to ask for it again now.
+func (s *session) watch(role campaign.Role, seen suspect, tally *ledger.Tally, mends int) (suspect, bool) {
+	lost := seen.tally == tally && mends < sweepLimit && s.lost(role, seen.since)
+	if seen.tally != tally || lost {
+		seen = suspect{tally: tally, since: s.now}
+	}
+	return seen, lost
 }
 
 // lapsed reports whether Entry.Lapse would change a chunk.
@@ -132,7 +136,7 @@ func (s *session) amend(ctx context.Context, key ledger.Key, edit func(*ledger.E
 	if err != nil {
 		return err
 	}
-	return chunk.Queue(ctx, campaign.Generate, campaign.Send)
+	return chunk.Queue(ctx, campaign.Generate, campaign.Send, broker.WriteBack)
 }
 
 func (s *session) requeue(ctx context.Context, key ledger.Key, tally *ledger.Tally) error {

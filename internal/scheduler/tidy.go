@@ -65,7 +65,7 @@ func (s *session) trimDigests(ctx context.Context) error {
 // summarise closes the dates that are over everywhere, and forgets the oldest.
 func (s *session) summarise(ctx context.Context) error {
 	for date, day := range s.view.Days {
-		if !s.now.After(date.Over()) {
+		if !s.now.After(date.Over()) || (len(day.Owing) > 0 && s.writesBack()) {
 			continue
 		}
 		if summary := status.FoldDay(day, s.upcoming(), s.now); summary.Phase == v1alpha1.PhaseComplete {

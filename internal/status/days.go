@@ -22,8 +22,8 @@ const (
 	reasonNeverSelected = "neverSelected"
 )
 
-// days folds the newest dates, newest first.
-func days(f *Facts) []v1alpha1.Day {
+// Days folds the newest dates, newest first.
+func Days(f *Facts) []v1alpha1.Day {
 	all := slices.Collect(maps.Values(f.View.Summaries))
 	for _, day := range f.View.Days {
 		if len(day.Cohorts) > 0 || day.Carried != nil {

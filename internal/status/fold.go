@@ -31,7 +31,13 @@ type Facts struct {
 
 // Fold returns the part of a report that follows from the facts.
 func Fold(f *Facts) *Report {
-	r := &Report{Loaded: true, Days: days(f), Problems: f.Problems, Audience: foldAudience(f.View.Census), Ledger: &v1alpha1.LedgerStatus{}}
+	brake := f.View.Brake
+	if brake.Engaged {
+		braked := *f
+		braked.Problems = append([]Problem{brakeProblem(brake)}, f.Problems...)
+		f = &braked
+	}
+	r := &Report{Loaded: true, Days: Days(f), Problems: f.Problems, Audience: foldAudience(f.View.Census), Ledger: &v1alpha1.LedgerStatus{}}
 	soonest := func(current *time.Time, t time.Time) {
 		if current.IsZero() || t.Before(*current) {
 			*current = t
@@ -56,6 +62,9 @@ func Fold(f *Facts) *Report {
 		}
 	}
 	r.Conditions = []metav1.Condition{delivering(f, r), OnSchedule(f), lastDayDelivered(r.Days)}
+	if brake.Engaged {
+		r.Conditions = append(r.Conditions, condition(v1alpha1.ConditionBraked, true, brake.Reason, f.Problems[0].Message))
+	}
 	return r
 }
 
@@ -86,6 +95,8 @@ func delivering(f *Facts, r *Report) metav1.Condition {
 	switch {
 	case f.Spec.Suspend:
 		reason, active, message = "Suspended", false, "suspended; "+message
+	case f.View.Brake.Engaged:
+		reason, active, message = "Braked", false, "braked; "+message
 	case active:
 		reason = "InProgress"
 	}
@@ -141,6 +152,10 @@ func foldAudience(census *ledger.Census) *v1alpha1.AudienceStatus {
 	}
 	const shownZones, shownRunes = 10, 48
 	out := &v1alpha1.AudienceStatus{Advice: census.Advice}
+	if n := census.Unconfirmed; n > 0 {
+		out.Advice = append(slices.Clip(out.Advice), fmt.Sprintf("%s readers have unsubscribed, but spec.audience.query does not show it, and only the broker "+
+			"keeps them from getting mail: check that spec.writeBack.onUnsubscribed sets what the query reads", humanize.Comma(int64(n))))
+	}
 	var unreadable map[string]int64
 	for _, count := range census.Counts {
 		readers := count.Eligible + Sum(count.Filtered)

@@ -23,8 +23,9 @@ type Report struct {
 	Days       []v1alpha1.Day
 	Audience   *v1alpha1.AudienceStatus
 	Ledger     *v1alpha1.LedgerStatus
+	WriteBack  *v1alpha1.WriteBackStatus
 	NextTarget time.Time
-	// Conditions are Delivering, OnSchedule and LastDayDelivered, without times or generations.
+	// Conditions are Delivering, OnSchedule, LastDayDelivered and perhaps Braked, without times or generations.
 	Conditions []metav1.Condition
 	Problems   []Problem
 

@@ -29,6 +29,10 @@ func Write(st *v1alpha1.DigestCampaignStatus, generation int64, report *Report, 
 	st.ObservedGeneration = generation
 	if report.Loaded {
 		st.Days, st.Audience, st.Ledger, st.NextTarget = report.Days, report.Audience, report.Ledger, nil
+		st.WriteBack = report.WriteBack
+		if meta.FindStatusCondition(report.Conditions, v1alpha1.ConditionBraked) == nil {
+			meta.RemoveStatusCondition(&st.Conditions, v1alpha1.ConditionBraked)
+		}
 		if !report.NextTarget.IsZero() {
 			st.NextTarget = new(metav1.NewTime(report.NextTarget))
 		}

@@ -3168,8 +3168,8 @@ spec:
                 - readers
                 type: object
               conditions:
-                description: Ready, Reconciling, Stalled, Delivering, OnSchedule and
-                  LastDayDelivered.
+                description: Ready, Reconciling, Stalled, Delivering, OnSchedule,
+                  LastDayDelivered and Braked.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -3390,6 +3390,22 @@ spec:
                 description: The generation of the spec that this status describes.
                 format: int64
                 type: integer
+              writeBack:
+                description: What has yet to be written to your database.
+                properties:
+                  batches:
+                    description: 'Queued batches of any kind: sends, skips, opens,
+                      clicks, unsubscribes and bounces.'
+                    format: int64
+                    type: integer
+                  readers:
+                    description: Readers whose send or skip is still to be written.
+                    format: int64
+                    type: integer
+                required:
+                - batches
+                - readers
+                type: object
             type: object
         required:
         - spec

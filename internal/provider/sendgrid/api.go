@@ -3,7 +3,6 @@ package sendgrid
 import (
 	"context"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/outbound"
 )
 
 const (
@@ -42,7 +42,7 @@ func newAPI(spec *v1alpha1.SendGrid, secrets campaign.Secrets) *api {
 		Transport: &http.Transport{
 			Protocols:              &protocols,
 			Proxy:                  http.ProxyFromEnvironment,
-			DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
+			DialContext:            outbound.Dial(connectTimeout),
 			TLSHandshakeTimeout:    connectTimeout,
 			IdleConnTimeout:        idleTimeout,
 			MaxIdleConnsPerHost:    maxCalls * maxRequests,

@@ -93,11 +93,7 @@ func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared
 func (e *encoder) appendReader(b []byte, l letter) []byte {
 	b = appendString(append(b, `{"to":[{"email":`...), l.To)
 	b = appendString(append(b, `}],"custom_args":{"daybreak_ref":`...), l.Ref)
-	b = append(b, ',')
-	for name, value := range l.Tags {
-		b = appendMember(b, name, value)
-	}
-	b = closeList(b, '}')
+	b = append(b, '}')
 
 	if len(l.Headers) > 0 {
 		b = append(b, `,"headers":{`...)

@@ -65,11 +65,10 @@ func TestCampaignSettingsReachSendGrid(t *testing.T) {
 	f.cfg.Spec.Message.ReplyTo = &v1alpha1.Address{Name: "Help", Email: "help@example.com"}
 	f.cfg.Spec.Delivery.SendGrid.Categories = []string{"digest", "daily"}
 	f.cfg.Spec.Delivery.SendGrid.IPPool = "bulk"
-	messages[1].Tags = map[string]string{"daybreak_reader": "7"}
 	f.deliver(t, messages, 1)
 
 	got := f.mails[messages[1].To]
-	args := map[string]string{"daybreak_campaign": f.cfg.ID(), "daybreak_ref": "ref.1", "daybreak_reader": "7"}
+	args := map[string]string{"daybreak_campaign": f.cfg.ID(), "daybreak_ref": "ref.1"}
 	if got.From != "Example Inc. News <digest@example.com>" || got.ReplyTo != "Help <help@example.com>" || !maps.Equal(got.Args, args) {
 		t.Errorf("got %+v", got)
 	}

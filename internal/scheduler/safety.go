@@ -1,0 +1,44 @@
+package scheduler
+
+import (
+	"context"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/status"
+)
+
+// brake engages or releases the brake. It runs before the terms are set, so that a restart lets no mail slip out.
+func (s *session) brake(ctx context.Context) error {
+	if s.cfg.Events() == nil && !s.view.Brake.Engaged {
+		return nil
+	}
+	days := status.Days(&status.Facts{Now: s.now, View: s.view})
+	next, changed := status.NextBrake(s.view.Brake, s.cfg.Spec.Safety, days, s.cfg.ReleaseBrake, s.now.Format("20060102T150405Z"))
+	if !changed {
+		return nil
+	}
+	current, err := s.ledger.SetBrake(ctx, s.view.Brake, next)
+	if err != nil {
+		return err
+	}
+	s.view.Brake = current
+	s.opts.Log.Warn("the brake has changed", "engaged", current.Engaged, "cause", current.Cause)
+	return nil
+}
+
+// dailyLimits returns what workers need to keep to the daily limits. The counts
+// cover mail from before a limit was set, or from a ledger that was lost.
+func (s *session) dailyLimits() (limits v1alpha1.Safety, mailed map[schedule.Date]int64) {
+	limits = v1alpha1.Safety{MaxSendsPerDay: s.cfg.Spec.Safety.MaxSendsPerDay, WarmUp: s.cfg.Spec.Safety.WarmUp}
+	for date, day := range s.view.Days {
+		if _, limited := schedule.DailyLimit(limits, date); limited {
+			if mailed == nil {
+				mailed = map[schedule.Date]int64{}
+			}
+			counts := status.FoldDay(day, nil, s.now)
+			mailed[date] = counts.Sent + counts.Unknown
+		}
+	}
+	return limits, mailed
+}

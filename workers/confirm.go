@@ -1,0 +1,62 @@
+package workers
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/suppress"
+)
+
+const (
+	// confirmAfter gives a replica time to show an unsubscribe that was written back.
+	confirmAfter = 5 * time.Second
+	// confirmWithin is far longer than write-back takes when it works.
+	confirmWithin = time.Hour
+)
+
+// confirm hands readers who used the built-in page over to the team's database,
+// once the audience query shows them as unsubscribed. Until then the
+// suppression stands, so a statement that does nothing causes no mail. It
+// returns how many are overdue, and with again has write-back repeated for all that are left.
+func (s *selector) confirm(ctx context.Context, terms broker.Terms, again bool) (overdue int, err error) {
+	if s.Config.WriteBack().OnUnsubscribed == "" {
+		return 0, nil
+	}
+	if err := s.suppressed.Sync(ctx, terms.Since, 0); err != nil {
+		return 0, err
+	}
+	now := s.broker.Now()
+	when := audience.When{Now: now, Date: string(schedule.DateOf(now)), TargetAt: now}
+	leavers := slices.DeleteFunc(s.suppressed.Leavers(), func(r suppress.Record) bool { return r.Final.After(now) })
+	for batch := range slices.Chunk(leavers, DefaultChunkSize) {
+		ids := make([]string, len(batch))
+		for i, record := range batch {
+			ids[i] = record.Reader
+		}
+		var readers *audience.Readers
+		err := s.database.call(ctx, func() (err error) {
+			readers, err = s.db.Read(ctx, when, ids)
+			return err
+		})
+		for i := 0; i < len(batch) && err == nil; i++ {
+			waited := now.Sub(batch[i].Final)
+			switch {
+			case readers.Rows[i].Skip == suppress.Unsubscribed:
+				err = s.suppressed.Confirm(ctx, batch[i])
+			case readers.Rows[i].Skip != "": // Gone or suspended, which may not last.
+			case again && waited > time.Minute:
+				if err = s.publishLeaver(ctx, batch[i]); waited > confirmWithin {
+					overdue++
+				}
+			}
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return overdue, nil
+}
