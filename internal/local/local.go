@@ -3,6 +3,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,10 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/internal/snapshot"
 	"daybreak.email/daybreak/internal/status"
 	"daybreak.email/daybreak/workers"
 )
@@ -56,11 +59,17 @@ func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, err
 	if err := check(opts); err != nil {
 		return nil, err
 	}
-	server, err := OpenServer(opts.Data)
+	opts.Log = cmp.Or(opts.Log, slog.Default())
+	server, err := awaitServer(ctx, opts.Data)
 	if err != nil {
 		return nil, err
 	}
 	defer server.Close()
+	if listener, err := server.share(); err != nil { // Mail matters more than questions.
+		opts.Log.Warn("other commands cannot reach this run", "error", err)
+	} else {
+		defer listener.Close()
+	}
 
 	r := &runtime{Options: opts, server: server, changed: make(chan struct{}, 1)}
 	if opts.SendNow && opts.Poll == 0 {
@@ -86,7 +95,19 @@ func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, err
 	err = r.work(ctx)
 	r.scheduler.Refresh()
 	status.Write(&r.status, 1, r.scheduler.Report())
+	if err := r.keepSnapshot(scheduling); err != nil {
+		opts.Log.Warn("the status was not saved, so daybreak status will read the whole ledger", "error", err)
+	}
 	return &r.status, err
+}
+
+func (r *runtime) keepSnapshot(ctx context.Context) error {
+	b, err := broker.Connect(r.Config, r.Secrets, r.server.Options()...)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	return snapshot.Keep(ctx, b)
 }
 
 // check refuses at once what a cluster would show as Stalled.

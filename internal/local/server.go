@@ -12,8 +12,11 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
+const lockName = "lock"
+
 // Server is the embedded broker of a data directory. It opens no port.
 type Server struct {
+	dir  string
 	nats *server.Server
 	lock *flock.Flock
 }
@@ -26,7 +29,7 @@ func OpenServer(dir string) (*Server, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("creating the data directory: %w", err)
 	}
-	s := &Server{lock: flock.New(filepath.Join(dir, "lock"))}
+	s := &Server{dir: dir, lock: flock.New(filepath.Join(dir, lockName))}
 	locked, err := s.lock.TryLock()
 	if err == nil && !locked {
 		err = ErrInUse

@@ -1,0 +1,38 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/schedule"
+)
+
+// Find returns the entry of a date's shard that holds a reader, and their
+// position in it. The entry is nil if the reader was not selected.
+func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id string) (entry *Entry, at int, err error) {
+	quoted, _ := json.Marshal(id) // A string always marshals.
+	errFound := errors.New("found")
+	err = l.store.Scan(ctx, broker.Scan{Keys: []string{fmt.Sprintf("%s.chunk.%d.*", date, shard)}}, func(r broker.Record) error {
+		if !bytes.Contains(r.Data, quoted) { // Far cheaper than decoding.
+			return nil
+		}
+		candidate, err := decodeEntry(r)
+		if err != nil {
+			return err
+		}
+		if at = slices.Index(candidate.IDs, id); at < 0 {
+			return nil
+		}
+		entry = candidate
+		return errFound
+	})
+	if entry != nil {
+		return entry, at, nil
+	}
+	return nil, 0, err
+}
