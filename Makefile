@@ -1,0 +1,52 @@
+IMG ?= daybreak:dev
+VERSION ?= 0.0.0-dev
+TAGS := soak,cluster,faults
+
+SHELL := bash
+export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/servers/bin:$(CURDIR)/.tools/linters/bin:$(PATH)
+
+.PHONY: help build generate verify lint test tools bench soak test-cluster image dist
+
+help: ## List these targets.
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s%s\n", $$1, $$2}' Makefile
+
+build: ## Build bin/daybreak.
+	go build -o bin/daybreak ./cmd/daybreak
+
+generate: ## Write the deep copies, the CRD and the operator's role from their markers.
+	go tool controller-gen object crd rbac:roleName=daybreak-operator paths=./api/... paths=./controllers \
+		output:crd:dir=config/crd/bases output:rbac:dir=config/rbac
+
+verify: ## Fail if a generated file or go.mod is stale.
+	hack/verify.sh
+	go mod tidy -diff
+
+lint: tools ## Lint Go, shell scripts and workflows.
+	go vet -tags $(TAGS) ./...
+	golangci-lint run --build-tags $(TAGS) ./...
+	shellcheck .ci/run $$(git ls-files '*.sh')
+	actionlint
+
+test: tools ## Run the tests, against real servers.
+	go test -count=1 -timeout 15m $(ARGS) ./...
+
+tools: .tools/ready ## Get the servers and linters into .tools/.
+
+.tools/ready: hack/tools.sh
+	hack/tools.sh
+	touch $@
+
+bench: tools ## Measure speed, CPU and memory. ARGS=-h lists the settings.
+	go run ./test/bench $(ARGS)
+
+soak: tools ## Run the long fault test.
+	go test -tags soak -timeout 2h ./test/fault -run Soak -v
+
+test-cluster: tools ## Install, deliver and upgrade in real Pods.
+	go test -tags cluster -timeout 40m ./test/cluster -v
+
+image: ## Build the image IMG.
+	docker build --tag $(IMG) .
+
+dist: ## Write install.yaml and the Helm chart, for IMG and VERSION, to dist/. Needs kubectl.
+	hack/dist.sh $(IMG) $(VERSION) dist

@@ -1,0 +1,5 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: daybreak-operator
+  namespace: daybreak-system

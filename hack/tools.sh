@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Puts the programs that tests and linters need under .tools/, where the Makefile's PATH looks first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+tools=$PWD/.tools
+mkdir -p "$tools/bin"
+
+if command -v micromamba >/dev/null; then
+  # Two environments, since the servers and the linters want different libraries.
+  rm -rf "$tools/servers" "$tools/linters"
+  micromamba create --yes --quiet --prefix "$tools/servers" --channel conda-forge \
+    kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm postgresql=18 mysql-server mailpit
+  micromamba create --yes --quiet --prefix "$tools/linters" --channel conda-forge \
+    golangci-lint=2.12 shellcheck actionlint
+else
+  assets=$(go run sigs.k8s.io/controller-runtime/tools/setup-envtest@v0.25.3 use 1.34.x --bin-dir "$tools/envtest" -p path)
+  ln -sf "$assets"/* "$tools/bin"
+  echo "micromamba was not found: tests take postgres, mysqld, mailpit and helm from PATH, and skip without them." >&2
+fi
+
+# conda-forge's Prometheus comes without promtool. Debian's is unpacked, since installing it would start a server.
+if ! { command -v promtool && command -v prometheus; } >/dev/null; then
+  rm -rf "$tools/prometheus"
+  mkdir "$tools/prometheus"
+  cd "$tools/prometheus"
+  if command -v apt-get >/dev/null && apt-get download -qq prometheus && dpkg --extract prometheus_*.deb .; then
+    ln -sf "$PWD"/usr/bin/prom* "$tools/bin"
+  else
+    echo "Prometheus was not found: the tests of alerts and the dashboard will skip." >&2
+  fi
+fi
