@@ -12,7 +12,7 @@
 //	DATE.quota.STAGE        readers counted against the date's limit
 //	DATE.carried            counts that outlived a lost ledger
 //	meta.summary.DATE       the counts of a date that is over
-//	meta.identity, meta.census, meta.watched, meta.brake, meta.probe
+//	meta.identity, meta.census, meta.watched, meta.brake, meta.snapshot, meta.probe
 package ledger
 
 import (

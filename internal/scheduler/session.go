@@ -12,6 +12,7 @@ import (
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/snapshot"
 	"daybreak.email/daybreak/internal/status"
 )
 
@@ -30,12 +31,13 @@ type session struct {
 	// view is nil until the ledger is read, and after its identity changes.
 	view *ledger.View
 
-	now     time.Time
-	terms   broker.Terms
-	stages  map[campaign.Role]*stage
-	planner planner
-	sweeper sweeper
-	tidier  tidier
+	now       time.Time
+	terms     broker.Terms
+	stages    map[campaign.Role]*stage
+	planner   planner
+	sweeper   sweeper
+	tidier    tidier
+	snapshots snapshot.Publisher
 }
 
 func newSession(s *Scheduler, b *broker.Broker, cfg *campaign.Config) *session {
@@ -158,5 +160,8 @@ func (s *session) fold(ctx context.Context) (*status.Report, error) {
 		report.Stages[role] = status.Stage{Backlog: stage.queue.Waiting + stage.queue.Held, Overdue: stage.overdue}
 	}
 	s.remember(report)
+	if err := s.snapshots.Publish(ctx, s.broker, facts, report); err != nil { // People's commands then fold the ledger themselves.
+		s.opts.Log.Debug("the snapshot was not published", "error", err)
+	}
 	return report, err
 }
