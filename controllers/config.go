@@ -52,16 +52,16 @@ func (p *pass) keepLastValid(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	p.config = withControls(p.config, &p.dc.Spec)
+	p.config = withControls(p.config, campaign.New(p.dc, nil))
 	return p.provide(ctx, p.config)
 }
 
 // withControls returns cfg with the settings that must work even when the rest of the spec does not.
-func withControls(cfg *campaign.Config, spec *v1alpha1.DigestCampaignSpec) *campaign.Config {
+func withControls(cfg, live *campaign.Config) *campaign.Config {
 	next := *cfg
-	next.Spec.RateLimits, next.Spec.Safety = spec.RateLimits, spec.Safety
+	next.Spec.RateLimits, next.Spec.Safety, next.ReleaseBrake = live.Spec.RateLimits, live.Spec.Safety, live.ReleaseBrake
 	// Whoever asks for Shadow wants no more real mail.
-	next.Spec.Suspend = spec.Suspend || (spec.Mode == v1alpha1.ModeShadow && !cfg.Shadow())
+	next.Spec.Suspend = live.Spec.Suspend || (live.Shadow() && !cfg.Shadow())
 	return &next
 }
 
@@ -98,7 +98,7 @@ func (p *pass) readTemplates(ctx context.Context) (map[string]string, error) {
 	}
 	// kubectl files text that is not UTF-8 under binaryData, where it would be missed without a word.
 	if keys := slices.Sorted(maps.Keys(source.BinaryData)); len(keys) > 0 {
-		return nil, trouble.Stall("TemplateInvalid", "ConfigMap %q holds %s as binaryData: save the file as UTF-8 text", source.Name, keys[0])
+		return nil, trouble.Stall("InvalidTemplate", "ConfigMap %q holds %s as binaryData: save the file as UTF-8 text", source.Name, keys[0])
 	}
 	return source.Data, err
 }

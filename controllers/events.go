@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/status"
 )
 
 // maxNote is the longest note that the API server takes in an Event.
@@ -35,7 +36,7 @@ func news(before, after *v1alpha1.DigestCampaignStatus) []notice {
 		was := meta.FindStatusCondition(before.Conditions, c.Type)
 		changed := was == nil || was.Status != c.Status || was.Reason != c.Reason
 		switch c.Type {
-		case v1alpha1.ConditionReady: // It repeats Stalled and Reconciling.
+		case v1alpha1.ConditionReady: // It repeats Stalled, Reconciling and Braked.
 			if changed || (stalled && was.Message != c.Message) {
 				add(stalled, c.Reason, c.Type, c.Message)
 			}
@@ -51,7 +52,7 @@ func news(before, after *v1alpha1.DigestCampaignStatus) []notice {
 		if day.Phase == v1alpha1.PhaseComplete && (i < 0 || before.Days[i].Phase != v1alpha1.PhaseComplete) {
 			add(day.OnTime < finished(day), "DayComplete", "Finish "+day.Date, fmt.Sprintf(
 				"%s: %d selected, %d sent (%d on time), %d skipped, %d failed, %d expired, %d unknown",
-				day.Date, day.Selected, day.Sent, day.OnTime, sum(day.Skipped), day.Failed, day.Expired, day.Unknown))
+				day.Date, day.Selected, day.Sent, day.OnTime, status.Sum(day.Skipped), day.Failed, day.Expired, day.Unknown))
 		}
 	}
 
@@ -63,10 +64,3 @@ func news(before, after *v1alpha1.DigestCampaignStatus) []notice {
 
 // finished counts the readers who were owed a digest and have an outcome.
 func finished(day v1alpha1.Day) int64 { return day.Sent + day.Failed + day.Expired + day.Unknown }
-
-func sum(byReason map[string]int64) (total int64) {
-	for _, readers := range byReason {
-		total += readers
-	}
-	return total
-}

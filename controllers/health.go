@@ -1,10 +1,10 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -70,7 +70,7 @@ func podCause(pod *corev1.Pod) string {
 		case last != nil:
 			return fmt.Sprintf("ended with %s (exit code %d): see `kubectl logs --previous`", last.Reason, last.ExitCode)
 		case waiting != nil:
-			return strings.TrimSuffix("is in "+waiting.Reason+": "+waiting.Message, ": ")
+			return "is in " + waiting.Reason + ": " + cmp.Or(waiting.Message, "see `kubectl describe pod`")
 		default:
 			return "is not ready: see `kubectl logs`"
 		}

@@ -104,7 +104,7 @@ func (o *observation) collect(key client.ObjectKey, out chan<- prometheus.Metric
 
 func outcomes(day v1alpha1.Day) map[string]int64 {
 	return map[string]int64{
-		"expected": day.Expected, "filtered": sum(day.Filtered), "selected": day.Selected, "generated": day.Generated,
-		"sent": day.Sent, "onTime": day.OnTime, "skipped": sum(day.Skipped), "failed": day.Failed, "expired": day.Expired, "unknown": day.Unknown,
+		"expected": day.Expected, "filtered": status.Sum(day.Filtered), "selected": day.Selected, "generated": day.Generated,
+		"sent": day.Sent, "onTime": day.OnTime, "skipped": status.Sum(day.Skipped), "failed": day.Failed, "expired": day.Expired, "unknown": day.Unknown,
 	}
 }
