@@ -38,6 +38,8 @@ type operator struct {
 	// sites maps a namespace to its *site, and spies a campaign's key to its latest *spy.
 	sites, spies sync.Map
 	count        atomic.Int32
+	// loading makes new stand-in schedulers report that they have not read the ledger.
+	loading atomic.Bool
 }
 
 func (o *operator) start(t *testing.T) {
@@ -94,7 +96,7 @@ type spy struct {
 func (o *operator) newSpy(options scheduler.Options) campaignScheduler {
 	s := &spy{options: options}
 	s.config.Store(options.Config)
-	s.report.Store(&status.Report{Loaded: true, Checked: true})
+	s.report.Store(&status.Report{Loaded: !o.loading.Load(), Checked: !o.loading.Load()})
 	if strings.HasPrefix(options.Config.Spec.NATS.External.URL, "nats://127.0.0.1:") {
 		s.real = scheduler.New(options)
 	}

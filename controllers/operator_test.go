@@ -33,30 +33,31 @@ func TestOperator(t *testing.T) {
 	// The cases mostly wait, so more of them run at once than t.Parallel would allow.
 	var cases sync.WaitGroup
 	for name, test := range map[string]func(*site){
-		"nothing changes":              nothingChanges,
-		"scaling and drift":            scalingAndDrift,
-		"deleted while NATS is down":   deletedWhileNATSIsDown,
-		"awkward names":                awkwardNames,
-		"a status write is lost":       statusWriteIsLost,
-		"a Secret elsewhere":           secretElsewhere,
-		"missing references":           missingReferences,
-		"reports become Events":        reportsBecomeEvents,
-		"Pods that cannot run":         podsThatCannotRun,
-		"Pod settings":                 podSettings,
-		"the feedback role":            feedbackRole,
-		"someone else's Deployment":    someoneElsesDeployment,
-		"someone else's Secret":        someoneElsesSecret,
-		"the managed broker":           managedBroker,
-		"edits of the broker's volume": volumeEdits,
-		"a chart for some namespaces":  chartForSomeNamespaces,
-		"the samples":                  samples,
+		"nothing changes":                 nothingChanges,
+		"scaling and drift":               scalingAndDrift,
+		"deleted while NATS is down":      deletedWhileNATSIsDown,
+		"awkward names":                   awkwardNames,
+		"a status write is lost":          statusWriteIsLost,
+		"a Secret elsewhere":              secretElsewhere,
+		"missing references":              missingReferences,
+		"templates that cannot be stored": templatesThatCannotBeStored,
+		"reports become Events":           reportsBecomeEvents,
+		"Pods that cannot run":            podsThatCannotRun,
+		"Pod settings":                    podSettings,
+		"the feedback role":               feedbackRole,
+		"someone else's Deployment":       someoneElsesDeployment,
+		"someone else's Secret":           someoneElsesSecret,
+		"the managed broker":              managedBroker,
+		"edits of the broker's volume":    volumeEdits,
+		"a chart for some namespaces":     chartForSomeNamespaces,
+		"the samples":                     samples,
 	} {
 		cases.Go(func() { t.Run(name, func(t *testing.T) { test(o.site(t, "", "daily")) }) })
 	}
 	cases.Wait()
-	t.Run("a broken template, across a restart", func(s *testing.T) {
-		brokenTemplate(o.site(s, "", "daily"), func() { o.stop(); o.start(t) })
-	})
+	restart := func() { o.stop(); o.start(t) }
+	t.Run("a broken template, across a restart", func(t *testing.T) { brokenTemplate(o.site(t, "", "daily"), restart) })
+	t.Run("a quiet restart", func(t *testing.T) { quietRestart(o.site(t, "", "daily"), restart) })
 }
 
 func nothingChanges(s *site) {
@@ -166,6 +167,36 @@ func missingReferences(s *site) {
 	s.kubectl("delete", "secret", "daily-db")
 	s.Kubectl(s.T, string(s.setup.Manifest()), "apply", "--server-side", "--force-conflicts", "-f", "-")
 	s.settle("Ready")
+}
+
+func templatesThatCannotBeStored(s *site) {
+	s.apply()
+	s.settle("Ready")
+	source := await[corev1.ConfigMap](s, "daily-template")
+	source.BinaryData = map[string][]byte{"body.txt": []byte("caf\xe9")}
+	s.must(s.Client.Update(s.Context(), source))
+	s.shows("Stalled", "body.txt", "UTF-8")
+	// JSON spends six bytes on each of these.
+	source.BinaryData, source.Data["body.txt"] = nil, "{{/*"+strings.Repeat("&", 200_000)+"*/}}{{ .UnsubscribeURL }}"
+	s.must(s.Client.Update(s.Context(), source))
+	s.shows("Stalled", "ConfigTooLarge")
+	if len(s.mounted("daily-send").Templates) != 1 || len(s.scheduler().config.Load().Templates) != 1 {
+		s.Error("the last valid templates are not in force")
+	}
+}
+
+// A new leader's scheduler has not read the ledger yet, which is no news.
+func quietRestart(s *site, restart func()) {
+	s.apply()
+	s.settle("Ready")
+	before, passes := s.campaign().ResourceVersion, s.passes.Load()
+	s.loading.Store(true)
+	defer s.loading.Store(false)
+	restart()
+	s.until("the new leader has looked a few times", func() bool { return s.passes.Load() >= passes+3 })
+	if s.campaign().ResourceVersion != before {
+		s.Errorf("the restart changed the status to %+v", s.campaign().Status)
+	}
 }
 
 func reportsBecomeEvents(s *site) {

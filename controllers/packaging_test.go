@@ -56,4 +56,9 @@ func chartForSomeNamespaces(s *site) {
 
 func samples(s *site) {
 	s.kubectl("apply", "--dry-run=server", "-f", "../config/samples/campaign.yaml")
+	manual, err := os.ReadFile("../docs/digestcampaign.md")
+	s.must(err)
+	_, example, _ := strings.Cut(string(manual), "```yaml\n")
+	example, _, _ = strings.Cut(example, "```")
+	s.Kubectl(s.T, example, "apply", "--dry-run=server", "-f", "-")
 }
