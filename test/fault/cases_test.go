@@ -1,0 +1,102 @@
+package fault_test
+
+import (
+	"bytes"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/test/fault/world"
+)
+
+func paced(s *spec) { s.RateLimits.SendPerSecond = 500 }
+
+func TestAGracefulRestartOfEverythingLeavesNoneUnknown(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, &world.World{Readers: 4000, Provider: world.Service{Latency: 300 * time.Millisecond}}, paced)
+	s.start(2)
+	s.awaitMails(1000)
+	// NATS is back first, since senders with calls in flight wait for it.
+	for _, p := range s.allWorkers() {
+		p.signal(syscall.SIGTERM)
+	}
+	restart(syscall.SIGTERM, append(s.nats.nodes, s.schedulers...)...)
+	for _, p := range s.allWorkers() {
+		await(t, p.name+" to end", p.hasExited)
+		p.start()
+	}
+	if day, _ := s.audit(); day.Sent != int64(s.Readers) {
+		t.Errorf("want all sent; the status has %+v", day)
+	}
+}
+
+// The sender is frozen as its mark lands. Everyone opts out meanwhile, so any mail at all is wrong.
+func TestAFrozenSenderThatWakesCallsNobody(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, &world.World{Readers: 50}, func(s *spec) { s.Shards = 1 })
+	sender, frozen := make(chan *process, 1), make(chan struct{})
+	freeze := sync.OnceFunc(func() {
+		(<-sender).signal(syscall.SIGSTOP)
+		close(frozen)
+	})
+	s.nats.tap.Store(new(func(f world.Frame) {
+		if bytes.Contains(f.Bytes, []byte(`"mark":`)) {
+			freeze()
+		}
+	}))
+	s.start(1)
+	sender <- s.workers[campaign.Send][0]
+	await(t, "the mark", func() bool { return isClosed(frozen) })
+	awake := time.After(10 * time.Second) // By the sender's own clock, its recheck is stale by then.
+	s.exec(`UPDATE users SET unsubscribed = true`)
+	for reader := 1; reader <= s.Readers; reader++ {
+		s.OptedOut(reader)
+	}
+	s.nats.setClock(s.nats.now().Add(time.Minute))
+	s.await("the mark to run out", func(st *v1alpha1.DigestCampaignStatus) bool {
+		return s.Day(st).Reasons[ledger.ReasonSenderLost] == int64(s.Readers)
+	})
+	<-awake
+	s.workers[campaign.Send][0].signal(syscall.SIGCONT)
+
+	// It knows that it made no call, so the readers do not stay unknown.
+	s.await("the truth", func(st *v1alpha1.DigestCampaignStatus) bool { return s.Day(st).Unknown == 0 })
+	if day, _ := s.audit(); s.Received.Load() > 0 || day.Skipped["unsubscribed"] != int64(s.Readers) {
+		t.Errorf("the provider took %d mails; the status has %+v", s.Received.Load(), day)
+	}
+}
+
+func TestARestoredClusterRepeatsNoDigest(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, &world.World{Readers: 4000}, func(s *spec) { s.RateLimits.SendPerSecond = 200 })
+	s.start(1)
+	s.awaitMails(500)
+	backup := t.TempDir()
+	s.nats.whileDown(func() error { return os.CopyFS(backup, os.DirFS(s.nats.data)) })
+	copied := s.Received.Load()
+	s.await("mails that the copy lacks", func(st *v1alpha1.DigestCampaignStatus) bool { return s.Day(st).Sent > copied+500 })
+
+	// Nothing but the status remembers them.
+	daybreak := append(s.allWorkers(), s.schedulers...)
+	end(syscall.SIGKILL, daybreak...)
+	s.nats.whileDown(func() error {
+		must(t, os.RemoveAll(s.nats.data))
+		return os.CopyFS(s.nats.data, os.DirFS(backup))
+	})
+	s.nats.setClock(s.nats.now().Add(time.Minute))
+	for _, p := range daybreak {
+		p.start()
+	}
+	s.await("the incident", func(st *v1alpha1.DigestCampaignStatus) bool {
+		return strings.Contains(st.Ledger.Incident, "older copy")
+	})
+	if day, _ := s.audit(); day.Reasons[ledger.ReasonLedgerRestored] < 500 {
+		t.Errorf("the status has %+v", day)
+	}
+}

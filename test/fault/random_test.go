@@ -1,0 +1,178 @@
+package fault_test
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/test/fault/world"
+)
+
+var seed = flag.Uint64("seed", 1, "picks the random faults")
+
+// storm is a day of random faults.
+type storm struct {
+	readers int
+	// cohorts are due a minute apart.
+	cohorts              int
+	leadWindow, delivery time.Duration
+	// faults begin this far apart on average, and none lasts longer than longest.
+	faults         int
+	every, longest time.Duration
+	// perSecond keeps a campaign that is behind from finishing between two faults.
+	perSecond int32
+}
+
+func TestRandomFaults(t *testing.T) {
+	t.Parallel()
+	storm{
+		readers: 20_000, cohorts: 1, leadWindow: 40 * time.Second, delivery: 35 * time.Second,
+		faults: 27, every: time.Second, longest: 10 * time.Second, perSecond: 1000,
+	}.run(t)
+}
+
+func (st storm) run(t *testing.T) {
+	s := newSite(t, &world.World{Readers: st.readers, Provider: world.Service{Latency: 100 * time.Millisecond}}, func(spec *spec) {
+		withFeedback(spec)
+		spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = st.leadWindow, st.delivery
+		spec.RateLimits = v1alpha1.RateLimits{GeneratePerSecond: 4 * st.perSecond, SendPerSecond: st.perSecond}
+	})
+	s.exec(`UPDATE users SET time_zone = '-00:' || to_char(id % $1, 'FM00') WHERE id % $1 > 0`, st.cohorts)
+	s.start(2)
+	began := time.Now()
+
+	var leaving sync.WaitGroup
+	var clicked []int
+	ctx, stop := context.WithCancel(t.Context())
+	defer leaving.Wait()
+	defer stop()
+	leaving.Go(func() { s.leaveInTheProduct(ctx, rand.New(rand.NewPCG(*seed, 1))) })
+	leaving.Go(func() { clicked = s.leaveByLink(ctx, rand.New(rand.NewPCG(*seed, 2))) })
+	st.rage(s, rand.New(rand.NewPCG(*seed, 0)))
+	during := s.Received.Load()
+
+	// The rollout of the last edit ends, and the clock skips the wait for dead senders' marks.
+	restart(syscall.SIGTERM, s.allWorkers()...)
+	s.nats.setClock(s.nats.now().Add(time.Minute))
+	s.complete()
+	stop()
+	leaving.Wait()
+	s.await("write-back", func(st *v1alpha1.DigestCampaignStatus) bool { return *st.WriteBack == v1alpha1.WriteBackStatus{} })
+	day, outcomes := s.audit()
+	if incident := s.status().Ledger.Incident; incident != "" || day.Failed+day.Expired > 0 {
+		t.Errorf("no fault should lose the ledger or use up a reader: %q, %+v", incident, day)
+	}
+	written := s.ids(`SELECT id FROM digests`)
+	for reader, p := range outcomes {
+		if (p.State == ledger.Sent) != written[reader] {
+			t.Fatalf("reader %d is %s, and whether onSent ran is %t", reader, p.State, written[reader])
+		}
+	}
+	await(t, "every acknowledged unsubscribe to reach the database", func() bool {
+		left := s.ids(`SELECT id FROM users WHERE unsubscribed`)
+		return !slices.ContainsFunc(clicked, func(reader int) bool { return !left[reader] })
+	})
+	t.Logf("seed %d, %d faults, %s: %d readers, %d selected, %d sent (%d on time, %d while faults went on), %d skipped, %d unknown %v; the provider took %d; %d left by link",
+		*seed, st.faults, time.Since(began).Round(time.Second), st.readers, day.Selected, day.Sent, day.OnTime, during, status.Sum(day.Skipped), day.Unknown, day.Reasons, s.Received.Load(), len(clicked))
+}
+
+// rage deals every kind of fault in a random order, again and again, and then mends what is left.
+func (st storm) rage(s *site, random *rand.Rand) {
+	type ongoing struct {
+		until time.Time
+		mend  func()
+	}
+	active := map[string]ongoing{}
+	pass := func(d time.Duration) {
+		for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
+			for on, f := range active {
+				if time.Now().After(f.until) {
+					f.mend()
+					delete(active, on)
+				}
+			}
+		}
+	}
+	var deck []fault
+	for n := range st.faults {
+		if mailed := s.Received.Load(); n%4 == 3 { // Faults that only ever meet a stopped pipeline prove little.
+			for end := time.Now().Add(10 * time.Second); s.Received.Load() == mailed && time.Now().Before(end); {
+				pass(100 * time.Millisecond)
+			}
+		}
+		if len(deck) == 0 {
+			deck = s.faults(random)
+			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
+		}
+		pass(time.Duration(random.Int64N(int64(2 * st.every))))
+		free := func(f fault) bool { return active[f.on].mend == nil }
+		for !slices.ContainsFunc(deck, free) {
+			pass(100 * time.Millisecond)
+		}
+		i := slices.IndexFunc(deck, free)
+		f, lasts := deck[i], min(deck[i].lasts, st.longest)
+		deck, lasts = slices.Delete(deck, i, i+1), lasts-time.Duration(random.Int64N(int64(brief)))
+		s.Logf("%s, %d mailed: %s, for %s", s.nats.now().Format(time.TimeOnly), s.Received.Load(), f.name, lasts.Round(100*time.Millisecond))
+		active[f.on] = ongoing{mend: f.begin(), until: time.Now().Add(lasts)}
+	}
+	for len(active) > 0 {
+		pass(100 * time.Millisecond)
+	}
+}
+
+// leaveInTheProduct has random readers opt out in the database.
+func (s *site) leaveInTheProduct(ctx context.Context, random *rand.Rand) {
+	for broker.Sleep(ctx, 50*time.Millisecond) == nil {
+		reader := 1 + random.IntN(s.Readers)
+		for ctx.Err() == nil { // A commit whose answer was lost would look like a reader skipped for nothing.
+			if _, err := s.db.DB.Exec(`UPDATE users SET unsubscribed = true WHERE id = $1`, reader); err == nil {
+				s.OptedOut(reader)
+				break
+			}
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+}
+
+// leaveByLink has random readers use the link in their mail, and returns those who were told that it worked.
+func (s *site) leaveByLink(ctx context.Context, random *rand.Rand) (acknowledged []int) {
+	client := &http.Client{Timeout: 2 * time.Second}
+	for broker.Sleep(ctx, 200*time.Millisecond) == nil {
+		if s.Received.Load() == 0 {
+			continue
+		}
+		mail := pick(random, s.Mails())
+		link := strings.Replace(mail.Unsubscribe, publicURL, "http://"+pick(random, s.public), 1)
+		if response, err := client.PostForm(link, map[string][]string{"List-Unsubscribe": {"One-Click"}}); err == nil {
+			if _ = response.Body.Close(); response.StatusCode == http.StatusOK {
+				acknowledged = append(acknowledged, mail.Reader)
+			}
+		}
+	}
+	return acknowledged
+}
+
+func (s *site) ids(query string) map[int]bool {
+	rows, err := s.db.DB.Query(query)
+	must(s.T, err)
+	defer rows.Close()
+	ids := map[int]bool{}
+	for rows.Next() {
+		var id int
+		must(s.T, rows.Scan(&id))
+		ids[id] = true
+	}
+	must(s.T, rows.Err())
+	return ids
+}

@@ -1,0 +1,114 @@
+package virtual_test
+
+import (
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/test/fault/world"
+)
+
+// Each role is killed just before, and just after, every request of a day that changes anything.
+func TestACrashAtEveryStep(t *testing.T) {
+	for _, role := range []campaign.Role{scheduling, campaign.Shard, campaign.Generate, campaign.Send} {
+		t.Run(string(role), func(t *testing.T) {
+			n := 1
+			for n < 500 && crashAt(t, role, n, diesBefore) && crashAt(t, role, n, diesAfter) {
+				n++
+			}
+			if t.Logf("%d steps", n-1); n < 10 && !t.Failed() {
+				t.Error("the role's requests are not being seen")
+			}
+		})
+	}
+}
+
+// crashAt runs a day in which a role dies at its n-th request. It reports whether there was one, and all went well.
+func crashAt(t *testing.T, role campaign.Role, n int, how fate) (crashed bool) {
+	const chunkSize = 5
+	name := fmt.Sprintf("%s request %d", map[fate]string{diesBefore: "before", diesAfter: "after"}[how], n)
+	crashed = true // Unless -run leaves this one out.
+	return t.Run(name, func(t *testing.T) {
+		run(t, 3*chunkSize, func(r *rig) {
+			r.chunkSize = chunkSize
+			r.edit(func(s *spec) {
+				s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 90*time.Second, 45*time.Second
+				s.RateLimits.GeneratePerSecond, s.RateLimits.SendPerSecond = 1000, 1000
+			})
+			until(world.Target.Add(-90 * time.Second))
+			r.startBroker()
+			var requests atomic.Int64
+			victim := r.spawnFated(role, func(request string) fate {
+				if requests.Add(1) != int64(n) {
+					return lives
+				}
+				r.Log(request)
+				return how
+			})
+			for _, other := range append(r.cfg.Roles(), scheduling) {
+				if other != role {
+					r.spawn(other)
+				}
+			}
+			r.await("a crash, or the day's end", 2*time.Minute, func() bool { return victim.dead.Err() != nil || r.day().Sent == int64(r.Readers) })
+			if crashed = victim.dead.Err() != nil; crashed {
+				r.spawn(role)
+			}
+
+			day, _ := r.audit()
+			if day.Sent+day.Unknown != int64(r.Readers) || day.Unknown > chunkSize || day.Unknown > 0 && role != campaign.Send {
+				r.Errorf("want all sent, but for a sender's request in flight; the status has %+v", day)
+			}
+		})
+	}) && crashed
+}
+
+// fastSenders sets up so many senders that share 3,000 mails a second to a provider that takes 100 ms.
+func fastSenders(r *rig, senders int) {
+	r.Provider.Latency = 100 * time.Millisecond
+	r.edit(func(s *spec) { s.RateLimits.SendPerSecond, s.Schedule.DeliveryWindow.Duration = 3000, 5*time.Second })
+	r.start()
+	for range senders - 1 {
+		r.spawn(campaign.Send)
+	}
+	r.await("full speed", leadWindow+time.Minute, func() bool { return r.Received.Load() >= 3000 })
+}
+
+func TestKillLeavesUnknownOnlyWhatWasInFlight(t *testing.T) {
+	run(t, 15_000, func(r *rig) {
+		fastSenders(r, 1)
+		time.Sleep(time.Second + 17*time.Millisecond)
+		if _, mailed := r.Peaks(time.Second); mailed < 2900 {
+			r.Errorf("the sender reached only %d mails a second", mailed)
+		}
+		r.kill(campaign.Send)
+		r.spawn(campaign.Send)
+
+		day, _ := r.audit()
+		if day.Unknown == 0 || day.Unknown > 500 || day.Reasons[ledger.ReasonSenderLost] != day.Unknown || day.Sent+day.Unknown != int64(r.Readers) {
+			r.Errorf("want up to 500 readers unknown, and the rest sent; the status has %+v", day)
+		}
+		r.Logf("%d unknown", day.Unknown)
+	})
+}
+
+func TestAGracefulRestartOfEverythingLeavesNoneUnknown(t *testing.T) {
+	run(t, 8000, func(r *rig) {
+		fastSenders(r, 2)
+		// The broker goes too, so the calls in flight can be written down only once it is back.
+		stopping := r.running(anyRole)
+		for _, p := range stopping {
+			p.askToStop()
+		}
+		r.stopBroker()
+		time.Sleep(10 * time.Second)
+		r.start()
+		for _, p := range stopping {
+			p.stop()
+		}
+		r.wantAllSent()
+	})
+}

@@ -1,0 +1,82 @@
+package virtual_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+)
+
+func TestPoisonedReadersHoldUpNobody(t *testing.T) {
+	for name, c := range map[string]struct {
+		poisoned  func(reader int) bool
+		count     int64
+		perReader bool
+	}{
+		"one in a batch":        {func(n int) bool { return n == 250 }, 1, false},
+		"one alone":             {func(n int) bool { return n == 250 }, 1, true},
+		"the very first":        {func(n int) bool { return n == 1 }, 1, false},
+		"a whole chunk":         {func(n int) bool { return n > 200 && n <= 300 }, 100, false},
+		"the whole first chunk": {func(n int) bool { return n <= 100 }, 100, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, 1000, func(r *rig) {
+				if r.Poisoned = c.poisoned; c.perReader {
+					r.edit(perReader)
+				}
+				r.start()
+				if day, _ := r.audit(); day.Failed != c.count || day.OnTime != int64(r.Readers)-c.count {
+					r.Errorf("want %d failed, and the rest on time; the status has %+v", c.count, day)
+				}
+			})
+		})
+	}
+}
+
+func (r *rig) connect() *broker.Broker {
+	r.Helper()
+	b, err := broker.Connect(r.cfg, r.secrets, nats.InProcessServer(r.nats.Load()))
+	r.must(err)
+	return b
+}
+
+func TestDamageInTheBrokerHoldsUpNobody(t *testing.T) {
+	run(t, 1000, func(r *rig) {
+		r.start()
+		until(opens.Add(-10 * time.Second))
+		b := r.connect()
+		defer b.Close()
+		// One chunk's replies are garbage, another's are gone, and the queues get events that lead nowhere.
+		garbled, err := ledger.New(b).Chunk(r.Context(), ledger.Key{Date: date, N: 1})
+		r.must(err)
+		garbage, err := b.Digests.Put(r.Context(), broker.Record{Key: garbled.Key.String(), Data: []byte("garbage"), Sequence: broker.Anyhow})
+		r.must(err)
+		r.must(garbled.Update(r.Context(), func(e *ledger.Entry) bool { e.Digests = []uint64{garbage}; return true }))
+		r.must(b.Digests.Purge(r.Context(), ledger.Key{Date: date, N: 2}.String()))
+		for _, stage := range campaign.Stages {
+			r.must(b.Publish(r.Context(), stage, broker.Event{Date: date, Shard: 99, N: 99}, time.Now()))
+		}
+		if day := r.wantAllSent(); day.OnTime != day.Sent {
+			r.Errorf("%d of %d were on time", day.OnTime, day.Sent)
+		}
+	})
+}
+
+func TestLostEventsAreAskedForAgain(t *testing.T) {
+	for stage, at := range map[campaign.Role]time.Time{campaign.Shard: lead, campaign.Generate: lead.Add(time.Minute), campaign.Send: opens} {
+		t.Run(string(stage), func(t *testing.T) {
+			run(t, 1000, func(r *rig) {
+				r.start()
+				until(at)
+				b := r.connect()
+				defer b.Close()
+				r.must(b.Clear(r.Context(), stage))
+				r.wantAllSent()
+			})
+		})
+	}
+}

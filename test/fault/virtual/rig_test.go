@@ -1,0 +1,258 @@
+// Package virtual_test runs the crashes and outages that take minutes or hours
+// in virtual time. The scheduler, the workers and the broker are the real ones.
+//
+// The tests are serial: they replace the default transport's dialer, and the
+// NATS client pools timers that belong to one bubble.
+package virtual_test
+
+import (
+	"bytes"
+	"log/slog"
+	"net/http"
+	"os"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/manifest"
+	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/test/fault/world"
+)
+
+type spec = v1alpha1.DigestCampaignSpec
+
+// By default the lead window opens at 07:54, and delivery at 07:58.
+const (
+	leadWindow     = 6 * time.Minute
+	deliveryWindow = 2 * time.Minute
+	tick           = leadWindow / 36
+)
+
+var (
+	date  = schedule.DateOf(world.Target)
+	lead  = world.Target.Add(-leadWindow)
+	opens = world.Target.Add(-deliveryWindow)
+)
+
+// rig is one campaign and all that is around it. Set its fields before start.
+type rig struct {
+	*testing.T
+	*world.World
+	db        *testenv.Database
+	cfg       *campaign.Config
+	secrets   campaign.Secrets
+	chunkSize int
+	// disk is the broker's limit on stored bytes, or 0.
+	disk int64
+
+	data   string
+	nats   atomic.Pointer[server.Server]
+	logged lockedBuffer
+	log    *slog.Logger
+
+	mu        sync.Mutex
+	processes []*process
+	written   v1alpha1.DigestCampaignStatus
+}
+
+// run calls test shortly before the lead window opens, with so many readers in UTC.
+func run(t *testing.T, readers int, test func(*rig)) {
+	t.Helper()
+	// Two collections empty the pools of what the last bubble left in them.
+	runtime.GC()
+	runtime.GC()
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(lead.Add(-2 * tick)))
+		r := &rig{T: t, World: &world.World{Readers: readers}, db: testenv.SQLite(t), data: t.TempDir()}
+		r.log = slog.New(slog.NewTextHandler(&r.logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		r.must(sample.Audience{Size: readers, AllEligible: true, Zone: "UTC"}.Seed(t.Context(), r.db.URL))
+		r.load()
+
+		transport := http.DefaultTransport.(*http.Transport)
+		dial := transport.DialContext
+		transport.DialContext = dialWorld
+		defer func() {
+			r.kill(anyRole)
+			r.stopBroker()
+			time.Sleep(2 * time.Minute) // Outlast the timers that are left behind.
+			transport.DialContext = dial
+			if log := r.logged.String(); t.Failed() {
+				t.Logf("the end of the log:\n%s", log[max(0, len(log)-3000):])
+			}
+		}()
+		test(r)
+	})
+}
+
+func (r *rig) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *rig) load() {
+	const nowhere = "http://127.0.0.1:0" // No proxy applies to it, and no server can have it.
+	bundle, err := manifest.Parse("rig.yaml", world.Setup(r.db.URL, nowhere, nowhere, func(s *spec) {
+		s.Shards, s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 2, leadWindow, deliveryWindow
+	}).Manifest())
+	r.must(err)
+	r.cfg, r.secrets = bundle.Config, bundle.Secrets
+}
+
+// edit changes the spec. As in a cluster, schedulers are told, and workers are replaced if it concerns them.
+func (r *rig) edit(edit func(*spec)) {
+	old, edited := r.cfg, *r.cfg
+	edited.Spec = *old.Spec.DeepCopy()
+	edit(&edited.Spec)
+	r.cfg = &edited
+	for _, p := range r.running(anyRole) {
+		if p.scheduler != nil {
+			p.scheduler.Update(r.cfg)
+		} else if old.Hash() != r.cfg.Hash() {
+			p.stop()
+			r.spawn(p.role)
+		}
+	}
+}
+
+// start starts the broker, a scheduler and one worker for each role.
+func (r *rig) start() {
+	r.startBroker()
+	r.spawn(scheduling)
+	r.spawn(r.cfg.Roles()...)
+}
+
+func (r *rig) startBroker() {
+	s, err := server.NewServer(&server.Options{JetStream: true, StoreDir: r.data, JetStreamMaxStore: r.disk, DontListen: true, NoSigs: true, NoLog: true})
+	r.must(err)
+	s.Start()
+	if !s.ReadyForConnections(time.Minute) {
+		r.Fatal("NATS did not start")
+	}
+	r.nats.Store(s)
+}
+
+func (r *rig) stopBroker() {
+	if s := r.nats.Swap(nil); s != nil {
+		s.Shutdown()
+		s.WaitForShutdown()
+	}
+}
+
+// backUp returns a copy of the broker's data.
+func (r *rig) backUp() string {
+	r.stopBroker()
+	defer r.startBroker()
+	backup := r.TempDir()
+	r.must(os.CopyFS(backup, os.DirFS(r.data)))
+	return backup
+}
+
+// restore starts the broker again on other data.
+func (r *rig) restore(data string) {
+	r.stopBroker()
+	r.data = data
+	r.startBroker()
+}
+
+func (r *rig) optOut(reader int) {
+	_, err := r.db.DB.Exec(`UPDATE users SET unsubscribed = true WHERE id = ?`, reader)
+	r.must(err)
+	r.OptedOut(reader)
+}
+
+// status returns the status as last written.
+func (r *rig) status() *v1alpha1.DigestCampaignStatus {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.written.DeepCopy()
+}
+
+func (r *rig) day() v1alpha1.Day { return r.Day(r.status()) }
+
+func (r *rig) condition(kind string) metav1.Condition {
+	if c := meta.FindStatusCondition(r.status().Conditions, kind); c != nil {
+		return *c
+	}
+	return metav1.Condition{}
+}
+
+func (r *rig) wantCondition(kind string, status metav1.ConditionStatus, reason string) metav1.Condition {
+	r.Helper()
+	c := r.condition(kind)
+	if c.Status != status || c.Reason != reason {
+		r.Errorf("at %s, %s is %s, %s (%s); want %s, %s", time.Now().UTC().Format(time.TimeOnly), kind, c.Status, c.Reason, c.Message, status, reason)
+	}
+	return c
+}
+
+func until(t time.Time) { time.Sleep(time.Until(t)) }
+
+// await lets time pass until something holds.
+func (r *rig) await(what string, within time.Duration, holds func() bool) {
+	r.Helper()
+	for end := time.Now().Add(within); !holds(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(end) {
+			r.Fatalf("at %s, still waiting for %s; the status is %+v", time.Now().UTC().Format(time.TimeOnly), what, r.status())
+		}
+	}
+}
+
+// complete waits for the day's end.
+func (r *rig) complete() v1alpha1.Day {
+	r.Helper()
+	r.await("the day to end", max(time.Until(world.Target), 0)+20*time.Minute, func() bool { return r.day().Phase == v1alpha1.PhaseComplete })
+	return r.day()
+}
+
+// audit waits for the day's end, and checks the promises.
+func (r *rig) audit() (v1alpha1.Day, []ledger.Progress) {
+	r.Helper()
+	day := r.complete()
+	b, err := broker.Connect(r.cfg, r.secrets, nats.InProcessServer(r.nats.Load()))
+	r.must(err)
+	defer b.Close()
+	return day, r.Audit(r, ledger.New(b), day)
+}
+
+// wantAllSent is audit for a day on which no reader may be lost.
+func (r *rig) wantAllSent() v1alpha1.Day {
+	r.Helper()
+	day, _ := r.audit()
+	if day.Sent != int64(r.Readers) {
+		r.Errorf("want all %d readers sent; the status has %+v", r.Readers, day)
+	}
+	return day
+}
+
+type lockedBuffer struct {
+	mu sync.Mutex
+	b  bytes.Buffer
+}
+
+func (l *lockedBuffer) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.b.Write(p)
+}
+
+func (l *lockedBuffer) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.b.String()
+}

@@ -1,0 +1,87 @@
+package world
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"time"
+)
+
+// Mood is how a service treats a request.
+type Mood string
+
+// The moods. Only Healthy, Slow and Breaking do what was asked.
+const (
+	Healthy     Mood = ""
+	Slow        Mood = "slow"
+	Unavailable Mood = "answering 503"
+	Throttling  Mood = "answering 429"
+	Erring      Mood = "answering 500"
+	// Denying answers as SendGrid does for a sender that is not verified.
+	Denying Mood = "answering 403"
+	// Hanging never answers.
+	Hanging Mood = "hanging"
+	// Babbling answers 200 with a page that is not the API's.
+	Babbling Mood = "answering rubbish"
+	// Breaking does the work, and then drops the connection.
+	Breaking Mood = "breaking its replies"
+)
+
+// Denial is the message of a service that is Denying.
+const Denial = "The from address does not match a verified Sender Identity"
+
+// slowness is what Slow adds to each call.
+const slowness = 2 * time.Second
+
+// Service is the temper of the recommender or the provider.
+type Service struct {
+	// Latency passes between doing the work and answering. Set it before the first request.
+	Latency time.Duration
+
+	mu   sync.Mutex
+	mood Mood
+}
+
+// Set changes how requests are treated from now on.
+func (s *Service) Set(mood Mood) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mood = mood
+}
+
+func (s *Service) serve(out http.ResponseWriter, r *http.Request, work http.Handler) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil { // The caller died while asking.
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	s.mu.Lock()
+	mood := s.mood
+	s.mu.Unlock()
+
+	switch mood {
+	case Unavailable:
+		out.WriteHeader(http.StatusServiceUnavailable)
+	case Throttling:
+		out.WriteHeader(http.StatusTooManyRequests)
+	case Erring:
+		out.WriteHeader(http.StatusInternalServerError)
+	case Denying:
+		http.Error(out, `{"errors":[{"field":"from","message":"`+Denial+`"}]}`, http.StatusForbidden)
+	case Hanging:
+		<-r.Context().Done()
+	case Babbling:
+		_, _ = io.WriteString(out, "<html>\x00\xff{[")
+	case Breaking:
+		work.ServeHTTP(httptest.NewRecorder(), r)
+		panic(http.ErrAbortHandler)
+	case Slow:
+		work.ServeHTTP(out, r)
+		time.Sleep(slowness) // The reply is buffered until the handler returns.
+	default:
+		work.ServeHTTP(out, r)
+		time.Sleep(s.Latency)
+	}
+}
