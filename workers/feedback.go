@@ -69,8 +69,6 @@ func (f *feedback) withReports(work func(context.Context, []report) error) func(
 }
 
 func runFeedback(ctx context.Context, w *worker) error {
-	// It needs the ledger checked, like the shard stage, and like it goes on while the campaign is suspended.
-	w.pacer = w.broker.Pacer(campaign.Shard)
 	f := &feedback{worker: w, gates: map[string]*statementGate{}}
 	for _, field := range []string{"onSent", "onSkipped", "onOpened", "onClicked", "onUnsubscribed", "onBounced"} {
 		f.gates[field] = &statementGate{dependency: w.dependOn(field, "WriteBackUnavailable")}

@@ -144,22 +144,21 @@ func (g *generator) record(ctx context.Context, j job, questions []question, fou
 	})
 }
 
-// store returns the sequences of the stored replies. It waits for room rather than ask for them again.
+// store returns the sequences of the stored replies. It waits out an outage
+// rather than ask for them again, but leaves a full broker's last room to the senders.
 func (g *generator) store(ctx context.Context, key ledger.Key, ids []string, replies []recommender.Reply) ([]uint64, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
 	var stored []uint64
-	for parts := recommender.Pack(ids, replies); len(parts) > 0; {
-		err := g.storage.call(ctx, func() error {
-			sequence, err := g.broker.Digests.Put(ctx, broker.Record{Key: key.String(), Data: parts[0], Sequence: broker.Anyhow})
-			if err == nil {
-				stored, parts = append(stored, sequence), parts[1:]
-			}
-			return err
-		})
-		if ctx.Err() != nil {
-			return nil, errors.Join(err, ctx.Err())
+	for parts, failures := recommender.Pack(ids, replies), 0; len(parts) > 0; {
+		sequence, err := g.broker.Digests.Put(ctx, broker.Record{Key: key.String(), Data: parts[0], Sequence: broker.Anyhow})
+		if err == nil {
+			stored, parts = append(stored, sequence), parts[1:]
+			continue
+		}
+		if failures++; errors.Is(err, broker.ErrFull) || broker.Sleep(ctx, min(broker.Backoff(failures), time.Second)) != nil {
+			return nil, err
 		}
 	}
 	return stored, nil

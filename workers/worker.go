@@ -78,11 +78,10 @@ func Run(ctx context.Context, role campaign.Role, opts Options) error {
 		return nil
 	}
 	defer w.broker.Close()
-	w.ledger, w.suppressed = ledger.New(w.broker), suppress.New(w.broker)
+	w.ledger, w.suppressed, w.pacer = ledger.New(w.broker), suppress.New(w.broker), w.broker.Pacer(role)
 	if role == campaign.Feedback {
 		return runFeedback(ctx, w)
 	}
-	w.pacer = w.broker.Pacer(role)
 	w.db = audience.Open(opts.Config.Spec.Audience, opts.Secrets)
 	defer w.db.Close()
 	w.database = w.dependOn("database", "DatabaseUnavailable")

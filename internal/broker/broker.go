@@ -39,6 +39,7 @@ type Broker struct {
 	replicas int
 	streams  sync.Map // jetstream.Stream by name
 	offset   atomic.Int64
+	room     room
 }
 
 // NameOf returns the prefix of a campaign's stream names. A shadow run has streams of its own.

@@ -41,6 +41,7 @@ func (b *Broker) Configure(ctx context.Context) error {
 	if err := b.Connected(); err != nil {
 		return err
 	}
+	b.room.whole = false // The streams may have been lost.
 	running := b.conn.ConnectedServerVersion()
 	if v, err := version.ParseGeneric(running); err == nil && v.LessThan(version.MajorMinor(2, 12)) {
 		return trouble.Stall("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later", running)
@@ -56,6 +57,7 @@ func (b *Broker) Configure(ctx context.Context) error {
 		b.ensure(ctx, "suppressions", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
 		b.ensure(ctx, "state", jetstream.StreamConfig{Storage: jetstream.MemoryStorage, MaxMsgsPerSubject: 1}),
 		b.ensure(ctx, "digests", jetstream.StreamConfig{Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
+		b.ensure(ctx, "ballast", jetstream.StreamConfig{MaxMsgsPerSubject: 1, PersistMode: lax}),
 	)
 	for _, stage := range campaign.Stages {
 		if err == nil {
@@ -140,6 +142,9 @@ func (b *Broker) request(ctx context.Context, kind string, do func(context.Conte
 	s, err := b.stream(ctx, kind)
 	if err == nil {
 		err = do(ctx, s)
+	}
+	if isFull(err) && kind != "state" {
+		return errors.Join(ErrFull, b.setFull(ctx, true))
 	}
 	if err != nil {
 		return fmt.Errorf("NATS stream %s: %w", b.streamName(kind), err)

@@ -46,6 +46,8 @@ type control struct {
 	Free time.Time `json:"free,omitzero"`
 	// Doubted is set by a worker that saw the ledger go backwards.
 	Doubted bool `json:"doubted,omitempty"`
+	// Full is set by whoever found the broker out of storage: see KeepRoom.
+	Full bool `json:"full,omitempty"`
 }
 
 func controlKey(stage campaign.Role) string { return "control." + string(stage) }
@@ -67,11 +69,19 @@ func (b *Broker) SetTerms(ctx context.Context, stage campaign.Role, terms Terms)
 
 // Doubt stops every stage until the scheduler has dealt with a ledger that went backwards.
 func (b *Broker) Doubt(ctx context.Context, since time.Time) error {
+	return b.flag(ctx, campaign.Stages, func(c *control) bool {
+		c.Doubted = true
+		return c.Since.Equal(since)
+	})
+}
+
+// flag edits some stages' controls, and gives no stage leave to work that had none.
+func (b *Broker) flag(ctx context.Context, stages []campaign.Role, edit func(*control) bool) error {
 	var errs []error
-	for _, stage := range campaign.Stages {
+	for _, stage := range stages {
 		_, err := Change(ctx, b.State, controlKey(stage), func(c *control) bool {
-			c.Doubted = true
-			return c.Since.Equal(since)
+			c.Held = c.Held || c.Since.IsZero()
+			return edit(c)
 		})
 		errs = append(errs, err)
 	}
@@ -82,6 +92,8 @@ func (b *Broker) Doubt(ctx context.Context, since time.Time) error {
 type Pacer struct {
 	broker *Broker
 	key    string
+	// empties is true for a role that goes on while the broker is full.
+	empties bool
 	// turn is held while reserving a slice and waiting for it. With one slice
 	// a process outstanding, a hold or a new limit takes effect at once.
 	turn chan struct{}
@@ -92,9 +104,13 @@ type Pacer struct {
 	clockAt  time.Time
 }
 
-// Pacer returns a Pacer for a stage.
-func (b *Broker) Pacer(stage campaign.Role) *Pacer {
-	return &Pacer{broker: b, key: controlKey(stage), turn: make(chan struct{}, 1)}
+// Pacer returns a Pacer for a role.
+func (b *Broker) Pacer(role campaign.Role) *Pacer {
+	p := &Pacer{broker: b, key: controlKey(role), turn: make(chan struct{}, 1)}
+	if role == campaign.Feedback { // Like the shard stage, it needs the ledger checked, and goes on while the campaign is suspended.
+		p.key, p.empties = controlKey(campaign.Shard), true
+	}
+	return p
 }
 
 // Slot is leave to work on some readers.
@@ -174,7 +190,7 @@ func (p *Pacer) refresh(ctx context.Context) error {
 		}
 		p.last, p.sequence, p.readAt = c, sequence, time.Now()
 	}
-	if p.sequence == Absent || p.last.Held || p.last.Doubted {
+	if p.sequence == Absent || p.last.Held || p.last.Doubted || (p.last.Full && !p.empties) {
 		return ErrHeld
 	}
 	return nil

@@ -25,7 +25,9 @@ type session struct {
 	hash   string // Of cfg.
 
 	configured bool
-	identity   ledger.Identity
+	// full is true while the broker has room only for finishing sends.
+	full     bool
+	identity ledger.Identity
 	// doubted is true once a worker has seen this identity go backwards.
 	doubted bool
 	// view is nil until the ledger is read, and after its identity changes.
@@ -64,7 +66,7 @@ func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Repor
 	if cfg != s.cfg {
 		s.cfg, s.hash = cfg, cfg.Hash()
 	}
-	for _, look := range []func(context.Context) error{s.configure, s.verify, s.readQueues, s.readLedger, s.brake, s.setTerms} {
+	for _, look := range []func(context.Context) error{s.configure, s.keepRoom, s.verify, s.readQueues, s.readLedger, s.brake, s.setTerms} {
 		if err := look(ctx); err != nil {
 			s.configured = false
 			return nil, err
@@ -85,6 +87,11 @@ func (s *session) configure(ctx context.Context) error {
 	}
 	err := s.broker.Configure(ctx)
 	s.configured = err == nil
+	return err
+}
+
+func (s *session) keepRoom(ctx context.Context) (err error) {
+	s.full, err = s.broker.KeepRoom(ctx)
 	return err
 }
 
@@ -138,6 +145,9 @@ func (s *session) held() bool { return s.cfg.Spec.Suspend || s.view.Brake.Engage
 func (s *session) fold(ctx context.Context) (*status.Report, error) {
 	problems, err := s.broker.Problems(ctx)
 	facts := &status.Facts{Now: s.now, Spec: &s.cfg.Spec, View: s.view, Upcoming: s.upcoming(), Measured: s.measure()}
+	if s.full {
+		facts.Problems = append(facts.Problems, status.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
+	}
 	var aside []status.Problem // They keep no mail from being on time.
 	for _, p := range problems {
 		if p.Config != s.hash { // An edit may have mended it. If not, the new workers will say so.
