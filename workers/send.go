@@ -114,6 +114,12 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 	if err != nil {
 		return err
 	}
+	if time.Since(began) > time.Second { // The database kept it waiting, and the campaign may have been stopped since.
+		if slot, err = d.takeSlot(ctx, d.terms, 0, 0); err != nil {
+			return err
+		}
+		d.terms = slot.Terms
+	}
 	if err := d.charge(ctx, letters); err != nil {
 		return err
 	}
