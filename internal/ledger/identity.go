@@ -18,6 +18,9 @@ type Identity struct {
 	// Since is when the ledger was created, or found restored. It knows of every
 	// mail since then, so only a cohort whose delivery opens later may be sent.
 	Since time.Time `json:"since"`
+	// Began is the first Since of this ledger, which a restore keeps. The readers of a
+	// cohort whose delivery opened between the two are entered, but as unknown.
+	Began time.Time `json:"began"`
 	// Incident says why the previous life ended.
 	Incident string `json:"incident,omitempty"`
 }
@@ -37,7 +40,10 @@ func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incid
 		if !id.Since.Equal(old.Since) {
 			return false
 		}
-		*id = Identity{Version: formatVersion, Since: since, Incident: incident}
+		if id.Since.IsZero() {
+			id.Began = since
+		}
+		id.Version, id.Since, id.Incident = formatVersion, since, incident
 		return true
 	})
 }

@@ -83,7 +83,7 @@ func (s *session) upcoming() []*ledger.Cohort {
 	// the campaign was suspended.
 	watched := schedule.Later(p.watched, s.view.Watched)
 	p.unplanned = slices.DeleteFunc(p.unplanned, func(c *ledger.Cohort) bool {
-		return c.Opens.Before(s.identity.Since) || !c.Expires.After(watched)
+		return c.Opens.Before(s.identity.Began) || !c.Expires.After(watched)
 	})
 	return p.unplanned
 }
