@@ -79,6 +79,9 @@ func Run(ctx context.Context, role campaign.Role, opts Options) error {
 	}
 	defer w.broker.Close()
 	w.ledger, w.suppressed, w.pacer = ledger.New(w.broker), suppress.New(w.broker), w.broker.Pacer(role)
+	guarding, stopGuarding := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopGuarding()
+	go w.ledger.Guard(guarding)
 	if role == campaign.Feedback {
 		return runFeedback(ctx, w)
 	}

@@ -101,6 +101,20 @@ func (b *Broker) Connected() error {
 	return fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", strings.Join(b.conn.Servers(), ","))
 }
 
+// OnReconnect calls do each time that the connection comes back, until ctx ends.
+func (b *Broker) OnReconnect(ctx context.Context, do func()) {
+	connected := b.conn.StatusChanged(nats.CONNECTED)
+	defer b.conn.RemoveStatusListener(connected)
+	for {
+		select {
+		case <-connected:
+			do()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // Now returns the time on the broker's clock, as of the last Store.LastSequence.
 // Every deadline and rate slot is on this clock, so a node whose own is wrong
 // neither sends early nor holds up the others.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"daybreak.email/daybreak/internal/broker"
@@ -21,6 +22,8 @@ type Identity struct {
 	// Began is the first Since of this ledger, which a restore keeps. The readers of a
 	// cohort whose delivery opened between the two are entered, but as unknown.
 	Began time.Time `json:"began"`
+	// Doubted is set by a worker that saw this life's writes go missing.
+	Doubted bool `json:"doubted,omitempty"`
 	// Incident says why the previous life ended.
 	Incident string `json:"incident,omitempty"`
 }
@@ -43,9 +46,19 @@ func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incid
 		if id.Since.IsZero() {
 			id.Began = since
 		}
-		id.Version, id.Since, id.Incident = formatVersion, since, incident
+		id.Version, id.Since, id.Doubted, id.Incident = formatVersion, since, false, incident
 		return true
 	})
+}
+
+// doubt stops the stages, and notes why in the ledger, since a broker that has just restarted has no terms to stop.
+func (l *Ledger) doubt(ctx context.Context, since time.Time) error {
+	stopErr := l.broker.Doubt(ctx, since)
+	_, err := broker.Change(ctx, l.store, identityKey, func(id *Identity) bool {
+		id.Doubted = true
+		return !since.IsZero() && id.Since.Equal(since)
+	})
+	return errors.Join(stopErr, err)
 }
 
 // IsBelow reports whether the ledger has lost the write with a sequence.

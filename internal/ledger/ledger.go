@@ -51,6 +51,22 @@ func New(b *broker.Broker) *Ledger { return &Ledger{broker: b, store: b.Ledger} 
 // that shows the ledger to be older fails with ErrWentBack.
 func (l *Ledger) Trust(terms broker.Terms) { l.reached(terms.Since, terms.Floor) }
 
+// Guard checks, whenever the broker comes back, that it still has all that this
+// process wrote. A scheduler can tell only what it had seen, which is less. It returns when ctx ends.
+func (l *Ledger) Guard(ctx context.Context) {
+	l.broker.OnReconnect(ctx, func() {
+		since, high := l.trusted()
+		again := func(err error) bool { return err != nil && broker.Sleep(ctx, 250*time.Millisecond) == nil }
+		below, err := l.IsBelow(ctx, high)
+		for again(err) {
+			below, err = l.IsBelow(ctx, high)
+		}
+		for below {
+			below = again(l.doubt(ctx, since))
+		}
+	})
+}
+
 func (l *Ledger) reached(since time.Time, sequence uint64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -75,7 +91,7 @@ func (l *Ledger) put(ctx context.Context, r broker.Record) (uint64, error) {
 		return 0, err
 	}
 	if sequence <= high {
-		return 0, errors.Join(ErrWentBack, l.broker.Doubt(ctx, since))
+		return 0, errors.Join(ErrWentBack, l.doubt(ctx, since))
 	}
 	l.reached(since, sequence)
 	return sequence, nil

@@ -61,7 +61,7 @@ func (s *session) verify(ctx context.Context) error {
 		if err = s.carry(ctx, now); err == nil {
 			id, err = s.renew(ctx, id, now, "the broker had lost the ledger")
 		}
-	case below || id.Since.Before(known) || (s.doubted && id.Since.Equal(known)):
+	case below || id.Doubted || id.Since.Before(known) || (s.doubted && id.Since.Equal(known)):
 		id, err = s.renew(ctx, id, now, "the ledger had gone back to an older copy")
 	}
 	if err != nil {
