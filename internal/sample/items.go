@@ -93,11 +93,13 @@ var popularity = sync.OnceValue(func() []float64 {
 })
 
 // ItemIDs returns the ids of reader n's ten distinct items, best first.
-func ItemIDs(n int) []int {
-	cumulative, ids := popularity(), make([]int, 0, ItemsPerReader)
+func ItemIDs(n int) []int { return topItemIDs(n, ItemsPerReader) }
+
+func topItemIDs(n, count int) []int {
+	cumulative, ids := popularity(), make([]int, 0, count)
 	var random rand.PCG
 	random.Seed(hash(n, "items"), uint64(n))
-	for len(ids) < ItemsPerReader {
+	for len(ids) < count {
 		at := float64(random.Uint64()>>11) / (1 << 53) * cumulative[CatalogueSize-1]
 		if id := 1 + sort.SearchFloat64s(cumulative, at); !slices.Contains(ids, id) {
 			ids = append(ids, id)

@@ -1,6 +1,7 @@
 package sample
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -22,6 +23,10 @@ import (
 type Recommender struct {
 	// Unshared serves the hard variant, in which no two readers share an item.
 	Unshared bool
+	// Count, if set, says how many of the catalogue's items reader n gets, in place of ten.
+	Count func(n int) int
+	// FewerImages leaves the image out of every third item.
+	FewerImages bool
 	// Observe, if set, is called with the number of each reader asked about, from many goroutines.
 	Observe func(n int)
 
@@ -34,12 +39,12 @@ type appendFunc func(b []byte, id int) []byte
 
 func (rec *Recommender) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	rec.once.Do(func() {
-		rec.mux.Handle("GET /users/{id}/digest", rec.single(`{"items":`, appendWhole, `}`))
+		rec.mux.Handle("GET /users/{id}/digest", rec.single(`{"items":`, rec.appendWhole, `}`))
 		rec.mux.Handle("GET /users/{id}/ids", rec.single(``, appendQuotedID, ``))
 		rec.mux.Handle("GET /users/{id}/feed", rec.single(`{"data":`, appendPostID, `}`))
 		rec.mux.Handle("POST /digests/ids", rec.batch(appendID, false))
 		if rec.Unshared {
-			rec.mux.Handle("POST /digests", rec.batch(appendWhole, false))
+			rec.mux.Handle("POST /digests", rec.batch(rec.appendWhole, false))
 		} else {
 			rec.mux.Handle("POST /digests", rec.batch(appendID, true))
 		}
@@ -53,6 +58,9 @@ func (rec *Recommender) ask(n int) []int {
 	}
 	if rec.Unshared {
 		return UnsharedItemIDs(n)
+	}
+	if rec.Count != nil {
+		return topItemIDs(n, rec.Count(n))
 	}
 	return ItemIDs(n)
 }
@@ -95,7 +103,7 @@ func (rec *Recommender) batch(item appendFunc, withShared bool) http.HandlerFunc
 				b = append(b, `},"items":{`...)
 				slices.Sort(used)
 				for _, id := range slices.Compact(used) {
-					b = appendWhole(append(appendQuotedID(separate(b), id), ':'), id)
+					b = rec.appendWhole(append(appendQuotedID(separate(b), id), ':'), id)
 				}
 			}
 			return append(b, `}}`...)
@@ -130,11 +138,16 @@ func appendList(b []byte, ids []int, item appendFunc) []byte {
 	return append(b, ']')
 }
 
-func appendWhole(b []byte, id int) []byte {
+func (rec *Recommender) appendWhole(b []byte, id int) []byte {
 	if id <= CatalogueSize {
-		return append(b, catalogueJSON()[id]...)
+		b = append(b, catalogueJSON()[id]...)
+	} else {
+		b = appendItem(b, id)
 	}
-	return appendItem(b, id)
+	if rec.FewerImages && id%3 == 0 {
+		b = append(b[:bytes.LastIndex(b, []byte(`,"image":`))], '}')
+	}
+	return b
 }
 
 func appendID(b []byte, id int) []byte { return strconv.AppendInt(b, int64(id), 10) }

@@ -1,0 +1,216 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/tidwall/gjson"
+
+	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/testenv"
+)
+
+type object = map[string]any
+
+// tuning is the settings that decide listmonk's speed.
+type tuning struct{ concurrency, rate, batch, gogc int }
+
+// listmonk is an installation with one list of the sample readers. It has no
+// recommender, so each reader's items are stored in their attributes.
+type listmonk struct {
+	db             *testenv.Database
+	address, token string
+	env            []string
+	list           int
+}
+
+const apiUser = "bench"
+
+var (
+	apiToken         = regexp.MustCompile(`LISTMONK_ADMIN_API_TOKEN="(\w+)"`)
+	listmonkTemplate = strings.NewReplacer(".User.name", ".Subscriber.Name", ".Items", ".Subscriber.Attribs.items", ".UnsubscribeURL", "UnsubscribeURL")
+)
+
+// listmonkOver times a campaign through a messenger. The clock and the CPU
+// count start at its first mail, which leaves out listmonk's start and its wait for work.
+func listmonkOver(messenger string) func(context.Context, *lab, string) error {
+	return func(ctx context.Context, l *lab, name string) error {
+		if l.listmonk == "" {
+			return nil
+		}
+		if l.monk == nil {
+			if err := l.installListmonk(ctx); err != nil {
+				return err
+			}
+		}
+		m, received := l.monk, new(inbox.Counts)
+		relay, err := countingRelay(received)
+		if err != nil {
+			return err
+		}
+		defer relay.Close()
+		postback := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			size, _ := io.Copy(io.Discard, r.Body) // A short body shows in the bytes.
+			received.Bytes.Add(size)
+			received.Requests.Add(1)
+			received.Recipients.Add(1)
+		}))
+		defer postback.Close()
+		if err := m.configure(ctx, l.listmonkTuning, portOf(relay), postback.URL); err != nil {
+			return err
+		}
+		p, err := start(m.command(ctx, l))
+		if err != nil {
+			return err
+		}
+		defer p.kill()
+		if err := p.until(ctx, listening(m.address)); err != nil {
+			return err
+		}
+		if err := m.startCampaign(ctx, messenger); err != nil {
+			return err
+		}
+		ctx, cancel := context.WithTimeout(ctx, time.Minute+time.Duration(l.readers)*10*time.Millisecond)
+		defer cancel()
+		if err := p.until(ctx, func() bool { return received.Recipients.Load() > 0 }); err != nil {
+			return fmt.Errorf("waiting for the first mail: %w", err)
+		}
+		began, cpu := time.Now(), p.cpu()
+		if err := p.until(ctx, func() bool { return received.Recipients.Load() >= int64(l.readers) }); err != nil {
+			return fmt.Errorf("after %d mails: %w", received.Recipients.Load(), err)
+		}
+		l.report.add(name, measured(received, time.Since(began), p.cpu()-cpu, p.peak.Load()))
+		return nil
+	}
+}
+
+func (m *listmonk) command(ctx context.Context, l *lab, flags ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, l.listmonk, append(flags, "--config=")...)
+	cmd.Dir, cmd.Env = l.dir, m.env
+	return cmd
+}
+
+func (l *lab) installListmonk(ctx context.Context) error {
+	address, err := freeAddress()
+	if err != nil {
+		return err
+	}
+	db, err := startPostgres()
+	if err != nil {
+		return err
+	}
+	u, _ := url.Parse(db.URL) // testenv made it.
+	password, _ := u.User.Password()
+	m := &listmonk{db: db, address: address, env: []string{
+		"GOGC=" + strconv.Itoa(l.listmonkTuning.gogc), "LISTMONK_app__address=" + address,
+		"LISTMONK_db__host=" + u.Hostname(), "LISTMONK_db__port=" + u.Port(), "LISTMONK_db__database=" + u.Path[1:],
+		"LISTMONK_db__user=" + u.User.Username(), "LISTMONK_db__password=" + password, "LISTMONK_db__ssl_mode=disable",
+		"LISTMONK_db__max_open=25", "LISTMONK_db__max_idle=25",
+		"LISTMONK_ADMIN_USER=admin", "LISTMONK_ADMIN_PASSWORD=" + rand.Text(), "LISTMONK_ADMIN_API_USER=" + apiUser,
+	}}
+	l.monk = m
+	output, err := m.command(ctx, l, "--install", "--yes").CombinedOutput()
+	token := apiToken.FindSubmatch(output)
+	if err != nil || token == nil {
+		return fmt.Errorf("listmonk --install gave no API token (%w): %s", err, output)
+	}
+	m.token = string(token[1])
+	return m.seed(ctx, sample.Audience{Size: l.readers, UUIDs: true})
+}
+
+// seed replaces the subscribers. Their attributes are stored uncompressed, which is quickest to read.
+func (m *listmonk) seed(ctx context.Context, audience sample.Audience) error {
+	conn, err := pgx.Connect(ctx, m.db.URL)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, "TRUNCATE subscribers CASCADE; ALTER TABLE subscribers ALTER attribs SET STORAGE PLAIN"); err != nil {
+		return err
+	}
+	rows := pgx.CopyFromSlice(audience.Size, func(i int) ([]any, error) {
+		r := audience.Reader(i + 1)
+		return []any{r.ID, r.Email, r.Name, itemsJSON(i + 1)}, nil
+	})
+	if _, err := conn.CopyFrom(ctx, pgx.Identifier{"subscribers"}, []string{"uuid", "email", "name", "attribs"}, rows); err != nil {
+		return err
+	}
+	if err := conn.QueryRow(ctx, "SELECT min(id) FROM lists").Scan(&m.list); err != nil {
+		return err
+	}
+	if _, err := conn.Exec(ctx, "INSERT INTO subscriber_lists (subscriber_id, list_id, status) SELECT id, $1, 'confirmed' FROM subscribers", m.list); err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, "VACUUM ANALYZE")
+	return err
+}
+
+// configure points every messenger at loopback, and turns off the update check, before listmonk first serves.
+func (m *listmonk) configure(ctx context.Context, t tuning, relayPort int, postbackURL string) error {
+	for key, value := range (object{
+		"app.check_updates": false, "app.root_url": "http://" + m.address, "privacy.disable_tracking": true,
+		"app.concurrency": t.concurrency, "app.message_rate": t.rate, "app.batch_size": t.batch,
+		"messengers": []object{{"enabled": true, "name": "postback", "root_url": postbackURL, "max_conns": t.concurrency, "timeout": "30s"}},
+		"smtp": []object{{
+			"enabled": true, "host": "127.0.0.1", "port": relayPort, "auth_protocol": "none", "tls_type": "none",
+			"max_conns": t.concurrency, "max_msg_retries": 2, "idle_timeout": "30s", "wait_timeout": "30s",
+		}},
+	}) {
+		text, _ := json.Marshal(value) // Strings and numbers always marshal.
+		if err := m.db.DB.QueryRowContext(ctx, "UPDATE settings SET value = $2 WHERE key = $1 RETURNING key", key, text).Scan(new(string)); err != nil {
+			return fmt.Errorf("listmonk's setting %s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func (m *listmonk) startCampaign(ctx context.Context, messenger string) error {
+	bare, err := m.call(ctx, http.MethodPost, "templates", object{"name": "bare", "type": "campaign", "body": `{{ template "content" . }}`})
+	if err != nil {
+		return err
+	}
+	id, err := m.call(ctx, http.MethodPost, "campaigns", object{
+		"name": "digest", "lists": []int{m.list}, "type": "regular", "content_type": "html", "messenger": messenger, "template_id": bare,
+		"from_email": "Example Reader <digest@example.com>",
+		"subject":    "{{ (index .Subscriber.Attribs.items 0).title }}", "body": listmonkTemplate.Replace(sample.Template),
+	})
+	if err == nil {
+		_, err = m.call(ctx, http.MethodPut, fmt.Sprintf("campaigns/%d/status", id), object{"status": "running"})
+	}
+	return err
+}
+
+// call makes an API request, and returns the id of what it made or changed.
+func (m *listmonk) call(ctx context.Context, method, path string, body object) (int64, error) {
+	text, _ := json.Marshal(body) // Strings and numbers always marshal.
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+m.address+"/api/"+path, bytes.NewReader(text))
+	if err != nil {
+		return 0, err
+	}
+	request.SetBasicAuth(apiUser, m.token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return 0, fmt.Errorf("listmonk answered %s %s with %s: %s", method, path, response.Status, reply)
+	}
+	return gjson.GetBytes(reply, "data.id").Int(), err
+}

@@ -1,0 +1,79 @@
+// Command bench measures the daybreak binary against real databases and
+// loopback stand-ins, beside its baselines. It reads /proc, so it needs Linux.
+// docs/performance.md has its method and its results.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	cases              string
+	readers            int
+	uuids              bool
+	idleFor            time.Duration
+	daybreak, listmonk string
+	listmonkTuning     tuning
+	chart              string
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	if part := parts[os.Getenv(partVariable)]; part != nil {
+		return part(ctx, args)
+	}
+	var o options
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	flags.StringVar(&o.cases, "cases", "headline,sources,templates,idle,webhook", "the cases or groups to run, separated by commas")
+	flags.IntVar(&o.readers, "readers", 100_000, "the size of the audience")
+	flags.BoolVar(&o.uuids, "uuids", false, "give readers UUIDs in every case")
+	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second, "how long to watch the idle campaign")
+	flags.StringVar(&o.daybreak, "daybreak", "", "the `path` of a daybreak binary (default: build this checkout)")
+	flags.StringVar(&o.listmonk, "listmonk", "", "the `path` of a listmonk v6 binary, to compare with")
+	flags.IntVar(&o.listmonkTuning.concurrency, "listmonk-concurrency", 16, "listmonk's workers and connections")
+	flags.IntVar(&o.listmonkTuning.rate, "listmonk-rate", 10_000, "listmonk's message rate, which also sizes its queue")
+	flags.IntVar(&o.listmonkTuning.batch, "listmonk-batch", 1000, "listmonk's batch size")
+	flags.IntVar(&o.listmonkTuning.gogc, "listmonk-gogc", 100, "listmonk's GOGC")
+	flags.StringVar(&o.chart, "chart", "", "only draw the day's recommender load, as SVG, to this `file`")
+	flags.Usage = func() {
+		flags.PrintDefaults()
+		describeCases(flags.Output())
+	}
+	_ = flags.Parse(args) // It exits on an error.
+	if o.chart != "" {
+		return drawLoad(o.chart, out)
+	}
+	chosen, err := choose(o)
+	if err != nil {
+		return err
+	}
+	l, err := newLab(ctx, o, out)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+
+	for _, c := range chosen {
+		if err := c.run(ctx, l, c.name); err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	l.report.ratios()
+	return nil
+}

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/testenv"
+)
+
+// workload is how a case differs from the reference.
+type workload struct {
+	engine                           engine
+	uuids, filtered, recommendations bool
+	zone                             string
+	// shrink divides the audience, for a case that is slow.
+	shrink    int
+	chunkSize int
+
+	perReader, unshared, fewerImages bool
+	count                            func(reader int) int
+	smtp                             bool
+	template                         string
+	edit                             func(*spec)
+	// overhear, if set, is given the body of each request to SendGrid.
+	overhear func(body []byte)
+}
+
+// world is a workload's database and stand-ins, and the campaign that uses them.
+type world struct {
+	sample.Setup
+	audience sample.Audience
+	db       *testenv.Database
+	dir      string
+	received inbox.Counts
+	asked    atomic.Int64
+	close    func()
+}
+
+func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
+	o := &world{audience: sample.Audience{Size: l.readers / cmp.Or(w.shrink, 1), AllEligible: !w.filtered, Zone: w.zone, UUIDs: w.uuids || l.uuids}}
+	if o.db, err = l.database(ctx, contents{w.engine, o.audience, w.recommendations}); err != nil {
+		return nil, err
+	}
+	if o.dir, err = l.scratch(); err != nil {
+		return nil, err
+	}
+	relay, err := countingRelay(&o.received)
+	if err != nil {
+		return nil, err
+	}
+	recommender := httptest.NewServer(&sample.Recommender{
+		Unshared: w.unshared, Count: w.count, FewerImages: w.fewerImages, Observe: func(int) { o.asked.Add(1) },
+	})
+	sendGrid := httptest.NewServer(overheard(inbox.CountingSendGrid(sample.APIKey, &o.received), w.overhear))
+	o.close = func() {
+		recommender.Close()
+		sendGrid.Close()
+		relay.Close()
+		_ = os.RemoveAll(o.dir) // The lab tries again.
+	}
+	o.Setup = sample.Setup{
+		DatabaseURL: o.db.URL, RecommenderURL: recommender.URL, SendGridEndpoint: sendGrid.URL, PerReader: w.perReader,
+		Templates: map[string]string{"body.html": cmp.Or(w.template, sample.Template)},
+	}
+	if w.edit != nil {
+		o.amend(w.edit)
+	}
+	if w.smtp {
+		o.amend(func(s *spec) {
+			s.Delivery = v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(portOf(relay)), TLS: v1alpha1.TLSNone}}
+		})
+	}
+	return o, nil
+}
+
+func overheard(handler http.Handler, overhear func([]byte)) http.Handler {
+	if overhear == nil {
+		return handler
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // A short body shows in the counts.
+		overhear(body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		handler.ServeHTTP(w, r)
+	})
+}
+
+func countingRelay(counts *inbox.Counts) (net.Listener, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err == nil {
+		go func() { _ = inbox.CountingSMTP(listener, counts) }() // It ends with the listener.
+	}
+	return listener, err
+}
+
+func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
+
+// amend adds an edit to those that the campaign has.
+func (o *world) amend(edit func(*spec)) {
+	earlier := o.Edit
+	o.Edit = func(s *spec) {
+		if earlier != nil {
+			earlier(s)
+		}
+		edit(s)
+	}
+}
+
+func (o *world) writeManifest() (string, error) {
+	path := filepath.Join(o.dir, "campaign.yaml")
+	return path, os.WriteFile(path, o.Manifest(), 0o600)
+}
+
+// command returns `daybreak run` for the campaign.
+func (o *world) command(ctx context.Context, l *lab, flags ...string) (*exec.Cmd, error) {
+	path, err := o.writeManifest()
+	return exec.CommandContext(ctx, l.daybreak, append([]string{"run", "-f", path, "--data", filepath.Join(o.dir, "data")}, flags...)...), err
+}
+
+// run times `daybreak run --send-now`, from its start to its exit.
+func (w workload) run(ctx context.Context, l *lab, name string) error {
+	o, err := w.prepare(ctx, l)
+	if err != nil {
+		return err
+	}
+	defer o.close()
+	cmd, err := o.command(ctx, l, "--send-now", "-o", "json", "--chunk-size", strconv.Itoa(w.chunkSize))
+	if err != nil {
+		return err
+	}
+	var printed bytes.Buffer
+	cmd.Stdout = &printed
+	p, err := start(cmd)
+	if err == nil {
+		err = p.wait()
+	}
+	if err != nil {
+		return err
+	}
+	took := time.Since(p.started)
+	var status v1alpha1.DigestCampaignStatus
+	if err := json.Unmarshal(printed.Bytes(), &status); err != nil {
+		return err
+	}
+	if err := o.verify(status.Days); err != nil {
+		return err
+	}
+	l.report.add(name, measured(&o.received, took, p.cpu(), p.peak.Load()))
+	return nil
+}
+
+// verify holds the status, the audience and the stand-ins to the same counts.
+// Readers may expire, since some zone passes midnight in most hours.
+func (o *world) verify(days []v1alpha1.Day) error {
+	sum, eligible := total(days), int64(o.audience.CountEligible())
+	received, asked := o.received.Recipients.Load(), o.asked.Load()
+	if sum.Sent == 0 || sum.Selected != eligible || sum.Sent+sum.Expired != eligible || received != sum.Sent || asked > eligible {
+		return fmt.Errorf("the counts are wrong: %d readers are eligible, the recommender was asked about %d and the provider has %d mails; the status is %+v",
+			eligible, asked, received, days)
+	}
+	return nil
+}
+
+func total(days []v1alpha1.Day) (sum v1alpha1.Day) {
+	for _, day := range days {
+		sum.Selected += day.Selected
+		sum.Sent += day.Sent
+		sum.Expired += day.Expired
+		sum.Delivered += day.Delivered
+		sum.Opened += day.Opened
+	}
+	return sum
+}
