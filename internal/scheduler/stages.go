@@ -24,8 +24,9 @@ type stage struct {
 	// A sample of the stage's rate began at sampledAt, when it had passed so many readers.
 	sampledAt time.Time
 	passed    int64
-	saturated bool
-	rate      *float64
+	// busy counts its steps that saw events waiting, less those that did not.
+	busy int
+	rate *float64
 }
 
 // readQueues runs before the ledger is read, so that work which is in neither was really lost.
@@ -57,7 +58,7 @@ func (s *session) lost(role campaign.Role, since time.Time) bool {
 }
 
 // measure returns the rate of each stage that has been behind for a whole tick,
-// and either had events waiting throughout or did nothing. A stage that keeps
+// and either had events waiting for most of it or did nothing. A stage that keeps
 // up shows only the pace of the plan, not what it could do.
 func (s *session) measure() map[campaign.Role]float64 {
 	passed := map[campaign.Role]int64{}
@@ -71,19 +72,23 @@ func (s *session) measure() map[campaign.Role]float64 {
 	rates := map[campaign.Role]float64{}
 	for role, stage := range s.stages {
 		progress, elapsed := passed[role]-stage.passed, s.now.Sub(stage.sampledAt)
-		stage.saturated = stage.saturated && stage.queue.Waiting > 0
+		if stage.queue.Waiting > 0 {
+			stage.busy++
+		} else {
+			stage.busy--
+		}
 		switch {
 		case stage.overdue == 0 || s.held() || progress < 0:
 			stage.rate, stage.sampledAt = nil, time.Time{}
 			continue
 		case stage.sampledAt.IsZero():
-			stage.sampledAt, stage.passed, stage.saturated = s.now, passed[role], true
+			stage.sampledAt, stage.passed, stage.busy = s.now, passed[role], 0
 		case elapsed >= max(schedule.Tick(s.cfg.Spec.Schedule), slack):
 			stage.rate = nil
-			if stage.saturated || progress == 0 {
+			if (stage.busy > 0 && stage.queue.Waiting > 0) || progress == 0 {
 				stage.rate = new(float64(progress) / elapsed.Seconds())
 			}
-			stage.sampledAt, stage.passed, stage.saturated = s.now, passed[role], true
+			stage.sampledAt, stage.passed, stage.busy = s.now, passed[role], 0
 		case progress > 0 && stage.rate != nil && *stage.rate == 0:
 			stage.rate = nil
 		}

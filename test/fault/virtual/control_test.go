@@ -107,7 +107,7 @@ func TestOnScheduleIsFalseWithinTwoTicksOfAStageFallingBehind(t *testing.T) {
 					s.Schedule.TargetHour, s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 9, leadWindow, deliveryWindow
 					s.Recommender.HTTP.Timeout.Duration = 2 * time.Minute
 				})
-				if c.stage != campaign.Generate {
+				if c.reason == "StageStuck" {
 					r.chunkSize = 10
 				}
 				r.start()
