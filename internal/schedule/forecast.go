@@ -48,8 +48,8 @@ func Forecast(now time.Time, loads []Load, rates map[campaign.Role]float64) *Lat
 	return worst
 }
 
-// Enough returns the lowest rate at which a stage keeps to its plan, or 0 if a
-// target has passed and no rate would do.
+// Enough returns the lowest rate at which a stage keeps to its plan for the
+// targets to come, or 0 if there are none. What is left of passed targets goes first.
 func Enough(now time.Time, loads []Load, stage campaign.Role) int64 {
 	var rate float64
 	for i, first := range loads {
@@ -58,9 +58,6 @@ func Enough(now time.Time, loads []Load, stage campaign.Role) int64 {
 		for _, last := range loads[i:] {
 			if last.Left[stage] == 0 {
 				continue
-			}
-			if !last.Target.After(now) {
-				return 0
 			}
 			readers += last.Left[stage]
 			to := last.ends(stage)
@@ -76,7 +73,10 @@ func Enough(now time.Time, loads []Load, stage campaign.Role) int64 {
 }
 
 func (w Window) starts(stage campaign.Role) time.Time {
-	if stage == campaign.Send {
+	switch stage {
+	case campaign.Generate:
+		return w.GenerateFrom()
+	case campaign.Send:
 		return w.Opens
 	}
 	return w.Lead

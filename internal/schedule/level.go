@@ -16,12 +16,12 @@ type Demand struct {
 // in order of target, and the recommender is free from the given time on.
 //
 // Windows are equally long, so cohorts take turns in order. Plot time against
-// readers done: each handover must fall between the next cohort's Lead and this
-// one's GenerateBy, and the string pulled taut through those gates has the
-// lowest peak.
+// readers done: each handover must fall between the next cohort's GenerateFrom
+// and this one's GenerateBy, and the string pulled taut through those gates has
+// the lowest peak.
 func Level(free time.Time, demands []Demand) Span {
 	first := demands[0]
-	from, by := Later(free, first.Lead), first.GenerateBy()
+	from, by := Later(free, first.GenerateFrom()), first.GenerateBy()
 	if !from.Before(by) { // No time is left: run at the rate limit.
 		return Span{From: by, To: by}
 	}
@@ -38,7 +38,7 @@ func pace(from time.Time, demands []Demand) float64 {
 		latest := d.GenerateBy()
 		earliest := latest
 		if i+1 < len(demands) {
-			earliest = earlier(demands[i+1].Lead, latest)
+			earliest = earlier(demands[i+1].GenerateFrom(), latest)
 		}
 		low, high := float64(earliest.Sub(from))/readers, float64(latest.Sub(from))/readers
 		switch {

@@ -57,8 +57,11 @@ func Runs(s v1alpha1.Schedule, d Date) bool {
 	return len(s.Days) == 0 || slices.Contains(s.Days, v1alpha1.Weekday(d.midnightUTC().Weekday().String()))
 }
 
+// ticks is how many there are in a lead window.
+const ticks = 36
+
 // Tick is the scheduler's unit of planning.
-func Tick(s v1alpha1.Schedule) time.Duration { return s.LeadWindow.Duration / 36 }
+func Tick(s v1alpha1.Schedule) time.Duration { return s.LeadWindow.Duration / ticks }
 
 // Window holds the instants of one cohort's day, in UTC, in order.
 type Window struct {
@@ -94,6 +97,13 @@ func Immediate(s v1alpha1.Schedule, now time.Time, zone *time.Location) (Date, W
 	now = now.UTC()
 	expires := earlier(now.Add(s.LeadWindow.Duration+s.ExpireAfter.Duration), d.Add(1).At(0, 0, zone).UTC())
 	return d, Window{Lead: now, Opens: now, Target: expires, Expires: expires}
+}
+
+// GenerateFrom is when generation is planned to start, which leaves a tick for
+// selection. Otherwise a cohort whose readers lie in the last shards would fall
+// behind its plan, and catch up in a burst.
+func (w Window) GenerateFrom() time.Time {
+	return w.Lead.Add(min(w.Target.Sub(w.Lead)/ticks, w.GenerateBy().Sub(w.Lead)/2))
 }
 
 // GenerateBy is when generation is planned to end, which leaves a reserve before delivery opens.
