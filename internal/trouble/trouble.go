@@ -56,14 +56,17 @@ func ReasonOf(err error, fallback string) string {
 const maxMessage = 1000
 
 var (
-	userinfo = regexp.MustCompile(`://[^/\s]*@`)
-	address  = regexp.MustCompile(`("[^"@]*"|[^\s<>"'(),;:=/]+)(@|%40)[^\s<>"'(),;:/]+`)
+	// People leave a slash in a password unescaped, and a driver's error may then quote it.
+	userinfo = regexp.MustCompile(`://([^/\s]*|[^/\s:]*:[^/\s]*[^/\s\d][^/\s]*/[^\s@,]*)@`)
+	password = regexp.MustCompile(`(?i)(password=)('[^']*'|[^\s&"]+)`)
+	address  = regexp.MustCompile(`("[^"@]*"|(\w[\w.+-]*')?[^\s<>"'(),;:=/]+)(@|%40)[^\s<>"'(),;:/]+`)
 )
 
 // Scrub returns text without email addresses or the credentials of URLs.
 // Errors from outside pass through it before they are logged or stored.
 func Scrub(text string) string {
 	text = userinfo.ReplaceAllString(text, "://")
+	text = password.ReplaceAllString(text, "${1}[secret]")
 	text = address.ReplaceAllString(text, "[address]")
 	if len(text) > maxMessage {
 		text = text[:maxMessage] + "…"
