@@ -1,0 +1,144 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden file, which is right only if the last release can still read it")
+
+// The golden file has a record a line: its key, its note and its data, between tabs.
+const golden, zipped = "testdata/format-1.tsv", "gzip:"
+
+// These have every field set.
+var (
+	morning     = schedule.Span{From: clock(3), To: clock(4)}
+	groups      = []audience.Count{{Group: audience.Group{Zone: "UTC", Hour: 8}, Eligible: 4, Filtered: map[string]int64{"inactive": 2}}}
+	wholeCensus = &Census{At: clock(1), Config: "hash", Query: "SELECT", Bounds: []string{"m"}, Advice: []string{"advice"}, Unconfirmed: 1, Counts: groups, Dated: map[schedule.Date][]audience.Count{today: groups}}
+	wholeCohort = &Cohort{Date: today, Window: window, TargetAt: clock(8), Groups: groups, Shards: 2, Select: morning, Generate: morning, Send: morning}
+	wholeBrake  = Brake{Engaged: true, Reason: "Reason", Cause: "cause", Token: "token", Excused: map[string]Harm{"2027-01-11": {Sent: 3, Bounced: 2, Complained: 1}}}
+	wholeDay    = v1alpha1.Day{
+		Date: "2027-01-11", Phase: v1alpha1.PhaseComplete, Expected: 1, Filtered: map[string]int64{"inactive": 2}, Selected: 3, Generated: 4, Sent: 5, OnTime: 6,
+		Skipped: map[string]int64{"gone": 7}, Failed: 8, Expired: 9, Unknown: 10, Reasons: map[string]int64{"notSent": 11},
+		Engagement: v1alpha1.Engagement{Delivered: 12, Opened: 13, Clicked: 14, Bounced: 15, Complained: 16, Unsubscribed: 17},
+	}
+	wholeEntry = &Entry{
+		Window: window, TargetAt: clock(8), Generate: morning, SendAt: clock(7), IDs: []string{"a", "b", "c", "d", "é\""},
+		Readers: []Progress{
+			{State: Selected, At: 1, Tries: 2}, {State: Sending, At: 2, HadItems: true, Charged: true},
+			{State: Sent, At: 3, HadItems: true, Late: true, Seen: Delivered | Clicked | Accepted, Written: true},
+			{State: Skipped, Reason: "gone", At: 4}, {State: Selected, At: 1, Tries: 2},
+		},
+		Digests: []uint64{7, 9}, Mark: &Mark{Token: "mark", Deadline: clock(9)}, LostToken: "lost", WriteBack: true, Items: map[int]string{1: `[17]`},
+	}
+)
+
+// Old and new workers share a ledger in an upgrade, and it keeps two weeks.
+func TestEveryRecordIsWrittenAsBefore(t *testing.T) {
+	l, ctx := start(t)(), t.Context()
+	must(l.Renew(ctx, Identity{}, clock(0), "incident"))
+	must(l.FreezeBounds(ctx, today, []string{"m"}))
+	must(l.SetBrake(ctx, Brake{}, wholeBrake))
+	cutter := l.Cutter(today, 1)
+	check(errors.Join(l.SaveCensus(ctx, wholeCensus), l.SetWatched(ctx, clock(2)), l.Plan(ctx, 0, wholeCohort), cutter.Load(ctx, wholeEntry.IDs)))
+	must(cutter.Cut(ctx, MaxChunk, func([]string) *Entry { return wholeEntry }))
+	_, _, err := l.Spend(ctx, Quota{Date: today, Stage: campaign.Send, Limit: 10}, 3)
+	check(errors.Join(err, cutter.Done(ctx, 0), l.Cancel(ctx, today), l.Carry(ctx, wholeDay), l.Summarise(ctx, wholeDay)))
+
+	var got bytes.Buffer
+	check(l.store.Scan(ctx, broker.Scan{}, func(r broker.Record) error {
+		var plain json.RawMessage
+		if unzip(r.Data, &plain) == nil { // The compressed bytes differ between releases of Go.
+			r.Data = append([]byte(zipped), plain...)
+		}
+		fmt.Fprintf(&got, "%s\t%s\t%s\n", r.Key, r.Note, r.Data)
+		return nil
+	}))
+	if *update {
+		check(os.WriteFile(golden, got.Bytes(), 0o644))
+	}
+	if want := must(os.ReadFile(golden)); !bytes.Equal(got.Bytes(), want) {
+		t.Errorf("the ledger holds\n%s\nwant\n%s", &got, want)
+	}
+}
+
+func TestEveryRecordIsReadAsBefore(t *testing.T) {
+	l, ctx := start(t)(), t.Context()
+	for line := range strings.Lines(string(must(os.ReadFile(golden)))) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		r := broker.Record{Key: fields[0], Note: fields[1], Data: []byte(fields[2])}
+		if plain, ok := strings.CutPrefix(fields[2], zipped); ok {
+			r.Data = must(zip(json.RawMessage(plain)))
+		}
+		must(l.store.Put(ctx, r))
+	}
+	view, key := must(l.View(ctx)), Key{Date: today, Shard: 1}
+	day, tally := view.Days[today], wholeEntry.Tally()
+	_, left, err := l.Spend(ctx, Quota{Date: today, Stage: campaign.Send, Limit: 10}, 0)
+	check(err)
+	for name, pair := range map[string][2]any{
+		"identity":  {must(l.Identity(ctx)), Identity{Version: 1, Since: clock(0), Began: clock(0), Incident: "incident"}},
+		"bounds":    {must(l.Bounds(ctx, today)), []string{"m"}},
+		"brake":     {view.Brake, wholeBrake},
+		"census":    {view.Census, wholeCensus},
+		"watched":   {view.Watched, clock(2)},
+		"cohort":    {day.Cohorts[0].Cohort, wholeCohort},
+		"entry":     {must(l.Chunk(ctx, key)).Entry, wholeEntry},
+		"tally":     {day.Open[key], &tally},
+		"quota":     {left, int64(7)},
+		"done":      {day.Cohorts[0].Done, map[int]bool{1: true}},
+		"cancelled": {day.Cancelled, true},
+		"carried":   {must(l.Day(ctx, "2027-01-11")).Carried, &wholeDay},
+		"summary":   {view.Summaries["2027-01-11"], wholeDay},
+	} {
+		if !reflect.DeepEqual(pair[0], pair[1]) {
+			t.Errorf("%s: read %+v, want %+v", name, pair[0], pair[1])
+		}
+	}
+}
+
+func TestANewerEntryStallsInsteadOfBeingMisread(t *testing.T) {
+	_, err := decodeEntry(broker.Record{Data: []byte(`{"ids":{"a":1},"v":2}`)})
+	if fault, ok := errors.AsType[*trouble.Fault](err); !ok || fault.Reason != "LedgerTooNew" {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Whatever decodes must be safe to count and edit, and must survive being written again.
+func FuzzDecodeEntry(f *testing.F) {
+	f.Add(must(encodeEntry(Key{}, wholeEntry, 0)).Data)
+	for _, seed := range []string{`null`, `{}`, `{"ids":["a"],"of":"AQ==","progress":[{}]}`, `{"ids":["a","b"],"of":"AA==","progress":[{}]}`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		e, err := decodeEntry(broker.Record{Data: data})
+		if err != nil {
+			return
+		}
+		if tally := e.Tally(); len(e.Readers) != len(e.IDs) || int(tally.Selected) != len(e.IDs) {
+			t.Fatalf("%d ids have %d states", len(e.IDs), len(e.Readers))
+		}
+		e.Lapse(today, broker.Terms{}, clock(12))
+		r, err := encodeEntry(Key{}, e, 0)
+		if err != nil { // Such as a time that JSON reads and does not write.
+			return
+		}
+		if again, err := decodeEntry(r); err != nil || !reflect.DeepEqual(again.Readers, e.Readers) || !reflect.DeepEqual(again.IDs, e.IDs) {
+			t.Fatalf("%+v came back as %+v (%v)", e, again, err)
+		}
+	})
+}

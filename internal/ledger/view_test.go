@@ -1,0 +1,88 @@
+package ledger
+
+import (
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+)
+
+func TestAViewThatFollowsAgreesWithTheEntries(t *testing.T) {
+	l, ctx, random := start(t)(), t.Context(), rand.New(rand.NewPCG(1, 1))
+	following := must(l.View(ctx))
+	must(l.FreezeBounds(ctx, today, nil))
+	check(l.Plan(ctx, 0, &Cohort{Date: today, Window: window, Shards: 1}))
+	var chunks []*Chunk
+	for _, id := range numbered(5) {
+		chunks = append(chunks, cut(t, l, id+"a", id+"b"))
+	}
+	states := []State{Selected, Generated, Sending, Sent, Skipped, Failed, Expired, Unknown}
+	for range 40 {
+		for range random.IntN(5) {
+			check(chunks[random.IntN(len(chunks))].Update(ctx, func(e *Entry) bool {
+				e.Readers[random.IntN(2)].Move(states[random.IntN(len(states))], "why", clock(7))
+				return true
+			}))
+		}
+		in, open := map[State]int32{}, 0
+		for _, chunk := range chunks {
+			for _, p := range chunk.Readers {
+				in[p.State]++
+			}
+			open += min(1, len(chunk.In(Selected))+len(chunk.In(Generated))+len(chunk.In(Sending)))
+		}
+		check(following.CatchUp(ctx))
+		for name, day := range map[string]*Day{"following": following.Days[today], "fresh": must(l.View(ctx)).Days[today], "one date": must(l.Day(ctx, today))} {
+			c := day.Cohorts[0].Counts
+			got := []int32{c.Selected, c.ToGenerate, c.ToSend, c.Sent, c.Ended["skipped/why"], c.Ended["failed/why"], c.Ended["expired/why"], c.Ended["unknown/why"]}
+			want := []int32{10, in[Selected], in[Generated] + in[Sending], in[Sent], in[Skipped], in[Failed], in[Expired], in[Unknown]}
+			if !reflect.DeepEqual(got, want) || len(day.Open) != open {
+				t.Fatalf("%s: the counts are %+v with %d open chunks, for the readers %v in %d", name, c, len(day.Open), in, open)
+			}
+		}
+	}
+}
+
+func TestADayIsFinishedOnlyWhenEveryEntryIsSeenToBe(t *testing.T) {
+	l, ctx := start(t)(), t.Context()
+	wantFinished := func(when string, want bool) {
+		t.Helper()
+		if got := must(l.Day(ctx, today)).Finished(); got != want {
+			t.Errorf("%s, finished is %t", when, got)
+		}
+	}
+	move := func(c *Chunk, from, to State) {
+		check(c.Update(ctx, func(e *Entry) bool { return e.MoveAll(from, to, "", clock(7)) }))
+	}
+	check(l.Plan(ctx, 0, &Cohort{Date: today, Window: window, Shards: 2}))
+	cutter := l.Cutter(today, 0)
+	check(cutter.Load(ctx, numbered(2)))
+	first, last := must(cutter.Cut(ctx, 1, selected)), must(cutter.Cut(ctx, 1, selected))
+	check(cutter.Done(ctx, 0))
+	move(first, Selected, Sent)
+	move(last, Selected, Sent)
+	wantFinished("with a shard unselected", false)
+	check(l.Cutter(today, 1).Done(ctx, 0))
+	wantFinished("with every reader sent", true)
+	move(last, Sent, Generated)
+	wantFinished("while the last chunk is retried", false)
+	check(l.store.Purge(ctx, last.record()))
+	wantFinished("when a scan misses an entry", false)
+}
+
+func TestASummaryReplacesItsDateUntilBothAreForgotten(t *testing.T) {
+	l, ctx := start(t)(), t.Context()
+	check(l.Plan(ctx, 0, &Cohort{Date: today, Window: window, Shards: 1}))
+	chunk, view := cut(t, l, "a"), must(l.View(ctx))
+	check(l.Summarise(ctx, v1alpha1.Day{Date: string(today), Sent: 1}))
+	check(chunk.Update(ctx, func(e *Entry) bool { return e.MoveAll(Selected, Sent, "", clock(7)) }))
+	check(view.CatchUp(ctx))
+	if view.Summaries[today].Sent != 1 || len(view.Days) > 0 || !view.Touched[today] {
+		t.Errorf("the view is %+v", view)
+	}
+	check(view.Forget(ctx, today))
+	if fresh := must(l.View(ctx)); len(view.Summaries)+len(fresh.Summaries)+len(fresh.Days)+len(must(l.Day(ctx, today)).Cohorts) > 0 {
+		t.Errorf("after forgetting, a fresh view is %+v", fresh)
+	}
+}

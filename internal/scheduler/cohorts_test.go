@@ -1,0 +1,74 @@
+package scheduler
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+func defaultSpec() *v1alpha1.DigestCampaignSpec {
+	spec := &v1alpha1.DigestCampaignSpec{Schedule: v1alpha1.Schedule{TargetHour: 8}, Audience: v1alpha1.Audience{DefaultTimeZone: "Europe/Berlin"}}
+	spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration, spec.Schedule.ExpireAfter.Duration = 6*time.Hour, time.Hour, 4*time.Hour
+	return spec
+}
+
+func group(zone string, hour int) audience.Count {
+	return audience.Count{Group: audience.Group{Zone: zone, Hour: hour}, Eligible: 1}
+}
+
+func wantCohorts(t *testing.T, cohorts []*ledger.Cohort, want ...string) {
+	t.Helper()
+	var got []string
+	for _, c := range cohorts {
+		line := fmt.Sprintf("%s by %s until %s:", c.Date, c.Target.Format("Mon 15:04"), c.Expires.Format("15:04"))
+		for _, g := range c.Groups {
+			line += " " + g.Zone
+		}
+		got = append(got, line)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestGroupsShareACohortOnlyIfTheyShareAWindow(t *testing.T) {
+	groups := []audience.Count{
+		group("America/New_York", audience.NoHour), group("Asia/Tokyo", 22), group("UTC", 13),
+		group("Mars/Olympus", audience.NoHour), group("Europe/Paris", audience.NoHour),
+	}
+	spec := defaultSpec()
+	wantCohorts(t, Cohorts(spec, "2027-01-12", groups),
+		"2027-01-12 by Tue 07:00 until 11:00: Mars/Olympus Europe/Paris",
+		"2027-01-12 by Tue 13:00 until 17:00: America/New_York UTC",
+		"2027-01-12 by Tue 13:00 until 15:00: Asia/Tokyo") // The same target, but its midnight comes first.
+	spec.Schedule.Days = []v1alpha1.Weekday{"Monday"}
+	wantCohorts(t, Cohorts(spec, "2027-01-12", groups))
+}
+
+func TestSendingNowGivesEachZoneItsCurrentDate(t *testing.T) {
+	census := &ledger.Census{Counts: []audience.Count{group("Pacific/Kiritimati", 5), group("UTC", 5), group("Pacific/Pago_Pago", 5)}}
+	spec, now := defaultSpec(), time.Date(2027, 1, 12, 10, 30, 0, 0, time.UTC)
+	wantCohorts(t, immediateCohorts(spec, census, now),
+		"2027-01-11 by Tue 11:00 until 11:00: Pacific/Pago_Pago",
+		"2027-01-12 by Tue 20:30 until 20:30: UTC",
+		"2027-01-13 by Tue 20:30 until 20:30: Pacific/Kiritimati")
+	spec.Schedule.Days = []v1alpha1.Weekday{"Wednesday"}
+	wantCohorts(t, immediateCohorts(spec, census, now), "2027-01-13 by Tue 20:30 until 20:30: Pacific/Kiritimati")
+}
+
+func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
+	spec := defaultSpec()
+	spec.Audience.DefaultTimeZone = "Mars/Olympus"
+	err := Validate(&campaign.Config{Spec: *spec})
+	if fault, ok := errors.AsType[*trouble.Fault](err); !ok || fault.Reason != "InvalidTimeZone" {
+		t.Errorf("got %v", err)
+	}
+}
