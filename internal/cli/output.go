@@ -1,25 +1,31 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
+	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/inspect"
+	"daybreak.email/daybreak/internal/schedule"
 	"daybreak.email/daybreak/internal/status"
 )
 
 // output is the value of -o.
 type output string
+
+const jsonOutput output = "json"
 
 func (o *output) String() string { return string(*o) }
 func (o *output) Type() string   { return "format" }
@@ -40,11 +46,16 @@ func (o *output) addFlag(cmd *cobra.Command) {
 
 // print writes a value as JSON, or has text describe it.
 func (o *output) print(w io.Writer, value any, text func(*printer)) error {
-	if *o == "json" {
+	if *o == jsonOutput {
 		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(value)
 	}
+	return printText(w, text)
+}
+
+func printText(w io.Writer, text func(*printer)) error {
 	p := &printer{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
 	text(p)
 	return p.Flush()
@@ -53,9 +64,38 @@ func (o *output) print(w io.Writer, value any, text func(*printer)) error {
 // printer writes text for people. Consecutive rows line up as a table.
 type printer struct{ *tabwriter.Writer }
 
-func (p *printer) row(cells ...string) { fmt.Fprintln(p, strings.Join(cells, "\t")) }
+func (p *printer) row(cells ...string) {
+	for i := range cells {
+		cells[i] = plain(cells[i])
+	}
+	fmt.Fprintln(p, strings.Join(cells, "\t"))
+}
 
-func (p *printer) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
+func (p *printer) line(format string, args ...any) {
+	fmt.Fprintln(p, plain(fmt.Sprintf(format, args...), '\n'))
+}
+
+// plain keeps text from a database or a service from steering a terminal.
+func plain(text string, except ...rune) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && !slices.Contains(except, r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// clock shows an instant in this machine's zone.
+func clock(t time.Time) string { return t.Local().Format("Mon 15:04 MST") }
+
+func hours(s schedule.Span) string {
+	return s.From.Local().Format("15:04") + "–" + s.To.Local().Format("15:04")
+}
 
 func (p *printer) status(st *v1alpha1.DigestCampaignStatus) {
 	for _, c := range st.Conditions {
@@ -101,8 +141,7 @@ func number(n int64) string { return humanize.Comma(n) }
 
 // byReason lists counts, largest first.
 func byReason(counts map[string]int64) string {
-	reasons := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(reasons, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
+	reasons := inspect.Largest(counts)
 	for i, reason := range reasons {
 		reasons[i] = number(counts[reason]) + " " + reason
 	}

@@ -3,12 +3,10 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"daybreak.email/daybreak/api/v1alpha1"
@@ -33,7 +31,7 @@ type progress struct {
 
 func newProgress(w io.Writer) *progress {
 	p := &progress{Writer: w, dates: map[string]bool{}, said: map[string]string{}}
-	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(w) {
 		p.container = mpb.New(mpb.WithOutput(w), mpb.WithWidth(40))
 		p.Writer = p.container
 		for _, stage := range []string{"selected", "generated", "sent"} {

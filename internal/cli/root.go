@@ -3,24 +3,60 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 )
+
+// The exit codes, beside 0.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+	// exitNo is for a question that was answered, with bad news.
+	exitNo = 3
+)
+
+// exit is an error with its exit code.
+type exit struct {
+	error
+	code int
+}
+
+func misuse(format string, args ...any) error { return exit{fmt.Errorf(format, args...), exitUsage} }
+
+func no(format string, args ...any) error { return exit{fmt.Errorf(format, args...), exitNo} }
 
 // Main runs the command that the process was given, and returns its exit code.
 func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // The first signal asks; the second kills.
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "daybreak:", err)
-		return 1
+
+	root := rootCommand()
+	// kubectl finds a plugin, and its completion, by the name of a link to this binary.
+	switch name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"); name {
+	case "kubectl_complete-daybreak":
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
+	case "kubectl-daybreak":
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl daybreak"}
 	}
-	return 0
+	cmd, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	failure := exit{err, exitUsage} // What a command did not return is cobra's, about the arguments.
+	errors.As(err, &failure)
+	fmt.Fprintln(os.Stderr, "daybreak:", plain(err.Error(), '\n'))
+	if failure.code == exitUsage {
+		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
+	}
+	return failure.code
 }
 
 func rootCommand() *cobra.Command {
@@ -30,6 +66,25 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), runCommand(), operatorCommand(), workerCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			run := cmd.RunE
+			cmd.GroupID, cmd.RunE = title, func(cmd *cobra.Command, args []string) error { return withCode(run(cmd, args)) }
+			root.AddCommand(cmd)
+		}
+	}
+	cobra.EnableCommandSorting = false
+	group("Start a campaign:", demoCommand(), initCommand(), checkCommand(), planCommand(), previewCommand(), runCommand())
+	group("Follow it:", statusCommand(), explainCommand(), dashboardCommand())
+	group("Step in:", resendCommand(), cancelCommand(), unsuppressCommand())
+	group("What Pods run:", operatorCommand(), workerCommand(), answerCommand(), sampleCommand())
 	return root
+}
+
+func withCode(err error) error {
+	if _, coded := errors.AsType[exit](err); coded || err == nil {
+		return err
+	}
+	return exit{err, exitFailed}
 }

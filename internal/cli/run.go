@@ -44,8 +44,7 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&files, "filename", "f", nil, "a manifest file or directory, or - for standard input; repeat it for more")
-	flags.StringVar(&opts.Data, "data", "", "the directory that keeps the ledger between runs")
+	addFileFlags(cmd, &files, &opts.Data)
 	flags.BoolVar(&opts.SendNow, "send-now", false, "send each eligible reader's digest for their current local date at once, then exit")
 	flags.StringVar(&opts.Public, "public", "127.0.0.1:8081", "the address for unsubscribes and provider events, if the campaign takes any")
 	flags.IntVar(&opts.ChunkSize, "chunk-size", 0, "readers in a chunk, for benchmarks")

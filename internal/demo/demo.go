@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -24,11 +25,16 @@ import (
 )
 
 const (
-	// keptMails is how many mails the inbox keeps to look at.
-	keptMails = 5
+	// keptMails is how many mails the inbox keeps to look at, and savedMails how many of them become files.
+	keptMails, savedMails = 30, 5
 	// shortestLead is the least time to the target, which falls on a whole minute.
 	shortestLead = 35 * time.Second
 )
+
+// picture is a sunrise in a colour of the item's own. The sample items' image URLs lead nowhere.
+const picture = `data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 12 12'%3E` +
+	`%3Cpath d='M0 0h12v12H0z' fill='hsl({{ .id }}70,60%25,86%25)'/%3E%3Ccircle cx='7' cy='7' r='2.6' fill='%23fff8e8'/%3E` +
+	`%3Cpath d='M0 8q3-2 6 0t6-.5V12H0z' fill='hsl({{ .id }}70,38%25,58%25)'/%3E%3Cpath d='M0 10.5q4 .5 7-.8t5 .3v2H0z' fill='hsl({{ .id }}70,38%25,40%25)'/%3E%3C/svg%3E`
 
 // World is a running demo.
 type World struct {
@@ -59,6 +65,7 @@ func Start(ctx context.Context, dir string, readers int) (*World, error) {
 	lead := time.Until(w.Target).Truncate(time.Second)
 	setup := sample.Setup{
 		Name: "demo", DatabaseURL: database, RecommenderURL: recommender.URL, SendGridEndpoint: provider.URL,
+		Templates: map[string]string{"body.html": strings.Replace(sample.Template, "{{ .image }}", picture, 1)},
 		Edit: func(spec *v1alpha1.DigestCampaignSpec) {
 			spec.Schedule = v1alpha1.Schedule{
 				TargetHour: int32(w.Target.Hour()), TargetMinute: int32(w.Target.Minute()),
@@ -99,10 +106,11 @@ func (w *World) Mails() []inbox.Mail {
 	return slices.Clone(w.kept)
 }
 
-// SaveMails writes those mails to a directory, and returns the paths of their HTML parts.
+// SaveMails writes some of those to a directory, and returns the paths of their HTML parts.
 func (w *World) SaveMails(dir string) ([]string, error) {
 	var paths []string
-	for i, m := range w.Mails() {
+	mails := w.Mails()
+	for i, m := range mails[:min(len(mails), savedMails)] {
 		stem := filepath.Join(dir, fmt.Sprintf("digest-%d", i+1))
 		if err := errors.Join(os.WriteFile(stem+".html", []byte(m.HTML), 0o644), os.WriteFile(stem+".txt", []byte(m.Text), 0o644)); err != nil {
 			return nil, err

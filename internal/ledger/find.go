@@ -36,3 +36,12 @@ func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id str
 	}
 	return nil, 0, err
 }
+
+// IsCancelled reports whether a person has cancelled a date.
+func (l *Ledger) IsCancelled(ctx context.Context, date schedule.Date) (bool, error) {
+	_, err := l.store.Get(ctx, string(date)+".cancelled")
+	if errors.Is(err, broker.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}

@@ -126,7 +126,7 @@ func (l *Ledger) amendAll(ctx context.Context, day *Day, keys []Key, edit func(*
 				return err
 			}
 			total.Add(int64(changed))
-			return chunk.Queue(ctx, campaign.Generate)
+			return chunk.Queue(ctx, campaign.Generate, broker.WriteBack)
 		})
 	}
 	err = group.Wait()

@@ -56,7 +56,10 @@ func Embedded(cfg *campaign.Config) *campaign.Config {
 // Run runs a campaign until ctx ends, stops gracefully, and returns its last status.
 func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, error) {
 	opts.Config = Embedded(opts.Config)
-	if err := check(opts); err != nil {
+	if opts.SendNow && opts.Config.Spec.Suspend {
+		return nil, errors.New("the campaign is suspended: remove spec.suspend to send")
+	}
+	if err := Validate(opts.Config, opts.Secrets); err != nil {
 		return nil, err
 	}
 	opts.Log = cmp.Or(opts.Log, slog.Default())
@@ -110,23 +113,20 @@ func (r *runtime) keepSnapshot(ctx context.Context) error {
 	return snapshot.Keep(ctx, b)
 }
 
-// check refuses at once what a cluster would show as Stalled.
-func check(opts Options) error {
-	if opts.SendNow && opts.Config.Spec.Suspend {
-		return errors.New("the campaign is suspended: remove spec.suspend to send")
-	}
-	for _, role := range opts.Config.Roles() {
-		for _, use := range opts.Config.SecretsOf(role) {
-			_, err := opts.Secrets(use.Name)
+// Validate refuses at once what a cluster would show as Stalled.
+func Validate(cfg *campaign.Config, secrets campaign.Secrets) error {
+	for _, role := range cfg.Roles() {
+		for _, use := range cfg.SecretsOf(role) {
+			_, err := secrets(use.Name)
 			if err == nil && use.Key != "" {
-				_, err = opts.Secrets.Value(v1alpha1.SecretKeyRef{Name: use.Name, Key: use.Key})
+				_, err = secrets.Value(v1alpha1.SecretKeyRef{Name: use.Name, Key: use.Key})
 			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", use.Field, err)
 			}
 		}
 	}
-	return scheduler.Validate(opts.Config)
+	return scheduler.Validate(cfg)
 }
 
 type runtime struct {

@@ -5,8 +5,10 @@ package snapshot
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
@@ -100,4 +102,13 @@ func planned(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.CohortProgress, n
 	c.Zones = zones[:min(len(zones), shownZones)]
 	c.MoreZones = len(zones) - len(c.Zones)
 	return c
+}
+
+// Where names the cohort's zones.
+func (c Cohort) Where() string {
+	where := strings.Join(c.Zones, ", ")
+	if c.MoreZones > 0 {
+		where += fmt.Sprintf(" and %d more", c.MoreZones)
+	}
+	return where
 }

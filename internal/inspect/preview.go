@@ -1,0 +1,178 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/render"
+	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/workers"
+)
+
+// Preview is one reader's digest as it would be now. It can do nothing in the reader's name: see harmless.
+type Preview struct {
+	ID   string        `json:"id,omitempty"`
+	Date schedule.Date `json:"date,omitempty"`
+	From string        `json:"from"`
+	// Obstacle says why the reader would not get this mail, or why there is none.
+	Obstacle string `json:"obstacle,omitempty"`
+	Mail     *Mail  `json:"mail,omitempty"`
+}
+
+// PreviewQuery asks for a preview. Without Who, it is of some eligible reader.
+type PreviewQuery struct {
+	Who
+	// Templates replace the campaign's files of the same names.
+	Templates map[string]string `json:"templates,omitempty"`
+}
+
+var askPreview = define("preview", (*desk).preview, campaign.Generate)
+
+// PreviewOf asks the recommender about one reader, and renders their digest.
+func PreviewOf(ctx context.Context, c Campaign, q PreviewQuery) (*Preview, error) {
+	return askPreview.ask(ctx, c, q)
+}
+
+func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
+	cfg, err := withTemplates(d.Config, q.Templates)
+	if err != nil {
+		return nil, err
+	}
+	k, err := d.newPress(cfg)
+	if err != nil {
+		return nil, err
+	}
+	from := cfg.Spec.Message.From
+	p := &Preview{From: from.Email}
+	if from.Name != "" {
+		p.From = from.Name + " <" + from.Email + ">"
+	}
+	profile, err := d.pick(ctx, q.Who)
+	if profile == nil {
+		p.Obstacle = "the audience query returns no such reader"
+		return p, err
+	}
+	p.ID, p.Date, p.Obstacle = profile.ID, schedule.DateOf(time.Now().In(d.zoneOf(profile.Group))), Meaning(profile.Filtered)
+	if profile.Err != nil {
+		p.Obstacle = profile.Err.Error()
+		return p, nil
+	}
+	if err := k.templates.CheckColumns(columnsOf(&profile.Reader)); err != nil {
+		return nil, err
+	}
+	replies, err := k.recommend(ctx, d.when(p.Date, profile.Group), []audience.Reader{profile.Reader})
+	if err != nil {
+		return nil, err
+	}
+	reply := replies[0]
+	if err = k.try(p.Date, &profile.Reader, reply); err == nil {
+		p.Mail, err = k.harmless(p.Date, &profile.Reader, reply)
+	}
+	if _, theirs := errors.AsType[*trouble.Refusal](err); theirs {
+		p.Obstacle, err = trouble.Scrub(err.Error()), nil
+	}
+	return p, err
+}
+
+func withTemplates(cfg *campaign.Config, files map[string]string) (*campaign.Config, error) {
+	if len(files) == 0 {
+		return cfg, nil
+	}
+	if sendgrid := cfg.Spec.Delivery.SendGrid; sendgrid != nil && sendgrid.TemplateID != "" {
+		return nil, errors.New("SendGrid renders this campaign's mail from delivery.sendgrid.templateID: leave out --template")
+	}
+	edited := *cfg
+	edited.Templates = map[string]string{}
+	if cfg.Spec.Message.Template == nil {
+		edited.Templates["body.html"] = render.DefaultHTML
+	}
+	maps.Copy(edited.Templates, cfg.Templates)
+	maps.Copy(edited.Templates, files)
+	return &edited, nil
+}
+
+// pick returns the reader that a person named, or else any who is eligible, or nil.
+func (d *desk) pick(ctx context.Context, who Who) (*audience.Profile, error) {
+	when := d.when(d.today(), anyone)
+	if who == (Who{}) {
+		ids, err := d.db.Sample(ctx, when, 1)
+		if len(ids) == 0 {
+			return nil, err
+		}
+		who.ID = ids[0]
+	}
+	profiles, err := d.find(ctx, when, who)
+	if len(profiles) == 0 {
+		return nil, err
+	}
+	return &profiles[0], err
+}
+
+func columnsOf(reader *audience.Reader) []string { return slices.Sorted(maps.Keys(reader.Fields)) }
+
+// press makes digests as the generate and send stages do, and keeps none.
+type press struct {
+	cfg       *campaign.Config
+	templates *render.Set
+	source    recommender.Source
+	composer  *workers.Composer
+}
+
+func (d *desk) newPress(cfg *campaign.Config) (*press, error) {
+	templates, err := render.Compile(cfg)
+	if err != nil {
+		return nil, err
+	}
+	source, err := recommender.New(cfg, d.Secrets, d.db, templates.UsesData())
+	return &press{cfg: cfg, templates: templates, source: source, composer: workers.NewComposer(cfg, templates, d.db)}, err
+}
+
+// recommend returns some readers' filled replies. A call that may have failed for its readers' sake gives them its error.
+func (k *press) recommend(ctx context.Context, when audience.When, readers []audience.Reader) ([]recommender.Reply, error) {
+	size := 1
+	if k.source.Batched() {
+		size = max(1, len(readers))
+	}
+	var all []recommender.Reply
+	for some := range slices.Chunk(readers, size) {
+		replies, err := k.source.Recommend(ctx, when, some)
+		if _, theirs := errors.AsType[*trouble.Refusal](err); theirs {
+			replies = slices.Repeat([]recommender.Reply{{Err: err}}, len(some))
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, replies...)
+	}
+	return all, k.composer.Fill(ctx, when, all)
+}
+
+// try returns the Refusal that a reader's real digest would end in, if any.
+func (k *press) try(date schedule.Date, reader *audience.Reader, reply recommender.Reply) error {
+	if reply.Err != nil {
+		return reply.Err
+	}
+	if err := lacking(k.cfg.Spec.Recommender, reply); err != nil {
+		return err
+	}
+	link := ""
+	if k.cfg.Spec.Unsubscribe.Builtin != nil { // Only the send role has the keys.
+		link = inertURL
+	}
+	_, err := k.composer.Compose(date, reader, reply, link)
+	return err
+}
+
+func lacking(spec v1alpha1.Recommender, reply recommender.Reply) error {
+	if len(reply.Items) >= int(spec.MinItems) {
+		return nil
+	}
+	return trouble.Refuse("tooFewItems", "the recommender has %d items for this reader, and spec.recommender.minItems is %d", len(reply.Items), spec.MinItems)
+}
