@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
@@ -56,14 +57,14 @@ func OnSchedule(f *Facts) metav1.Condition {
 	message := fmt.Sprintf("the %s stage will finish about %s after the target at %s", late.Stage, rough(late.By), late.Target.Format(time.RFC3339))
 	enough, limit := schedule.Enough(f.Now, loads, late.Stage), LimitOf(f.Spec, late.Stage)
 	switch {
-	case enough == 0:
+	case !late.Target.After(f.Now):
 		return condition(kind, false, "TargetMissed", message+", which has passed")
 	case limit > 0 && rates[late.Stage] == float64(limit):
 		return condition(kind, false, "LimitTooLow", fmt.Sprintf("%s: spec.rateLimits.%sPerSecond is %d, and %d would be enough", message, late.Stage, limit, enough))
 	}
 	return condition(kind, false, "StageTooSlow", fmt.Sprintf(
-		"%s: it passes %.3g readers a second, and %d would be enough; add replicas under spec.workers.%s, or speed up what it calls",
-		message, rates[late.Stage], enough, late.Stage))
+		"%s: it passes %s readers a second, and %d would be enough; add replicas under spec.workers.%s, or speed up what it calls",
+		message, humanize.FtoaWithDigits(rates[late.Stage], 2), enough, late.Stage))
 }
 
 func loadsOf(f *Facts) []schedule.Load {
