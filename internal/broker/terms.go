@@ -75,6 +75,14 @@ func (b *Broker) Doubt(ctx context.Context, since time.Time) error {
 	})
 }
 
+// Hold stops generating and sending until a scheduler sets terms again.
+func (b *Broker) Hold(ctx context.Context) error {
+	return b.flag(ctx, []campaign.Role{campaign.Send, campaign.Generate}, func(c *control) bool {
+		c.Held = true
+		return true
+	})
+}
+
 // flag edits some stages' controls, and gives no stage leave to work that had none.
 func (b *Broker) flag(ctx context.Context, stages []campaign.Role, edit func(*control) bool) error {
 	var errs []error

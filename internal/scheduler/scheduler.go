@@ -111,6 +111,10 @@ func (s *Scheduler) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		cfg := s.config.Load()
 		if current != nil && !current.serves(cfg) {
+			// Workers that have yet to be replaced would go on under terms that no suspension can reach.
+			if err := current.broker.Hold(ctx); err != nil {
+				s.opts.Log.Warn("the former broker's workers could not be stopped", "error", trouble.Scrub(err.Error()))
+			}
 			current.close()
 			current = nil
 		}

@@ -52,6 +52,25 @@ func TestSuspendHoldsSendersThatWereWaitingForTheDatabase(t *testing.T) {
 	})
 }
 
+func TestSwitchingToShadowStopsSendersThatAreNotYetReplaced(t *testing.T) {
+	run(t, 1000, func(r *rig) {
+		r.start()
+		until(opens.Add(time.Minute))
+		shadow := *r.cfg
+		shadow.Spec.Mode = v1alpha1.ModeShadow
+		r.running(scheduling)[0].scheduler.Update(&shadow)
+		time.Sleep(time.Second)
+		stopped := r.Received.Load()
+		until(world.Target)
+		if now := r.Received.Load(); now != stopped {
+			r.Errorf("%d real mails left in shadow mode", now-stopped)
+		}
+		r.running(scheduling)[0].scheduler.Update(r.cfg)
+		time.Sleep(time.Second)
+		r.wantAllSent()
+	})
+}
+
 func TestFourReplicasShareOneRateLimit(t *testing.T) {
 	run(t, 3000, func(r *rig) {
 		r.Provider.Latency = 100 * time.Millisecond
