@@ -3,7 +3,10 @@ package pipeline_test
 import (
 	"flag"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -37,33 +40,47 @@ func TestSelectingAShardTakesFlatMemory(t *testing.T) {
 	runtime.MemProfileRate = 32 << 10
 
 	// The sampler is outside the bubble, whose clock stands still while the shard is read.
-	stop, peak := make(chan struct{}), make(chan int64, 1)
-	go func() {
-		for most := int64(0); ; most = max(most, heldBy("workers.(*selector)")) {
+	var selecting atomic.Bool
+	var samples []int64
+	var sampler sync.WaitGroup
+	stop := make(chan struct{})
+	sampler.Go(func() {
+		for {
 			select {
 			case <-stop:
-				peak <- most
 				return
 			case <-time.After(50 * time.Millisecond):
 			}
+			if selecting.Load() {
+				samples = append(samples, heldBy("workers.(*selector)"))
+			}
 		}
-	}()
+	})
 	rig.Run(t, today+" 00:50", func(r *rig.Rig) {
 		r.Add(1, "Europe/Berlin") // With an earlier cohort in the shard, each page is compared with the ledger.
 		r.Add(*shardReaders, "UTC")
 		r.Edit(func(s *spec) { s.Shards = 1 })
 		r.Start()
+		r.Until(today + " 01:59:58")
+		selecting.Store(true)
 		r.Until(today + " 02:00:01")
+		selecting.Store(false)
 		if d := r.Day(today); d.Selected != int64(*shardReaders)+1 {
 			r.Errorf("the status has %+v", d)
 		}
 	})
 	close(stop)
+	sampler.Wait()
+	if len(samples) == 0 {
+		t.Fatal("no sample was taken")
+	}
 
-	most := <-peak
-	t.Logf("selecting %d readers held at most %.1f MB", *shardReaders, float64(most)/1e6)
-	// The ids alone take 24 bytes each, which is 9.6 MB at the default size.
-	if most == 0 || most > 7e6 {
-		t.Error("want a page of ids, some 4 MB, whatever the shard's size")
+	// Garbage that is made during a collection counts as live, so the highest sample depends on the machine's load.
+	slices.Sort(samples)
+	median := samples[len(samples)/2]
+	t.Logf("selecting %d readers held %.1f MB at the median, and at most %.1f", *shardReaders, float64(median)/1e6, float64(slices.Max(samples))/1e6)
+	// A page is some 3 MB, and holding every id takes 20 bytes a reader. Larger sizes get room for their garbage.
+	if limit := max(5_500_000, 6*int64(*shardReaders)); slices.Max(samples) == 0 || median > limit {
+		t.Errorf("want at most %d bytes", limit)
 	}
 }
