@@ -12,7 +12,7 @@ import (
 
 func TestTheValveOpensWithRepliesAndClosesWithoutThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		const roundTrip = time.Second
+		const roundTrip, timeout = time.Second, 30 * time.Second
 		v := &valve{most: 16}
 		ctx, stop := context.WithCancel(t.Context())
 		var inFlight atomic.Int32
@@ -23,7 +23,7 @@ func TestTheValveOpensWithRepliesAndClosesWithoutThem(t *testing.T) {
 				for ctx.Err() == nil && v.enter(ctx) == nil {
 					inFlight.Add(1)
 					if hanging.Load() {
-						time.Sleep(callTimeout)
+						time.Sleep(timeout)
 					} else {
 						time.Sleep(roundTrip)
 						v.succeeded(roundTrip)
@@ -43,7 +43,7 @@ func TestTheValveOpensWithRepliesAndClosesWithoutThem(t *testing.T) {
 			t.Errorf("in each round trip %v calls were in flight, want 1, doubling up to 16", got)
 		}
 		hanging.Store(true)
-		time.Sleep(callTimeout + 2*roundTrip)
+		time.Sleep(timeout + 2*roundTrip)
 		if got := inFlight.Load(); got != 1 {
 			t.Errorf("after the calls timed out, %d more went to a provider that hangs", got)
 		}
