@@ -3,8 +3,8 @@
 package broker
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -15,7 +15,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 // requestTimeout bounds one request, so that a lost leader costs seconds.
@@ -74,10 +73,7 @@ func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Optio
 	}
 	var err error
 	if b.conn, err = nats.Connect(url, append(options, extra...)...); err != nil {
-		if errors.Is(err, nats.ErrAuthorization) {
-			return nil, trouble.Stall("BrokerRefused", "NATS at %s refused the login: check spec.nats.external.credentialsSecretRef", url)
-		}
-		return nil, fmt.Errorf("NATS at %s is unreachable (%w): check that it runs, and spec.nats", url, err)
+		return nil, cmp.Or(faultIn(url, err), fmt.Errorf("NATS at %s is unreachable (%w): check that it runs, and spec.nats", url, err))
 	}
 	if b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout)); err != nil {
 		b.conn.Close()
@@ -98,7 +94,8 @@ func (b *Broker) Connected() error {
 	if b.conn.IsConnected() {
 		return nil
 	}
-	return fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", strings.Join(b.conn.Servers(), ","))
+	url := strings.Join(b.conn.Servers(), ",")
+	return cmp.Or(faultIn(url, b.conn.LastError()), fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", url))
 }
 
 // OnReconnect calls do each time that the connection comes back, until ctx ends.

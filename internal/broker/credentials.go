@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nkeys"
@@ -34,7 +35,7 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 			func(nonce []byte) ([]byte, error) {
 				key, err := nkeys.ParseDecoratedUserNKey([]byte(get("creds") + "\n"))
 				if err != nil {
-					return nil, err
+					return nil, trouble.Stall("SecretInvalid", "creds in Secret %q holds no user's seed: put the whole .creds file there", ref.Name)
 				}
 				return key.Sign(nonce)
 			}))
@@ -48,7 +49,11 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 	var certificate nats.TLSCertHandler
 	if first["tls.crt"] != "" {
 		certificate = func() (tls.Certificate, error) {
-			return tls.X509KeyPair([]byte(get("tls.crt")), []byte(get("tls.key")))
+			pair, err := tls.X509KeyPair([]byte(get("tls.crt")), []byte(get("tls.key")))
+			if err != nil {
+				return pair, trouble.Stall("SecretInvalid", "tls.crt and tls.key in Secret %q are not a pair (%v): put a certificate and its key there as PEM", ref.Name, err)
+			}
+			return pair, nil
 		}
 	}
 	var roots nats.RootCAsHandler
@@ -68,4 +73,21 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 		return nil, trouble.Stall("SecretInvalid", "Secret %q holds nothing for NATS: add username and password, token, creds, or ca.crt", ref.Name)
 	}
 	return options, nil
+}
+
+// faultIn returns the Fault behind a failure to connect, or nil if it is an outage.
+func faultIn(url string, err error) error {
+	if fault, ok := errors.AsType[*trouble.Fault](err); ok {
+		return fault
+	}
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return trouble.Stall("BrokerUntrusted", "the certificate of NATS at %s is not trusted (%v): put its CA as ca.crt in the Secret of spec.nats.external.credentialsSecretRef", url, invalid.Err)
+	}
+	switch {
+	case errors.Is(err, nats.ErrSecureConnWanted):
+		return trouble.Stall("BrokerUntrusted", "NATS at %s offers no TLS, which a tls:// URL, ca.crt or tls.crt asks for: turn it on at the server", url)
+	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
+		return trouble.Stall("BrokerRefused", "NATS at %s refused the login: check spec.nats.external.credentialsSecretRef", url)
+	}
+	return nil
 }

@@ -1,0 +1,180 @@
+package fault_test
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"math/big"
+	"net"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/nats-io/jwt/v2"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nkeys"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+type secret = map[string]string
+
+func TestExternalNATSLogins(t *testing.T) {
+	t.Parallel()
+	const password = "correct-horse"
+	ca, otherCA := newCertificate(t, nil), newCertificate(t, nil)
+	leaf := newCertificate(t, ca)
+	operator, creds, strangersCreds := newOperator(t)
+	withPassword := &server.Options{Username: "daybreak", Password: password}
+	withTLS := func(clients tls.ClientAuthType) *server.Options {
+		pool := x509.NewCertPool()
+		pool.AddCert(ca.Leaf)
+		return &server.Options{TLSTimeout: 30, TLSConfig: &tls.Config{Certificates: []tls.Certificate{leaf.Certificate}, ClientAuth: clients, ClientCAs: pool}}
+	}
+	for name, c := range map[string]struct {
+		server *server.Options
+		secret secret
+		// stall is the reason that a person must act, and names what the message points at.
+		stall, names string
+	}{
+		"a password":              {server: withPassword, secret: secret{"username": "daybreak\n", "password": password + "\r\n"}},
+		"a token":                 {server: &server.Options{Authorization: password}, secret: secret{"token": password}},
+		"a creds file":            {server: operator, secret: secret{"creds": creds}},
+		"a creds file with CRLF":  {server: operator, secret: secret{"creds": strings.ReplaceAll(creds, "\n", "\r\n")}},
+		"a private CA":            {server: withTLS(tls.NoClientCert), secret: secret{"ca.crt": ca.crt}},
+		"a client certificate":    {server: withTLS(tls.RequireAndVerifyClientCert), secret: secret{"ca.crt": ca.crt, "tls.crt": leaf.crt, "tls.key": leaf.key}},
+		"a wrong password":        {withPassword, secret{"username": "daybreak", "password": password + "s"}, "BrokerRefused", "credentialsSecretRef"},
+		"a stranger's creds file": {operator, secret{"creds": strangersCreds}, "BrokerRefused", "credentialsSecretRef"},
+		"creds that are none":     {operator, secret{"creds": password}, "SecretInvalid", "creds"},
+		"nothing of use":          {withPassword, secret{"pass": password}, "SecretInvalid", "password"},
+		"another CA":              {withTLS(tls.NoClientCert), secret{"ca.crt": otherCA.crt}, "BrokerUntrusted", "ca.crt"},
+		"a CA that is no PEM":     {withTLS(tls.NoClientCert), secret{"ca.crt": password}, "SecretInvalid", "ca.crt"},
+		"another's key":           {withTLS(tls.RequireAndVerifyClientCert), secret{"ca.crt": ca.crt, "tls.crt": leaf.crt, "tls.key": otherCA.key}, "SecretInvalid", "tls.key"},
+		"a server without TLS":    {withPassword, secret{"ca.crt": ca.crt, "username": "daybreak", "password": password}, "BrokerUntrusted", "TLS"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			url := startNATS(t, c.server.Clone(), freeAddress()).ClientURL()
+			b, err := broker.Connect(externalAt(url), campaign.StaticSecrets(map[string]secret{"nats": c.secret}))
+			if err == nil {
+				defer b.Close()
+				err = b.Configure(t.Context())
+			}
+			if c.stall == "" {
+				must(t, err)
+				return
+			}
+			if fault, ok := errors.AsType[*trouble.Fault](err); !ok || fault.Reason != c.stall || !strings.Contains(err.Error(), c.names) || strings.Contains(err.Error(), password) {
+				t.Errorf("got %#v; want %s, naming %s and no secret", err, c.stall, c.names)
+			}
+		})
+	}
+}
+
+func TestARotatedNATSPasswordNeedsNoRestart(t *testing.T) {
+	t.Parallel()
+	var password atomic.Pointer[string]
+	password.Store(new("old"))
+	address := freeAddress()
+	old := startNATS(t, &server.Options{Username: "daybreak", Password: "old"}, address)
+	b, err := broker.Connect(externalAt(old.ClientURL()), func(string) (secret, error) { return secret{"username": "daybreak", "password": *password.Load()}, nil })
+	must(t, err)
+	defer b.Close()
+
+	// The server changes first, and refuses the client several times.
+	old.Shutdown()
+	rotated := startNATS(t, &server.Options{Username: "daybreak", Password: "new"}, address)
+	await(t, "three refusals, and the error to say so", func() bool {
+		stats, err := rotated.Varz(nil)
+		fault, stalled := errors.AsType[*trouble.Fault](b.Connected())
+		return err == nil && stats.TotalConnections >= 3 && stalled && fault.Reason == "BrokerRefused"
+	})
+	password.Store(new("new"))
+	await(t, "the new password to be used", func() bool { return b.Configure(t.Context()) == nil })
+}
+
+func externalAt(url string) *campaign.Config {
+	external := &v1alpha1.ExternalNATS{URL: url, CredentialsSecretRef: &v1alpha1.LocalRef{Name: "nats"}}
+	return &campaign.Config{Name: "daily", Spec: spec{NATS: v1alpha1.NATS{External: external}}}
+}
+
+func startNATS(t *testing.T, options *server.Options, address string) *server.Server {
+	at, err := net.ResolveTCPAddr("tcp", address)
+	must(t, err)
+	options.Host, options.Port, options.AuthTimeout = at.IP.String(), at.Port, 30
+	options.JetStream, options.StoreDir, options.NoSigs, options.NoLog = true, t.TempDir(), true, true
+	s, err := server.NewServer(options)
+	must(t, err)
+	s.Start()
+	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
+	await(t, "NATS to start", func() bool { return s.ReadyForConnections(time.Second) })
+	return s
+}
+
+// newOperator returns a server that trusts one account, and creds files of that account and of another.
+func newOperator(t *testing.T) (options *server.Options, creds, strangersCreds string) {
+	pair := func(create func() (nkeys.KeyPair, error)) (nkeys.KeyPair, string) {
+		key, err := create()
+		must(t, err)
+		public, err := key.PublicKey()
+		must(t, err)
+		return key, public
+	}
+	sign := func(claims jwt.Claims, by nkeys.KeyPair) string {
+		token, err := claims.Encode(by)
+		must(t, err)
+		return token
+	}
+	credsOf := func(account nkeys.KeyPair) string {
+		user, public := pair(nkeys.CreateUser)
+		seed, err := user.Seed()
+		must(t, err)
+		file, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(public), account), seed)
+		must(t, err)
+		return string(file)
+	}
+	operator, operatorID := pair(nkeys.CreateOperator)
+	account, accountID := pair(nkeys.CreateAccount)
+	stranger, _ := pair(nkeys.CreateAccount)
+	_, systemID := pair(nkeys.CreateAccount)
+
+	claims, resolver := jwt.NewAccountClaims(accountID), &server.MemAccResolver{}
+	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit}
+	must(t, errors.Join(resolver.Store(accountID, sign(claims, operator)), resolver.Store(systemID, sign(jwt.NewAccountClaims(systemID), operator))))
+	return &server.Options{TrustedKeys: []string{operatorID}, AccountResolver: resolver, SystemAccount: systemID}, credsOf(account), credsOf(stranger)
+}
+
+type certificate struct {
+	tls.Certificate
+	crt, key string
+}
+
+// newCertificate returns a CA, or with an issuer a certificate for 127.0.0.1.
+func newCertificate(t *testing.T, issuer *certificate) *certificate {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotAfter: time.Now().Add(time.Hour), BasicConstraintsValid: true, IsCA: issuer == nil,
+	}
+	parent, signer := template, any(key)
+	if issuer != nil {
+		parent, signer = issuer.Leaf, issuer.PrivateKey
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, parent, &key.PublicKey, signer)
+	must(t, err)
+	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
+	must(t, err)
+	crt, keyPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
+	pair, err := tls.X509KeyPair(crt, keyPEM)
+	must(t, err)
+	return &certificate{pair, string(crt), string(keyPEM)}
+}
