@@ -212,7 +212,7 @@ func (g *generator) probe(ctx context.Context, j job) error {
 			ids = append(ids, j.IDs[among[rand.IntN(len(among))]])
 		}
 	}
-	readers, err := g.read(ctx, j, slices.Compact(ids))
+	readers, _, err := g.read(ctx, j, slices.Compact(ids))
 	if err != nil {
 		return otherError{err}
 	}

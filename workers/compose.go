@@ -58,7 +58,7 @@ type letters struct {
 	ended verdicts
 	// regenerate is true if some of those lost their stored reply, and go back a stage.
 	regenerate bool
-	// checkedAt is when the database showed the readers as still wanting mail.
+	// checkedAt is when the database was asked whether the readers still want mail.
 	checkedAt time.Time
 }
 
@@ -78,15 +78,16 @@ func (d *delivery) compose(ctx context.Context, waiting []int) (*letters, error)
 	if err != nil {
 		return nil, err
 	}
-	readers, err := d.read(ctx, d.job, ids)
+	readers, checkedAt, err := d.read(ctx, d.job, ids)
 	if err != nil {
 		return nil, err
 	}
 
-	l := &letters{ended: verdicts{}, items: map[int]string{}, checkedAt: time.Now(), messages: make([]*mail.Message, 0, len(ids)), at: make([]int, 0, len(ids))}
+	l := &letters{ended: verdicts{}, items: map[int]string{}, checkedAt: checkedAt, messages: make([]*mail.Message, 0, len(ids)), at: make([]int, 0, len(ids))}
 	var renderErr error
+	began := time.Now()
 	for i, at := range waiting {
-		if time.Since(l.checkedAt) > freshFor/2 { // A slow template: the next round does the rest.
+		if time.Since(began) > (freshFor-longestRead)/2 { // A slow template: the next round does the rest.
 			break
 		}
 		address, v, ok := screen(&readers[i])

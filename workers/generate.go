@@ -65,7 +65,7 @@ func (g *generator) generate(ctx context.Context, j job) error {
 	if err := g.awaitRecommender(ctx, j); err != nil {
 		return err
 	}
-	readers, err := g.read(ctx, j, j.IDsAt(waiting))
+	readers, _, err := g.read(ctx, j, j.IDsAt(waiting))
 	if err != nil {
 		return err
 	}

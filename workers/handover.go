@@ -14,13 +14,15 @@ import (
 )
 
 const (
-	// freshFor is how long after the recheck a call may still start. A sender
-	// that was frozen, or kept waiting by the broker, checks again instead.
-	freshFor = 4 * time.Second
-	// callTimeout bounds one call to the provider.
+	// freshFor is how long after the recheck began a call may still start. A
+	// sender that was frozen, or kept waiting by the broker, checks again instead.
+	freshFor = 10 * time.Second
+	// longestRead leaves some of that for rendering and marking.
+	longestRead = 7 * time.Second
+	// callTimeout is how long after the recheck began a call is cut off, or not even made if the sender froze just short of it.
 	callTimeout = 30 * time.Second
-	// markLife outlasts any call that starts while its recheck is fresh.
-	markLife = freshFor + callTimeout + 6*time.Second
+	// markLife outlasts any call, with time to settle it.
+	markLife = callTimeout + 10*time.Second
 )
 
 // attempt is one call to the provider.
@@ -61,7 +63,7 @@ func (d *delivery) handOver(ctx context.Context, l *letters, began time.Time) er
 		}
 		l.ended, next.endedAt, previous = nil, d.broker.Now(), next
 		if marked && fresh() {
-			d.call(finishing, next, began)
+			d.call(finishing, next, began, l.checkedAt.Add(callTimeout))
 			began = time.Now()
 		}
 	}
@@ -80,8 +82,8 @@ func (d *delivery) insist(ctx context.Context, edit func(*ledger.Entry) bool) er
 	}
 }
 
-func (d *delivery) call(ctx context.Context, a *attempt, began time.Time) {
-	calling, cancel := context.WithTimeout(ctx, callTimeout)
+func (d *delivery) call(ctx context.Context, a *attempt, began, deadline time.Time) {
+	calling, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	start := time.Now()
 	a.results, a.err = d.provider.Send(calling, a.messages)

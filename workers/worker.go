@@ -203,20 +203,24 @@ func (w *worker) when(j job) audience.When {
 	return audience.When{Now: w.broker.Now(), Date: string(j.Date), TargetAt: j.TargetAt}
 }
 
-// read returns what the database and the suppressions now say of some of a chunk's readers.
-func (w *worker) read(ctx context.Context, j job, ids []string) ([]audience.Reader, error) {
+// read returns what the database and the suppressions say of some of a chunk's
+// readers. The answer may be as old as the question, so it returns when that was asked.
+func (w *worker) read(ctx context.Context, j job, ids []string) (_ []audience.Reader, askedAt time.Time, err error) {
 	var readers *audience.Readers
-	err := w.database.call(ctx, func() (err error) {
-		readers, err = w.db.Read(ctx, w.when(j), ids)
+	err = w.database.call(ctx, func() (err error) {
+		askedAt = time.Now()
+		if readers, err = w.db.Read(ctx, w.when(j), ids); err == nil && time.Since(askedAt) > longestRead {
+			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", longestRead)
+		}
 		return err
 	})
 	if err == nil {
 		err = w.checkColumns(ctx, readers.Columns)
 	}
 	if err != nil {
-		return nil, err
+		return nil, askedAt, err
 	}
-	return readers.Rows, w.suppress(ctx, j.terms, readers.Rows)
+	return readers.Rows, askedAt, w.suppress(ctx, j.terms, readers.Rows)
 }
 
 // suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.

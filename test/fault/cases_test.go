@@ -53,11 +53,8 @@ func TestAFrozenSenderThatWakesCallsNobody(t *testing.T) {
 	s.start(1)
 	sender <- s.workers[campaign.Send][0]
 	await(t, "the mark", func() bool { return isClosed(frozen) })
-	awake := time.After(10 * time.Second) // By the sender's own clock, its recheck is stale by then.
-	s.exec(`UPDATE users SET unsubscribed = true`)
-	for reader := 1; reader <= s.Readers; reader++ {
-		s.OptedOut(reader)
-	}
+	awake := time.After(stale)
+	s.everyoneOptsOut()
 	s.nats.setClock(s.nats.now().Add(time.Minute))
 	s.await("the mark to run out", func(st *v1alpha1.DigestCampaignStatus) bool {
 		return s.Day(st).Reasons[ledger.ReasonSenderLost] == int64(s.Readers)
@@ -67,9 +64,7 @@ func TestAFrozenSenderThatWakesCallsNobody(t *testing.T) {
 
 	// It knows that it made no call, so the readers do not stay unknown.
 	s.await("the truth", func(st *v1alpha1.DigestCampaignStatus) bool { return s.Day(st).Unknown == 0 })
-	if day, _ := s.audit(); s.Received.Load() > 0 || day.Skipped["unsubscribed"] != int64(s.Readers) {
-		t.Errorf("the provider took %d mails; the status has %+v", s.Received.Load(), day)
-	}
+	s.wantNoMail()
 }
 
 func TestARestoredClusterRepeatsNoDigest(t *testing.T) {
@@ -98,5 +93,44 @@ func TestARestoredClusterRepeatsNoDigest(t *testing.T) {
 	})
 	if day, _ := s.audit(); day.Reasons[ledger.ReasonLedgerRestored] < 500 {
 		t.Errorf("the status has %+v", day)
+	}
+}
+
+// The database answers from before everyone opted out, and takes long over it. A sender that is frozen while it reads sees the same.
+func TestAnAnswerThatIsSlowToComeIsNotSentOn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, &world.World{Readers: 50}, func(s *spec) {
+		s.Shards, s.Schedule.LeadWindow.Duration = 1, 10*time.Minute
+		s.Audience.Query = `SELECT *, (SELECT pg_advisory_xact_lock_shared(1)::text) AS waited FROM users`
+	})
+	s.start(1)
+	s.await("the digests", func(st *v1alpha1.DigestCampaignStatus) bool { return s.Day(st).Generated == int64(s.Readers) })
+	end(syscall.SIGTERM, s.workers[campaign.Shard]...) // So that what waits below is no census.
+	lock, err := s.db.DB.Begin()
+	must(t, err)
+	_, err = lock.Exec(`SELECT pg_advisory_xact_lock(1)`)
+	must(t, err)
+	s.nats.setClock(world.Target)
+	await(t, "the sender's recheck", func() bool { return len(s.ids(`SELECT pid FROM pg_locks WHERE NOT granted`)) > 0 })
+	s.everyoneOptsOut()
+	time.Sleep(stale)
+	must(t, lock.Rollback())
+	s.wantNoMail()
+}
+
+// stale is longer than a sender trusts its recheck, by its own clock.
+const stale = 12 * time.Second
+
+func (s *site) everyoneOptsOut() {
+	s.exec(`UPDATE users SET unsubscribed = true`)
+	for reader := 1; reader <= s.Readers; reader++ {
+		s.OptedOut(reader)
+	}
+}
+
+func (s *site) wantNoMail() {
+	s.Helper()
+	if day, _ := s.audit(); s.Received.Load() > 0 || day.Skipped["unsubscribed"] != int64(s.Readers) {
+		s.Errorf("the provider took %d mails; the status has %+v", s.Received.Load(), day)
 	}
 }

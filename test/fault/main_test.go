@@ -6,6 +6,7 @@ package fault_test
 import (
 	"context"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"os"
@@ -38,6 +39,8 @@ const (
 func TestMain(m *testing.M) {
 	program := os.Getenv(programVariable)
 	if program == "" {
+		// These tests mostly wait, so more of them than there are cores can run at once.
+		_ = flag.Set("test.parallel", "4") // The testing package has defined it, and parses the command line later.
 		os.Exit(m.Run())
 	}
 	go func() { // Standard input closes when the tests end, however they end.

@@ -36,7 +36,7 @@ func newProcess(t *testing.T, dir, name, program string, args ...string) *proces
 			t.Errorf("%s ended by itself", name)
 		}
 		p.kill()
-		if log, _ := os.ReadFile(p.log); t.Failed() {
+		if log, _ := os.ReadFile(p.log); t.Failed() && len(log) > 0 && program != "nats" { // With -artifacts, every log is kept.
 			t.Logf("the end of the log of %s:\n%s", name, log[max(0, len(log)-1500):])
 		}
 	})

@@ -215,7 +215,7 @@ func TestReadersWhoLeaveDuringAnOutageAreNotMailedAfterIt(t *testing.T) {
 				for reader := 1; reader <= r.Readers; reader += 3 {
 					r.optOut(reader)
 				}
-				time.Sleep(10 * time.Second)
+				time.Sleep(15 * time.Second)
 				mend()
 				if day, _ := r.audit(); day.Sent != 200 || day.Skipped["unsubscribed"] != 100 {
 					r.Errorf("the status has %+v", day)

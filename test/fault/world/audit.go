@@ -13,8 +13,8 @@ import (
 )
 
 // sendTakes is the longest time from a send's beginning, which is its recheck,
-// to its request's arrival: four seconds by the sender's rule, and one on the way.
-const sendTakes = 5 * time.Second
+// to its request's arrival: ten seconds by the sender's rule, and one on the way.
+const sendTakes = 11 * time.Second
 
 // Day returns the status of the date, which is zero if the status lacks it.
 func (w *World) Day(st *v1alpha1.DigestCampaignStatus) v1alpha1.Day {
