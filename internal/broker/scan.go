@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 )
 
@@ -73,7 +74,8 @@ func (s *Store) drain(ctx context.Context, consumer jetstream.Consumer, visit fu
 				return err
 			}
 		}
-		if err := batch.Error(); err != nil {
+		// In a cluster, a request can be quicker than the news that its consumer exists.
+		if err := batch.Error(); err != nil && !errors.Is(err, nats.ErrNoResponders) {
 			return err
 		}
 		if delivered > before {
