@@ -10,7 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -57,6 +57,8 @@ type worker struct {
 	templates  *render.Set
 	metrics    *metrics
 	suppressed *suppress.List
+	// readable is the id of a reader whose row this process has read.
+	readable atomic.Pointer[string]
 
 	database, template, storage *dependency
 }
@@ -201,43 +203,6 @@ func (w *worker) waitFor(ctx context.Context, at time.Time) error {
 
 func (w *worker) when(j job) audience.When {
 	return audience.When{Now: w.broker.Now(), Date: string(j.Date), TargetAt: j.TargetAt}
-}
-
-// read returns what the database and the suppressions say of some of a chunk's
-// readers. The answer may be as old as the question, so it returns when that was asked.
-func (w *worker) read(ctx context.Context, j job, ids []string) (_ []audience.Reader, askedAt time.Time, err error) {
-	var readers *audience.Readers
-	err = w.database.call(ctx, func() (err error) {
-		askedAt = time.Now()
-		if readers, err = w.db.Read(ctx, w.when(j), ids); err == nil && time.Since(askedAt) > longestRead {
-			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", longestRead)
-		}
-		return err
-	})
-	if err == nil {
-		err = w.checkColumns(ctx, readers.Columns)
-	}
-	if err != nil {
-		return nil, askedAt, err
-	}
-	return readers.Rows, askedAt, w.suppress(ctx, j.terms, readers.Rows)
-}
-
-// suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.
-func (w *worker) suppress(ctx context.Context, terms broker.Terms, readers []audience.Reader) error {
-	var staleness time.Duration
-	if !slices.Contains(w.Config.Roles(), campaign.Feedback) { // Nothing is adding to the list.
-		staleness = 10 * time.Second
-	}
-	if err := w.suppressed.Sync(ctx, terms.Since, staleness); err != nil {
-		return err
-	}
-	for i := range readers {
-		if r := &readers[i]; r.Skip == "" {
-			r.Skip = w.suppressed.Why(r.ID, r.Email)
-		}
-	}
-	return nil
 }
 
 func (w *worker) checkColumns(ctx context.Context, columns []string) error {

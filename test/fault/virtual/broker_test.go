@@ -26,8 +26,7 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 				run(t, 600, func(r *rig) {
 					r.chunkSize = 20
 					// The second cohort's delivery opens five minutes after the first's.
-					_, err := r.db.DB.Exec(`UPDATE users SET time_zone = '-00:05' WHERE id % 2 = 0`)
-					r.must(err)
+					r.exec(`UPDATE users SET time_zone = '-00:05' WHERE id % 2 = 0`)
 					r.start()
 					data, incident := r.TempDir(), "had lost the ledger"
 					if !copyAt.IsZero() {

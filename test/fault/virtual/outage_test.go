@@ -41,20 +41,13 @@ func brokerIsDown(r *rig) func() {
 	return r.startBroker
 }
 
-func (r *rig) exec(statement string) {
-	r.Helper()
-	_, err := r.db.DB.Exec(statement)
-	r.must(err)
-}
-
 func perReader(s *spec) {
 	s.Recommender.HTTP.URL, s.Recommender.HTTP.BatchURL = "http://127.0.0.1:0/users/{{ .User.id }}/digest", ""
 }
 
 // The first half of the readers is due at 08:00, and the second at 08:02.
 func twoCohorts(r *rig) {
-	_, err := r.db.DB.Exec(`UPDATE users SET time_zone = '-00:02' WHERE id > ?`, r.Readers/2)
-	r.must(err)
+	r.exec(`UPDATE users SET time_zone = '-00:02' WHERE id > ?`, r.Readers/2)
 }
 
 func TestAnOutageUsesUpNoReader(t *testing.T) {

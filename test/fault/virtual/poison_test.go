@@ -4,8 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
@@ -37,11 +38,44 @@ func TestPoisonedReadersHoldUpNobody(t *testing.T) {
 	}
 }
 
-func (r *rig) connect() *broker.Broker {
-	r.Helper()
-	b, err := broker.Connect(r.cfg, r.secrets, nats.InProcessServer(r.nats.Load()))
-	r.must(err)
-	return b
+// SQLite refuses so large a blob, as PostgreSQL does a bad cast.
+const failsWherePoisoned = `SELECT *, length(zeroblob(iif(name = 'poison', 2e9, 1))) AS size FROM users`
+
+func TestARowThatTheQueryFailsOnHoldsUpNobody(t *testing.T) {
+	for name, c := range map[string]struct {
+		at    time.Time
+		where string
+		count int64
+	}{
+		"one, before generating": {lead.Add(tick), "id = 250", 1},
+		"one, before sending":    {opens.Add(-tick), "id = 1", 1},
+		"a whole chunk":          {opens.Add(-tick), "id BETWEEN 201 AND 300", 100},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, 1000, func(r *rig) {
+				r.edit(func(s *spec) { s.Audience.Query = failsWherePoisoned })
+				r.start()
+				until(c.at)
+				r.exec(`UPDATE users SET name = 'poison' WHERE ` + c.where)
+				if day, _ := r.audit(); day.Reasons["rowRejected"] != c.count || day.OnTime != int64(r.Readers)-c.count {
+					r.Errorf("want %d failed, and the rest on time; the status has %+v", c.count, day)
+				}
+			})
+		})
+	}
+}
+
+func TestAQueryThatFailsOnEveryRowUsesUpNoReader(t *testing.T) {
+	run(t, 300, func(r *rig) {
+		r.edit(func(s *spec) { s.Audience.Query, s.RateLimits.SendPerSecond = failsWherePoisoned, 10 })
+		r.start()
+		until(opens.Add(5 * time.Second))
+		r.exec(`UPDATE users SET name = 'poison'`)
+		time.Sleep(3 * time.Minute)
+		r.wantCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue, "ValueRejected")
+		r.exec(`UPDATE users SET name = 'mended'`)
+		r.wantAllSent()
+	})
 }
 
 func TestDamageInTheBrokerHoldsUpNobody(t *testing.T) {

@@ -170,9 +170,14 @@ func (r *rig) restore(data string) {
 	r.startBroker()
 }
 
-func (r *rig) optOut(reader int) {
-	_, err := r.db.DB.Exec(`UPDATE users SET unsubscribed = true WHERE id = ?`, reader)
+func (r *rig) exec(statement string, args ...any) {
+	r.Helper()
+	_, err := r.db.DB.Exec(statement, args...)
 	r.must(err)
+}
+
+func (r *rig) optOut(reader int) {
+	r.exec(`UPDATE users SET unsubscribed = true WHERE id = ?`, reader)
 	r.OptedOut(reader)
 }
 
@@ -220,12 +225,18 @@ func (r *rig) complete() v1alpha1.Day {
 	return r.day()
 }
 
+func (r *rig) connect() *broker.Broker {
+	r.Helper()
+	b, err := broker.Connect(r.cfg, r.secrets, nats.InProcessServer(r.nats.Load()))
+	r.must(err)
+	return b
+}
+
 // audit waits for the day's end, and checks the promises.
 func (r *rig) audit() (v1alpha1.Day, []ledger.Progress) {
 	r.Helper()
 	day := r.complete()
-	b, err := broker.Connect(r.cfg, r.secrets, nats.InProcessServer(r.nats.Load()))
-	r.must(err)
+	b := r.connect()
 	defer b.Close()
 	return day, r.Audit(r, ledger.New(b), day)
 }

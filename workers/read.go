@@ -1,0 +1,102 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/database"
+	"daybreak.email/daybreak/internal/trouble"
+)
+
+var errRowRejected = trouble.Refuse("rowRejected", "spec.audience.query fails on a value in the reader's row")
+
+// read returns what the database and the suppressions say of some of a chunk's
+// readers. The answer may be as old as the question, so it returns when that was asked.
+func (w *worker) read(ctx context.Context, j job, ids []string) (_ []audience.Reader, askedAt time.Time, err error) {
+	var readers *audience.Readers
+	err = w.database.call(ctx, func() (err error) {
+		askedAt = time.Now()
+		if readers, err = w.readAround(ctx, w.when(j), ids); err == nil && time.Since(askedAt) > longestRead {
+			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", longestRead)
+		}
+		return err
+	})
+	if err == nil {
+		err = w.checkColumns(ctx, readers.Columns)
+	}
+	if err != nil {
+		return nil, askedAt, err
+	}
+	return readers.Rows, askedAt, w.suppress(ctx, j.terms, readers.Rows)
+}
+
+// readAround is DB.Read, except that a row on which the query fails, as with a
+// bad cast, ends only its own reader. That takes proof that it works for others.
+func (w *worker) readAround(ctx context.Context, when audience.When, ids []string) (*audience.Readers, error) {
+	all := &audience.Readers{}
+	var rejection error
+	var read func(ids []string) error
+	read = func(ids []string) error {
+		some, err := w.db.Read(ctx, when, ids)
+		switch {
+		case err == nil:
+			if i := slices.IndexFunc(some.Rows, func(r audience.Reader) bool { return r.Fields != nil }); i >= 0 {
+				w.readable.Store(&ids[i])
+			}
+			all.Columns, all.Rows = some.Columns, append(all.Rows, some.Rows...)
+		case !rejected(err) || len(ids) == 0:
+			return err
+		case len(ids) == 1:
+			rejection, all.Rows = err, append(all.Rows, audience.Reader{ID: ids[0], Err: errRowRejected})
+		default:
+			if err := read(ids[:len(ids)/2]); err != nil {
+				return err
+			}
+			return read(ids[len(ids)/2:])
+		}
+		return nil
+	}
+	if err := read(ids); err != nil || rejection == nil {
+		return all, err
+	}
+	witness := w.readable.Load()
+	if witness == nil {
+		return nil, rejection
+	}
+	proof, err := w.db.Read(ctx, when, []string{*witness})
+	if err != nil || proof.Rows[0].Fields == nil {
+		return nil, rejection
+	}
+	w.Log.Warn("the query fails for some readers", "error", trouble.Scrub(rejection.Error()))
+	all.Columns = proof.Columns
+	return all, nil
+}
+
+// rejected reports whether a statement failed on a value, and may work for other rows.
+func rejected(err error) bool {
+	fault, ok := errors.AsType[*trouble.Fault](err)
+	return ok && fault.Reason == database.ValueRejected
+}
+
+// suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.
+func (w *worker) suppress(ctx context.Context, terms broker.Terms, readers []audience.Reader) error {
+	var staleness time.Duration
+	if !slices.Contains(w.Config.Roles(), campaign.Feedback) { // Nothing is adding to the list.
+		staleness = 10 * time.Second
+	}
+	if err := w.suppressed.Sync(ctx, terms.Since, staleness); err != nil {
+		return err
+	}
+	for i := range readers {
+		if r := &readers[i]; r.Skip == "" {
+			r.Skip = w.suppressed.Why(r.ID, r.Email)
+		}
+	}
+	return nil
+}
