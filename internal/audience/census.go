@@ -14,7 +14,7 @@ import (
 const NoHour = -1
 
 const (
-	maxGroups = 5000
+	maxGroups = 20_000
 
 	// The database draws sampledPerShard ids for each shard, which makes shards
 	// even to about 3%. Memory holds keptPerShard of them.
@@ -41,7 +41,7 @@ type Census struct {
 	Columns []string `json:"columns"`
 	// Counts is ordered by zone and hour.
 	Counts []Count `json:"counts"`
-	// Bounds is at most shards-1 ascending ids. See ShardRange.
+	// Bounds is at most shards-1 ascending ids, in a form that only this package reads. See ShardRange.
 	Bounds []string `json:"bounds,omitempty"`
 	// Advice says what makes the query costly, and how to fix it. Its text
 	// changes only when the query's plan does.
@@ -120,9 +120,13 @@ func (v *view) bounds(ctx context.Context, w When, rows int64, shards int) ([]st
 		return nil
 	})
 	var bounds []string
+	var mark string
+	if v.id.Kind == database.Text {
+		mark = textOrder
+	}
 	for shard := 1; shard < shards; shard++ {
 		if i := shard * len(kept) / shards; i > 0 {
-			bounds = append(bounds, kept[i])
+			bounds = append(bounds, mark+kept[i])
 		}
 	}
 	return slices.Compact(bounds), err

@@ -154,7 +154,7 @@ func TestTooManyGroupsAreRefused(t *testing.T) {
 			f.Errorf("%d groups", len(counts))
 		}
 		_, err := f.open(query+f.series(maxGroups+1)).Census(f.Context(), when, 1)
-		f.fault(err, database.QueryInvalid, "5000", "time_zone")
+		f.fault(err, database.QueryInvalid, "20000", "time_zone")
 	})
 }
 
@@ -191,6 +191,24 @@ func TestShardsAreEvenAndCoverEveryKindOfID(t *testing.T) {
 			}
 			f.equal("a shard past the last", f.selected(db, ShardRange(bounds, shards), utc, 10), "[]")
 		}
+	})
+}
+
+func TestShardsKeepTheirReadersWhenACastIsRemoved(t *testing.T) {
+	onEach(t, func(f fixture) {
+		f.table("recast", "id bigint PRIMARY KEY", "SELECT n FROM "+f.series(150))
+		plain := f.open("SELECT id, " + others + " FROM recast")
+		cast := f.open("SELECT " + f.pick("id::text", "CAST(id AS CHAR)", "CAST(id AS TEXT)") + " AS id, " + others + " FROM recast")
+		bounds := f.census(cast, 8).Bounds
+		for shard := range len(bounds) + 1 {
+			before, after := f.selected(cast, ShardRange(bounds, shard), utc, 7), f.selected(plain, ShardRange(bounds, shard), utc, 7)
+			slices.Sort(after)
+			f.equal("the shard's readers", after, fmt.Sprint(before))
+			found, err := plain.ShardOf(f.Context(), bounds, after[0])
+			f.ok(err)
+			f.equal("the shard of its first", found, fmt.Sprint(shard))
+		}
+		f.fault(cast.Select(f.Context(), when, ShardRange(f.census(plain, 8).Bounds, 1), utc, 10, nil), database.QueryInvalid, "another type")
 	})
 }
 

@@ -11,6 +11,9 @@ import (
 	"daybreak.email/daybreak/internal/trouble"
 )
 
+// Gone is the Skip of a reader whom the query no longer returns.
+const Gone = "gone"
+
 // maxRowBytes bounds the text in one reader's row.
 const maxRowBytes = 64 << 10
 
@@ -51,7 +54,7 @@ func (db *DB) Read(ctx context.Context, w When, ids []string) (*Readers, error) 
 	}
 	rows, places := make([]Reader, len(ids)), make(map[string]int, len(ids))
 	for i, id := range ids {
-		rows[i], places[id] = Reader{ID: id, Skip: "gone"}, i
+		rows[i], places[id] = Reader{ID: id, Skip: Gone}, i
 	}
 	idColumn := slices.Index(v.names, "id")
 	err = v.run(ctx, w, v.lookup, database.Params{"_ids": v.id.Values(ids)}, lookupTimeout, func(_ []database.Column, row []any) error {
@@ -60,7 +63,7 @@ func (db *DB) Read(ctx context.Context, w When, ids []string) (*Readers, error) 
 			return nil
 		}
 		reader := v.reader(ids[i], row)
-		if earlier := rows[i].Skip; earlier != "gone" {
+		if earlier := rows[i].Skip; earlier != Gone {
 			reader = Reader{ID: ids[i], Skip: cmp.Or(earlier, reader.Skip), Err: errDuplicateID}
 		}
 		rows[i] = reader

@@ -14,6 +14,10 @@ import (
 	"daybreak.email/daybreak/internal/trouble"
 )
 
+// textOrder starts a bound that was cut from ids sorted as text. A date's bounds
+// outlive edits of the query, and read in another order its shards would overlap.
+const textOrder = "'"
+
 // Range is the ids from From up to, but without, To. A nil end is open.
 type Range struct{ From, To *string }
 
@@ -47,19 +51,19 @@ func (db *DB) Select(ctx context.Context, w When, r Range, groups []Group, pageS
 		return err
 	}
 	id, params := v.ref("id"), database.Params{}
-	where, lower := v.inGroups(groups, params)+" AND "+eligible(v.filters()), ""
+	where := v.inGroups(groups, params) + " AND " + eligible(v.filters())
 	if r.From != nil {
-		lower = " AND " + id + " >= :_from"
+		where += " AND " + v.ordered(*r.From) + " >= :_from"
 		params["_from"], err = v.bound(*r.From)
 	}
 	if r.To != nil && err == nil {
-		where += " AND " + id + " < :_to"
+		where += " AND " + v.ordered(*r.To) + " < :_to"
 		params["_to"], err = v.bound(*r.To)
 	}
-	for full := true; full && err == nil; lower = " AND " + id + " > :_from" {
+	for full, after := true, ""; full && err == nil; after = " AND " + id + " > :_after" {
 		var ids []string
 		var last any
-		statement := v.selecting(id, fmt.Sprintf("WHERE %s%s ORDER BY 1 LIMIT %d", where, lower, max(1, pageSize)))
+		statement := v.selecting(id, fmt.Sprintf("WHERE %s%s ORDER BY 1 LIMIT %d", where, after, max(1, pageSize)))
 		err = v.run(ctx, w, statement, params, pageTimeout, func(_ []database.Column, row []any) error {
 			ids, last = append(ids, database.Key(row[0])), row[0]
 			return nil
@@ -71,16 +75,35 @@ func (db *DB) Select(ctx context.Context, w When, r Range, groups []Group, pageS
 		if v.conn.Dialect != database.SQLite {
 			last, _ = v.id.Value(ids[len(ids)-1])
 		}
-		params["_from"], full = last, len(ids) >= pageSize
+		params["_after"], full = last, len(ids) >= pageSize
 		// DISTINCT would cost some planners the order of the index.
 		err = fn(slices.Compact(ids))
 	}
 	return err
 }
 
-func (v *view) bound(id string) (any, error) {
+// uncast reports whether a bound was cut while the query cast its integer ids to
+// text. That date keeps their order as text, at the cost that it had.
+func (v *view) uncast(bound string) bool {
+	return strings.HasPrefix(bound, textOrder) && v.id.Kind == database.Integer
+}
+
+// ordered returns the SQL that compares with a bound.
+func (v *view) ordered(bound string) string {
+	if v.uncast(bound) {
+		return v.text("id")
+	}
+	return v.ref("id")
+}
+
+func (v *view) bound(bound string) (any, error) {
+	id, wasText := strings.CutPrefix(bound, textOrder)
+	if v.uncast(bound) {
+		return id, nil
+	}
+	// UUIDs and bytes sort as their text does. Numbers do not.
 	value, ok := v.id.Value(id)
-	if !ok {
+	if !ok || (v.id.Kind == database.Text && !wasText) {
 		return nil, trouble.Stall(database.QueryInvalid,
 			"%s returns ids of another type than when this date's shards were cut: undo the edit, and make it again as a new campaign", queryField)
 	}
@@ -140,6 +163,9 @@ func (db *DB) ShardOf(ctx context.Context, bounds []string, id string) (int, err
 	statement := v.selecting(v.ref("id")+" AS id", "LIMIT 0").
 		Inside("SELECT 1 FROM (SELECT id FROM (", ") AS typed UNION ALL SELECT :_id LIMIT 1) AS one WHERE id < :_bound")
 	shard := sort.Search(len(bounds), func(i int) bool {
+		if v.uncast(bounds[i]) {
+			return textOrder+id < bounds[i]
+		}
 		bound, invalid := v.bound(bounds[i])
 		if err = cmp.Or(err, invalid); err != nil {
 			return true
