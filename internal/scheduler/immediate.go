@@ -3,6 +3,7 @@ package scheduler
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/audience"
@@ -17,6 +18,8 @@ type immediate struct {
 	// left holds the cohorts that are still to be entered, once counted is true.
 	left    []*ledger.Cohort
 	counted bool
+	// hastened holds the chunks that have been made due. A time that they get later is a retry's.
+	hastened sync.Map
 }
 
 func (s *session) immediateStart() time.Time {
@@ -30,8 +33,8 @@ func (s *session) immediateStart() time.Time {
 // date already holds are left out at the shard stage, as always.
 func (s *session) planImmediate(ctx context.Context) error {
 	state := &s.planner.immediate
-	census := s.census()
-	if census == nil || census.At.Before(s.immediateStart()) {
+	census := s.view.Census
+	if census == nil || census.Config != s.hash || census.At.Before(s.immediateStart()) {
 		return nil
 	}
 	if !state.counted {
@@ -54,20 +57,33 @@ func (s *session) hurried(cohort *ledger.Cohort) bool {
 	})
 }
 
-// hurry makes a chunk that the schedule planned for later due now.
+// planned reports whether a chunk still waits for a time that the schedule gave it.
+func (s *session) planned(cohort *ledger.Cohort, key ledger.Key, next *ledger.Next) bool {
+	if cohort.Send.Length() == 0 || !(next.SendAt.After(s.now) || next.GenerateBy.After(s.now)) {
+		return false
+	}
+	_, hastened := s.planner.immediate.hastened.Load(key)
+	return !hastened
+}
+
+// hurry makes such a chunk due now.
 func (s *session) hurry(ctx context.Context, key ledger.Key) error {
-	return s.amend(ctx, key, func(e *ledger.Entry) bool {
+	err := s.amend(ctx, key, func(e *ledger.Entry) bool {
 		e.Generate, e.SendAt = schedule.Span{From: s.now, To: s.now}, s.now
 		if e.Opens.After(s.now) {
 			e.Opens = s.now
 		}
 		return true
 	})
+	if err == nil {
+		s.planner.immediate.hastened.Store(key, true)
+	}
+	return err
 }
 
 // settled reports whether sending now is over.
 func (s *session) settled() bool {
-	if state := s.planner.immediate; !state.counted || len(state.left) > 0 || s.stages[campaign.Send].queue.Held > 0 {
+	if state := &s.planner.immediate; !state.counted || len(state.left) > 0 || s.stages[campaign.Send].queue.Held > 0 {
 		return false
 	}
 	for _, day := range s.view.Days {

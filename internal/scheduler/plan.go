@@ -20,11 +20,17 @@ const lookBack, lookAhead = 2, 8
 // planner is the state of the census and planning steps.
 type planner struct {
 	censusAskedAt time.Time
+	// editedAt is when the census was first seen to be of another query.
+	editedAt time.Time
+	// began is when this mode last took over from the other.
+	began time.Time
 	// watched is the time up to which all that was due has been planned.
 	watched time.Time
 	// unplanned caches the cohorts that the ledger lacks, for one basis.
 	unplanned []*ledger.Cohort
 	basis     basis
+	// moved holds the cohorts that an edit of the schedule has moved into the past.
+	moved     map[*ledger.Cohort]bool
 	immediate immediate
 }
 
@@ -52,40 +58,68 @@ func (s *session) askForCensus(ctx context.Context) error {
 	return s.broker.Publish(ctx, campaign.Shard, broker.Event{CensusSince: since}, s.now)
 }
 
-// census returns the census if it counted the current query, and otherwise nil.
-func (s *session) census() *ledger.Census {
-	if c := s.view.Census; c != nil && c.Query == s.cfg.Spec.Audience.Query {
-		return c
+// canPlan reports whether there is a census to plan from. After an edit of the
+// query a new one is worth waiting a tick for, but no longer: readers that a
+// broken query keeps from their mail must still be accounted for.
+func (s *session) canPlan() bool {
+	p, census := &s.planner, s.view.Census
+	if census == nil || census.Query == s.cfg.Spec.Audience.Query {
+		p.editedAt = time.Time{}
+		return census != nil
 	}
-	return nil
+	if p.editedAt.IsZero() {
+		p.editedAt = s.now
+	}
+	return s.now.Sub(p.editedAt) > max(schedule.Tick(s.cfg.Spec.Schedule), time.Minute)
 }
 
 // upcoming returns the cohorts that are still to be planned, in order of target.
 func (s *session) upcoming() []*ledger.Cohort {
 	p := &s.planner
-	current := basis{cfg: s.cfg, census: s.census(), today: schedule.DateOf(s.now)}
+	current := basis{cfg: s.cfg, census: s.view.Census, today: schedule.DateOf(s.now)}
 	if current.census == nil || s.opts.SendNow {
 		return nil
 	}
 	for _, day := range s.view.Days {
 		current.cohorts += len(day.Cohorts)
 	}
-	if current != p.basis {
-		p.basis, p.unplanned = current, nil
-		for ahead := -lookBack; ahead <= lookAhead; ahead++ {
-			date := current.today.Add(ahead)
-			p.unplanned = append(p.unplanned, Cohorts(&s.cfg.Spec, date, s.unplannedGroups(date, current.census))...)
-		}
-		slices.SortStableFunc(p.unplanned, byTarget)
-	}
-	// The ledger cannot say who was mailed before it began. And a cohort that
-	// expired while a scheduler watched was not missed: it did not exist yet, or
-	// the campaign was suspended.
 	watched := schedule.Later(p.watched, s.view.Watched)
+	if current != p.basis {
+		p.basis = current
+		s.regroup(watched)
+	}
+	// The ledger cannot say who was mailed before it began, or while the other
+	// mode ran. And a cohort that expired while a scheduler watched was not
+	// missed: it did not exist yet, or the campaign was suspended.
+	began := schedule.Later(s.identity.Began, p.began)
 	p.unplanned = slices.DeleteFunc(p.unplanned, func(c *ledger.Cohort) bool {
-		return c.Opens.Before(s.identity.Began) || !c.Expires.After(watched)
+		return c.Opens.Before(began) || (!c.Expires.After(watched) && !p.moved[c])
 	})
 	return p.unplanned
+}
+
+// regroup works out the unplanned cohorts anew.
+func (s *session) regroup(watched time.Time) {
+	type dated struct {
+		schedule.Date
+		audience.Group
+	}
+	p, awaited := &s.planner, map[dated]bool{}
+	for _, cohort := range p.unplanned {
+		for _, group := range cohort.Groups {
+			awaited[dated{cohort.Date, group.Group}] = true
+		}
+	}
+	p.unplanned, p.moved = nil, map[*ledger.Cohort]bool{}
+	for ahead := -lookBack; ahead <= lookAhead; ahead++ {
+		date := p.basis.today.Add(ahead)
+		for _, cohort := range Cohorts(&s.cfg.Spec, date, s.unplannedGroups(date, p.basis.census)) {
+			p.unplanned = append(p.unplanned, cohort)
+			p.moved[cohort] = !cohort.Expires.After(watched) &&
+				slices.ContainsFunc(cohort.Groups, func(g audience.Count) bool { return awaited[dated{date, g.Group}] })
+		}
+	}
+	slices.SortStableFunc(p.unplanned, byTarget)
 }
 
 func (s *session) unplannedGroups(date schedule.Date, census *ledger.Census) []audience.Count {
@@ -109,11 +143,11 @@ func (s *session) plan(ctx context.Context) error {
 	if s.opts.SendNow {
 		return s.planImmediate(ctx)
 	}
-	if s.census() == nil {
+	if !s.canPlan() {
 		return nil
 	}
 	tick := schedule.Tick(s.cfg.Spec.Schedule)
-	for !s.held() {
+	for !s.cfg.Spec.Suspend {
 		upcoming := s.upcoming()
 		if len(upcoming) == 0 || upcoming[0].Lead.After(s.now.Add(tick)) {
 			break
@@ -150,7 +184,7 @@ func (s *session) recommenderFree(target time.Time) time.Time {
 // enter writes a cohort as its date's next, and reports whether the view now
 // has a cohort in that place: this one, or another scheduler's.
 func (s *session) enter(ctx context.Context, cohort *ledger.Cohort) (bool, error) {
-	bounds, err := s.ledger.FreezeBounds(ctx, cohort.Date, s.census().Bounds)
+	bounds, err := s.ledger.FreezeBounds(ctx, cohort.Date, s.view.Census.Bounds)
 	if err != nil {
 		return false, err
 	}

@@ -105,7 +105,11 @@ func (s *session) readLedger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.view, s.now, s.planner, s.sweeper, s.tidier = view, s.broker.Now(), planner{}, sweeper{}, tidier{}
+	began, err := s.broker.TakeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	s.view, s.now, s.planner, s.sweeper, s.tidier = view, s.broker.Now(), planner{began: began}, sweeper{}, tidier{}
 	if s.opts.Alone {
 		if err = s.takeOver(ctx); err != nil {
 			s.view = nil
@@ -162,7 +166,10 @@ func (s *session) fold(ctx context.Context) (*status.Report, error) {
 		}
 	}
 	report := status.Fold(facts)
-	report.Problems, report.WriteBack = append(report.Problems, aside...), s.writeBackStatus()
+	report.WriteBack = s.writeBackStatus()
+	if !s.opts.SendNow || s.settled() { // Nor may they end a run early.
+		report.Problems = append(report.Problems, aside...)
+	}
 	report.Checked = s.view.Census != nil && s.view.Census.Config == s.hash
 	report.Settled = s.settled() && (len(aside) > 0 || report.WriteBack == nil || *report.WriteBack == v1alpha1.WriteBackStatus{})
 	report.Stages = map[campaign.Role]status.Stage{}

@@ -89,7 +89,7 @@ func (s *session) sweep(ctx context.Context) error {
 			switch {
 			case s.lapsed(day, next):
 				mends = append(mends, func() error { return s.lapse(ctx, key) })
-			case hurried[tally.Cohort] && next.Opens.After(s.now):
+			case hurried[tally.Cohort] && s.planned(day.Cohorts[tally.Cohort].Cohort, key, next):
 				mends = append(mends, func() error { return s.hurry(ctx, key) })
 			case late != "":
 				var lost bool
