@@ -44,10 +44,10 @@ func (s *selector) confirm(ctx context.Context, terms broker.Terms, again bool) 
 		})
 		for i := 0; i < len(batch) && err == nil; i++ {
 			waited := now.Sub(batch[i].Final)
-			switch {
-			case readers.Rows[i].Skip == suppress.Unsubscribed:
+			switch skip := readers.Rows[i].Skip; {
+			// A query may leave such readers out, instead of flagging them.
+			case skip == suppress.Unsubscribed || (skip == audience.Gone && batch[i].Written):
 				err = s.suppressed.Confirm(ctx, batch[i])
-			case readers.Rows[i].Skip != "": // Gone or suspended, which may not last.
 			case again && waited > time.Minute:
 				if err = s.publishLeaver(ctx, batch[i]); waited > confirmWithin {
 					overdue++

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,8 +30,8 @@ const (
 )
 
 const (
-	// fewRows is the most rows that may all be rejected by chance.
-	fewRows = 3
+	// fewReaders is the most readers whose rows may all be rejected by chance.
+	fewReaders = 3
 	// maxItemIDs bounds the bytes of one reader's item ids, so that a chunk's fit in its ledger entry.
 	maxItemIDs = 4000
 )
@@ -38,8 +39,22 @@ const (
 // statementGate holds back one statement while it fails, and no other.
 type statementGate struct {
 	*dependency
-	// proven is true once the statement has worked.
-	proven atomic.Bool
+	// successes counts the batches that the statement has written.
+	successes atomic.Int64
+	// rejected holds that count as of when a batch, known by its first reader, was rejected whole.
+	rejected sync.Map
+}
+
+// blameless reports whether a batch that was rejected whole says nothing against
+// the statement: it is small and the statement has worked, or it has worked since.
+func (g *statementGate) blameless(rows []database.Params) bool {
+	readers := map[any]bool{}
+	for _, row := range rows {
+		readers[row["id"]] = true
+	}
+	successes := g.successes.Load()
+	then, _ := g.rejected.LoadOrStore(rows[0]["id"], successes)
+	return successes > then.(int64) || (successes > 0 && len(readers) <= fewReaders)
 }
 
 // statement is one of the team's statements, or none if text is empty.
@@ -67,20 +82,23 @@ func params(reader string, date schedule.Date, at time.Time, reason string) data
 // writeReports writes back opens, clicks, unsubscribes and bounces.
 func (f *feedback) writeReports(ctx context.Context, reports []report) error {
 	rows := map[statement][]database.Params{}
-	left := false
+	var leavers []report
 	for _, r := range reports {
 		key, _, _ := ledger.ParseRef(r.Ref)
 		s := f.statementFor(r.Kind)
 		rows[s] = append(rows[s], params(r.Reader, key.Date, r.At, string(r.Kind)))
-		left = left || (r.Kind == webhook.Unsubscribed && r.Address == nil)
+		if r.Kind == webhook.Unsubscribed && r.Address == nil {
+			leavers = append(leavers, r)
+		}
 	}
 	for s, batch := range rows {
 		if err := f.exec(ctx, s, batch); err != nil {
 			return err
 		}
 	}
-	if !left {
-		return nil
+	err := each(leavers, func(r *report) error { return f.suppressed.Written(ctx, r.Reader, r.At) })
+	if err != nil || len(leavers) == 0 {
+		return err
 	}
 	return f.broker.Publish(ctx, campaign.Shard, broker.Event{Confirm: true}, f.broker.Now().Add(confirmAfter))
 }
@@ -131,15 +149,13 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		return nil
 	}
 	field := "spec.writeBack." + s.field
-	rejected := func(err error) bool {
-		fault, ok := errors.AsType[*trouble.Fault](err)
-		return ok && fault.Reason == database.ValueRejected
-	}
 	gate := f.gates[s.field]
 	return gate.call(ctx, func() error {
 		err := f.writer.Exec(ctx, field, s.text, rows)
+		if err == nil {
+			gate.successes.Add(1)
+		}
 		if !rejected(err) {
-			gate.proven.Store(gate.proven.Load() || err == nil)
 			return err
 		}
 		passed := 0
@@ -151,11 +167,12 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 				return err
 			}
 		}
-		// A statement that has never worked, or fails for a whole batch, is at fault itself.
-		if passed == len(rows) && (len(rows) > fewRows || !gate.proven.Load()) {
+		if passed < len(rows) {
+			gate.successes.Add(1)
+		} else if !gate.blameless(rows) {
 			return err
 		}
-		gate.proven.Store(true)
+		gate.rejected.Delete(rows[0]["id"])
 		f.Log.Warn("the database rejected some rows, which are passed over", "rows", passed, "error", trouble.Scrub(err.Error()))
 		return nil
 	})

@@ -75,7 +75,7 @@ func (l *List) Leave(ctx context.Context, id, ref string, undoFor time.Duration)
 		if r.Reason != "" && r.Final.Before(now.Add(undoFor)) {
 			return false
 		}
-		r.Reason, r.At, r.Reader, r.Ref, r.Final = Unsubscribed, now, id, ref, now.Add(undoFor)
+		*r = Record{Version: r.Version, Reason: Unsubscribed, At: now, Reader: id, Ref: ref, Final: now.Add(undoFor)}
 		return true
 	})
 }
@@ -90,6 +90,16 @@ func (l *List) Undo(ctx context.Context, id string) (bool, error) {
 		return true
 	})
 	return record.Reason == "" && record.Final.IsZero(), err
+}
+
+// Written notes that the database has been told of the time that a reader left.
+func (l *List) Written(ctx context.Context, id string, left time.Time) error {
+	_, err := l.change(ctx, readerKey(id), func(r *Record) bool {
+		news := r.At.Equal(left) && !r.Written
+		r.Written = true
+		return news
+	})
+	return err
 }
 
 // Confirm lifts a reader's entry, now that the database shows them as

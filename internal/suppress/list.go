@@ -47,6 +47,8 @@ type Record struct {
 	Ref    string `json:"ref,omitempty"`
 	// Final is when they can no longer undo it, and write-back may tell the database.
 	Final time.Time `json:"final,omitzero"`
+	// Written is true once write-back has.
+	Written bool `json:"written,omitempty"`
 }
 
 // List is a campaign's suppressions, and a copy of them in memory. It is safe for concurrent use.

@@ -90,3 +90,16 @@ func TestShadowWritesNothingAndLosesNoUnsubscribe(t *testing.T) {
 		l.wantRows(`SELECT id FROM users WHERE unsubscribed`, "1")
 	})
 }
+
+func TestAReaderWhomTheQueryLeavesOutCanReturn(t *testing.T) {
+	run(t, 1, func(l *loop) {
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { spec.Audience.Query += " WHERE NOT unsubscribed" })
+		l.start()
+		l.Until("2027-01-12 09:00")
+		l.visit(1, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
+		time.Sleep(time.Minute)
+		l.Exec(`UPDATE users SET unsubscribed = false`)
+		l.Until("2027-01-13 09:00")
+		l.wantCost(2)
+	})
+}
