@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -23,13 +24,15 @@ type Cutter struct {
 	next   Key
 	// shared is true if the shard may hold entries that this Cutter did not create.
 	shared bool
+	// own holds the entries that it did create, which no later page can share an id with.
+	own map[int]bool
 	page   []string
 }
 
 // Cutter starts a pass over a shard. Its pages must not repeat an id.
 func (l *Ledger) Cutter(date schedule.Date, shard int) *Cutter {
 	since, _ := l.trusted()
-	return &Cutter{ledger: l, since: since, next: Key{Date: date, Shard: shard}, shared: true}
+	return &Cutter{ledger: l, since: since, next: Key{Date: date, Shard: shard}, shared: true, own: map[int]bool{}}
 }
 
 // Load takes a page of ids, and drops those that the date already holds.
@@ -43,9 +46,17 @@ func (c *Cutter) Load(ctx context.Context, ids []string) error {
 		wanted[id] = true
 	}
 	read := map[int]bool{}
-	err := c.ledger.Chunks(ctx, c.next.Date, c.next.Shard, func(chunk *Chunk) error {
-		read[chunk.N] = true
-		for _, id := range chunk.IDs {
+	pattern := fmt.Sprintf("%s.chunk.%d.*", c.next.Date, c.next.Shard)
+	err := c.ledger.store.Scan(ctx, broker.Scan{Keys: []string{pattern}}, func(r broker.Record) error {
+		n := parseKey(r.Key).chunk().N
+		if read[n] = true; c.own[n] {
+			return nil
+		}
+		entry, err := decodeEntry(r)
+		if err != nil {
+			return err
+		}
+		for _, id := range entry.IDs {
 			delete(wanted, id)
 		}
 		return nil
@@ -54,7 +65,7 @@ func (c *Cutter) Load(ctx context.Context, ids []string) error {
 	for c.next.N = 0; read[c.next.N]; {
 		c.next.N++
 	}
-	c.shared = len(read) > 0
+	c.shared = len(read) > len(c.own)
 	c.page = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return !wanted[id] })
 	return err
 }
@@ -76,7 +87,7 @@ func (c *Cutter) Cut(ctx context.Context, size int, build func(ids []string) *En
 		}
 		switch {
 		case err == nil:
-			c.page = c.page[len(ids):]
+			c.page, c.own[c.next.N] = c.page[len(ids):], true
 			c.next.N++
 			return chunk, nil
 		case errors.Is(err, broker.ErrConflict):
