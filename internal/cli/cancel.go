@@ -31,8 +31,8 @@ Exits with 3 if you decline.`,
 			return err
 		}
 		if !left.Cancelled {
-			err = sure.ask(cmd, "Cancel %s? %s readers have their digest, and about %s would get none. This cannot be undone.",
-				left.Date, number(left.Sent), number(left.Waiting+left.Unselected))
+			err = sure.ask(cmd, "Cancel %s? It has gone to %s, and about %s would get none. This cannot be undone.",
+				left.Date, readers(left.Sent), number(left.Waiting+left.Unselected))
 		}
 		if err != nil {
 			return err
@@ -41,9 +41,9 @@ Exits with 3 if you decline.`,
 			return err
 		}
 		return format.print(cmd.OutOrStdout(), left, func(p *printer) {
-			p.line("%s is cancelled: %s readers were sent their digest, and %s are skipped.", left.Date, number(left.Sent), number(left.Skipped))
+			p.line("%s is cancelled: %s sent, %s skipped.", left.Date, number(left.Sent), number(left.Skipped))
 			if left.Waiting > 0 {
-				p.line("%s were already in a worker's hands.", number(left.Waiting))
+				p.line("The mail of %s was already in a worker's hands.", readers(left.Waiting))
 			}
 			if left.Unselected > 0 {
 				p.line("About %s more will be counted as skipped when their zone's turn comes.", number(left.Unselected))

@@ -61,6 +61,9 @@ func (p *printer) explanation(e *inspect.Explanation) {
 		}
 	}
 	p.line("%s", e.Outlook())
+	if e.Shadow {
+		p.line("The campaign is in Shadow mode, so no mail really leaves.")
+	}
 	if len(e.Days) == 0 {
 		return
 	}

@@ -139,6 +139,13 @@ func (p *printer) days(days []v1alpha1.Day) {
 
 func number(n int64) string { return humanize.Comma(n) }
 
+func readers(n int64) string {
+	if n == 1 {
+		return "1 reader"
+	}
+	return number(n) + " readers"
+}
+
 // byReason lists counts, largest first.
 func byReason(counts map[string]int64) string {
 	reasons := inspect.Largest(counts)

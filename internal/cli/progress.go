@@ -22,8 +22,10 @@ type progress struct {
 	io.Writer
 	container *mpb.Progress
 	bars      []*mpb.Bar
-	// dates holds those that have been seen unfinished, which the bars add up.
+	// dates is true for those that this run has worked on, which the bars add up.
 	dates map[string]bool
+	// loaded is true once dates has all that were in the ledger before.
+	loaded bool
 
 	said   map[string]string
 	saidAt time.Time
@@ -57,13 +59,15 @@ func (p *progress) show(st *v1alpha1.DigestCampaignStatus) {
 	var expected, selected, generated, sent, ended int64
 	for i := range st.Days {
 		day := &st.Days[i]
-		if p.dates[day.Date] = p.dates[day.Date] || day.Phase != v1alpha1.PhaseComplete; !p.dates[day.Date] {
+		counted, known := p.dates[day.Date]
+		if p.dates[day.Date] = counted || day.Phase != v1alpha1.PhaseComplete || (p.loaded && !known); !p.dates[day.Date] {
 			continue
 		}
 		expected += max(day.Expected, day.Selected)
 		selected, generated, sent = selected+day.Selected, generated+day.Generated, sent+day.Sent
 		ended += status.Finished(day) - day.Sent
 	}
+	p.loaded = st.Ledger != nil
 	for i, bar := range p.bars {
 		bar.SetTotal([]int64{expected, max(generated, expected-ended), expected - ended}[i], false)
 		bar.SetCurrent([]int64{selected, generated, sent}[i])

@@ -47,7 +47,7 @@ Exits with 3 if you decline, or if all of them have expired.`,
 			return err
 		}
 		if r.Readers > 0 {
-			if err := sure.ask(cmd, "Resend %s to %s readers (%s)?%s", r.Date, number(r.Readers), byReason(r.Outcomes), warning); err != nil {
+			if err := sure.ask(cmd, "Resend %s to %s (%s)?%s", r.Date, readers(r.Readers), byReason(r.Outcomes), warning); err != nil {
 				return err
 			}
 			if err := r.Do(cmd.Context(), c); err != nil {
@@ -64,9 +64,9 @@ Exits with 3 if you decline, or if all of them have expired.`,
 }
 
 func (p *printer) resend(r *inspect.Resend) {
-	p.line("%s: %s readers are queued again.", r.Date, number(r.Queued))
+	p.line("%s: queued %s again.", r.Date, readers(r.Queued))
 	if r.Expired > 0 {
-		p.line("%s are left as they are, since their digest has expired.", number(r.Expired))
+		p.line("Left out %s whose digest has expired.", readers(r.Expired))
 	}
 	if r.Queued > 0 && !r.Running {
 		p.line("No scheduler is running. They are mailed once one does, if that is before they expire.")

@@ -94,9 +94,9 @@ func funnel(d *v1alpha1.Day) (steps []step) {
 		}
 		steps = append(steps, s)
 	}
-	add("Audience", "skipped", audience)
-	add("Eligible", "skipped", max(d.Expected, d.Selected), d.Filtered)
-	add("Selected", "skipped", d.Selected)
+	add("Audience", "readers", audience)
+	add("Eligible", "readers", max(d.Expected, d.Selected), d.Filtered)
+	add("Selected", "readers", d.Selected)
 	add("Generated", "generate", d.Generated)
 	add("Sent", "sent", d.Sent, d.Skipped, d.Reasons)
 	if d.Engagement != (v1alpha1.Engagement{}) {

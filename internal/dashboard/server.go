@@ -74,7 +74,7 @@ func guard(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("X-DNS-Prefetch-Control", "off")
 		from := r.Header.Get("Sec-Fetch-Site")
-		linked := r.URL.Path == "/" && r.Header.Get("Sec-Fetch-Dest") == "document"
+		linked := r.Header.Get("Sec-Fetch-User") == "?1" && r.Header.Get("Sec-Fetch-Dest") == "document" // A person followed a link.
 		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) || ((from == "cross-site" || from == "same-site") && !linked) {
 			http.Error(w, "The dashboard answers only its own pages, at the URL that daybreak printed.", http.StatusForbidden)
 			return

@@ -17,7 +17,7 @@ import (
 
 const (
 	maxTicks = 9
-	maxSteps = 144
+	maxSteps = 108
 	// shortestStep holds enough chunks that a level load looks level.
 	shortestStep = 3 * time.Second
 )
@@ -143,9 +143,12 @@ func newChart(name, unit, class string, planned, actual []float64) chart {
 	}
 	return chart{
 		Name: name, Unit: unit, Class: class, Planned: path(planned), Actual: path(actual),
-		Top: humanize.CommafWithDigits(top, 4), Half: humanize.CommafWithDigits(top/2, 4),
+		Top: label(top), Half: label(top / 2),
 	}
 }
+
+// label drops the error that a power of ten leaves in a round number.
+func label(rate float64) string { return humanize.Commaf(math.Round(rate*1e6) / 1e6) }
 
 // roundUp returns a round number a little above a rate.
 func roundUp(rate float64) float64 {

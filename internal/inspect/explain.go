@@ -40,6 +40,8 @@ type Explanation struct {
 	Next time.Time `json:"next,omitzero"`
 	// Suspended is true while the whole campaign is.
 	Suspended bool `json:"suspended,omitempty"`
+	// Shadow is true if "sent" means only that the mail would have been.
+	Shadow bool `json:"shadow,omitempty"`
 }
 
 // Suppression keeps a reader from being mailed whatever the database says.
@@ -115,7 +117,7 @@ type reader struct {
 }
 
 func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
-	e = Explanation{ID: r.ID, Known: r.Filtered != reasonGone, Zone: r.zone.String()}
+	e = Explanation{ID: r.ID, Known: r.Filtered != reasonGone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
 	if _, err := zone.Parse(r.Group.Zone); err != nil {
 		e.StoredZone = trouble.Scrub(r.Group.Zone)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/audience"
@@ -38,6 +39,7 @@ const linkStart = `(?i)(?:mailto:|(?:[a-z]+:)?//|[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?#
 var (
 	linkInHTML = regexp.MustCompile(linkStart + `[^\s<>"']*`)
 	linkInText = regexp.MustCompile(linkStart + `\S*`)
+	jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 	leaving    = regexp.MustCompile(`(?i)unsub|opt.?out`)
 )
 
@@ -80,7 +82,12 @@ func (k *press) harmless(date schedule.Date, reader *audience.Reader, reply reco
 		Headers: map[string]string{},
 	}
 	if theirs.TemplateData != "" { // SendGrid's template cannot be seen from here, so it gets none of the reader's values.
-		m.TemplateData = common.TemplateData
+		m.TemplateData = jsonString.ReplaceAllStringFunc(common.TemplateData, func(value string) string {
+			if strings.Contains(value, "/") && leaving.MatchString(value) {
+				return `"` + inertURL + `"`
+			}
+			return value
+		})
 	}
 	for _, header := range theirs.Headers {
 		if slices.Contains(common.Headers, header) {

@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-logr/logr"
+	"github.com/nats-io/nats-server/v2/server"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/streaming/pkg/httpstream/wsstream"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/controllers/owned"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/inspect"
+	"daybreak.email/daybreak/internal/testenv"
+)
+
+// apiServer stands in for a cluster that has a world's campaign. An exec runs
+// the real binary, with only its role's Secrets. The cluster test has a real kubelet.
+type apiServer struct {
+	*world
+	dc         *v1alpha1.DigestCampaign
+	mounts     string
+	kubeconfig string
+	noPods     atomic.Bool
+}
+
+// toCluster moves the world's campaign, and its ledger, to a cluster.
+func (w *world) toCluster(status v1alpha1.DigestCampaignStatus) *apiServer {
+	nats, err := server.NewServer(&server.Options{JetStream: true, StoreDir: w.data, Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, NoLog: true})
+	must(w.T, err)
+	nats.Start()
+	w.Cleanup(func() { nats.Shutdown(); nats.WaitForShutdown() })
+	if !nats.ReadyForConnections(patience) {
+		w.Fatal("NATS did not start")
+	}
+	bundle := w.bundle()
+	a := &apiServer{world: w, dc: bundle.Campaign, mounts: w.TempDir(), kubeconfig: filepath.Join(w.TempDir(), "config")}
+	a.dc.UID, a.dc.Generation, a.dc.Status = "1", 1, status
+	bundle.Config.Spec.NATS.External = &v1alpha1.ExternalNATS{URL: nats.ClientURL()}
+	write(w.T, filepath.Join(a.mounts, owned.ConfigKey), string(bundle.Config.Encode()))
+	for _, role := range campaign.Stages {
+		for _, use := range bundle.Config.SecretsOf(role) {
+			data, err := bundle.Secrets(use.Name)
+			must(w.T, err)
+			write(w.T, filepath.Join(a.mounts, string(role), use.Name, use.Key), data[use.Key])
+		}
+	}
+
+	const campaigns, pods = "GET /apis/daybreak.email/v1alpha1/namespaces/default/digestcampaigns", "GET /api/v1/namespaces/default/pods"
+	mux := http.NewServeMux()
+	mux.HandleFunc(campaigns+"/daily", func(rw http.ResponseWriter, _ *http.Request) { reply(rw, a.dc) })
+	mux.HandleFunc(campaigns, func(rw http.ResponseWriter, _ *http.Request) {
+		reply(rw, map[string]any{"apiVersion": a.dc.APIVersion, "kind": a.dc.Kind + "List", "items": []any{a.dc}})
+	})
+	mux.HandleFunc(pods, a.listPods)
+	mux.HandleFunc(pods+"/{role}/exec", a.exec)
+	write(w.T, a.kubeconfig, fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "test",
+		"clusters": [{"name": "test", "cluster": {"server": %q}}], "contexts": [{"name": "test", "context": {"cluster": "test"}}]}`, w.serve(mux)))
+	return a
+}
+
+func reply(rw http.ResponseWriter, object any) {
+	rw.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(rw).Encode(object) // The client reports what it lacks.
+}
+
+// listPods has one Pod for each stage, with the operator's own labels and containers, named after its role.
+func (a *apiServer) listPods(rw http.ResponseWriter, r *http.Request) {
+	list := corev1.PodList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
+	selector, _ := labels.Parse(r.FormValue("labelSelector"))
+	for _, role := range campaign.Stages {
+		deployment, _ := owned.Worker(a.dc, campaign.New(a.dc, nil), role, "daybreak")
+		template := deployment.Spec.Template
+		running := corev1.ContainerStatus{Name: template.Spec.Containers[0].Name, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}
+		if selector.Matches(labels.Set(template.Labels)) && !a.noPods.Load() {
+			list.Items = append(list.Items, corev1.Pod{
+				ObjectMeta: metav1.ObjectMeta{Name: string(role)}, Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{running}},
+			})
+		}
+	}
+	reply(rw, list)
+}
+
+func (a *apiServer) exec(rw http.ResponseWriter, r *http.Request) {
+	if strings.Contains(r.URL.RawQuery, "example.com") {
+		a.Errorf("an address would reach the audit log: %s", r.URL)
+	}
+	in, out := wsstream.ReadChannel, wsstream.WriteChannel
+	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{
+		"v5.channel.k8s.io": {Binary: true, Channels: []wsstream.ChannelType{in, out, out, out, in}},
+	})
+	_, streams, err := conn.Open(rw, r.WithContext(logr.NewContext(r.Context(), logr.Discard()))) // It would log each close.
+	if err != nil {
+		a.Error(err)
+		return
+	}
+	defer conn.Close()
+	mounts := []string{"--config", filepath.Join(a.mounts, owned.ConfigKey), "--secrets", filepath.Join(a.mounts, r.PathValue("role"))}
+	cmd := exec.Command(testenv.Binary(a), append(r.URL.Query()["command"][1:], mounts...)...)
+	cmd.Stdout, cmd.Stderr = streams[1], streams[2]
+	stdin, _ := cmd.StdinPipe()
+	go func() {
+		_, _ = io.Copy(stdin, streams[0]) // Until either end closes.
+		_ = stdin.Close()
+	}()
+	if err := cmd.Run(); err != nil {
+		a.Errorf("in the Pod: %v", err)
+	}
+	fmt.Fprint(streams[3], `{"status":"Success"}`)
+}
+
+func (a *apiServer) run(code int, args ...string) *process {
+	a.Helper()
+	return start(a.T, append(args, "--kubeconfig", a.kubeconfig)...).wait(code)
+}
+
+func TestEachCommandThroughWorkerPods(t *testing.T) {
+	w := newWorld(t, 30)
+	w.sql(`UPDATE users SET email = 'nonsense' WHERE id = 3`)
+	a := w.toCluster(decode[v1alpha1.DigestCampaignStatus](w.run(0, "run", "--send-now", "-o", "json")))
+	w.sql(`UPDATE users SET email = 'reader3@example.com' WHERE id = 3`)
+	a.dc.Spec.RateLimits.SendPerSecond = 77 // Workers' configuration has no limits.
+
+	a.run(0, "check", "daily").says(`ok +manifest`, `ok +template`, `ok +provider`)
+	a.run(0, "plan", "daily").says(`30 of 30 readers`, `sendPerSecond +77`)
+	a.run(3, "status", "daily").says(`Ready +True`, `TARGET`)
+	a.run(0, "explain", "daily", "--email", "reader5@example.com").says(w.today + ` +sent`)
+	draft := filepath.Join(t.TempDir(), "body.html")
+	write(t, draft, "<p>A draft for {{ .User.id }}</p>")
+	a.run(0, "preview", "daily", "--reader", "5", "--template", draft, "--send-to", "me@example.com")
+	matches(t, w.received()[29].HTML, "A draft for 5")
+	a.run(0, "resend", "daily", "--date", w.today, "--failed", "--yes").says("queued 1 reader ")
+	if c := decode[inspect.Cancel](a.run(0, "cancel", "daily", "--date", w.today, "--yes", "-o", "json")); c.Skipped != 1 || c.Sent != 29 {
+		t.Errorf("got %+v, want the queued reader skipped", c)
+	}
+	a.run(3, "unsuppress", "daily", "--email", "reader5@example.com")
+	_, page, err := get(start(t, "dashboard", "daily", "--kubeconfig", a.kubeconfig).url(), nil)
+	must(t, err)
+	matches(t, page, "default / daily", "Cancelled")
+
+	a.run(1, "status", "daily", "-n", "other").says(`namespace "other" has no campaign "daily"`)
+	a.noPods.Store(true)
+	a.run(3, "status", "daily").says(w.today+` +Complete`, "Cohorts are not shown: .*no running shard Pod")
+	a.run(1, "explain", "daily", "--reader", "5").says("no running shard Pod")
+
+	plugins := t.TempDir()
+	as := func(name string, args ...string) *process {
+		p := command(t, args...)
+		p.cmd.Args[0] = filepath.Join(plugins, name)
+		must(t, os.Symlink(p.cmd.Path, p.cmd.Args[0]))
+		p.cmd.Path = p.cmd.Args[0]
+		return p.start().wait(0)
+	}
+	as("kubectl-daybreak", "status", "--help").says("kubectl daybreak status")
+	as("kubectl_complete-daybreak", "status", "--kubeconfig", a.kubeconfig, "").says("^daily\n")
+}

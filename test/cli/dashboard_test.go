@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-rod/rod"
+	"github.com/go-rod/rod/lib/input"
+
+	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/testenv"
+)
+
+func get(url string, change func(*http.Request)) (status int, body string, err error) {
+	request, err := http.NewRequest(http.MethodGet, url, nil)
+	if err != nil {
+		return 0, "", err
+	}
+	if change != nil {
+		change(request)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, "", err
+	}
+	defer response.Body.Close()
+	data, err := io.ReadAll(response.Body)
+	return response.StatusCode, string(data), err
+}
+
+// visit opens a page. Rod's Must methods then end the test, not the process.
+func visit(t *testing.T, url string) *rod.Page {
+	fail := func(cause any) { t.Fatal(cause) }
+	return testenv.Browser(t).WithPanic(fail).MustPage(url).Timeout(patience).MustWaitLoad()
+}
+
+func TestTheDashboardInABrowser(t *testing.T) {
+	w := newWorld(t, 200)
+	w.sql(`UPDATE users SET unsubscribed = id > 150`)
+	w.sql(`UPDATE users SET time_zone = '<b id=bold>Mars</b>' WHERE id = 7`)
+	w.run(0, "run", "--send-now")
+	w.keepRunning()
+	dashboard := start(t, w.local("dashboard")...)
+	page := visit(t, dashboard.url()+"?paused=1&date="+w.today)
+
+	matches(t, page.MustElement("main").MustText(), `Sent\s+150 of 150`, `On schedule`, `Audience\s+200\s+−50 unsubscribed\s+Eligible\s+150`)
+	if len(page.MustElements(".cohort")) != 1 || page.MustElement(".chart .actual.sent").MustEval(`() => this.getBBox().height`).Num() == 0 {
+		t.Error("want one cohort, and the provider's load drawn")
+	}
+	if radius := page.MustElement(".card").MustEval(`() => getComputedStyle(this).borderRadius`).Str(); radius == "0px" {
+		t.Error("the page's own policy has blocked its style")
+	}
+	if width := page.MustSetViewport(360, 700, 1, false).MustEval(`() => document.documentElement.scrollWidth`).Int(); width > 360 {
+		t.Errorf("the page is %d pixels wide on a phone of 360", width)
+	}
+
+	page.MustElementR("nav a", "Readers").MustClick()
+	page.MustElement("input[name=q]").MustInput(sample.Email(7)).MustType(input.Enter)
+	page.MustElement("#outlook")
+	matches(t, page.MustElement("main").MustText(), "Reader 7", "<b id=bold>Mars</b>", w.today+`\s+sent`)
+	page.MustElementR("a", "Preview their digest").MustClick()
+	page.MustElement("iframe[sandbox='']")
+	matches(t, page.MustElement(".envelope h2").MustText(), "^"+sample.ItemByID(sample.ItemIDs(7)[0]).Title+"$")
+	dashboard.interrupt(0)
+}
+
+func TestPreviewReloadsAndLoadsNothingUnasked(t *testing.T) {
+	w := newWorld(t, 2)
+	var images, others atomic.Int32
+	elsewhere := w.serve(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/image" {
+			images.Add(1)
+		} else {
+			others.Add(1)
+		}
+	}))
+	drafts := t.TempDir()
+	write(t, filepath.Join(drafts, "subject.txt"), "First")
+	write(t, filepath.Join(drafts, "body.html"), strings.ReplaceAll(
+		`<link rel="stylesheet" href="AT/style"><img src="AT/image"><iframe src="AT/frame"></iframe><script src="AT/script"></script>`, "AT", elsewhere))
+	page := visit(t, start(t, w.local("preview", "--reader", "2", "--template", drafts, "--listen", "127.0.0.1:0")...).url())
+
+	page.MustElementR("h2", "First")
+	write(t, filepath.Join(drafts, "subject.txt"), "{{ end }}")
+	page.MustElementR(".alert", "subject.txt")
+	write(t, filepath.Join(drafts, "subject.txt"), "Second")
+	page.MustElementR("h2", "Second")
+	page.MustWaitLoad()
+	if images.Load() > 0 {
+		t.Error("an image was loaded unasked")
+	}
+	page.MustElementR("a", "Load remote images").MustClick()
+	eventually(t, "the image", func() bool { return images.Load() > 0 })
+	if others.Load() > 0 {
+		t.Error("the mail loaded more than its image")
+	}
+}
+
+func TestTheDashboardIsReadOnlyAndForThisMachine(t *testing.T) {
+	w := newWorld(t, 2)
+	w.run(0, "run", "--send-now")
+	w.run(1, "dashboard", "--listen", ":0").says("use a loopback address")
+	url := start(t, w.local("dashboard")...).url()
+	for name, c := range map[string]struct {
+		change func(*http.Request)
+		want   int
+	}{
+		"its own page": {nil, http.StatusOK},
+		"another host": {func(r *http.Request) { r.Host = "example.com" }, http.StatusForbidden},
+		"another site": {func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "cross-site") }, http.StatusForbidden},
+		"a write":      {func(r *http.Request) { r.Method = http.MethodPost }, http.StatusMethodNotAllowed},
+	} {
+		if status, _, err := get(url+"reader?q=1", c.change); status != c.want {
+			t.Errorf("%s: got %d (%v), want %d", name, status, err, c.want)
+		}
+	}
+}
