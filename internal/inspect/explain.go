@@ -101,10 +101,8 @@ func (d *desk) explain(ctx context.Context, who Who) ([]Explanation, error) {
 	return all, nil
 }
 
-const reasonGone = "gone"
-
 func gone(id string) audience.Profile {
-	return audience.Profile{Reader: audience.Reader{ID: id}, Group: anyone, Filtered: reasonGone}
+	return audience.Profile{Reader: audience.Reader{ID: id}, Group: anyone, Filtered: audience.Gone}
 }
 
 // reader is one reader who is being explained.
@@ -117,7 +115,7 @@ type reader struct {
 }
 
 func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
-	e = Explanation{ID: r.ID, Known: r.Filtered != reasonGone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
+	e = Explanation{ID: r.ID, Known: r.Filtered != audience.Gone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
 	if _, err := zone.Parse(r.Group.Zone); err != nil {
 		e.StoredZone = trouble.Scrub(r.Group.Zone)
 	}
@@ -140,8 +138,8 @@ func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
 // obstacle returns what is wrong with the reader's row on any date, or "".
 func (r *reader) obstacle() string {
 	switch {
-	case r.Filtered == reasonGone:
-		return reasonGone
+	case r.Filtered == audience.Gone:
+		return audience.Gone
 	case r.Skip != "":
 		return r.Skip
 	case r.Err != nil:

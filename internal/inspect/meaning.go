@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/ledger"
 )
 
@@ -16,7 +17,7 @@ var meanings = map[string]string{
 	reasonNotPlanned:    "their zone was not selected in time: the campaign was suspended or stopped, or the zone was new",
 	reasonChangedSince:  "their row passes now, but did not, or had another zone, when their zone was selected",
 
-	reasonGone:           "the audience query does not return them",
+	audience.Gone:        "the audience query does not return them",
 	"unsubscribed":       "they have unsubscribed",
 	"suspended":          "their account is suspended",
 	"inactive":           "last_active_at is older than spec.audience.activeWithinDays",
@@ -28,6 +29,7 @@ var meanings = map[string]string{
 	"invalidAddress":     "their email column is not an address that can be mailed",
 	"duplicateID":        "the query returns several rows with their id",
 	"rowTooLarge":        "their row is too large",
+	"rowRejected":        "the audience query fails on a value in their row, such as a bad cast",
 	"bounced":            "their address bounced for good",
 	"complained":         "they reported a digest as spam",
 
