@@ -42,7 +42,7 @@ func podSettings(s *site) {
 		"affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":[{"topologyKey":"host"}]}},
 		"topologySpreadConstraints":[{"maxSkew":1,"topologyKey":"zone","whenUnsatisfiable":"ScheduleAnyway"}],
 		"serviceAccountName":"mailer", "imagePullSecrets":[{"name":"registry"}], "env":[{"name":"HTTPS_PROXY","value":"http://proxy.invalid"}],
-		"caBundle":{"configMapRef":{"name":"roots"}}, "volumes":[{"claimName":"app","mountPath":"/data"}]}}}`)
+		"caBundle":{"configMapRef":{"name":"roots"}}, "volumes":[{"claimName":"app","mountPath":"/data"}], "fsGroup":2000}}}`)
 	s.settle("Ready")
 
 	template := await[appsv1.Deployment](s, "daily-send").Spec.Template
@@ -65,6 +65,7 @@ func podSettings(s *site) {
 		{fmt.Sprint(env), "map[GOMEMLIMIT:900000000 HTTPS_PROXY:http://proxy.invalid SSL_CERT_DIR:/etc/daybreak/ca]"},
 		{last[0].ConfigMap.Items[0].Key, "ca.crt"},
 		{last[1].PersistentVolumeClaim.ClaimName, "app"},
+		{fmt.Sprint(*spec.SecurityContext.FSGroup), "2000"},
 	} {
 		if c[0] != c[1] {
 			s.Errorf("got %q, want %q", c[0], c[1])

@@ -117,6 +117,13 @@ type Worker struct {
 	// +kubebuilder:validation:MaxItems=8
 	// +optional
 	Volumes []Volume `json:"volumes,omitempty"`
+
+	// A group for the Pods to join. Kubernetes gives it the files of their volumes, so
+	// use the one that the other Pods on those volumes have.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	// +optional
+	FSGroup *int64 `json:"fsGroup,omitempty"`
 }
 
 // PodSettings are what workers and the managed broker have in common.

@@ -120,6 +120,9 @@ func mountExtras(spec *corev1.PodSpec, settings v1alpha1.Worker) {
 		// Go reads this directory as well as the system's bundle file.
 		setEnv(&spec.Containers[0], corev1.EnvVar{Name: "SSL_CERT_DIR", Value: caDir})
 	}
+	if settings.FSGroup != nil {
+		spec.SecurityContext.FSGroup, spec.SecurityContext.FSGroupChangePolicy = settings.FSGroup, new(corev1.FSGroupChangeOnRootMismatch)
+	}
 	for i, volume := range settings.Volumes {
 		at := corev1.VolumeMount{Name: fmt.Sprintf("claim-%d", i), MountPath: volume.MountPath, ReadOnly: volume.ReadOnly}
 		mount(spec, at, fromClaim(volume.ClaimName))

@@ -1057,6 +1057,14 @@ spec:
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
+                      fsGroup:
+                        description: |-
+                          A group for the Pods to join. Kubernetes gives it the files of their volumes, so
+                          use the one that the other Pods on those volumes have.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
                       imagePullSecrets:
                         description: Secrets for pulling the image.
                         items:
@@ -1609,6 +1617,14 @@ spec:
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
+                      fsGroup:
+                        description: |-
+                          A group for the Pods to join. Kubernetes gives it the files of their volumes, so
+                          use the one that the other Pods on those volumes have.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
                       imagePullSecrets:
                         description: Secrets for pulling the image.
                         items:
@@ -2161,6 +2177,14 @@ spec:
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
+                      fsGroup:
+                        description: |-
+                          A group for the Pods to join. Kubernetes gives it the files of their volumes, so
+                          use the one that the other Pods on those volumes have.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
                       imagePullSecrets:
                         description: Secrets for pulling the image.
                         items:
@@ -2713,6 +2737,14 @@ spec:
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
+                      fsGroup:
+                        description: |-
+                          A group for the Pods to join. Kubernetes gives it the files of their volumes, so
+                          use the one that the other Pods on those volumes have.
+                        format: int64
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
                       imagePullSecrets:
                         description: Secrets for pulling the image.
                         items:

@@ -56,6 +56,7 @@ spec:
   workers:
     shard: &reader
       volumes: [{claimName: readers, mountPath: /data, readOnly: true}]
+      fsGroup: 65532 # Whichever Pod mounts the volume first decides who may write to it.
       labels: &labels {mounts: readers}
       affinity: &affinity
         podAffinity:
@@ -65,5 +66,6 @@ spec:
     send: *reader
     feedback:
       volumes: [{claimName: readers, mountPath: /data}]
+      fsGroup: 65532
       labels: *labels
       affinity: *affinity
