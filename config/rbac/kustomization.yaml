@@ -8,3 +8,4 @@ resources:
   - leader_role_binding.yaml
   - viewer_role.yaml
   - editor_role.yaml
+  - support_role.yaml
