@@ -43,10 +43,10 @@ soak: tools ## Run the long fault test.
 	go test -tags soak -timeout 2h ./test/fault -run Soak -v
 
 test-cluster: tools ## Install, deliver and upgrade in real Pods.
-	go test -tags cluster -timeout 40m ./test/cluster -v
+	test/cluster/run.sh go test -tags cluster -count=1 -timeout 50m ./test/cluster -v $(ARGS)
 
 image: ## Build the image IMG.
 	docker build --tag $(IMG) .
 
-dist: ## Write install.yaml and the Helm chart, for IMG and VERSION, to dist/. Needs kubectl.
+dist: ## Write install.yaml, quickstart.yaml and the Helm chart, for IMG and VERSION, to dist/. Needs kubectl.
 	hack/dist.sh $(IMG) $(VERSION) dist

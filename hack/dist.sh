@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds install.yaml and the Helm chart, both from config/.
+# Builds install.yaml, quickstart.yaml and the Helm chart, all from config/.
 # Usage: hack/dist.sh IMAGE VERSION DIR
 set -euo pipefail
 image=$1 version=${2#v} out=$3
@@ -10,6 +10,7 @@ chart=$work/daybreak
 
 mkdir -p "$out"
 kubectl kustomize "$config/default" | sed "s|daybreak:dev\$|$image|" >"$out/install.yaml"
+kubectl kustomize "$config/samples/quickstart" | sed "s|daybreak:dev\$|$image|" >"$out/quickstart.yaml"
 
 cp -R "$config/chart" "$chart"
 mkdir "$chart/files"

@@ -9,7 +9,7 @@ if command -v micromamba >/dev/null; then
   # Two environments, since the servers and the linters want different libraries.
   rm -rf "$tools/servers" "$tools/linters"
   micromamba create --yes --quiet --prefix "$tools/servers" --channel conda-forge \
-    kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd kubernetes-helm postgresql=18 mysql-server mailpit
+    kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd coredns kubernetes-helm postgresql=18 mysql-server mailpit
   micromamba create --yes --quiet --prefix "$tools/linters" --channel conda-forge \
     golangci-lint=2.12 shellcheck actionlint
 else

@@ -1,0 +1,46 @@
+//go:build cluster
+
+package cluster
+
+import "daybreak.email/daybreak/api/v1alpha1"
+
+// withBrokerVolume stops the broker, and lets do use its volume through the Pod broker-volume.
+func (s *site) withBrokerVolume(do func()) {
+	s.patch(`{"suspend":true}`)
+	s.awaitReason(v1alpha1.ConditionDelivering, "Suspended")
+	system := s.in(operatorNamespace)
+	system.kubectl("scale", operator, "--replicas=0")
+	system.wait("--for=delete", "pods", "--selector=app.kubernetes.io/component=operator")
+	s.kubectl("scale", "statefulset/quickstart-nats", "--replicas=0")
+	s.wait("--for=delete", "pod/quickstart-nats-0")
+	s.apply(s.read("../../config/samples/broker-volume.yaml"))
+	s.wait("--for=condition=Ready", "pod/broker-volume")
+
+	do()
+
+	s.kubectl("delete", "pod/broker-volume")
+	system.kubectl("scale", operator, "--replicas=1")
+	s.patch(`{"suspend":false}`)
+}
+
+func backUp(s *site) (archive string) {
+	s.withBrokerVolume(func() {
+		archive = s.kubectl("exec", "broker-volume", "--", "tar", "-c", "-f", "-", "-C", "/data", "jetstream")
+	})
+	return archive
+}
+
+// restore goes back to a copy in which most of the day's readers have yet to be mailed.
+func restore(s *site, archive string) {
+	s.withBrokerVolume(func() {
+		s.kubectl("exec", "broker-volume", "--", "find", "/data/jetstream", "-delete")
+		s.pipe(archive, "exec", "-i", "broker-volume", "--", "tar", "-x", "-f", "-", "-C", "/data")
+	})
+	s.until("the status reports it, and the day has ended again", func() bool {
+		status := s.status()
+		return status.Ledger.Incident != "" && status.Days[0].Phase == v1alpha1.PhaseComplete && status.Days[0].Unknown > 0
+	})
+	s.wait("--for=condition=Ready", campaign)
+	s.Logf("%s\n%+v", s.status().Ledger.Incident, s.day())
+	s.expectOneMailEach()
+}

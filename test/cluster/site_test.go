@@ -1,0 +1,223 @@
+//go:build cluster
+
+// Package cluster tests Daybreak in real Pods, by the steps of docs/install.md
+// and docs/operations.md. `make test-cluster` starts a cluster and runs it.
+package cluster
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+)
+
+const (
+	// The images that run.sh has put on the node.
+	firstImage, secondImage = "localhost/daybreak:first", "localhost/daybreak:second"
+
+	operatorNamespace = "daybreak-system"
+	operator          = "deployment/daybreak-operator"
+	campaign          = "digestcampaign/quickstart"
+
+	// patience is for any one thing to happen, on a machine that is busy with others.
+	patience = 8 * time.Minute
+)
+
+func TestMain(m *testing.M) {
+	// The tests delete CRDs and namespaces, so they never fall back on the user's own cluster.
+	kubeconfig := os.Getenv("DAYBREAK_TEST_KUBECONFIG")
+	if kubeconfig == "" {
+		fmt.Fprintln(os.Stderr, "These tests need a cluster of their own: run `make test-cluster`.")
+		os.Exit(1)
+	}
+	os.Setenv("KUBECONFIG", kubeconfig)
+	m.Run()
+}
+
+// site is a test's view of one namespace.
+type site struct {
+	*testing.T
+	namespace string
+	// inbox is the URL of the quickstart's inbox, once it is forwarded.
+	inbox string
+}
+
+func (s *site) in(namespace string) *site { return &site{T: s.T, namespace: namespace} }
+
+// step runs a subtest that the later ones depend on.
+func (s *site) step(name string, do func(*site)) {
+	s.Helper()
+	if !s.check(name, do) {
+		s.FailNow()
+	}
+}
+
+// check runs a subtest that the later ones can do without.
+func (s *site) check(name string, do func(*site)) bool {
+	return s.Run(name, func(t *testing.T) {
+		do(&site{T: t, namespace: s.namespace, inbox: s.inbox})
+	})
+}
+
+func (s *site) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+// try runs a program. Its error holds what the program said.
+func try(stdin, program string, args ...string) (string, error) {
+	cmd := exec.Command(program, args...)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("%s %s: %w: %s%.2000s", program, strings.Join(args, " "), err, &stderr, out)
+	}
+	return string(out), err
+}
+
+func (s *site) run(program string, args ...string) string {
+	s.Helper()
+	out, err := try("", program, args...)
+	s.must(err)
+	return out
+}
+
+// serve runs a program until the test ends, and returns its first line.
+func (s *site) serve(program string, args ...string) string {
+	s.Helper()
+	cmd := exec.CommandContext(s.Context(), program, args...)
+	stdout, err := cmd.StdoutPipe()
+	s.must(err)
+	cmd.Stderr = os.Stderr
+	s.must(cmd.Start())
+	s.Cleanup(func() { _ = cmd.Wait() }) // It was killed.
+	lines := bufio.NewScanner(stdout)
+	if !lines.Scan() {
+		s.Fatalf("%s %s printed nothing", program, args)
+	}
+	first := lines.Text()
+	go func() {
+		for lines.Scan() { // A full pipe would stop it.
+		}
+	}()
+	return first
+}
+
+func (s *site) kubectl(args ...string) string {
+	s.Helper()
+	return s.pipe("", args...)
+}
+
+func (s *site) pipe(stdin string, args ...string) string {
+	s.Helper()
+	out, err := try(stdin, "kubectl", append([]string{"--namespace=" + s.namespace}, args...)...)
+	s.must(err)
+	return out
+}
+
+// apply takes Pod Security's warnings for errors.
+func (s *site) apply(manifest string) {
+	s.Helper()
+	s.pipe(manifest, "apply", "--warnings-as-errors", "-f", "-")
+}
+
+func (s *site) patch(spec string) {
+	s.Helper()
+	s.kubectl("patch", campaign, "--type=merge", "-p", `{"spec":`+spec+`}`)
+}
+
+func (s *site) wait(args ...string) {
+	s.Helper()
+	s.kubectl(append([]string{"wait", "--timeout=" + patience.String()}, args...)...)
+}
+
+func (s *site) rolledOut(object string) {
+	s.Helper()
+	s.kubectl("rollout", "status", "--timeout="+patience.String(), object)
+}
+
+func (s *site) until(what string, holds func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Second) {
+		if time.Now().After(deadline) {
+			s.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func (s *site) decode(text string, into any) {
+	s.Helper()
+	if err := json.Unmarshal([]byte(text), into); err != nil {
+		s.Fatalf("%v: %.500s", err, text)
+	}
+}
+
+func (s *site) status() v1alpha1.DigestCampaignStatus {
+	s.Helper()
+	var dc v1alpha1.DigestCampaign
+	s.decode(s.kubectl("get", campaign, "-o", "json"), &dc)
+	return dc.Status
+}
+
+// day returns the quickstart's only day, or nothing while it has none.
+func (s *site) day() (day v1alpha1.Day) {
+	s.Helper()
+	if days := s.status().Days; len(days) > 0 {
+		day = days[0]
+	}
+	return day
+}
+
+func (s *site) awaitReason(condition, reason string) {
+	s.Helper()
+	s.until(condition+" has the reason "+reason, func() bool {
+		c := meta.FindStatusCondition(s.status().Conditions, condition)
+		return c != nil && c.Reason == reason
+	})
+}
+
+// dist is what `make dist` writes, for one image.
+type dist struct{ install, quickstart, chart string }
+
+func (s *site) dist(image string) dist {
+	s.Helper()
+	dir := s.TempDir()
+	s.run("../../hack/dist.sh", image, "0.0.0-dev", dir)
+	return dist{s.read(filepath.Join(dir, "install.yaml")), s.read(filepath.Join(dir, "quickstart.yaml")), filepath.Join(dir, "daybreak-0.0.0-dev.tgz")}
+}
+
+func (s *site) read(path string) string {
+	s.Helper()
+	content, err := os.ReadFile(path)
+	s.must(err)
+	return string(content)
+}
+
+// describeOnFailure logs what a person would look at first, since the cluster is about to go.
+func (s *site) describeOnFailure() {
+	if !s.Failed() {
+		return
+	}
+	for _, args := range [][]string{
+		{"get", "pods,persistentvolumeclaims", "-o", "wide"},
+		{"get", "digestcampaigns", "-o", "jsonpath={.items[*].status}"},
+		{"events", "--types=Warning"},
+		{"logs", "--selector=app.kubernetes.io/name", "--prefix", "--tail=15", "--max-log-requests=20"},
+	} {
+		out, err := try("", "kubectl", append(args, "--namespace="+s.namespace)...)
+		s.Logf("%s in %s: %v\n%s", args, s.namespace, err, out)
+	}
+}
