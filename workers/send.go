@@ -3,6 +3,7 @@ package workers
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -90,8 +91,8 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 		return err
 	}
 	defer d.gate.release(probe)
-	if probe { // If this is lost too, it costs one reader.
-		waiting = waiting[:1]
+	if probe { // If this is lost too, it costs one reader. It is not always the same one, whose mail may be the cause.
+		waiting = waiting[rand.IntN(len(waiting)):][:1]
 	}
 	if err := d.valve.enter(ctx); err != nil {
 		return err

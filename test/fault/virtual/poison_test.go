@@ -38,6 +38,17 @@ func TestPoisonedReadersHoldUpNobody(t *testing.T) {
 	}
 }
 
+func TestAReaderWhoLooksLikeAnOutageOfTheProviderKeepsNobodyFromTheirMail(t *testing.T) {
+	run(t, 20, func(r *rig) {
+		r.Unwelcome = 1
+		r.edit(func(s *spec) { s.Shards, s.Schedule.ExpireAfter.Duration = 1, 3*time.Minute })
+		r.start()
+		if day, _ := r.audit(); day.Sent != 19 || day.Expired != 1 {
+			r.Errorf("want all sent but one; the status has %+v", day)
+		}
+	})
+}
+
 // SQLite refuses so large a blob, as PostgreSQL does a bad cast.
 const failsWherePoisoned = `SELECT *, length(zeroblob(iif(name = 'poison', 2e9, 1))) AS size FROM users`
 

@@ -4,6 +4,7 @@
 package world
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
@@ -33,6 +34,8 @@ type World struct {
 	Recommender, Provider Service
 	// Poisoned, if set, picks the readers for whom the recommender fails a whole call.
 	Poisoned func(reader int) bool
+	// Unwelcome, if set, is a reader whose mail makes the provider answer 503 to a whole request.
+	Unwelcome int
 	// Padding adds about so many bytes, which do not compress, to each reader's item.
 	Padding int
 	// Received counts the mails that the provider has taken.
@@ -80,13 +83,23 @@ func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 }
 
 func (w *World) takeMail(arrived time.Time) http.Handler {
-	return inbox.SendGrid(sample.APIKey, func(m inbox.Mail) {
+	take := inbox.SendGrid(sample.APIKey, func(m inbox.Mail) {
 		reader := sample.Number(m.To)
 		own := m.Subject == string(w.date()) && strings.Contains(m.HTML, fmt.Sprintf("<p>For %d</p>", reader))
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.mails = append(w.mails, Mail{Reader: reader, At: arrived, Own: own, Unsubscribe: strings.Trim(m.Headers["List-Unsubscribe"], "<>")})
 		w.Received.Add(1)
+	})
+	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		if w.Unwelcome > 0 {
+			body, _ := io.ReadAll(r.Body) // It is in memory by now.
+			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(sample.Email(w.Unwelcome))) {
+				out.WriteHeader(http.StatusServiceUnavailable)
+				return
+			}
+		}
+		take.ServeHTTP(out, r)
 	})
 }
 
