@@ -33,6 +33,9 @@ type Header struct{ Name, Value string }
 type Shape struct {
 	// Static has one more element than the body has values.
 	Static []string
+	// Branches lists, in order, the values that are the whole output of a
+	// condition. Bodies that differ only in the branches taken share a Shape.
+	Branches []int
 }
 
 // Body is static text and one reader's values in turn: Static[0], Values[0],
@@ -40,6 +43,9 @@ type Shape struct {
 type Body struct {
 	Shape  *Shape
 	Values []string
+	// Branches is parallel to Shape.Branches, and gives those values taken apart.
+	// They have no branches of their own.
+	Branches []*Body
 }
 
 // String returns the body as the reader gets it.

@@ -49,6 +49,8 @@ type compiler struct {
 	escapers map[string]escaper
 	linked   map[string]bool // the expressions seen in links
 	inString bool            // within the quotes of a JSON string
+	loops    int             // around this place
+	folding  bool            // within a condition that is folded whole
 	scope
 }
 
@@ -85,7 +87,7 @@ func compileProgram(l *library, p *program, f format, trees map[string]*parse.Tr
 		library: l, program: p, format: f, trees: trees,
 		routines: map[routineKey]*routine{}, markIDs: map[mark]uint32{}, escapers: map[string]escaper{}, linked: map[string]bool{},
 	}
-	p.main = c.routineFor(p.name, fromRoot)
+	p.main, p.isHTML = c.routineFor(p.name, fromRoot), f == formatHTML
 	return nil
 }
 

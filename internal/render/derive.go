@@ -12,9 +12,9 @@ import (
 const hole = "\ufdd0"
 
 // deriveText returns the static text of the text part for some static HTML, and
-// which of the HTML's values go between its pieces. sources has the expression
-// of each value that a link uses.
-func deriveText(static, sources []string) (text []string, picks []int) {
+// which of the HTML's values go between its pieces.
+func deriveText(w textWriter, static []string) (text []string, picks []int) {
+	sources := w.sources
 	page := make([]string, 0, 2*len(static))
 	for i, piece := range static {
 		page = append(page, strings.ReplaceAll(piece, hole, ""))
@@ -22,7 +22,7 @@ func deriveText(static, sources []string) (text []string, picks []int) {
 			page = append(page, hole+strconv.Itoa(i)+hole)
 		}
 	}
-	w := textWriter{sources: sources, worded: map[string]bool{}}
+	w.worded = map[string]bool{}
 	w.read(html.NewTokenizer(strings.NewReader(strings.Join(page, ""))))
 	for i, part := range strings.Split(w.String(), hole) {
 		if i%2 == 0 {

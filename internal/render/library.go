@@ -24,6 +24,7 @@ type library struct {
 	htmlPartials, textPartials map[string]*parse.Tree
 	reads                      *reads
 	fragments                  *fragments
+	shapes                     *shapes
 	analysed                   int
 	lastID                     int // of a program or a loop, for cache keys
 }
@@ -33,7 +34,8 @@ func newLibrary() *library {
 		htmlPartials: map[string]*parse.Tree{},
 		textPartials: map[string]*parse.Tree{},
 		reads:        &reads{columns: map[string]string{}},
-		fragments:    &fragments{cache: newCache[*fragment](fragmentCacheBytes)},
+		fragments:    &fragments{cache: newCache[fragment](fragmentCacheBytes)},
+		shapes:       newCache[shape](shapeCacheBytes),
 	}
 }
 

@@ -37,7 +37,9 @@ func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {
 	// from further out. All of those have lower slots than the element.
 	outer := c.lowest
 	c.lowest = l.element
+	c.loops++
 	l.body = c.list(n.List, fromElsewhere)
+	c.loops--
 	if c.lowest == l.element && !n.Pipe.IsAssign {
 		l.fragments = c.fragments
 	}

@@ -72,14 +72,14 @@ func (s *Set) content(r *run, v variant, msg *mail.Message) error {
 		return err
 	}
 	if v.text == nil {
-		msg.HTML, msg.Text = s.shapes.bodyWithText(r, v.html)
+		msg.HTML, msg.Text = v.html.bodyWithText(r)
 		return nil
 	}
-	msg.HTML = s.shapes.body(r, v.html)
+	msg.HTML = v.html.body(r)
 	if err := v.text.execute(r); err != nil {
 		return err
 	}
-	msg.Text = s.shapes.body(r, v.text)
+	msg.Text = v.text.body(r)
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"text/template/parse"
 
+	"daybreak.email/daybreak/internal/mail"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -19,13 +20,18 @@ type program struct {
 	marks    []mark
 	maxSize  int
 	tooLarge error
+	// shapes is set for a mail's body, whose conditions are folded.
+	shapes            *shapes
+	isHTML, hasTables bool
 }
 
 // mark is something that a program can write: static text, or a value.
 type mark struct {
 	static  string
 	isValue bool
-	source  string // the expression, if a link uses it; other values are all one mark
+	// isBranch is set on a value that stands for all that a condition wrote.
+	isBranch bool
+	source   string // the expression, if a link uses it; other values are all one mark
 }
 
 // groupTagMark is in every program, since any action may print .UnsubscribeURL.
@@ -38,6 +44,7 @@ type output struct {
 	trace []byte
 	// values are escaped for their place; plain holds the same ones as text.
 	values, plain []string
+	branches      []*mail.Body
 	size          int
 }
 
@@ -88,7 +95,7 @@ func (p *program) execute(r *run) (err error) {
 			err = trouble.Refuse("templateError", "%s: %s", locate(r.at), trouble.Scrub(fmt.Sprint(e)))
 		}
 	}()
-	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0]}
+	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0], branches: r.branches[:0]}
 	r.program, r.vars, r.at = p, r.vars[:0], p.main.root
 	r.frame, r.depth, r.steps, r.bytes = 0, 0, 0, 0
 	p.main.call(r, root{})

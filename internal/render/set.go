@@ -24,7 +24,6 @@ type Set struct {
 	unsubscribe   unsubscribe
 	minItems      int
 	reads         *reads
-	shapes        shapes
 }
 
 // reads is what the templates are seen to read of their input.
@@ -42,7 +41,6 @@ func Compile(cfg *campaign.Config) (*Set, error) {
 		variantColumn: spec.Message.VariantColumn,
 		minItems:      max(1, int(spec.Recommender.MinItems)),
 		reads:         lib.reads,
-		shapes:        shapes{newCache[*shape](shapeCacheBytes)},
 	}
 	files := cfg.Templates
 	switch {

@@ -11,19 +11,37 @@ import (
 type shape struct {
 	body, text mail.Shape
 	picks      []int // for each value of text, its index among the body's
+	// joined takes the place of text in a body that has branches. It is all values.
+	joined mail.Shape
+	// folds is true for a branch that can be a value in the body around it.
+	folds bool
 }
 
 // shapes gives mails with the same static text the same *mail.Shape.
-type shapes struct{ cache *cache[*shape] }
+type shapes = cache[shape]
+
+// use is what a shape is made for.
+type use int
+
+const (
+	asBody use = iota
+	asBodyWithText
+	asBranch
+	uses
+)
 
 // body returns the output of p, which r has just executed.
-func (s shapes) body(r *run, p *program) mail.Body {
-	return mail.Body{Shape: &s.intern(r, p, false).body, Values: slices.Clone(r.values)}
+func (p *program) body(r *run) mail.Body {
+	return mail.Body{Shape: &p.shape(r.trace, asBody).body, Values: slices.Clone(r.values), Branches: slices.Clone(r.branches)}
 }
 
 // bodyWithText also returns a text part derived from it.
-func (s shapes) bodyWithText(r *run, p *program) (html, text mail.Body) {
-	sh := s.intern(r, p, true)
+func (p *program) bodyWithText(r *run) (html, text mail.Body) {
+	sh := p.shape(r.trace, asBodyWithText)
+	if len(r.branches) > 0 {
+		html = mail.Body{Shape: &sh.body, Values: slices.Clone(r.values), Branches: slices.Clone(r.branches)}
+		return html, mail.Body{Shape: &sh.joined, Values: sh.joinText(r.plain)}
+	}
 	n := len(r.values)
 	values := make([]string, n+len(sh.picks))
 	copy(values, r.values)
@@ -33,15 +51,12 @@ func (s shapes) bodyWithText(r *run, p *program) (html, text mail.Body) {
 	return mail.Body{Shape: &sh.body, Values: values[:n:n]}, mail.Body{Shape: &sh.text, Values: values[n:]}
 }
 
-func (s shapes) intern(r *run, p *program, derive bool) *shape {
-	owner, trace := p.id, string(r.trace)
-	if derive {
-		owner = -owner
-	}
-	if sh := s.cache.get(owner, trace); sh != nil {
+func (p *program) shape(trace []byte, u use) *shape {
+	owner := p.id*int(uses) + int(u)
+	if sh := p.shapes.getBytes(owner, trace); sh != nil {
 		return sh
 	}
-	sh, held := &shape{}, 0
+	sh, held := shape{}, 0
 	var pieces, sources []string
 	endStatic := func() {
 		static := strings.Join(pieces, "")
@@ -50,7 +65,10 @@ func (s shapes) intern(r *run, p *program, derive bool) *shape {
 		}
 		sh.body.Static, pieces = append(sh.body.Static, static), pieces[:0]
 	}
-	for m := range p.replay(r.trace) {
+	for m := range p.replay(trace) {
+		if m.isBranch {
+			sh.body.Branches = append(sh.body.Branches, len(sources))
+		}
 		if m.isValue {
 			endStatic()
 			sources = append(sources, m.source)
@@ -59,11 +77,17 @@ func (s shapes) intern(r *run, p *program, derive bool) *shape {
 		}
 	}
 	endStatic()
-	if derive {
-		sh.text.Static, sh.picks = deriveText(sh.body.Static, sources)
+	sh.folds = u == asBranch && foldable(sh.body.Static, p.isHTML)
+	if u == asBodyWithText || (sh.folds && p.isHTML) {
+		w := textWriter{sources: sources, inBranch: sh.folds}
+		if sh.folds && p.hasTables { // Where there are any, the items are in one.
+			w.tables = 1
+		}
+		sh.text.Static, sh.picks = deriveText(w, sh.body.Static)
+		sh.joined.Static = make([]string, len(sh.body.Branches)+2)
 		for _, static := range sh.text.Static {
 			held += len(static) + 2*stringHeader
 		}
 	}
-	return s.cache.add(owner, trace, sh, held)
+	return p.shapes.add(owner, string(trace), sh, held)
 }

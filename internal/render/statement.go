@@ -1,6 +1,9 @@
 package render
 
-import "text/template/parse"
+import (
+	"strings"
+	"text/template/parse"
+)
 
 func (c *compiler) list(list *parse.ListNode, dot origin) statement {
 	if list == nil {
@@ -29,7 +32,7 @@ func (c *compiler) statement(node parse.Node, dot origin) statement {
 	case *parse.ActionNode:
 		return c.action(n, dot)
 	case *parse.IfNode, *parse.WithNode:
-		return c.condition(branchOf(n), dot)
+		return c.folded(branchOf(n), dot)
 	case *parse.RangeNode:
 		return c.loop(n, dot)
 	case *parse.TemplateNode:
@@ -52,6 +55,7 @@ func (c *compiler) static(text string) statement {
 			c.inString = !c.inString
 		}
 	}
+	c.program.hasTables = c.program.hasTables || strings.Contains(text, "<table")
 	id := c.mark(mark{static: text})
 	return func(r *run, _ any) flow {
 		r.write(id, len(text))

@@ -29,11 +29,14 @@ type word struct {
 
 // textWriter lays out mail HTML, which is mostly tables, as plain text.
 type textWriter struct {
+	// sources has the expression of each value that a link uses.
 	sources []string
-	words   []word
-	pending gap
-	tables  int
-	link    struct {
+	// inBranch is true for a piece of a mail, which keeps the gaps at its ends.
+	inBranch bool
+	words    []word
+	pending  gap
+	tables   int
+	link     struct {
 		href, alt string
 		start     int
 	}
@@ -146,6 +149,9 @@ func (w *textWriter) endLink() {
 	}
 	target := w.target(href)
 	if len(words) == 0 {
+		if w.inBranch && w.link.alt == "" { // A decoration. The link that it repeats is outside the branch.
+			return
+		}
 		w.leave(space)
 		w.add(word{text: strings.TrimSpace(w.link.alt + " <" + href + ">"), bare: target})
 		return
@@ -176,11 +182,14 @@ func (w *textWriter) String() string {
 		if next.bare != "" && w.worded[next.bare] {
 			continue
 		}
-		if out.Len() > 0 {
+		if out.Len() > 0 || w.inBranch {
 			out.WriteString(gapText[before])
 		}
 		out.WriteString(next.text)
 		before = noGap
+	}
+	if w.inBranch {
+		return out.String() + gapText[max(before, w.pending)]
 	}
 	return out.String() + "\n"
 }

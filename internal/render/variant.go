@@ -49,6 +49,9 @@ func (l *library) variants(files map[string]string, msg v1alpha1.Message) (varia
 		if *slot, err = l.compile(key, files[key], format); err != nil {
 			return nil, err
 		}
+		if parts[1] == "body" {
+			(*slot).shapes = l.shapes
+		}
 		own[value] = v
 	}
 	// A value sorts after those that it falls back on, so they are complete by its turn.

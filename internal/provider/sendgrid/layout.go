@@ -51,6 +51,14 @@ func newLayout(letters []letter) (*layout, bool) {
 	return l, true
 }
 
+// size returns the bytes of a letter's substitutions, before escaping.
+func (l *layout) size(of letter) (bytes int) {
+	for _, t := range l.tokens {
+		bytes += len(t.member) + len(of.value(t.slot)) + len(`",`)
+	}
+	return bytes
+}
+
 // sameValues reports whether each reader has one value in both slots.
 func sameValues(letters []letter, a, b int) bool {
 	for _, l := range letters {

@@ -2,6 +2,7 @@ package sendgrid
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
@@ -62,31 +63,37 @@ func mailbox(a v1alpha1.Address) v1alpha1.Address {
 
 // appendRequest appends one request for letters that have the same shapes. It
 // holds the shared ones, in order. The others are past the limits on
-// substitutions, and must each go alone; a single letter never is.
-func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared, alone []letter) {
+// substitutions, and come back in smaller groups; a single letter never is.
+func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared []letter, rest [][]letter) {
+	letters = unfold(letters)
 	layout, ok := newLayout(letters)
 	if !ok {
-		return b, nil, letters
+		return b, nil, slices.Collect(slices.Chunk(letters, 1))
 	}
+	var over []letter
 	shared = make([]letter, 0, len(letters))
 	b = append(b, e.envelope...)
 	b = append(b, `,"personalizations":[`...)
 	for _, l := range letters {
+		if layout.size(l) > maxSubstitutionBytes { // Spares the encoding.
+			over = append(over, l)
+			continue
+		}
 		start := len(b)
 		b = e.appendReader(b, l)
 		substitutions := len(b)
 		b = e.appendSubstitutions(b, layout, l)
 		if len(b)-substitutions > maxSubstitutionBytes {
-			b, alone = b[:start], append(alone, l)
+			b, over = b[:start], append(over, l)
 			continue
 		}
 		b, shared = append(b, "},"...), append(shared, l)
 	}
 	b = closeList(b, ']')
-	if !e.dynamic {
+	if !e.dynamic && len(shared) > 0 {
 		b = e.appendContent(b, layout, letters[0])
 	}
-	return append(b, '}'), shared, alone
+	return append(b, '}'), shared, split(layout, over)
 }
 
 // appendReader opens a personalization.

@@ -5,7 +5,6 @@ package sendgrid
 import (
 	"context"
 	"net/http"
-	"slices"
 	"sync"
 
 	"daybreak.email/daybreak/api/v1alpha1"
@@ -113,9 +112,9 @@ var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (c *call) request(ctx context.Context, letters []letter) {
 	buffer := buffers.Get().(*[]byte)
-	body, shared, alone := c.encoder.appendRequest((*buffer)[:0], letters)
-	for one := range slices.Chunk(alone, 1) {
-		c.start(ctx, one)
+	body, shared, rest := c.encoder.appendRequest((*buffer)[:0], letters)
+	for _, group := range rest {
+		c.start(ctx, group)
 	}
 	if len(shared) == 0 {
 		return
