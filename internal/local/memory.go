@@ -1,0 +1,37 @@
+package local
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// usualMemory leaves room for the program's own pages within 256 MB.
+const usualMemory = 190 << 20
+
+// BudgetMemory sets the garbage collector for a process that is given over to
+// Run, until ctx ends. The collector rests until the process nears usualMemory.
+// A fixed limit would have it run without pause for a campaign that needs more,
+// so the limit stays ahead of what is live. GOGC or GOMEMLIMIT turns this off.
+func BudgetMemory(ctx context.Context) {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return
+	}
+	debug.SetGCPercent(400)
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	var limit int64
+	for ticks := time.Tick(250 * time.Millisecond); ; {
+		metrics.Read(live)
+		if want := max(usualMemory, int64(live[0].Value.Uint64())*3/2); want != limit { // Setting it stops the world.
+			limit = want
+			debug.SetMemoryLimit(limit)
+		}
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
