@@ -19,7 +19,7 @@ const (
 	maxTicks = 9
 	maxSteps = 108
 	// shortestStep holds enough chunks that a level load looks level.
-	shortestStep = 3 * time.Second
+	shortestStep = time.Second
 )
 
 // timeline is a date's cohorts and load, over one axis of time.
