@@ -40,6 +40,9 @@ func (s *Status) Troubles() (types []string) {
 	return types
 }
 
+// podPatience is how long a Pod on a dead node may keep a person from the resource's own status.
+const podPatience = 20 * time.Second
+
 var askStatus = define("status", (*desk).status, campaign.Stages...)
 
 // StatusOf returns a campaign's status. In a cluster it needs only the resource, and adds what a Pod can tell.
@@ -47,6 +50,11 @@ func StatusOf(ctx context.Context, c Campaign) (*Status, error) {
 	dc, err := c.Resource(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if inCluster(dc) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, podPatience)
+		defer cancel()
 	}
 	s, err := askStatus.ask(ctx, c, struct{}{})
 	switch {

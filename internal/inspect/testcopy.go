@@ -76,7 +76,7 @@ func (k *press) harmless(date schedule.Date, reader *audience.Reader, reply reco
 	}
 
 	m := &Mail{
-		Subject: keepCommon(linkInText, theirs.Subject, ""),
+		Subject: keepCommon(linkInText, theirs.Subject, common.Text.String()),
 		HTML:    keepCommon(linkInHTML, theirs.HTML.String(), common.HTML.String()),
 		Text:    keepCommon(linkInText, theirs.Text.String(), common.Text.String()),
 		Headers: map[string]string{},
