@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	_ "modernc.org/sqlite" // The driver for sqlite: URLs.
 )
 
@@ -74,6 +75,15 @@ func seedPostgres(ctx context.Context, databaseURL string, t table) error {
 		}
 		rows := pgx.CopyFromFunc(func() ([]any, error) {
 			row, _ := next() // A nil row ends the copy.
+			for i, value := range row {
+				if t.columns[i].sqlType == uuidType { // The driver takes a string only after it has tried, and failed, in other ways.
+					var id pgtype.UUID
+					if err := id.Scan(value); err != nil {
+						return nil, err
+					}
+					row[i] = id
+				}
+			}
 			return row, nil
 		})
 		if _, err := tx.CopyFrom(ctx, pgx.Identifier{t.name}, names, rows); err != nil {

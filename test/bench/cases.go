@@ -27,8 +27,9 @@ var cases = []benchCase{
 	{"headline", "batch", "the reference workload: PostgreSQL, a batch recommender, SendGrid", workload{}.run},
 	{"headline", "per-reader", "one recommender call per reader", workload{perReader: true}.run},
 	{"headline", "unshared", "no two readers share an item", workload{unshared: true}.run},
-	{"headline", "smtp", "SMTP in place of SendGrid", workload{smtp: true}.run},
+	{"headline", "smtp", "SMTP in place of SendGrid, on 64 connections", workload{smtp: 64}.run},
 
+	{"sources", "smtp-16", "SMTP on the default 16 connections", workload{smtp: 16}.run},
 	{"sources", "mysql", "the audience in MySQL", workload{engine: mysql}.run},
 	{"sources", "sqlite", "the audience in SQLite", workload{engine: sqlite}.run},
 	{"sources", "uuids", "UUIDs for ids", workload{uuids: true}.run},

@@ -1,28 +1,20 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	cryptorand "crypto/rand"
-	"crypto/sha256"
-	"crypto/x509"
-	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/sendgrid/sendgrid-go/helpers/eventwebhook"
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/inbox"
 	"daybreak.email/daybreak/internal/status"
 	"daybreak.email/daybreak/internal/webhook"
 )
@@ -36,11 +28,7 @@ const (
 // the order of sending, so a batch touches few chunks. Opens come in any order,
 // which is the worst case for folding: nearly each one is a write to the ledger.
 func webhookEvents(ctx context.Context, l *lab, name string) error {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), cryptorand.Reader)
-	if err != nil {
-		return err
-	}
-	public, err := x509.MarshalPKIXPublicKey(&key.PublicKey)
+	signer, err := inbox.NewWebhook()
 	if err != nil {
 		return err
 	}
@@ -52,7 +40,7 @@ func webhookEvents(ctx context.Context, l *lab, name string) error {
 		return err
 	}
 	defer o.close()
-	o.Secrets = map[string]map[string]string{"events": {"key": base64.StdEncoding.EncodeToString(public)}}
+	o.Secrets = map[string]map[string]string{"events": {"key": signer.PublicKey}}
 	c := &cluster{world: o, processes: map[string]*process{}}
 	defer c.stop()
 	if err := c.sendNow(ctx, l); err != nil {
@@ -61,7 +49,7 @@ func webhookEvents(ctx context.Context, l *lab, name string) error {
 
 	feedback := c.processes["feedback"]
 	measure := func(what, event string, mails []string, folded func(v1alpha1.Day) int64) error {
-		batches, err := signedBatches(ctx, key, "http://"+c.public+webhook.Path, event, mails)
+		batches, err := signedBatches(ctx, signer, "http://"+c.public+webhook.Path, event, mails)
 		if err != nil {
 			return err
 		}
@@ -112,26 +100,19 @@ func (s *sentMails) all() []string {
 	return slices.Clone(s.mails)
 }
 
-func signedBatches(ctx context.Context, key *ecdsa.PrivateKey, url, event string, mails []string) (requests []*http.Request, err error) {
-	timestamp, id := strconv.FormatInt(time.Now().Unix(), 10), strings.Repeat("x", 70)
+func signedBatches(ctx context.Context, signer *inbox.Webhook, url, event string, mails []string) (requests []*http.Request, err error) {
+	now, id := time.Now(), strings.Repeat("x", 70)
 	for batch := range slices.Chunk(mails, eventsPerBatch) {
 		body := []byte("[")
 		for _, mail := range batch {
-			body = fmt.Appendf(body, `{%s,"event":%q,"timestamp":%s,"ip":"192.0.2.1","tls":1,"sg_event_id":%[4]q,"sg_message_id":%[4]q,"smtp-id":"<%[4]s>"},`, mail, event, timestamp, id)
+			body = fmt.Appendf(body, `{%s,"event":%q,"timestamp":%d,"ip":"192.0.2.1","tls":1,"sg_event_id":%[4]q,"sg_message_id":%[4]q,"smtp-id":"<%[4]s>"},`, mail, event, now.Unix(), id)
 		}
 		body[len(body)-1] = ']'
-		sum := sha256.Sum256(append([]byte(timestamp), body...))
-		signature, err := ecdsa.SignASN1(cryptorand.Reader, key, sum[:])
+		request, err := signer.Request(url, body, now)
 		if err != nil {
 			return nil, err
 		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(body))
-		if err != nil {
-			return nil, err
-		}
-		request.Header.Set(eventwebhook.TimestampHTTPHeader, timestamp)
-		request.Header.Set(eventwebhook.VerificationHTTPHeader, base64.StdEncoding.EncodeToString(signature))
-		requests = append(requests, request)
+		requests = append(requests, request.WithContext(ctx))
 	}
 	return requests, nil
 }

@@ -34,7 +34,7 @@ type workload struct {
 
 	perReader, unshared, fewerImages bool
 	count                            func(reader int) int
-	smtp                             bool
+	smtp                             int32 // connections, or 0 for SendGrid
 	template                         string
 	edit                             func(*spec)
 	// overhear, if set, is given the body of each request to SendGrid.
@@ -81,9 +81,9 @@ func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
 	if w.edit != nil {
 		o.amend(w.edit)
 	}
-	if w.smtp {
+	if w.smtp > 0 {
 		o.amend(func(s *spec) {
-			s.Delivery = v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(portOf(relay)), TLS: v1alpha1.TLSNone}}
+			s.Delivery = v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(portOf(relay)), TLS: v1alpha1.TLSNone, MaxConnections: w.smtp}}
 		})
 	}
 	return o, nil

@@ -16,6 +16,9 @@ const (
 	maxSubstitutionBytes = 10_000
 )
 
+// bytesPerReader is about what a personalization takes, beside its substitutions.
+const bytesPerReader = 400
+
 // encoder writes the bodies of one campaign's requests.
 type encoder struct {
 	// envelope is the start of a JSON object, with the fields that every request has.
@@ -72,6 +75,8 @@ func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared
 	}
 	var over []letter
 	shared = make([]letter, 0, len(letters))
+	// A buffer that grew as it went would be copied a dozen times. The first letter stands for the rest.
+	b = slices.Grow(b, len(letters)*min(layout.size(letters[0])*5/4+bytesPerReader, maxSubstitutionBytes))
 	b = append(b, e.envelope...)
 	b = append(b, `,"personalizations":[`...)
 	for _, l := range letters {
