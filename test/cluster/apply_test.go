@@ -39,6 +39,7 @@ func TestInstallYAML(t *testing.T) {
 	}{
 		{"workers are deleted", deleteWorkers},
 		{"the operator is deleted", deleteOperator},
+		{"the operator stays away", stopOperator},
 		{"the broker is deleted", deleteBroker},
 		{"a role is scaled, and drifts", scaleAndDrift},
 		{"the API key is rotated", rotateKey},
@@ -87,6 +88,18 @@ func deleteOperator(s *site) {
 	s.in(operatorNamespace).kubectl("delete", "pods", "--all")
 	sent := s.day().Sent
 	s.until("its successor writes the status", func() bool { return s.day().Sent > sent })
+}
+
+func stopOperator(s *site) {
+	s.scaleOperatorToZero()
+	s.awaitMoreMail()
+	s.in(operatorNamespace).kubectl("scale", operator, "--replicas=1")
+}
+
+func (s *site) scaleOperatorToZero() {
+	system := s.in(operatorNamespace)
+	system.kubectl("scale", operator, "--replicas=0")
+	system.wait("--for=delete", "pods", "--selector=app.kubernetes.io/component=operator")
 }
 
 func deleteBroker(s *site) { s.kubectl("delete", "pod/quickstart-nats-0") }

@@ -8,9 +8,7 @@ import "daybreak.email/daybreak/api/v1alpha1"
 func (s *site) withBrokerVolume(do func()) {
 	s.patch(`{"suspend":true}`)
 	s.awaitReason(v1alpha1.ConditionDelivering, "Suspended")
-	system := s.in(operatorNamespace)
-	system.kubectl("scale", operator, "--replicas=0")
-	system.wait("--for=delete", "pods", "--selector=app.kubernetes.io/component=operator")
+	s.scaleOperatorToZero()
 	s.kubectl("scale", "statefulset/quickstart-nats", "--replicas=0")
 	s.wait("--for=delete", "pod/quickstart-nats-0")
 	s.apply(s.read("../../config/samples/broker-volume.yaml"))
@@ -19,7 +17,7 @@ func (s *site) withBrokerVolume(do func()) {
 	do()
 
 	s.kubectl("delete", "pod/broker-volume")
-	system.kubectl("scale", operator, "--replicas=1")
+	s.in(operatorNamespace).kubectl("scale", operator, "--replicas=1")
 	s.patch(`{"suspend":false}`)
 }
 

@@ -5,6 +5,8 @@ package cluster
 import (
 	"strings"
 	"testing"
+
+	"daybreak.email/daybreak/api/v1alpha1"
 )
 
 // TestHelm runs two quickstarts side by side: one undisturbed, and one on an external broker that is cancelled.
@@ -23,7 +25,7 @@ func TestHelm(t *testing.T) {
 		for _, namespace := range []string{operatorNamespace, blog.namespace, forum.namespace} {
 			s.apply(strings.Replace(s.read("../../config/manager/namespace.yaml"), operatorNamespace, namespace, 1))
 		}
-		s.run("helm", "install", "daybreak", built.chart, "--namespace", operatorNamespace,
+		s.run("helm", "install", "daybreak", built.chart, "--namespace", operatorNamespace, "--create-namespace",
 			"--set", "watchNamespaces={blog,forum}", "--set", "replicas=2", "--wait", "--timeout", patience.String())
 	})
 	blog.apply(quickstart(blog))
@@ -44,7 +46,8 @@ func TestHelm(t *testing.T) {
 		cancel(s)
 	})
 	blog.step("the day is delivered on time", func(s *site) {
-		s.wait("--for=condition=LastDayDelivered", campaign)
+		s.awaitReason(v1alpha1.ConditionDelivering, "Complete")
+		s.kubectl("wait", campaign, "--for=condition=LastDayDelivered")
 		s.expectOneMailEach()
 		s.Log("\n" + s.kubectl("get", "digestcampaigns,pods"))
 	})

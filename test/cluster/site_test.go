@@ -16,8 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"daybreak.email/daybreak/api/v1alpha1"
 )
 
@@ -183,10 +181,7 @@ func (s *site) day() (day v1alpha1.Day) {
 
 func (s *site) awaitReason(condition, reason string) {
 	s.Helper()
-	s.until(condition+" has the reason "+reason, func() bool {
-		c := meta.FindStatusCondition(s.status().Conditions, condition)
-		return c != nil && c.Reason == reason
-	})
+	s.wait(campaign, fmt.Sprintf("--for=jsonpath={.status.conditions[?(@.type==%q)].reason}=%s", condition, reason))
 }
 
 // dist is what `make dist` writes, for one image.
