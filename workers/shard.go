@@ -93,6 +93,11 @@ func (s *selector) enter(ctx context.Context, terms broker.Terms, cohort *ledger
 	if err := cutter.Load(ctx, ids); err != nil {
 		return err
 	}
+	if chunk := cutter.Inherited; chunk != nil {
+		if err := chunk.Queue(ctx, campaign.Generate); err != nil {
+			return err
+		}
+	}
 	place, err := s.broker.TakePlaces(ctx, cohort.Date, k, cutter.Left())
 	if err != nil {
 		return err

@@ -25,8 +25,10 @@ type Cutter struct {
 	// shared is true if the shard may hold entries that this Cutter did not create.
 	shared bool
 	// own holds the entries that it did create, which no later page can share an id with.
-	own map[int]bool
-	page   []string
+	own  map[int]bool
+	page []string
+	// Inherited is the last entry that already held ids of the page, or nil. Its creator may have died before queueing it.
+	Inherited *Chunk
 }
 
 // Cutter starts a pass over a shard. Its pages must not repeat an id.
@@ -37,7 +39,7 @@ func (l *Ledger) Cutter(date schedule.Date, shard int) *Cutter {
 
 // Load takes a page of ids, and drops those that the date already holds.
 func (c *Cutter) Load(ctx context.Context, ids []string) error {
-	c.page = ids
+	c.page, c.Inherited = ids, nil
 	if !c.shared {
 		return nil
 	}
@@ -56,8 +58,12 @@ func (c *Cutter) Load(ctx context.Context, ids []string) error {
 		if err != nil {
 			return err
 		}
+		before := len(wanted)
 		for _, id := range entry.IDs {
 			delete(wanted, id)
+		}
+		if len(wanted) < before && (c.Inherited == nil || n > c.Inherited.N) {
+			c.Inherited = &Chunk{Key: Key{Date: c.next.Date, Shard: c.next.Shard, N: n}, Entry: entry, ledger: c.ledger, sequence: r.Sequence}
 		}
 		return nil
 	})

@@ -2,6 +2,7 @@ package virtual_test
 
 import (
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -110,5 +111,33 @@ func TestAGracefulRestartOfEverythingLeavesNoneUnknown(t *testing.T) {
 			p.stop()
 		}
 		r.wantAllSent()
+	})
+}
+
+// The sweep can tell that an event is missing only once its queue is empty, which under a backlog is too late.
+func TestAChunkThatADeadWorkerNeverQueuedDoesNotWaitOutTheBacklog(t *testing.T) {
+	run(t, 400, func(r *rig) {
+		r.chunkSize = 5
+		twoCohorts(r)
+		r.edit(func(s *spec) { s.Shards, s.RateLimits.GeneratePerSecond = 1, 1 })
+		r.startBroker()
+		r.spawn(scheduling, campaign.Generate, campaign.Send)
+		victim := r.spawnFated(campaign.Shard, func(request string) fate {
+			if strings.HasSuffix(request, ".generate.later."+ledger.Key{Date: date, N: 9}.String()) {
+				return diesBefore
+			}
+			return lives
+		})
+		r.await("the crash", leadWindow, func() bool { return victim.dead.Err() != nil })
+		// Nothing is generated until the whole of both cohorts is waiting.
+		r.kill(campaign.Generate)
+		r.spawn(campaign.Shard)
+		until(world.Target.Add(2 * time.Minute))
+		r.spawn(campaign.Generate)
+
+		r.wantAllSent()
+		if last := r.Mails()[r.Readers-1]; last.Reader <= r.Readers/2 {
+			r.Errorf("reader %d, of the earlier cohort, was mailed last", last.Reader)
+		}
 	})
 }
