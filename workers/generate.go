@@ -31,12 +31,16 @@ type generator struct {
 	calls       chan struct{}
 	// witness is the id of a reader that the recommender has answered for.
 	witness atomic.Pointer[string]
+	// room holds one number: how many chunks may start before the send queue is looked at again.
+	room chan int64
 }
 
 func newGenerator(w *worker) (*generator, error) {
 	source, err := recommender.New(w.Config, w.Secrets, w.db, w.templates.UsesData())
+	room := make(chan int64, 1)
+	room <- 0
 	return &generator{
-		worker: w, source: source, calls: make(chan struct{}, maxCalls),
+		worker: w, source: source, calls: make(chan struct{}, maxCalls), room: room,
 		recommender: w.dependOn("recommender", "RecommenderUnavailable"),
 	}, err
 }
@@ -60,6 +64,9 @@ func (g *generator) generate(ctx context.Context, j job) error {
 		return err
 	}
 	if spent, err := g.skipIfSpent(ctx, j); spent || err != nil {
+		return err
+	}
+	if err := g.awaitSenders(ctx); err != nil {
 		return err
 	}
 	if err := g.awaitRecommender(ctx, j); err != nil {

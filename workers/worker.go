@@ -41,6 +41,8 @@ type Options struct {
 	Public string
 	// Listen replaces net.Listen, for tests in virtual time.
 	Listen func(network, address string) (net.Listener, error)
+	// Hurried says that every digest is due as soon as it is generated.
+	Hurried bool
 	// ChunkSize replaces DefaultChunkSize, for benchmarks.
 	ChunkSize int
 }

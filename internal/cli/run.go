@@ -63,5 +63,6 @@ func runWatched(cmd *cobra.Command, opts local.Options) (*v1alpha1.DigestCampaig
 		progress.show(st)
 		return goOn == nil || goOn(st)
 	}
+	go local.BudgetMemory(cmd.Context())
 	return local.Run(cmd.Context(), opts)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // usualMemory leaves room for the program's own pages within 256 MB.
-const usualMemory = 190 << 20
+const usualMemory = 160 << 20
 
 // BudgetMemory sets the garbage collector for a process that is given over to
 // Run, until ctx ends. The collector rests until the process nears usualMemory.
@@ -24,7 +24,7 @@ func BudgetMemory(ctx context.Context) {
 	var limit int64
 	for ticks := time.Tick(250 * time.Millisecond); ; {
 		metrics.Read(live)
-		if want := max(usualMemory, int64(live[0].Value.Uint64())*3/2); want != limit { // Setting it stops the world.
+		if want := max(usualMemory, int64(live[0].Value.Uint64())*4/3); want != limit { // Setting it stops the world.
 			limit = want
 			debug.SetMemoryLimit(limit)
 		}

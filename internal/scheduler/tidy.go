@@ -35,14 +35,20 @@ func (s *session) tidy(ctx context.Context) error {
 // trimDigests removes the stored replies that are older than any that a chunk still needs.
 func (s *session) trimDigests(ctx context.Context) error {
 	t, settled := &s.tidier, s.settled()
-	if s.now.Sub(t.trimmedAt) < trimEvery && !settled {
+	every, spare := trimEvery, uint64(0)
+	if s.opts.SendNow {
+		// Trimming frees the broker's cache. The spare replies cover a worker that
+		// takes over a second; one that is trimmed even so is only asked for again.
+		every, spare = time.Second, 128
+	}
+	if s.now.Sub(t.trimmedAt) < every && !settled {
 		return nil
 	}
 	last, err := s.broker.Digests.LastSequence(ctx)
 	if err != nil {
 		return err
 	}
-	below := min(t.stored, last) + 1
+	below := max(min(t.stored, last), spare) - spare + 1
 	if settled {
 		below = last + 1
 	}
