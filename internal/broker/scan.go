@@ -26,6 +26,20 @@ type Scan struct {
 // stream. It may read from a replica that lags, and it sees a key again if the
 // key is rewritten meanwhile; it never skips a record that stays.
 func (s *Store) Scan(ctx context.Context, scan Scan, visit func(Record) error) error {
+	// A slow server delivers to a fetch that has given up. The scan then goes on from its last record.
+	const fruitless = 4
+	for tries := 1; ; tries++ {
+		err := s.scanOnce(ctx, scan, func(r Record) error {
+			scan.After, tries = r.Sequence, 0
+			return visit(r)
+		})
+		if !errors.Is(err, errScanBroke) || tries == fruitless {
+			return err
+		}
+	}
+}
+
+func (s *Store) scanOnce(ctx context.Context, scan Scan, visit func(Record) error) error {
 	cfg := jetstream.ConsumerConfig{
 		AckPolicy: jetstream.AckNonePolicy, HeadersOnly: scan.NotesOnly,
 		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: scan.After + 1,

@@ -17,7 +17,7 @@ import (
 func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id string) (entry *Entry, at int, err error) {
 	quoted, _ := json.Marshal(id) // A string always marshals.
 	errFound := errors.New("found")
-	err = l.store.ScanThrough(ctx, broker.Scan{Keys: []string{fmt.Sprintf("%s.chunk.%d.*", date, shard)}}, func(r broker.Record) error {
+	err = l.store.Scan(ctx, broker.Scan{Keys: []string{fmt.Sprintf("%s.chunk.%d.*", date, shard)}}, func(r broker.Record) error {
 		if !bytes.Contains(r.Data, quoted) { // Far cheaper than decoding.
 			return nil
 		}
