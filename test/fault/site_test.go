@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -124,10 +123,6 @@ func (s *site) allWorkers() (all []*process) {
 		all = append(all, s.workers[role]...)
 	}
 	return all
-}
-
-func (s *site) everything() []*process {
-	return slices.Concat(s.allWorkers(), s.schedulers, s.nats.nodes)
 }
 
 func (s *site) status() *v1alpha1.DigestCampaignStatus {

@@ -113,7 +113,7 @@ func TestOnScheduleIsFalseWithinTwoTicksOfAStageFallingBehind(t *testing.T) {
 		stage  campaign.Role
 		reason string
 	}{
-		"a slow recommender": {lead, func(r *rig) { r.Recommender.Latency = 80 * time.Second }, campaign.Generate, "StageTooSlow"},
+		"a slow recommender": {lead.Add(leadWindow / 36), func(r *rig) { r.Recommender.Latency = 80 * time.Second }, campaign.Generate, "StageTooSlow"},
 		"a slow provider":    {opens, func(r *rig) { r.Provider.Latency = 25 * time.Second }, campaign.Send, "StageTooSlow"},
 		"no shard worker":    {lead, func(r *rig) { r.kill(campaign.Shard) }, campaign.Shard, "StageStuck"},
 		"no generator":       {lead.Add(5 * time.Minute), func(r *rig) { r.kill(campaign.Generate) }, campaign.Generate, "StageStuck"},
