@@ -1,10 +1,7 @@
 package dashboard
 
 import (
-	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -21,9 +18,7 @@ import (
 const (
 	// keptFrames outlasts the moment between a page and its frame, for a few tabs.
 	keptFrames = 16
-	// longestWait is less than browsers wait for a page.
-	longestWait = 4 * time.Minute
-	stampEvery  = 150 * time.Millisecond
+	stampEvery = 150 * time.Millisecond
 )
 
 // letter is a mail on a page, and the links that show it in other ways.
@@ -43,7 +38,6 @@ func (l *letter) With(key, value string) string { return with(l.page, key, value
 
 func with(page url.URL, key, value string) string {
 	query := page.Query()
-	query.Del("after")
 	if query.Set(key, value); value == "" {
 		query.Del(key)
 	}
@@ -63,11 +57,9 @@ type previewPage struct {
 	Live   bool
 }
 
-// preview reloads without a script: the page at once asks for its next
-// version, and the browser goes on showing it while that request waits for an edit.
 func (s *Server) preview(w http.ResponseWriter, r *http.Request) {
 	if s.Stamp != nil {
-		w.Header().Set("Refresh", "1; url="+with(*r.URL, "after", s.awaitEdit(r.Context(), r.FormValue("after"))))
+		defer s.reloadOnEdit(w, r, s.Stamp())
 	}
 	query := inspect.PreviewQuery{Who: inspect.Who{ID: r.FormValue("reader"), Email: r.FormValue("email")}}
 	p := previewPage{Query: query.ID, Live: s.Stamp != nil}
@@ -84,16 +76,15 @@ func (s *Server) preview(w http.ResponseWriter, r *http.Request) {
 	s.show(w, r, "preview", p, err)
 }
 
-// awaitEdit returns the version of the local files, once it is not the one seen.
-func (s *Server) awaitEdit(ctx context.Context, seen string) string {
-	ctx, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	for {
-		version := fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Stamp())))
-		if version != seen || broker.Sleep(ctx, stampEvery) != nil {
-			return version
+// reloadOnEdit needs no script: it leaves the page unfinished until a local file changes, and then ends it with a refresh.
+func (s *Server) reloadOnEdit(w http.ResponseWriter, r *http.Request, shown string) {
+	_ = http.NewResponseController(w).Flush() // If the browser has left, the request's context ends.
+	for s.Stamp() == shown {
+		if broker.Sleep(r.Context(), stampEvery) != nil {
+			return
 		}
 	}
+	_, _ = io.WriteString(w, `<meta http-equiv="refresh" content="0">`)
 }
 
 type inboxPage struct {

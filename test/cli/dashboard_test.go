@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/go-rod/rod"
 	"github.com/go-rod/rod/lib/input"
 
+	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/sample"
 	"daybreak.email/daybreak/internal/testenv"
 )
@@ -34,8 +36,8 @@ func get(url string, change func(*http.Request)) (status int, body string, err e
 
 // visit opens a page. Rod's Must methods then end the test, not the process.
 func visit(t *testing.T, url string) *rod.Page {
-	fail := func(cause any) { t.Fatal(cause) }
-	return testenv.Browser(t).WithPanic(fail).MustPage(url).Timeout(patience).MustWaitLoad()
+	fail := func(cause any) { t.Fatalf("%v\n%s", cause, debug.Stack()) }
+	return testenv.Browser(t).WithPanic(fail).MustPage(url).Timeout(patience)
 }
 
 func TestTheDashboardInABrowser(t *testing.T) {
@@ -45,7 +47,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	w.run(0, "run", "--send-now")
 	w.keepRunning()
 	dashboard := start(t, w.local("dashboard")...)
-	page := visit(t, dashboard.url()+"?paused=1&date="+w.today)
+	page := visit(t, dashboard.url()+"?paused=1&date="+w.today).MustWaitLoad()
 
 	matches(t, page.MustElement("main").MustText(), `Sent\s+150 of 150`, `On schedule`, `Audience\s+200\s+−50 unsubscribed\s+Eligible\s+150`)
 	if len(page.MustElements(".cohort")) != 1 || page.MustElement(".chart .actual.sent").MustEval(`() => this.getBBox().height`).Num() == 0 {
@@ -78,18 +80,21 @@ func TestPreviewReloadsAndLoadsNothingUnasked(t *testing.T) {
 			others.Add(1)
 		}
 	}))
+	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "First" })
 	drafts := t.TempDir()
-	write(t, filepath.Join(drafts, "subject.txt"), "First")
-	write(t, filepath.Join(drafts, "body.html"), strings.ReplaceAll(
-		`<link rel="stylesheet" href="AT/style"><img src="AT/image"><iframe src="AT/frame"></iframe><script src="AT/script"></script>`, "AT", elsewhere))
+	body := filepath.Join(drafts, "body.html")
+	remote := strings.ReplaceAll(`<link rel="stylesheet" href="AT/style"><img src="AT/image"><iframe src="AT/frame"></iframe><script src="AT/script"></script>`, "AT", elsewhere)
+	write(t, body, remote)
 	page := visit(t, start(t, w.local("preview", "--reader", "2", "--template", drafts, "--listen", "127.0.0.1:0")...).url())
 
 	page.MustElementR("h2", "First")
-	write(t, filepath.Join(drafts, "subject.txt"), "{{ end }}")
-	page.MustElementR(".alert", "subject.txt")
-	write(t, filepath.Join(drafts, "subject.txt"), "Second")
+	write(t, body, "{{ end }}")
+	page.MustElementR(".alert", "body.html")
+	write(t, body, remote)
+	page.MustElementR("h2", "First")
+	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "Second" })
 	page.MustElementR("h2", "Second")
-	page.MustWaitLoad()
+	eventually(t, "the mail to load", func() bool { return frameLoaded(page) })
 	if images.Load() > 0 {
 		t.Error("an image was loaded unasked")
 	}
@@ -98,6 +103,11 @@ func TestPreviewReloadsAndLoadsNothingUnasked(t *testing.T) {
 	if others.Load() > 0 {
 		t.Error("the mail loaded more than its image")
 	}
+}
+
+// frameLoaded stands in for the load event, which a page that waits for edits never has.
+func frameLoaded(page *rod.Page) bool {
+	return page.MustEval(`() => performance.getEntriesByType("resource").some(r => r.initiatorType == "iframe")`).Bool()
 }
 
 func TestTheDashboardIsReadOnlyAndForThisMachine(t *testing.T) {
