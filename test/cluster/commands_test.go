@@ -55,10 +55,10 @@ func (p person) arguments(command string, flags ...string) []string {
 	return slices.Concat(p.program[1:], []string{command, "quickstart", "-n", p.namespace, "--kubeconfig", p.kubeconfig}, flags)
 }
 
-// expect runs a command, which must succeed and say something.
+// expect runs a command, which must succeed and say something in JSON.
 func (p person) expect(want, command string, flags ...string) {
 	p.Helper()
-	if out, err := try("", p.program[0], p.arguments(command, flags...)...); err != nil || !strings.Contains(out, want) {
+	if out, err := try("", p.program[0], p.arguments(command, append(flags, "-o", "json")...)...); err != nil || !strings.Contains(out, want) {
 		p.Errorf("%s %s does not say %q: %v\n%.3000s", command, flags, want, err, out)
 	}
 }
@@ -71,17 +71,17 @@ func commands(s *site) {
 	}
 	id, date, support := strconv.Itoa(reader), s.day().Date, s.person("daybreak-support")
 	for i, p := range []person{support, support.throughKubectl()} {
-		p.expect("TARGET", "status")
-		p.expect(`"ok": true`, "check", "-o", "json")
-		p.expect("of 30,000 readers get a digest", "plan")
-		p.expect(date+"  sent", "explain", "--reader", id)
-		p.expect("Reader "+id+",", "explain", "--email", sample.Email(reader))
+		p.expect(`"cohorts": [`, "status")
+		p.expect(`"ok": true`, "check")
+		p.expect(`"expected": `+strconv.Itoa(audience.CountEligible()), "plan")
+		p.expect(`"state": "sent"`, "explain", "--reader", id)
+		p.expect(`"id": "`+id+`"`, "explain", "--email", sample.Email(reader))
 		p.expect(sample.ItemByID(sample.ItemIDs(reader)[0]).URL, "preview", "--reader", id)
-		p.expect("taken a test copy", "preview", "--reader", id, "--send-to", "tester@example.com")
+		p.expect(`"sent": true`, "preview", "--reader", id, "--send-to", "tester@example.com")
 		if byAddress, _ := s.received(); byAddress["tester@example.com"] != i+1 {
 			s.Errorf("%d test copies arrived, want %d", byAddress["tester@example.com"], i+1)
 		}
-		p.expect("0 readers are queued", "resend", "--date", date, "--failed", "--yes")
+		p.expect(`"queued": 0`, "resend", "--date", date, "--failed", "--yes")
 		url := s.serve(p.program[0], p.arguments("dashboard", "--no-open")...)
 		if page := s.get(url); !strings.Contains(page, date) {
 			s.Errorf("the dashboard does not show %s:\n%.3000s", date, page)
@@ -89,7 +89,7 @@ func commands(s *site) {
 	}
 
 	viewer := s.person("daybreak-viewer")
-	viewer.expect("as the operator last wrote it", "status")
+	viewer.expect(`"partial": `, "status")
 	if _, err := try("", viewer.program[0], viewer.arguments("explain", "--reader", id)...); err == nil || !strings.Contains(err.Error(), "forbidden") {
 		s.Errorf("a viewer who asks about a reader gets %v, want a refusal", err)
 	}
@@ -99,7 +99,7 @@ func commands(s *site) {
 func cancel(s *site) {
 	support := s.person("daybreak-support")
 	for _, p := range []person{support.throughKubectl(), support} {
-		p.expect("is cancelled", "cancel", "--date", s.day().Date, "--yes")
+		p.expect(`"cancelled": true`, "cancel", "--date", s.day().Date, "--yes")
 	}
 	s.awaitReason(v1alpha1.ConditionDelivering, "Complete")
 	_, total := s.received()
@@ -112,7 +112,7 @@ func cancel(s *site) {
 func resend(s *site) {
 	day := s.day()
 	_, before := s.received()
-	s.person("daybreak-support").expect("queued again", "resend", "--date", day.Date, "--unknown", "--yes")
+	s.person("daybreak-support").expect(`"queued": `+strconv.FormatInt(day.Unknown, 10), "resend", "--date", day.Date, "--unknown", "--yes")
 	s.until("nobody is unknown", func() bool {
 		day := s.day()
 		return day.Unknown == 0 && day.Phase == v1alpha1.PhaseComplete
