@@ -29,11 +29,11 @@ func (l *List) change(ctx context.Context, key string, edit func(*Record) bool) 
 func (l *List) Report(ctx context.Context, address Hash, reason string, at time.Time) (Record, error) {
 	grave := func(reason string) bool { return reason == Bounced || reason == Complained }
 	return l.change(ctx, addressKey(address), func(r *Record) bool {
-		newer := at.After(r.At) || (at.Equal(r.At) && r.Reason == "" && reason != "")
-		if grave(r.Reason) || !(newer || (grave(reason) && r.Reason != "")) {
+		stale := at.Before(r.At) || (at.Equal(r.At) && reason == "")
+		if grave(r.Reason) || (stale && (r.Pardoned || !grave(reason))) {
 			return false
 		}
-		r.Reason, r.At = reason, at
+		r.Reason, r.At, r.Pardoned = reason, at, false
 		return true
 	})
 }
@@ -55,7 +55,7 @@ func (l *List) Lift(ctx context.Context, address string) (reason string, err err
 		return "", err
 	}
 	_, err = l.change(ctx, addressKey(hasher.Hash(address)), func(r *Record) bool {
-		reason, r.Reason, r.At = r.Reason, "", l.broker.Now()
+		reason, r.Reason, r.At, r.Pardoned = r.Reason, "", l.broker.Now(), true
 		return reason != ""
 	})
 	return reason, err

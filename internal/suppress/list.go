@@ -41,6 +41,8 @@ type Record struct {
 	// Reason is empty once the entry is lifted.
 	Reason string    `json:"reason,omitempty"`
 	At     time.Time `json:"at"`
+	// Pardoned is true if a person lifted it.
+	Pardoned bool `json:"pardoned,omitempty"`
 
 	// Reader and Ref say who unsubscribed, and through which digest.
 	Reader string `json:"reader,omitempty"`

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
 )
 
 func TestSendsAndSkipsOutlastABrokenWriteBack(t *testing.T) {
@@ -53,5 +54,18 @@ func TestARejectedRowHoldsUpNoOther(t *testing.T) {
 		if backlog := *l.Status().WriteBack; backlog != (v1alpha1.WriteBackStatus{}) {
 			t.Errorf("the backlog is %+v", backlog)
 		}
+	})
+}
+
+func TestReportsQueuedInFormat1AreStillApplied(t *testing.T) {
+	run(t, 1, func(l *loop) {
+		l.start()
+		time.Sleep(time.Minute)
+		const queued = `[{"kind":"clicked","ref":"2026-12-01.0.0.0.x","at":"2026-12-02T10:00:00Z","reader":"1"}]`
+		if err := l.Broker().Publish(l.Context(), broker.WriteBack, broker.Event{Data: queued}, time.Time{}); err != nil {
+			l.Fatal(err)
+		}
+		time.Sleep(time.Minute)
+		l.wantRows(`SELECT what || ' ' || id || ' ' || detail FROM heard`, "clicked 1 2026-12-01")
 	})
 }
