@@ -14,7 +14,25 @@ import (
 
 // Find returns the entry of a date's shard that holds a reader, and their
 // position in it. The entry is nil if the reader was not selected.
-func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id string) (entry *Entry, at int, err error) {
+func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id string) (*Entry, int, error) {
+	keys, indexed, err := l.lookUp(ctx, date, shard, id)
+	if err == nil && !indexed {
+		return l.search(ctx, date, shard, id)
+	}
+	for _, key := range keys {
+		chunk, err := l.Chunk(ctx, key)
+		if err != nil {
+			return nil, 0, err
+		}
+		if at := slices.Index(chunk.IDs, id); at >= 0 {
+			return chunk.Entry, at, nil
+		}
+	}
+	return nil, 0, err
+}
+
+// search is Find without an index.
+func (l *Ledger) search(ctx context.Context, date schedule.Date, shard int, id string) (entry *Entry, at int, err error) {
 	quoted, _ := json.Marshal(id) // A string always marshals.
 	errFound := errors.New("found")
 	err = l.store.Scan(ctx, broker.Scan{Keys: []string{fmt.Sprintf("%s.chunk.%d.*", date, shard)}}, func(r broker.Record) error {

@@ -10,6 +10,7 @@
 //	DATE.bounds             the date's shard boundaries, written once
 //	DATE.cancelled          the rest of the date is not sent
 //	DATE.quota.STAGE        readers counted against the date's limit
+//	DATE.index.SHARD.PART   where each reader is, once the date is over
 //	DATE.carried            counts that outlived a lost ledger
 //	meta.summary.DATE       the counts of a date that is over
 //	meta.identity, meta.census, meta.watched, meta.brake, meta.snapshot, meta.probe

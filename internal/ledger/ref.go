@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"hash/crc32"
 	"strconv"
 	"strings"
 
@@ -16,7 +15,7 @@ func (c *Chunk) Ref(at int) string {
 	for _, n := range [...]int{c.Shard, c.N, at} {
 		b = strconv.AppendInt(append(b, '.'), int64(n), 10)
 	}
-	return string(strconv.AppendUint(append(b, '.'), uint64(crc32.ChecksumIEEE([]byte(c.IDs[at]))), 36))
+	return string(strconv.AppendUint(append(b, '.'), uint64(checksum(c.IDs[at])), 36))
 }
 
 // ParseRef returns the chunk and position that a ref from outside points at.
