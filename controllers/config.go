@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +14,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/controllers/owned"
 	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/manifest"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/trouble"
 )
@@ -96,11 +96,10 @@ func (p *pass) readTemplates(ctx context.Context) (map[string]string, error) {
 	if apierrors.IsNotFound(err) {
 		return nil, trouble.Stall("TemplateMissing", "spec.message.template.configMapRef: ConfigMap %q was not found: create it beside the campaign, with the key body.html", template.ConfigMapRef.Name)
 	}
-	// kubectl files text that is not UTF-8 under binaryData, where it would be missed without a word.
-	if keys := slices.Sorted(maps.Keys(source.BinaryData)); len(keys) > 0 {
-		return nil, trouble.Stall("InvalidTemplate", "ConfigMap %q holds %s as binaryData: save the file as UTF-8 text", source.Name, keys[0])
+	if err != nil {
+		return nil, err
 	}
-	return source.Data, err
+	return manifest.Templates(source.Name, source.Data, source.BinaryData)
 }
 
 // readLastValid returns the configuration that an earlier operator left in force, or nil.
