@@ -117,7 +117,7 @@ type Weekday string
 
 // Schedule places a digest in the reader's day.
 //
-// +kubebuilder:validation:XValidation:rule="duration(self.deliveryWindow) < duration(self.leadWindow)",message="deliveryWindow (1h by default) must be shorter than leadWindow, to leave time for generation"
+// +kubebuilder:validation:XValidation:rule="!self.deliveryWindow.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') || !self.leadWindow.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$') || duration(self.deliveryWindow) < duration(self.leadWindow)",message="deliveryWindow (1h by default) must be shorter than leadWindow, to leave time for generation"
 type Schedule struct {
 	// The local hour by which the provider has the mail.
 	// +kubebuilder:validation:Minimum=0

@@ -785,7 +785,9 @@ spec:
                 x-kubernetes-validations:
                 - message: deliveryWindow (1h by default) must be shorter than leadWindow,
                     to leave time for generation
-                  rule: duration(self.deliveryWindow) < duration(self.leadWindow)
+                  rule: '!self.deliveryWindow.matches(''^([0-9]+([.][0-9]+)?(ms|s|m|h))+$'')
+                    || !self.leadWindow.matches(''^([0-9]+([.][0-9]+)?(ms|s|m|h))+$'')
+                    || duration(self.deliveryWindow) < duration(self.leadWindow)'
               shards:
                 default: 16
                 description: The number of id ranges that the audience is read in.
