@@ -92,7 +92,7 @@ func Run(ctx context.Context, role campaign.Role, opts Options) error {
 	w.db = audience.Open(opts.Config.Spec.Audience, opts.Secrets)
 	defer w.db.Close()
 	w.database = w.dependOn("database", "DatabaseUnavailable")
-	w.template = w.dependOn("template", "TemplateInvalid")
+	w.template = w.dependOn("template", "InvalidTemplate")
 	w.storage = w.dependOn("broker", "BrokerUnavailable")
 
 	consumer := broker.Consumer{Stage: role, Observe: w.metrics.event, Log: opts.Log}

@@ -108,7 +108,7 @@ func Templates(name string, data map[string]string, binaryData map[string][]byte
 		if err == nil {
 			templates[key] = string(text)
 		} else if ext := path.Ext(key); ext == ".html" || ext == ".txt" {
-			return nil, trouble.Stall("TemplateInvalid", "%s in ConfigMap %q %v", key, name, err)
+			return nil, trouble.Stall("InvalidTemplate", "%s in ConfigMap %q %v", key, name, err)
 		}
 	}
 	return templates, nil
