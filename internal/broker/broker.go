@@ -39,6 +39,8 @@ type Broker struct {
 	streams  sync.Map // jetstream.Stream by name
 	offset   atomic.Int64
 	room     room
+	// leaderlessAt is when the scheduler first found State without a leader.
+	leaderlessAt time.Time
 }
 
 // NameOf returns the prefix of a campaign's stream names. A shadow run has streams of its own.

@@ -59,6 +59,9 @@ func (b *Broker) Configure(ctx context.Context) error {
 		b.ensure(ctx, "digests", jetstream.StreamConfig{Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
 		b.ensure(ctx, "ballast", jetstream.StreamConfig{MaxMsgsPerSubject: 1, PersistMode: lax}),
 	)
+	if b.replicas > 1 {
+		err = cmp.Or(err, b.dropDeadState(ctx))
+	}
 	for _, stage := range campaign.Stages {
 		if err == nil {
 			err = b.ensureQueue(ctx, string(stage), lax)
@@ -93,6 +96,12 @@ func (b *Broker) ensure(ctx context.Context, kind string, cfg jetstream.StreamCo
 	default:
 		cfg.PersistMode = existing.CachedInfo().Config.PersistMode
 		_, err = b.js.UpdateStream(ctx, cfg)
+	}
+	const noSuitablePeers = 10005
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == noSuitablePeers && cfg.Storage == jetstream.MemoryStorage {
+		// While a server is away, one copy will do of what may be lost anyway: see dropDeadState.
+		cfg.Replicas = 1
+		_, err = b.js.CreateStream(ctx, cfg)
 	}
 	if err != nil {
 		return fmt.Errorf("configuring NATS stream %s: %w", cfg.Name, err)

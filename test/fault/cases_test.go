@@ -134,3 +134,17 @@ func (s *site) wantNoMail() {
 		s.Errorf("the provider took %d mails; the status has %+v", s.Received.Load(), day)
 	}
 }
+
+// The terms are kept in memory, so no server that comes back has them.
+func TestTwoOfThreeServersAreEnoughAfterAllHaveDied(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, &world.World{Readers: 4000}, paced)
+	s.start(1)
+	s.awaitMails(500)
+	end(syscall.SIGKILL, s.nats.nodes...)
+	s.nats.nodes[0].start()
+	s.nats.nodes[1].start()
+	if day, _ := s.audit(); day.Sent != int64(s.Readers) {
+		t.Errorf("want all sent; the status has %+v", day)
+	}
+}
