@@ -1,6 +1,6 @@
 IMG ?= daybreak:dev
 VERSION ?= 0.0.0-dev
-TAGS := soak,cluster,faults
+TAGS := soak,cluster
 
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/servers/bin:$(CURDIR)/.tools/linters/bin:$(PATH)

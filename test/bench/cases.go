@@ -50,6 +50,7 @@ var cases = []benchCase{
 
 	{"scale", "day", "a filtered audience, with each role, the broker and the scheduler in its own process", wholeDay},
 	{"scale", "passes", "what a scheduled day's cohorts cost the database, with and without the optional index", passes},
+	{"scale", "questions", "status, plan and explain, on a made-up ledger of two weeks; integer ids only", questions},
 }
 
 // branching is the reference template with a picture only where there is one, and a badge on long reads.
