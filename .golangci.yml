@@ -4,6 +4,9 @@ run:
 linters:
   enable: [bodyclose, errorlint, misspell, nolintlint, revive, rowserrcheck, unconvert, usestdlibvars]
   settings:
+    staticcheck:
+      # QF1008 would drop the embedded field from chunk.Key.String(), which says what is printed.
+      checks: [all, -ST1000, -ST1003, -QF1008]
     revive:
       rules:
         - name: exported

@@ -100,7 +100,10 @@ func (l *loop) serve() {
 }
 
 func (l *loop) do(request *http.Request) (int, string) {
-	reply := must(l.client.Do(request))
+	reply, err := l.client.Do(request)
+	if err != nil {
+		l.Fatal(err)
+	}
 	defer reply.Body.Close()
 	return reply.StatusCode, string(must(io.ReadAll(reply.Body)))
 }
