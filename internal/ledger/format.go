@@ -3,11 +3,12 @@ package ledger
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1" // The standard API, decoding twice as fast.
 
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/trouble"
