@@ -1,7 +1,6 @@
 package recommender
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -62,8 +61,8 @@ func (s *readerSource) Recommend(ctx context.Context, w audience.When, readers [
 	if err != nil {
 		return nil, err // This reader's row, or a template that fails for everyone: the caller finds out which.
 	}
-	buffer := buffers.Get().(*bytes.Buffer)
-	defer release(buffer)
+	buffer := replyBuffers.get()
+	defer replyBuffers.put(buffer)
 	if err := s.service.call(ctx, s.method, url, body, buffer); err != nil {
 		return nil, err
 	}
@@ -95,8 +94,8 @@ func (s *batchSource) Recommend(ctx context.Context, _ audience.When, readers []
 	if len(readers) == 0 {
 		return nil, nil
 	}
-	buffer := buffers.Get().(*bytes.Buffer)
-	defer release(buffer)
+	buffer := replyBuffers.get()
+	defer replyBuffers.put(buffer)
 	if err := s.service.call(ctx, http.MethodPost, s.url, s.request(readers), buffer); err != nil {
 		return nil, err
 	}

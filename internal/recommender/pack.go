@@ -33,8 +33,8 @@ const (
 // several share stored once. Each part is whole by itself, and under 900 KB.
 // A reply past the limit for one reader is stored as a Refusal.
 func Pack(ids []string, replies []Reply) [][]byte {
-	buffer := buffers.Get().(*bytes.Buffer)
-	defer release(buffer)
+	buffer := packBuffers.get()
+	defer packBuffers.put(buffer)
 	var parts [][]byte
 	seen := make(map[string]int, 8*len(ids))
 	for i, id := range ids {
@@ -77,8 +77,8 @@ func writeReader(b *bytes.Buffer, id string, reply Reply, seen map[string]int) {
 }
 
 func compress(plain []byte) []byte {
-	buffer := buffers.Get().(*bytes.Buffer)
-	defer release(buffer)
+	buffer := packBuffers.get()
+	defer packBuffers.put(buffer)
 	buffer.Grow(s2.MaxEncodedLen(len(plain)))
 	return append([]byte{packVersion}, s2.Encode(buffer.AvailableBuffer(), plain)...)
 }
@@ -130,8 +130,8 @@ func decompress(part []byte) (string, error) {
 	if err != nil || size > maxPart {
 		return "", errDamaged
 	}
-	buffer := buffers.Get().(*bytes.Buffer)
-	defer release(buffer)
+	buffer := packBuffers.get()
+	defer packBuffers.put(buffer)
 	buffer.Grow(size)
 	plain, err := s2.Decode(buffer.AvailableBuffer(), part[1:])
 	if err != nil {

@@ -67,12 +67,22 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// Replies and packed chunks do not share buffers, or each of two hundred calls for one reader would come to hold a chunk's worth.
+var replyBuffers, packBuffers bufferPool
 
-func release(buffer *bytes.Buffer) {
+type bufferPool struct{ pool sync.Pool }
+
+func (p *bufferPool) get() *bytes.Buffer {
+	if buffer, ok := p.pool.Get().(*bytes.Buffer); ok {
+		return buffer
+	}
+	return new(bytes.Buffer)
+}
+
+func (p *bufferPool) put(buffer *bytes.Buffer) {
 	if buffer.Cap() <= 2*maxReply {
 		buffer.Reset()
-		buffers.Put(buffer)
+		p.pool.Put(buffer)
 	}
 }
 
