@@ -46,10 +46,10 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second, "how long to watch the idle campaign")
 	flags.StringVar(&o.daybreak, "daybreak", "", "the `path` of a daybreak binary (default: build this checkout)")
 	flags.StringVar(&o.listmonk, "listmonk", "", "the `path` of a listmonk v6 binary, to compare with")
-	flags.IntVar(&o.listmonkTuning.concurrency, "listmonk-concurrency", 16, "listmonk's workers and connections")
+	flags.IntVar(&o.listmonkTuning.concurrency, "listmonk-concurrency", 4, "listmonk's workers and connections")
 	flags.IntVar(&o.listmonkTuning.rate, "listmonk-rate", 10_000, "listmonk's message rate, which also sizes its queue")
 	flags.IntVar(&o.listmonkTuning.batch, "listmonk-batch", 1000, "listmonk's batch size")
-	flags.IntVar(&o.listmonkTuning.gogc, "listmonk-gogc", 100, "listmonk's GOGC")
+	flags.IntVar(&o.listmonkTuning.gogc, "listmonk-gogc", 400, "listmonk's GOGC")
 	flags.StringVar(&o.chart, "chart", "", "only draw the day's recommender load, as SVG, to this `file`")
 	flags.Usage = func() {
 		flags.PrintDefaults()
