@@ -29,6 +29,11 @@ func (k Key) String() string { return k.Event().String() }
 
 func (k Key) record() string { return fmt.Sprintf("%s.chunk.%d.%d", k.Date, k.Shard, k.N) }
 
+// shardPattern matches the records of all a shard's chunks.
+func shardPattern(date schedule.Date, shard int) string {
+	return fmt.Sprintf("%s.chunk.%d.*", date, shard)
+}
+
 // Chunk is an entry as it was last read or written.
 type Chunk struct {
 	Key
@@ -86,7 +91,7 @@ func (c *Chunk) Update(ctx context.Context, edit func(*Entry) bool) error {
 // Chunks visits the entries of a date's shard, or of all its shards if shard is
 // negative. It may visit an entry again, in a later state.
 func (l *Ledger) Chunks(ctx context.Context, date schedule.Date, shard int, visit func(*Chunk) error) error {
-	pattern := fmt.Sprintf("%s.chunk.%d.*", date, shard)
+	pattern := shardPattern(date, shard)
 	if shard < 0 {
 		pattern = fmt.Sprintf("%s.chunk.>", date)
 	}

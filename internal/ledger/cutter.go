@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -48,7 +47,7 @@ func (c *Cutter) Load(ctx context.Context, ids []string) error {
 		wanted[id] = true
 	}
 	read := map[int]bool{}
-	pattern := fmt.Sprintf("%s.chunk.%d.*", c.next.Date, c.next.Shard)
+	pattern := shardPattern(c.next.Date, c.next.Shard)
 	err := c.ledger.store.Scan(ctx, broker.Scan{Keys: []string{pattern}}, func(r broker.Record) error {
 		n := parseKey(r.Key).chunk().N
 		if read[n] = true; c.own[n] {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 
 	"daybreak.email/daybreak/internal/broker"
@@ -35,7 +34,7 @@ func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id str
 func (l *Ledger) search(ctx context.Context, date schedule.Date, shard int, id string) (entry *Entry, at int, err error) {
 	quoted, _ := json.Marshal(id) // A string always marshals.
 	errFound := errors.New("found")
-	err = l.store.Scan(ctx, broker.Scan{Keys: []string{fmt.Sprintf("%s.chunk.%d.*", date, shard)}}, func(r broker.Record) error {
+	err = l.store.Scan(ctx, broker.Scan{Keys: []string{shardPattern(date, shard)}}, func(r broker.Record) error {
 		if !bytes.Contains(r.Data, quoted) { // Far cheaper than decoding.
 			return nil
 		}
@@ -53,13 +52,4 @@ func (l *Ledger) search(ctx context.Context, date schedule.Date, shard int, id s
 		return entry, at, nil
 	}
 	return nil, 0, err
-}
-
-// IsCancelled reports whether a person has cancelled a date.
-func (l *Ledger) IsCancelled(ctx context.Context, date schedule.Date) (bool, error) {
-	_, err := l.store.Get(ctx, string(date)+".cancelled")
-	if errors.Is(err, broker.ErrNotFound) {
-		return false, nil
-	}
-	return err == nil, err
 }

@@ -95,7 +95,11 @@ func (l *Ledger) Plan(ctx context.Context, k int, c *Cohort) error {
 
 // IsDone reports whether a shard has been selected for a cohort.
 func (l *Ledger) IsDone(ctx context.Context, date schedule.Date, k, shard int) (bool, error) {
-	_, err := l.store.Get(ctx, doneKey(date, k, shard))
+	return l.has(ctx, doneKey(date, k, shard))
+}
+
+func (l *Ledger) has(ctx context.Context, key string) (bool, error) {
+	_, err := l.store.Get(ctx, key)
 	if errors.Is(err, broker.ErrNotFound) {
 		return false, nil
 	}
@@ -121,9 +125,16 @@ func (l *Ledger) FreezeBounds(ctx context.Context, date schedule.Date, bounds []
 	return bounds, err
 }
 
+func cancelledKey(date schedule.Date) string { return string(date) + ".cancelled" }
+
+// IsCancelled reports whether a person has cancelled a date.
+func (l *Ledger) IsCancelled(ctx context.Context, date schedule.Date) (bool, error) {
+	return l.has(ctx, cancelledKey(date))
+}
+
 // Cancel stops the rest of a date. Its unfinished readers are skipped once the scheduler sees this.
 func (l *Ledger) Cancel(ctx context.Context, date schedule.Date) error {
-	_, err := l.store.Put(ctx, broker.Record{Key: string(date) + ".cancelled", Sequence: broker.Anyhow})
+	_, err := l.store.Put(ctx, broker.Record{Key: cancelledKey(date), Sequence: broker.Anyhow})
 	return err
 }
 
