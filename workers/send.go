@@ -103,9 +103,10 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 		return nil
 	}
 	slot, err := d.takeSlot(ctx, d.terms, len(waiting), sendSlice)
-	if err != nil || outage() {
+	if err != nil || outage() || !d.valve.pass() {
 		return err
 	}
+	defer d.valve.passed()
 	began := time.Now()
 	d.terms, waiting = slot.Terms, waiting[:slot.Readers]
 	if err := d.load(ctx, waiting); err != nil {

@@ -14,7 +14,8 @@ type valve struct {
 	most int
 
 	mu        sync.Mutex
-	inside    int
+	inside    int // Senders that hold a rate slot, or wait for one.
+	calling   int // Those of them that are past their wait.
 	roundTrip time.Duration
 	successes []time.Time
 	changed   signal
@@ -24,18 +25,38 @@ type valve struct {
 func (v *valve) enter(ctx context.Context) error {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	for {
-		for len(v.successes) > 0 && time.Since(v.successes[0]) > 2*v.roundTrip {
-			v.successes = v.successes[1:]
-		}
-		if v.inside < min(1+len(v.successes), v.most) {
-			v.inside++
-			return nil
-		}
+	for v.inside >= v.width() {
 		if err := v.changed.wait(ctx, &v.mu, time.Hour); err != nil {
 			return err
 		}
 	}
+	v.inside++
+	return nil
+}
+
+// pass reports whether a sender that has entered, and then waited for its rate
+// slot, still has room. If so, it must call passed when its calls have ended.
+func (v *valve) pass() bool {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.calling >= v.width() {
+		return false
+	}
+	v.calling++
+	return true
+}
+
+func (v *valve) passed() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.calling--
+}
+
+func (v *valve) width() int {
+	for len(v.successes) > 0 && time.Since(v.successes[0]) >= 2*v.roundTrip {
+		v.successes = v.successes[1:]
+	}
+	return min(1+len(v.successes), v.most)
 }
 
 func (v *valve) leave() {

@@ -2,6 +2,7 @@ package workers
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -49,5 +50,24 @@ func TestTheValveOpensWithRepliesAndClosesWithoutThem(t *testing.T) {
 		}
 		stop()
 		senders.Wait()
+	})
+}
+
+func TestASenderThatWaitedForItsSlotIsTurnedBackIfRepliesStopped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const roundTrip = time.Second
+		v := &valve{most: 16}
+		v.succeeded(roundTrip)
+		if err := errors.Join(v.enter(t.Context()), v.enter(t.Context())); err != nil || !v.pass() {
+			t.Fatalf("two senders did not get in after a reply: %v", err)
+		}
+		time.Sleep(3 * roundTrip)
+		if v.pass() {
+			t.Error("the second passed while the first had no reply")
+		}
+		v.passed()
+		if !v.pass() {
+			t.Error("the second did not pass with nothing in flight")
+		}
 	})
 }
