@@ -13,62 +13,39 @@ const (
 
 var seed = maphash.MakeSeed()
 
-// cache is a map with a budget in bytes. When full it starts again: what is
-// popular comes straight back, and a hit has no bookkeeping to do.
+// cache is a map by hash, with a budget in bytes. When full it starts again: what is
+// popular comes straight back, and a hit has no bookkeeping to do. Hashes may
+// collide, so whoever finds a value must check that it is the one they want.
 type cache[V any] struct {
-	mu sync.RWMutex
-	// entries is by hash, which keeps the map small enough to stay in the processor's cache.
-	entries      map[uint64]*cacheEntry[V]
+	mu           sync.RWMutex
+	entries      map[uint64]V
 	held, budget int
 }
 
-type cacheEntry[V any] struct {
-	owner int
-	text  string
-	value V
-}
-
 func newCache[V any](budget int) *cache[V] {
-	return &cache[V]{entries: map[uint64]*cacheEntry[V]{}, budget: budget}
+	return &cache[V]{entries: map[uint64]V{}, budget: budget}
 }
 
-func hashOf(owner int, text string) uint64 { return maphash.String(seed, text) + uint64(owner) }
-
-func (c *cache[V]) at(hash uint64) *cacheEntry[V] {
+// get finds the value of each hash, or the zero value.
+func (c *cache[V]) get(hashes []uint64, into []V) {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	return c.entries[hash]
-}
-
-// get returns an owner's value for some text, or nil.
-func (c *cache[V]) get(owner int, text string) *V {
-	if e := c.at(hashOf(owner, text)); e != nil && e.owner == owner && e.text == text {
-		return &e.value
+	for i, hash := range hashes {
+		into[i] = c.entries[hash]
 	}
-	return nil
-}
-
-// getBytes is get without making a string.
-func (c *cache[V]) getBytes(owner int, text []byte) *V {
-	if e := c.at(maphash.Bytes(seed, text) + uint64(owner)); e != nil && e.owner == owner && e.text == string(text) {
-		return &e.value
-	}
-	return nil
 }
 
 // add keeps v, which holds size bytes, unless another caller was first. It returns the one kept.
-func (c *cache[V]) add(owner int, text string, v V, size int) *V {
+func (c *cache[V]) add(hash uint64, v V, size int) V {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	hash := hashOf(owner, text)
-	if first := c.entries[hash]; first != nil && first.owner == owner && first.text == text {
-		return &first.value
+	if first, ok := c.entries[hash]; ok {
+		return first
 	}
-	size += len(text) + entryOverhead
+	size += entryOverhead
 	if c.held += size; c.held > c.budget {
-		c.entries, c.held = map[uint64]*cacheEntry[V]{}, size
+		c.entries, c.held = map[uint64]V{}, size
 	}
-	e := &cacheEntry[V]{owner, text, v}
-	c.entries[hash] = e
-	return &e.value
+	c.entries[hash] = v
+	return v
 }

@@ -2,6 +2,9 @@ package render
 
 import (
 	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -9,22 +12,27 @@ import (
 	"daybreak.email/daybreak/internal/mail"
 )
 
-// searched is how far into a fragment a value is looked for, so that a huge item costs no more than its size.
-const searched = 4 << 10
+const (
+	// searched is how far into a fragment a value is looked for, so that a huge item costs no more than its size.
+	searched = 4 << 10
+	// lookAhead is how many items are looked up together. Most of a look-up is
+	// waiting for memory, and the processor can wait for several at once.
+	lookAhead = 16
+)
 
 // fragment is the output of a range body for one item. It is shared between
 // readers, so it may depend on nothing but the item's JSON; see compiler.loop.
 type fragment struct {
-	// text holds the item, the trace and the values, and cuts says where: the
-	// trace's start and end, then those of each value and its plain form. A
-	// string for each would make the cache most of the garbage collector's work.
-	text     string
-	cuts     []uint32
-	branches []*mail.Body
-	size     int
-	flow     flow
+	// text holds the item, the trace, the values that are not found in the item,
+	// and then the start and end of each value and its plain form, in two bytes
+	// each. A string for each would make the cache most of the garbage collector's work.
+	text                      string
+	itemEnd, traceEnd, cutsAt uint16
+	goOn                      bool
+	branches                  []*mail.Body
+	loop, size                int32
 	// What it cost, so that the limits fall the same way with or without the cache.
-	steps, bytes int
+	steps, bytes int32
 }
 
 // fragments renders each popular item once.
@@ -35,57 +43,95 @@ type fragments struct {
 	seen [1 << 15]atomic.Uint32
 }
 
-func (fs *fragments) write(r *run, l *loop, item *object) flow {
-	r.spend(0, len(item.raw)/8) // for hashing it
-	if f := fs.cache.get(l.id, item.raw); f != nil {
-		f.replay(r)
-		return f.flow
+// write runs a loop's body for up to lookAhead elements, and reports whether to go on.
+func (fs *fragments) write(r *run, l *loop, elements []any) bool {
+	var (
+		items  [lookAhead]*object
+		hashes [lookAhead]uint64
+		found  [lookAhead]fragment
+		hit    [lookAhead]bool
+	)
+	r.at = l.node
+	for i, element := range elements {
+		if item, ok := element.(*object); ok {
+			r.spend(0, len(item.raw)/8) // for hashing it
+			items[i], hashes[i] = item, maphash.String(seed, item.raw)+uint64(l.id)
+		}
 	}
-	hash := hashOf(l.id, item.raw)
-	if fingerprint := uint32(hash >> 32); fs.seen[hash%uint64(len(fs.seen))].Swap(fingerprint) != fingerprint {
-		l.bind(r, nil, item)
-		return l.body(r, item)
+	fs.cache.get(hashes[:len(elements)], found[:])
+	for i := range elements {
+		f := &found[i]
+		hit[i] = items[i] != nil && int(f.loop) == l.id && f.text[:f.itemEnd] == items[i].raw
 	}
-
-	// A branch's values are slices of the item, which must not pin the reply that it came in.
-	item = &object{raw: strings.Clone(item.raw)}
-	before, steps, handled := r.output, r.steps, r.bytes
-	l.bind(r, nil, item)
-	f := fragment{flow: l.body(r, item)}
-	f.size, f.steps, f.bytes = r.size-before.size, r.steps-steps, r.bytes-handled
-	f.branches = slices.Clone(r.branches[len(before.branches):])
-	f.pack(item.raw, r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):])
-
-	held := len(f.text) + 4*len(f.cuts)
-	for _, branch := range f.branches {
-		held += f.bytes + entryOverhead + stringHeader*len(branch.Values)
+	for i, element := range elements {
+		var goOn bool
+		switch {
+		case hit[i]:
+			r.at = l.node
+			goOn = found[i].replay(r)
+		case items[i] != nil && fs.seenBefore(hashes[i]):
+			goOn = fs.record(r, l, items[i].raw, hashes[i])
+		default:
+			goOn = l.turn(r, nil, element)
+		}
+		if !goOn {
+			return false
+		}
 	}
-	fs.cache.add(l.id, f.text[:len(item.raw)], f, held)
-	return f.flow
+	return true
 }
 
-// pack stores an item and its output. Most values are found in the item's own JSON.
-func (f *fragment) pack(item string, trace []byte, values, plain []string) {
-	text := append([]byte(item), trace...)
-	f.cuts = append(make([]uint32, 0, 2+4*len(values)), uint32(len(item)), uint32(len(text)))
+func (fs *fragments) seenBefore(hash uint64) bool {
+	fingerprint := uint32(hash >> 32)
+	return fs.seen[hash%uint64(len(fs.seen))].Swap(fingerprint) == fingerprint
+}
+
+// record is loop.turn, and keeps what it wrote.
+func (fs *fragments) record(r *run, l *loop, item string, hash uint64) (goOn bool) {
+	before, steps, handled := r.output, r.steps, r.bytes
+	// A branch's values are slices of the item, which must not pin the reply that it came in.
+	goOn = l.turn(r, nil, &object{raw: strings.Clone(item), members: make([]member, 0, 12)})
+	f := fragment{
+		loop: int32(l.id), goOn: goOn, branches: slices.Clone(r.branches[len(before.branches):]),
+		size: int32(r.size - before.size), steps: int32(r.steps - steps), bytes: int32(r.bytes - handled),
+	}
+	if f.pack(item, r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):]) {
+		held := len(f.text)
+		for _, branch := range f.branches {
+			held += int(f.bytes) + entryOverhead + stringHeader*len(branch.Values)
+		}
+		fs.cache.add(hash, f, held)
+	}
+	return goOn
+}
+
+// pack stores an item and its output, if they fit.
+func (f *fragment) pack(item string, trace []byte, values, plain []string) bool {
+	text := append(append(make([]byte, 0, 2048), item...), trace...)
+	cuts := make([]byte, 0, 256)
 	for i := range values {
 		for _, value := range [...]string{values[i], plain[i]} {
 			at := bytes.Index(text[:min(len(text), searched)], []byte(value))
 			if at < 0 {
 				at, text = len(text), append(text, value...)
 			}
-			f.cuts = append(f.cuts, uint32(at), uint32(at+len(value)))
+			cuts = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(cuts, uint16(at)), uint16(at+len(value)))
 		}
 	}
-	f.text = string(text)
+	f.itemEnd, f.traceEnd, f.cutsAt = uint16(len(item)), uint16(len(item)+len(trace)), uint16(len(text))
+	f.text = string(append(text, cuts...))
+	return len(text) <= math.MaxUint16
 }
 
-func (f *fragment) replay(r *run) {
-	r.spend(f.steps, f.bytes)
-	r.grow(f.size)
-	r.trace = append(r.trace, f.text[f.cuts[0]:f.cuts[1]]...)
-	for c := f.cuts[2:]; len(c) >= 4; c = c[4:] {
-		r.values, r.plain = append(r.values, f.text[c[0]:c[1]]), append(r.plain, f.text[c[2]:c[3]])
+func (f *fragment) replay(r *run) (goOn bool) {
+	r.spend(int(f.steps), int(f.bytes))
+	r.grow(int(f.size))
+	r.trace = append(r.trace, f.text[f.itemEnd:f.traceEnd]...)
+	values, plain := r.values, r.plain
+	for cuts := f.text[f.cutsAt:]; len(cuts) >= 8; cuts = cuts[8:] {
+		c := binary.LittleEndian.Uint64([]byte(cuts[:8]))
+		values, plain = append(values, f.text[uint16(c):uint16(c>>16)]), append(plain, f.text[uint16(c>>32):c>>48])
 	}
-	r.branches = append(r.branches, f.branches...)
+	r.values, r.plain, r.branches = values, plain, append(r.branches, f.branches...)
+	return f.goOn
 }

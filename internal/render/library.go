@@ -35,7 +35,7 @@ func newLibrary() *library {
 		textPartials: map[string]*parse.Tree{},
 		reads:        &reads{columns: map[string]string{}},
 		fragments:    &fragments{cache: newCache[fragment](fragmentCacheBytes)},
-		shapes:       newCache[shape](shapeCacheBytes),
+		shapes:       newCache[*shape](shapeCacheBytes),
 	}
 }
 

@@ -56,8 +56,7 @@ func (l *loop) run(r *run, dot any) flow {
 	case nil:
 	case []any:
 		turns = len(over)
-		for i := 0; i < turns && l.turn(r, i, over[i]); i++ {
-		}
+		l.overList(r, over)
 	case int:
 		turns = over
 		for i := 0; i < turns && l.turn(r, i, i); i++ {
@@ -81,13 +80,20 @@ func (l *loop) run(r *run, dot any) flow {
 	return flowNext
 }
 
+func (l *loop) overList(r *run, list []any) {
+	if l.fragments == nil {
+		for i := 0; i < len(list) && l.turn(r, i, list[i]); i++ {
+		}
+		return
+	}
+	for i := 0; i < len(list) && l.fragments.write(r, l, list[i:min(i+lookAhead, len(list))]); i += lookAhead {
+	}
+}
+
 // turn runs the body once, and reports whether to go on.
 func (l *loop) turn(r *run, index, element any) bool {
 	r.at = l.node
 	r.spend(1, 0)
-	if item, ok := element.(*object); ok && l.fragments != nil {
-		return l.fragments.write(r, l, item) != flowBreak
-	}
 	l.bind(r, index, element)
 	return l.body(r, element) != flowBreak
 }

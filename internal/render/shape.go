@@ -1,6 +1,7 @@
 package render
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -9,6 +10,9 @@ import (
 
 // shape is the static text of one trace, and of the text part derived from it.
 type shape struct {
+	owner int
+	trace string
+
 	body, text mail.Shape
 	picks      []int // for each value of text, its index among the body's
 	// joined takes the place of text in a body that has branches. It is all values.
@@ -18,7 +22,7 @@ type shape struct {
 }
 
 // shapes gives mails with the same static text the same *mail.Shape.
-type shapes = cache[shape]
+type shapes = cache[*shape]
 
 // use is what a shape is made for.
 type use int
@@ -53,10 +57,23 @@ func (p *program) bodyWithText(r *run) (html, text mail.Body) {
 
 func (p *program) shape(trace []byte, u use) *shape {
 	owner := p.id*int(uses) + int(u)
-	if sh := p.shapes.getBytes(owner, trace); sh != nil {
-		return sh
+	hash := maphash.Bytes(seed, trace) + uint64(owner)
+	is := func(sh *shape) bool { return sh != nil && sh.owner == owner && sh.trace == string(trace) }
+	var found [1]*shape
+	if p.shapes.get([]uint64{hash}, found[:]); is(found[0]) {
+		return found[0]
 	}
-	sh, held := shape{}, 0
+	sh, held := p.newShape(trace, u)
+	sh.owner, sh.trace = owner, string(trace)
+	if kept := p.shapes.add(hash, sh, held+len(trace)); is(kept) {
+		return kept
+	}
+	return sh
+}
+
+// newShape also returns about how many bytes the shape holds.
+func (p *program) newShape(trace []byte, u use) (sh *shape, held int) {
+	sh = &shape{}
 	var pieces, sources []string
 	endStatic := func() {
 		static := strings.Join(pieces, "")
@@ -89,5 +106,5 @@ func (p *program) shape(trace []byte, u use) *shape {
 			held += len(static) + 2*stringHeader
 		}
 	}
-	return p.shapes.add(owner, string(trace), sh, held)
+	return sh, held
 }
