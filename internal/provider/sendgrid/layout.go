@@ -8,17 +8,18 @@ import (
 )
 
 // layout says what stands in each slot of a shared request's content. Slots
-// number the values of the text part, then those of the HTML part.
+// number the values of the HTML part, then those of the text part.
 type layout struct {
 	// slots holds each slot's token, or "" where all readers have the same value.
-	slots  []string
+	slots []string
+	// tokens starts with so many whose values are escaped for HTML, and so seldom need escaping for JSON.
 	tokens []token
+	inHTML int
 }
 
 // token is one substitution, which fills every slot that equals its first for all readers.
 type token struct {
-	name   string
-	member string // "name":" as JSON
+	member [len(`"-12345678ab-":"`)]byte
 	slot   int
 }
 
@@ -29,39 +30,63 @@ type token struct {
 // fixed: nobody's text can spell one, whole or in pieces. They have one length,
 // so none is a part of another.
 func newLayout(letters []letter) (*layout, bool) {
-	const hex = "0123456789abcdef"
-	first := letters[0]
-	prefix := "-" + rand.Text()[:8]
-	l := &layout{slots: make([]string, len(first.Text.Values)+len(first.HTML.Values))}
-	for slot := range l.slots {
+	first, prefix := letters[0], "-"+rand.Text()[:8]
+	l := &layout{slots: make([]string, len(first.HTML.Values)+len(first.Text.Values))}
+	var others []token
+	for slot, twin := range twins(letters) {
+		if twin < slot {
+			l.slots[slot] = l.slots[twin]
+			continue
+		}
 		value := first.value(slot)
 		if !slices.ContainsFunc(letters[1:], func(other letter) bool { return other.value(slot) != value }) {
 			continue
 		}
-		n := slices.IndexFunc(l.tokens, func(t token) bool { return sameValues(letters, t.slot, slot) })
-		if n < 0 {
-			if n = len(l.tokens); n == maxSubstitutions {
-				return nil, false
-			}
-			member := `"` + prefix + hex[n/16:][:1] + hex[n%16:][:1] + `-":"`
-			l.tokens = append(l.tokens, token{name: member[1 : len(member)-3], member: member, slot: slot})
+		n := len(l.tokens) + len(others)
+		if n == maxSubstitutions {
+			return nil, false
 		}
-		l.slots[slot] = l.tokens[n].name
+		l.slots[slot] = prefix + hexDigits[n/16:][:1] + hexDigits[n%16:][:1] + "-"
+		t := token{slot: slot}
+		copy(t.member[:], `"`+l.slots[slot]+`":"`)
+		if slot < len(first.HTML.Values) && !slices.Contains(first.HTML.Shape.Branches, slot) {
+			l.tokens = append(l.tokens, t)
+		} else {
+			others = append(others, t)
+		}
 	}
+	l.inHTML, l.tokens = len(l.tokens), append(l.tokens, others...)
 	return l, true
 }
 
-// size returns the bytes of a letter's substitutions, before escaping.
-func (l *layout) size(of letter) (bytes int) {
-	for _, t := range l.tokens {
-		bytes += len(t.member) + len(of.value(t.slot)) + len(`",`)
+// twins returns, for each slot, the first one that has the same value in every
+// letter. It reads one letter at a time, which is how they lie in memory.
+func twins(letters []letter) []int {
+	first := letters[0]
+	twins := make([]int, len(first.HTML.Values)+len(first.Text.Values))
+	firstWith := make(map[string]int, len(twins))
+	for slot := range slices.Backward(twins) {
+		firstWith[first.value(slot)] = slot
 	}
-	return bytes
+	for slot := range twins {
+		twins[slot] = firstWith[first.value(slot)]
+	}
+	for n, l := range letters {
+		for slot, twin := range twins {
+			if twin == slot || l.value(twin) == l.value(slot) {
+				continue
+			}
+			for twin++; !sameValues(letters[:n+1], twin, slot); twin++ {
+			}
+			twins[slot] = twin
+		}
+	}
+	return twins
 }
 
 // sameValues reports whether each reader has one value in both slots.
 func sameValues(letters []letter, a, b int) bool {
-	for _, l := range letters {
+	for _, l := range slices.Backward(letters) {
 		if l.value(a) != l.value(b) {
 			return false
 		}
@@ -69,17 +94,29 @@ func sameValues(letters []letter, a, b int) bool {
 	return true
 }
 
-func (l letter) value(slot int) string {
-	if slot < len(l.Text.Values) {
-		return l.Text.Values[slot]
+// size returns the bytes of a letter's substitutions, before escaping.
+func (l *layout) size(of letter) int {
+	bytes := len(l.tokens) * (len(token{}.member) + len(`",`))
+	for i := range l.tokens {
+		bytes += len(of.value(l.tokens[i].slot))
 	}
-	return l.HTML.Values[slot-len(l.Text.Values)]
+	return bytes
+}
+
+func (l letter) value(slot int) string {
+	if html := l.HTML.Values; slot < len(html) {
+		return html[slot]
+	}
+	return l.Text.Values[slot-len(l.HTML.Values)]
 }
 
 type part struct {
 	mediaType string
 	mail.Body
+	firstSlot int
 }
 
 // parts returns the bodies in the order that SendGrid requires.
-func (l letter) parts() [2]part { return [2]part{{"text/plain", l.Text}, {"text/html", l.HTML}} }
+func (l letter) parts() [2]part {
+	return [2]part{{"text/plain", l.Text, len(l.HTML.Values)}, {"text/html", l.HTML, 0}}
+}

@@ -1,6 +1,7 @@
 package sendgrid
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -136,8 +137,17 @@ func (e *encoder) appendSubstitutions(b []byte, layout *layout, l letter) []byte
 		return b
 	}
 	b = append(b, `,"substitutions":{`...)
-	for _, t := range layout.tokens {
-		b = append(b, t.member...)
+	// Values in HTML are nearly every byte of a request. It is quicker to copy them all, and then look once.
+	start, rest := len(b), layout.tokens[layout.inHTML:]
+	for i := range layout.inHTML {
+		t := &layout.tokens[i]
+		b = append(append(append(b, t.member[:]...), l.HTML.Values[t.slot]...), '"', ',')
+	}
+	if copied := b[start:]; !needsNoEscape(copied, 4*layout.inHTML) || (e.grouped && bytes.Contains(copied, []byte(groupTags))) {
+		b, rest = b[:start], layout.tokens
+	}
+	for _, t := range rest {
+		b = append(b, t.member[:]...)
 		b = appendText(b, e.value(l.value(t.slot)))
 		b = append(b, '"', ',')
 	}
@@ -147,7 +157,6 @@ func (e *encoder) appendSubstitutions(b []byte, layout *layout, l letter) []byte
 // appendContent appends the static text, with a token or the common value in each slot.
 func (e *encoder) appendContent(b []byte, layout *layout, first letter) []byte {
 	b = append(b, `,"content":[`...)
-	slot := 0
 	for _, part := range first.parts() {
 		if part.Shape == nil {
 			continue
@@ -157,12 +166,11 @@ func (e *encoder) appendContent(b []byte, layout *layout, first letter) []byte {
 		for i, static := range part.Shape.Static {
 			b = appendText(b, static)
 			if i < len(part.Values) {
-				if token := layout.slots[slot]; token != "" {
+				if token := layout.slots[part.firstSlot+i]; token != "" {
 					b = append(b, token...)
 				} else {
 					b = appendText(b, e.value(part.Values[i]))
 				}
-				slot++
 			}
 		}
 		if len(b) == start {
