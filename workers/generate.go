@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
@@ -17,6 +19,8 @@ import (
 
 const (
 	generateSlots = 12
+	// maxAsking bounds the readers whose rows and replies one replica holds.
+	maxAsking = 3 * ledger.MaxChunk
 	// maxCalls bounds one replica's calls to the recommender: 640 a second at 300 ms each.
 	maxCalls = 192
 	// maxTries is how often a reader may fail while the recommender answers for others.
@@ -29,6 +33,7 @@ type generator struct {
 	source      recommender.Source
 	recommender *dependency
 	calls       chan struct{}
+	asking      *semaphore.Weighted
 	// witness is the id of a reader that the recommender has answered for.
 	witness atomic.Pointer[string]
 	// room holds one number: how many chunks may start before the send queue is looked at again.
@@ -37,10 +42,13 @@ type generator struct {
 
 func newGenerator(w *worker) (*generator, error) {
 	source, err := recommender.New(w.Config, w.Secrets, w.db, w.templates.UsesData())
+	if err == nil && source.Batched() { // A batch call names readers by their ids alone.
+		w.rows = w.db.Screen
+	}
 	room := make(chan int64, 1)
 	room <- 0
 	return &generator{
-		worker: w, source: source, calls: make(chan struct{}, maxCalls), room: room,
+		worker: w, source: source, calls: make(chan struct{}, maxCalls), asking: semaphore.NewWeighted(maxAsking), room: room,
 		recommender: w.dependOn("recommender", "RecommenderUnavailable"),
 	}, err
 }
@@ -72,6 +80,10 @@ func (g *generator) generate(ctx context.Context, j job) error {
 	if err := g.awaitRecommender(ctx, j); err != nil {
 		return err
 	}
+	if err := g.asking.Acquire(ctx, int64(len(waiting))); err != nil {
+		return err
+	}
+	defer g.asking.Release(int64(len(waiting)))
 	readers, _, err := g.read(ctx, j, j.IDsAt(waiting))
 	if err != nil {
 		return err

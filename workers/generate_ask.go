@@ -10,6 +10,7 @@ import (
 
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/recommender"
 	"daybreak.email/daybreak/internal/schedule"
@@ -29,11 +30,7 @@ type failure struct {
 // reader only once the recommender has shown that it answers for others.
 func (g *generator) ask(ctx context.Context, j job, questions []question) error {
 	start := time.Now()
-	run := g.askEach
-	if g.source.Batched() {
-		run = g.askTogether
-	}
-	failures, err := run(ctx, j, questions)
+	failures, err := g.askAll(ctx, j, questions)
 	for err == nil && len(failures) > 0 {
 		if err = g.probe(ctx, j); err == nil {
 			failures, err = g.narrow(ctx, j, failures)
@@ -58,7 +55,7 @@ func (g *generator) narrow(ctx context.Context, j job, failures []failure) (left
 			continue
 		}
 		for half := range slices.Chunk(f.questions, (len(f.questions)+1)/2) {
-			failed, err := g.askTogether(ctx, j, half)
+			failed, err := g.askAll(ctx, j, half)
 			if err != nil {
 				return nil, err
 			}
@@ -68,33 +65,17 @@ func (g *generator) narrow(ctx context.Context, j job, failures []failure) (left
 	return left, nil
 }
 
-// askTogether asks in one call, unless that would be over a second's worth of the rate limit.
-func (g *generator) askTogether(ctx context.Context, j job, questions []question) (failures []failure, err error) {
-	for len(questions) > 0 {
-		slot, err := g.takeSlot(ctx, j.terms, len(questions), time.Second)
-		if err != nil {
-			return nil, otherError{err}
-		}
-		failed, err := g.call(ctx, j, questions[:slot.Readers])
-		if err != nil {
-			return nil, err
-		}
-		failures, questions = append(failures, failed...), questions[slot.Readers:]
-	}
-	return failures, nil
-}
-
-// askEach makes a call per reader, each at its time in the chunk's span, or at the rate limit if that has passed.
-func (g *generator) askEach(ctx context.Context, j job, questions []question) (failures []failure, err error) {
+// askAll makes its calls side by side, each at its time in the chunk's span, or at the rate limit if that has passed.
+func (g *generator) askAll(ctx context.Context, j job, questions []question) (failures []failure, err error) {
 	// An outage stops new calls. Those under way finish, since their answers are paid for.
 	starting, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var calls sync.WaitGroup
 	var mu sync.Mutex
-	err = g.pace(starting, j, len(questions), func(i int) {
+	err = g.pace(starting, j, len(questions), func(from, to int) {
 		calls.Go(func() {
 			defer func() { <-g.calls }()
-			failed, err := g.call(ctx, j, questions[i:i+1])
+			failed, err := g.call(ctx, j, questions[from:to])
 			if err != nil {
 				stop(err)
 			} else if failed != nil {
@@ -114,23 +95,27 @@ func (g *generator) askEach(ctx context.Context, j job, questions []question) (f
 	return failures, nil
 }
 
-// pace calls start for each of n readers when its time has come, holding a place in g.calls for it.
-func (g *generator) pace(ctx context.Context, j job, n int, start func(i int)) error {
+// pace calls start for each call's share of n readers when its time has come, holding a place in g.calls for it.
+func (g *generator) pace(ctx context.Context, j job, n int, start func(from, to int)) error {
 	planned := func(i int) time.Time { return j.Generate.At(float64(i) / float64(n)) }
 	for i := 0; i < n; {
 		if err := g.broker.SleepUntil(ctx, planned(i)); err != nil {
 			return err
 		}
-		due, soon := 1, g.broker.Now().Add(paceStep)
-		for i+due < n && planned(i+due).Before(soon) {
-			due++
+		// A batch is one call, unless that would be over a second's worth of the rate limit.
+		due, longest, perCall := min(n-i, campaign.Batch), time.Second, campaign.Batch
+		if !g.source.Batched() {
+			due, longest, perCall = 1, paceStep, 1
+			for soon := g.broker.Now().Add(paceStep); i+due < n && planned(i+due).Before(soon); {
+				due++
+			}
 		}
-		slot, err := g.takeSlot(ctx, j.terms, due, paceStep)
+		slot, err := g.takeSlot(ctx, j.terms, due, longest)
 		if err != nil {
 			return err
 		}
-		for k := range slot.Readers {
-			if err := g.broker.SleepUntil(ctx, schedule.Later(planned(i), slot.At(float64(k)/float64(slot.Readers)))); err != nil {
+		for k := 0; k < slot.Readers; k += perCall {
+			if err := g.broker.SleepUntil(ctx, schedule.Later(planned(i+k), slot.At(float64(k)/float64(slot.Readers)))); err != nil {
 				return err
 			}
 			select {
@@ -138,9 +123,9 @@ func (g *generator) pace(ctx context.Context, j job, n int, start func(i int)) e
 			case <-ctx.Done():
 				return ctx.Err()
 			}
-			start(i)
-			i++
+			start(i+k, i+min(k+perCall, slot.Readers))
 		}
+		i += slot.Readers
 	}
 	return nil
 }
@@ -221,7 +206,7 @@ func (g *generator) probe(ctx context.Context, j job) error {
 		if _, _, ok := screen(&reader); !ok {
 			continue
 		}
-		failures, err := g.askTogether(ctx, j, []question{{reader: reader}})
+		failures, err := g.askAll(ctx, j, []question{{reader: reader}})
 		if len(failures) == 0 {
 			return err
 		}

@@ -40,11 +40,11 @@ func TestOnlyOneAttemptMarksAChunk(t *testing.T) {
 	e, l := fourWaiting()
 	e.Readers[1].Move(ledger.Skipped, "gone", targetTime)
 	first, second := &attempt{token: "first"}, &attempt{token: "second"}
-	if !first.mark(e, l, 0, 3, targetTime) || second.mark(e, l, 0, 4, targetTime) || second.settle(e) {
+	if !first.mark(e, l, 3, targetTime) || second.mark(e, l, 4, targetTime) || second.settle(e) {
 		t.Errorf("the mark is %+v", e.Mark)
 	}
 	// The write may have landed without its reply, and the edit is then run again.
-	if first.mark(e, l, 0, 3, targetTime) || len(first.messages) != 2 {
+	if first.mark(e, l, 3, targetTime) || len(first.messages) != 2 {
 		t.Errorf("marking again leaves %d messages", len(first.messages))
 	}
 	wantStates(t, e, "sending skipped/gone sending generated")
@@ -66,7 +66,7 @@ func TestSettleRecordsEachOutcomeOnce(t *testing.T) {
 	} {
 		e, l := fourWaiting()
 		a := &attempt{token: "t", results: eachOutcome, err: c.err, endedAt: c.endedAt}
-		a.mark(e, l, 0, 4, targetTime)
+		a.mark(e, l, 4, targetTime)
 		if !a.settle(e) || a.settle(e) || e.Mark != nil || e.Readers[0].Late != c.late || e.Readers[3].Tries != c.tries {
 			t.Errorf("%s: the entry is %+v", name, e)
 		}
@@ -77,9 +77,9 @@ func TestSettleRecordsEachOutcomeOnce(t *testing.T) {
 func TestASenderThatWasGivenUpMayTellButNotMarkAgain(t *testing.T) {
 	e, l := fourWaiting()
 	a := &attempt{token: "t", results: eachOutcome}
-	a.mark(e, l, 0, 4, targetTime)
+	a.mark(e, l, 4, targetTime)
 	e.LoseMark(targetTime)
-	if a.mark(e, l, 0, 4, targetTime) {
+	if a.mark(e, l, 4, targetTime) {
 		t.Error("the lost attempt marked again")
 	}
 	wantStates(t, e, strings.TrimSpace(strings.Repeat("unknown/senderLost ", 4)))

@@ -61,11 +61,11 @@ func (m *metrics) called(dependency string, start time.Time, err error) {
 }
 
 // moved counts the readers whose state differs between two versions of a chunk. A new chunk has no before.
-func (m *metrics) moved(before, after []ledger.Progress) {
+func (m *metrics) moved(before []ledger.State, after []ledger.Progress) {
 	counts := map[ledger.State]int{}
 	for i, p := range after {
-		returned := before != nil && before[i].State == ledger.Sending && p.State == ledger.Generated
-		if (before == nil || before[i].State != p.State) && p.State != ledger.Sending && !returned {
+		returned := before != nil && before[i] == ledger.Sending && p.State == ledger.Generated
+		if (before == nil || before[i] != p.State) && p.State != ledger.Sending && !returned {
 			counts[p.State]++
 		}
 	}

@@ -22,7 +22,7 @@ func (w *worker) read(ctx context.Context, j job, ids []string) (_ []audience.Re
 	var readers *audience.Readers
 	err = w.database.call(ctx, func() (err error) {
 		askedAt = time.Now()
-		if readers, err = w.readAround(ctx, w.when(j), ids); err == nil && time.Since(askedAt) > longestRead {
+		if readers, err = w.readAround(ctx, w.when(j), ids); err == nil && w.role == campaign.Send && time.Since(askedAt) > longestRead {
 			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", longestRead)
 		}
 		return err
@@ -43,7 +43,7 @@ func (w *worker) readAround(ctx context.Context, when audience.When, ids []strin
 	var rejection error
 	var read func(ids []string) error
 	read = func(ids []string) error {
-		some, err := w.db.Read(ctx, when, ids)
+		some, err := w.rows(ctx, when, ids)
 		switch {
 		case err == nil:
 			if i := slices.IndexFunc(some.Rows, func(r audience.Reader) bool { return r.Fields != nil }); i >= 0 {
@@ -69,7 +69,7 @@ func (w *worker) readAround(ctx context.Context, when audience.When, ids []strin
 	if witness == nil {
 		return nil, rejection
 	}
-	proof, err := w.db.Read(ctx, when, []string{*witness})
+	proof, err := w.rows(ctx, when, []string{*witness})
 	if err != nil || proof.Rows[0].Fields == nil {
 		return nil, rejection
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/database"
@@ -15,8 +17,14 @@ import (
 	"daybreak.email/daybreak/internal/recommender"
 )
 
-// sendSlice is the most of the rate limit that one request uses, so that no second sees much more than its share.
-const sendSlice = 100 * time.Millisecond
+const (
+	// sendSlice is the most of the rate limit that one round uses, so that no second sees much more than its share.
+	sendSlice = 100 * time.Millisecond
+	// roundLasts is how long the calls of one round may be expected to take, if it is more than a batch.
+	roundLasts = 500 * time.Millisecond
+	// maxSending bounds the readers whose mail one replica holds.
+	maxSending = 24 * campaign.Batch
+)
 
 // sender is the send stage.
 type sender struct {
@@ -24,6 +32,7 @@ type sender struct {
 	provider provider.Provider
 	gate     *dependency
 	valve    *valve
+	sending  *semaphore.Weighted
 	// perCall is how many mails the provider takes at once.
 	perCall  int
 	composer *Composer
@@ -36,6 +45,7 @@ func newSender(w *worker) *sender {
 	s := &sender{
 		worker: w, provider: NewProvider(w.Config, w.Secrets), gate: w.dependOn("provider", "ProviderUnavailable"),
 		composer: NewComposer(w.Config, w.templates, w.db), signing: w.dependOn("keys", "SecretInvalid"),
+		sending:   semaphore.NewWeighted(maxSending),
 		keepItems: database.Mentions(w.Config.WriteBack().OnSent, paramItemID, paramItemIDs),
 	}
 	if w.Config.Shadow() {
@@ -81,6 +91,10 @@ type delivery struct {
 	loaded  int
 	// deferred holds the readers that the provider asked to be tried later.
 	deferred map[int]bool
+	// regenerate is true if some readers lost their stored reply, and go back a stage.
+	regenerate bool
+	// termsAt is when the job's terms were read.
+	termsAt time.Time
 }
 
 // round takes a rate slot, reads the rows again, renders, and hands over. All
@@ -94,6 +108,11 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 	if probe { // If this is lost too, it costs one reader. It is not always the same one, whose mail may be the cause.
 		waiting = waiting[rand.IntN(len(waiting)):][:1]
 	}
+	waiting = waiting[:min(len(waiting), d.roundSize())]
+	if err := d.sending.Acquire(ctx, int64(len(waiting))); err != nil {
+		return err
+	}
+	defer d.sending.Release(int64(len(waiting)))
 	if err := d.valve.enter(ctx); err != nil {
 		return err
 	}
@@ -108,38 +127,65 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 	}
 	defer d.valve.passed()
 	began := time.Now()
-	d.terms, waiting = slot.Terms, waiting[:slot.Readers]
+	d.terms, d.termsAt, waiting = slot.Terms, began, waiting[:slot.Readers]
 	if err := d.load(ctx, waiting); err != nil {
 		return err
 	}
-	letters, err := d.compose(ctx, waiting)
+	checked, err := d.recheck(ctx, waiting)
 	if err != nil {
 		return err
 	}
-	if time.Since(began) > time.Second { // The database kept it waiting, and the campaign may have been stopped since.
-		if slot, err = d.takeSlot(ctx, d.terms, 0, 0); err != nil {
-			return err
+	if err := d.handOver(ctx, checked, began); err != nil {
+		return err
+	}
+	for _, at := range waiting {
+		if d.Readers[at].State != ledger.Generated {
+			delete(d.replies, d.IDs[at])
 		}
-		d.terms = slot.Terms
 	}
-	if err := d.charge(ctx, letters); err != nil {
-		return err
-	}
-	if err := d.handOver(ctx, letters, began); err != nil {
-		return err
-	}
-	if letters.regenerate {
+	if d.regenerate {
+		d.regenerate = false
 		return d.Queue(ctx, campaign.Generate)
 	}
 	return nil
 }
 
-// load reads the stored replies that it has not read yet. One that is gone is simply left out.
+// nextLetters composes a batch, and makes sure that it may still go.
+func (d *delivery) nextLetters(ctx context.Context, c *recheck) (*letters, error) {
+	l := d.compose(c)
+	if time.Since(d.termsAt) > time.Second { // The campaign may have been stopped since.
+		slot, err := d.takeSlot(ctx, d.terms, 0, 0)
+		if err != nil {
+			return &letters{}, err
+		}
+		d.terms, d.termsAt = slot.Terms, time.Now()
+	}
+	if err := d.charge(ctx, l); err != nil {
+		return &letters{}, err
+	}
+	return l, nil
+}
+
+// roundSize returns how many readers to recheck together. A quick provider gets
+// several batches in a round, where one write settles a call and marks the next.
+func (d *delivery) roundSize() int {
+	size := d.perCall * d.valve.callsIn(roundLasts)
+	if limit := d.terms.PerSecond; limit > 0 {
+		size = min(size, int(float64(limit)*sendSlice.Seconds()))
+	}
+	return max(size, campaign.Batch)
+}
+
+// load reads on in the stored replies until it has those of some readers. A part that is gone is simply left out.
 func (d *delivery) load(ctx context.Context, waiting []int) error {
 	if d.replies == nil {
 		d.replies = make(map[string]recommender.Reply, len(waiting))
 	}
-	for ; d.loaded < len(d.Digests); d.loaded++ {
+	missing := func(at int) bool {
+		_, stored := d.replies[d.IDs[at]]
+		return !stored
+	}
+	for ; d.loaded < len(d.Digests) && slices.ContainsFunc(waiting, missing); d.loaded++ {
 		r, err := d.broker.Digests.At(ctx, d.Digests[d.loaded])
 		if errors.Is(err, broker.ErrNotFound) && broker.Sleep(ctx, 250*time.Millisecond) == nil { // A replica may lag.
 			r, err = d.broker.Digests.At(ctx, d.Digests[d.loaded])

@@ -47,6 +47,35 @@ func (c *Composer) target(date schedule.Date, reader *audience.Reader) time.Time
 	return date.At(hour, int(spec.Schedule.TargetMinute), zone.Or(stored, spec.Audience.DefaultTimeZone))
 }
 
+// recheck is what the database says of a round's readers, and all else that their mail is made from.
+type recheck struct {
+	// waiting holds the positions of the readers that are still to be composed for. The others are parallel to it.
+	waiting []int
+	readers []audience.Reader
+	replies []recommender.Reply
+	link    func(unsubscribe.Claim) string
+	// at is when the database was asked whether the readers still want mail.
+	at time.Time
+}
+
+func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err error) {
+	ids := d.IDsAt(waiting)
+	c = &recheck{waiting: waiting, replies: make([]recommender.Reply, len(ids))}
+	for i, id := range ids {
+		c.replies[i] = d.replies[id]
+	}
+	if d.Config.Spec.Recommender.ItemQuery != nil {
+		if err := d.database.call(ctx, func() error { return d.composer.Fill(ctx, d.when(d.job), c.replies) }); err != nil {
+			return nil, err
+		}
+	}
+	if c.link, err = d.unsubscribeLinks(ctx); err != nil {
+		return nil, err
+	}
+	c.readers, c.at, err = d.read(ctx, d.job, ids)
+	return c, err
+}
+
 // letters is what came of composing for some of a chunk's readers.
 type letters struct {
 	// messages are for the readers at these positions.
@@ -56,69 +85,49 @@ type letters struct {
 	items map[int]string
 	// ended holds the readers who get no mail from this round.
 	ended verdicts
-	// regenerate is true if some of those lost their stored reply, and go back a stage.
-	regenerate bool
-	// checkedAt is when the database was asked whether the readers still want mail.
-	checkedAt time.Time
 }
 
-// compose checks some of a chunk's readers against the database, and renders their mail.
-func (d *delivery) compose(ctx context.Context, waiting []int) (*letters, error) {
-	ids := d.IDsAt(waiting)
-	replies := make([]recommender.Reply, len(ids))
-	for i, id := range ids {
-		replies[i] = d.replies[id]
-	}
-	if d.Config.Spec.Recommender.ItemQuery != nil {
-		if err := d.database.call(ctx, func() error { return d.composer.Fill(ctx, d.when(d.job), replies) }); err != nil {
-			return nil, err
-		}
-	}
-	link, err := d.unsubscribeLinks(ctx)
-	if err != nil {
-		return nil, err
-	}
-	readers, checkedAt, err := d.read(ctx, d.job, ids)
-	if err != nil {
-		return nil, err
-	}
-
-	l := &letters{ended: verdicts{}, items: map[int]string{}, checkedAt: checkedAt, messages: make([]*mail.Message, 0, len(ids)), at: make([]int, 0, len(ids))}
+// compose renders the mail of a recheck's next batch of readers, and takes them off it.
+func (d *delivery) compose(c *recheck) *letters {
+	most := min(len(c.waiting), campaign.Batch)
+	l := &letters{ended: verdicts{}, items: map[int]string{}, messages: make([]*mail.Message, 0, most), at: make([]int, 0, most)}
 	var renderErr error
-	began := time.Now()
-	for i, at := range waiting {
-		if time.Since(began) > (freshFor-longestRead)/2 { // A slow template: the next round does the rest.
-			break
-		}
-		address, v, ok := screen(&readers[i])
+	done := 0
+	// With a slow template, the batch is smaller.
+	for began := time.Now(); done < most && time.Since(began) < (freshFor-longestRead)/2; done++ {
+		at, reader, reply := c.waiting[done], &c.readers[done], c.replies[done]
+		address, v, ok := screen(reader)
 		if !ok {
 			l.ended[at] = v
 			continue
 		}
-		if _, stored := d.replies[ids[i]]; !stored {
-			l.ended[at], l.regenerate = verdict{state: ledger.Selected}, true
+		if _, stored := d.replies[reader.ID]; !stored {
+			l.ended[at] = verdict{state: ledger.Selected}
+			d.regenerate = true
 			continue
 		}
-		if v, lacking := d.lacking(len(replies[i].Items)); lacking {
+		if v, lacking := d.lacking(len(reply.Items)); lacking {
 			l.ended[at] = v
 			continue
 		}
 		ref := d.Ref(at)
-		message, err := d.composer.Compose(d.Date, &readers[i], replies[i], link(unsubscribe.Claim{Ref: ref, Reader: ids[i]}))
+		message, err := d.composer.Compose(d.Date, reader, reply, c.link(unsubscribe.Claim{Ref: ref, Reader: reader.ID}))
 		if err != nil {
 			l.ended[at], renderErr = fail(err), err
 			continue
 		}
 		message.To, message.Ref = address, ref
 		if d.keepItems {
-			l.items[at] = itemIDs(replies[i].Items[:message.Items])
+			l.items[at] = itemIDs(reply.Items[:message.Items])
 		}
 		l.messages, l.at = append(l.messages, message), append(l.at, at)
 	}
 	if renderErr != nil {
 		d.Log.Warn("a digest could not be rendered", "chunk", d.Key.String(), "error", trouble.Scrub(renderErr.Error()))
 	}
-	return l, nil
+	clear(c.readers[:done]) // Every row that is kept costs each garbage collection.
+	c.waiting, c.readers, c.replies = c.waiting[done:], c.readers[done:], c.replies[done:]
+	return l
 }
 
 // unsubscribeLinks returns what makes a reader's link to the built-in page, or "" if the campaign has none.

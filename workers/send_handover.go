@@ -37,33 +37,37 @@ type attempt struct {
 	endedAt time.Time
 }
 
-// handOver marks, calls and settles, for as many mails at a time as are really
+// handOver renders, marks, calls and settles, for as many mails at a time as are really
 // in flight together. One write settles a call and marks the next.
-func (d *delivery) handOver(ctx context.Context, l *letters, began time.Time) error {
+func (d *delivery) handOver(ctx context.Context, c *recheck, began time.Time) error {
 	// From the first mark on, stopping halfway would leave readers unknown.
 	finishing, cancel := broker.Finishing(ctx)
 	defer cancel()
-	fresh := func() bool { return ctx.Err() == nil && time.Since(l.checkedAt) < freshFor }
+	fresh := func() bool { return ctx.Err() == nil && time.Since(c.at) < freshFor }
 
-	previous := &attempt{}
-	for offset := 0; ; offset += d.perCall {
-		next := &attempt{token: rand.Text()}
-		end := min(offset+d.perCall, len(l.at))
-		if previous.err != nil || !fresh() {
-			end = offset
+	previous, l := &attempt{}, &letters{}
+	for {
+		next, stop := &attempt{token: rand.Text()}, previous.err
+		if stop == nil && len(l.at) == 0 && len(c.waiting) > 0 && fresh() {
+			l, stop = d.nextLetters(ctx, c)
+		}
+		count := min(d.perCall, len(l.at))
+		if stop != nil || !fresh() {
+			count = 0
 		}
 		err := d.insist(finishing, func(e *ledger.Entry) bool {
 			now := d.broker.Now()
-			changed := []bool{previous.settle(e), l.ended.apply(e, ledger.Generated, now), e.Lapse(d.Date, d.terms, now), next.mark(e, l, offset, end, now)}
+			changed := []bool{previous.settle(e), l.ended.apply(e, ledger.Generated, now), e.Lapse(d.Date, d.terms, now), next.mark(e, l, count, now)}
 			return slices.Contains(changed, true)
 		})
 		marked := d.Mark != nil && d.Mark.Token == next.token
 		if err != nil || (!marked && d.LostToken != next.token) {
-			return errors.Join(err, previous.err, ctx.Err())
+			return errors.Join(err, stop, ctx.Err())
 		}
-		l.ended, next.endedAt, previous = nil, d.broker.Now(), next
+		l.at, l.messages, l.ended = l.at[count:], l.messages[count:], nil
+		next.endedAt, previous = d.broker.Now(), next
 		if marked && fresh() {
-			d.call(finishing, next, began, l.checkedAt.Add(callTimeout))
+			d.call(finishing, next, began, c.at.Add(callTimeout))
 			began = time.Now()
 		}
 	}
@@ -101,13 +105,13 @@ func (d *delivery) call(ctx context.Context, a *attempt, began, deadline time.Ti
 	}
 }
 
-// mark claims the readers of some letters who are still waiting, unless the chunk is marked already.
-func (a *attempt) mark(e *ledger.Entry, l *letters, from, to int, now time.Time) bool {
+// mark claims the readers of the first letters who are still waiting, unless the chunk is marked already.
+func (a *attempt) mark(e *ledger.Entry, l *letters, count int, now time.Time) bool {
 	if e.Mark != nil || e.LostToken == a.token {
 		return false
 	}
 	a.at, a.messages = nil, nil
-	for i := from; i < to; i++ {
+	for i := range count {
 		if p := &e.Readers[l.at[i]]; p.State == ledger.Generated {
 			p.Move(ledger.Sending, "", now)
 			if items, ok := l.items[l.at[i]]; ok && e.WriteBack {

@@ -77,3 +77,13 @@ func (v *valve) succeeded(took time.Duration) {
 	v.successes = append(v.successes[max(0, len(v.successes)-v.most):], time.Now())
 	v.changed.broadcast()
 }
+
+// callsIn returns how many calls in a row fit in some time, or 0 if none has succeeded lately.
+func (v *valve) callsIn(span time.Duration) int {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.width() == 1 {
+		return 0
+	}
+	return int(span / v.roundTrip)
+}

@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -108,7 +109,7 @@ func (s *selector) enter(ctx context.Context, terms broker.Terms, cohort *ledger
 		}
 		var chunk *ledger.Chunk
 		err := s.storage.call(ctx, func() (err error) {
-			chunk, err = cutter.Cut(ctx, s.ChunkSize, func(ids []string) *ledger.Entry {
+			chunk, err = cutter.Cut(ctx, cmp.Or(s.ChunkSize, cohort.ChunkSize), func(ids []string) *ledger.Entry {
 				entry := newEntry(cohort, k, place, ids, s.broker.Now())
 				entry.WriteBack = s.Config.WriteBack().OnSent+s.Config.WriteBack().OnSkipped != ""
 				entry.Lapse(cohort.Date, terms, s.broker.Now())

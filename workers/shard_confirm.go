@@ -7,6 +7,7 @@ import (
 
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/schedule"
 	"daybreak.email/daybreak/internal/suppress"
 )
@@ -32,7 +33,7 @@ func (s *selector) confirm(ctx context.Context, terms broker.Terms, again bool) 
 	now := s.broker.Now()
 	when := audience.When{Now: now, Date: string(schedule.DateOf(now)), TargetAt: now}
 	leavers := slices.DeleteFunc(s.suppressed.Leavers(), func(r suppress.Record) bool { return r.Final.After(now) })
-	for batch := range slices.Chunk(leavers, DefaultChunkSize) {
+	for batch := range slices.Chunk(leavers, campaign.Batch) {
 		ids := make([]string, len(batch))
 		for i, record := range batch {
 			ids[i] = record.Reader

@@ -25,9 +25,6 @@ import (
 	"daybreak.email/daybreak/internal/trouble"
 )
 
-// DefaultChunkSize is the number of readers in an event, a ledger entry and a provider request.
-const DefaultChunkSize = 100
-
 // Options configure a worker.
 type Options struct {
 	Config  *campaign.Config
@@ -43,19 +40,21 @@ type Options struct {
 	Listen func(network, address string) (net.Listener, error)
 	// Hurried says that every digest is due as soon as it is generated.
 	Hurried bool
-	// ChunkSize replaces DefaultChunkSize, for benchmarks.
+	// ChunkSize replaces the size in each cohort's plan, for tests and benchmarks.
 	ChunkSize int
 }
 
 // worker is what every stage has.
 type worker struct {
 	Options
-	role       campaign.Role
-	hash       string // Of Config.
-	broker     *broker.Broker
-	ledger     *ledger.Ledger
-	pacer      *broker.Pacer
-	db         *audience.DB
+	role   campaign.Role
+	hash   string // Of Config.
+	broker *broker.Broker
+	ledger *ledger.Ledger
+	pacer  *broker.Pacer
+	db     *audience.DB
+	// rows reads as much of readers' rows as the stage needs.
+	rows       func(context.Context, audience.When, []string) (*audience.Readers, error)
 	templates  *render.Set
 	metrics    *metrics
 	suppressed *suppress.List
@@ -69,7 +68,6 @@ type worker struct {
 // waits out a broker that is down, and fails only on a bad configuration.
 func Run(ctx context.Context, role campaign.Role, opts Options) error {
 	opts.Log = cmp.Or(opts.Log, slog.Default()).With("stage", role)
-	opts.ChunkSize = cmp.Or(opts.ChunkSize, DefaultChunkSize)
 	if opts.Listen == nil {
 		opts.Listen = net.Listen
 	}
@@ -91,6 +89,7 @@ func Run(ctx context.Context, role campaign.Role, opts Options) error {
 	}
 	w.db = audience.Open(opts.Config.Spec.Audience, opts.Secrets)
 	defer w.db.Close()
+	w.rows = w.db.Read
 	w.database = w.dependOn("database", "DatabaseUnavailable")
 	w.template = w.dependOn("template", "InvalidTemplate")
 	w.storage = w.dependOn("broker", "BrokerUnavailable")
@@ -184,12 +183,16 @@ func (w *worker) withChunk(work func(context.Context, job) error) func(context.C
 
 // update is Chunk.Update, and counts the readers that it moved.
 func (w *worker) update(ctx context.Context, chunk *ledger.Chunk, edit func(*ledger.Entry) bool) error {
-	var before []ledger.Progress
+	before := make([]ledger.State, len(chunk.IDs))
+	changed := false
 	err := chunk.Update(ctx, func(e *ledger.Entry) bool {
-		before = append(before[:0], e.Readers...)
-		return edit(e)
+		for i := range e.Readers {
+			before[i] = e.Readers[i].State
+		}
+		changed = edit(e)
+		return changed
 	})
-	if err == nil {
+	if err == nil && changed {
 		w.metrics.moved(before, chunk.Readers)
 	}
 	return err

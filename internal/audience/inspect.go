@@ -42,10 +42,10 @@ func (db *DB) Find(ctx context.Context, w When, column, value string) ([]Profile
 }
 
 func (v *view) profiles(ctx context.Context, w When, expression string, values database.List) (found []Profile, err error) {
-	what := strings.Join([]string{v.fields(), reason(v.consent()), v.zone(), v.hour(), reason(v.filters())}, ", ")
+	what := strings.Join([]string{v.fields(v.names), reason(v.consent()), v.zone(), v.hour(), reason(v.filters())}, ", ")
 	statement := v.selecting(what, fmt.Sprintf("WHERE %s IN (:_values) LIMIT %d", expression, maxProfiles))
 	err = v.run(ctx, w, statement, database.Params{"_values": values}, pageTimeout, func(_ []database.Column, row []any) error {
-		reader, rest := v.reader(database.Key(row[slices.Index(v.names, "id")]), row), row[len(v.names)+1:]
+		reader, rest := v.whole.reader(database.Key(row[slices.Index(v.names, "id")]), row), row[len(v.names)+1:]
 		for i := range found {
 			if found[i].ID == reader.ID {
 				found[i].Err, reader.Err = errDuplicateID, errDuplicateID

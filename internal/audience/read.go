@@ -28,7 +28,7 @@ type Reader struct {
 	ID string
 	// Email is as stored. NULL is "".
 	Email string
-	// Fields has every column, as nil, string, int64, float64, bool or time.Time.
+	// Fields has every column that was read, as nil, string, int64, float64, bool or time.Time.
 	Fields map[string]any
 	// Skip is "" if the reader may be mailed now. Otherwise it is gone,
 	// unsubscribed, suspended, unsubscribedIsNull or suspendedIsNull. Activity
@@ -40,7 +40,7 @@ type Reader struct {
 
 // Readers is the answer to Read.
 type Readers struct {
-	// Columns is shared: do not change it.
+	// Columns lists all of the query's. It is shared: do not change it.
 	Columns []string
 	// Rows is parallel to the ids.
 	Rows []Reader
@@ -48,21 +48,31 @@ type Readers struct {
 
 // Read returns the readers with some ids, in one round trip.
 func (db *DB) Read(ctx context.Context, w When, ids []string) (*Readers, error) {
+	return db.read(ctx, w, ids, func(v *view) *lookup { return &v.whole })
+}
+
+// Screen is Read, but leaves all except the id and the address in the database.
+func (db *DB) Screen(ctx context.Context, w When, ids []string) (*Readers, error) {
+	return db.read(ctx, w, ids, func(v *view) *lookup { return &v.brief })
+}
+
+func (db *DB) read(ctx context.Context, w When, ids []string, pick func(*view) *lookup) (*Readers, error) {
 	v, err := db.view(ctx, w)
 	if err != nil {
 		return nil, err
 	}
+	l := pick(v)
 	rows, places := make([]Reader, len(ids)), make(map[string]int, len(ids))
 	for i, id := range ids {
 		rows[i], places[id] = Reader{ID: id, Skip: Gone}, i
 	}
-	idColumn := slices.Index(v.names, "id")
-	err = v.run(ctx, w, v.lookup, database.Params{"_ids": v.id.Values(ids)}, lookupTimeout, func(_ []database.Column, row []any) error {
+	idColumn := slices.Index(l.names, "id")
+	err = v.run(ctx, w, l.statement, database.Params{"_ids": v.id.Values(ids)}, lookupTimeout, func(_ []database.Column, row []any) error {
 		i, asked := places[database.Key(row[idColumn])]
 		if !asked { // A collation matched another spelling.
 			return nil
 		}
-		reader := v.reader(ids[i], row)
+		reader := l.reader(ids[i], row)
 		if earlier := rows[i].Skip; earlier != Gone {
 			reader = Reader{ID: ids[i], Skip: cmp.Or(earlier, reader.Skip), Err: errDuplicateID}
 		}
@@ -80,14 +90,29 @@ func (db *DB) Read(ctx context.Context, w When, ids []string) (*Readers, error) 
 	return &Readers{Columns: v.names, Rows: rows}, nil
 }
 
-// fields returns SQL for every column. The database cuts each value just past
+// lookup reads some columns of readers by their ids.
+type lookup struct {
+	statement *database.Statement
+	names     []string
+	columns   []database.Column
+}
+
+func (v *view) newLookup(names ...string) lookup {
+	l := lookup{names: names}
+	for _, name := range names {
+		l.columns = append(l.columns, v.column(name))
+	}
+	l.statement = v.selecting(v.fields(names)+", "+reason(v.consent()), "WHERE "+v.ref("id")+" IN (:_ids)")
+	return l
+}
+
+// fields returns SQL for some columns. The database cuts each value just past
 // the limit, so a huge one is refused without crossing the network.
-func (v *view) fields() string {
-	list := make([]string, len(v.columns))
-	for i, column := range v.columns {
-		name := v.names[i]
+func (v *view) fields(names []string) string {
+	list := make([]string, len(names))
+	for i, name := range names {
 		list[i] = v.ref(name)
-		switch kind := column.Kind; {
+		switch kind := v.column(name).Kind; {
 		case name == "id":
 		case kind == database.Dynamic && v.conn.Dialect == database.SQLite:
 			list[i] = fmt.Sprintf("iif(octet_length(%s) > %d, zeroblob(%[2]d + 1), %[1]s)", list[i], maxRowBytes)
@@ -101,14 +126,14 @@ func (v *view) fields() string {
 }
 
 // reader takes a row that starts with fields, and then the reason for consent.
-func (v *view) reader(id string, row []any) Reader {
-	reader := Reader{ID: id, Skip: textOf(row[len(v.names)])}
-	if size(row[:len(v.names)]) > maxRowBytes {
+func (l *lookup) reader(id string, row []any) Reader {
+	reader := Reader{ID: id, Skip: textOf(row[len(l.names)])}
+	if size(row[:len(l.names)]) > maxRowBytes {
 		reader.Err = errRowTooLarge
 		return reader
 	}
-	reader.Fields = make(map[string]any, len(v.names))
-	for i, name := range v.names {
+	reader.Fields = make(map[string]any, len(l.names))
+	for i, name := range l.names {
 		value := row[i]
 		if name == "email" {
 			reader.Email = textOf(value)
@@ -116,7 +141,7 @@ func (v *view) reader(id string, row []any) Reader {
 		if _, binary := value.([]byte); binary && name == "id" {
 			value = id
 		}
-		reader.Fields[name] = v.columns[i].Plain(value)
+		reader.Fields[name] = l.columns[i].Plain(value)
 	}
 	return reader
 }

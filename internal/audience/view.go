@@ -20,11 +20,11 @@ type view struct {
 	query      *database.Statement
 	activeDays int
 
-	columns []database.Column
-	names   []string        // what templates call the columns
-	id      database.Column // binds ids
-	lookup  *database.Statement
-	content sync.Map // a contentKey to its *contentQuery
+	columns      []database.Column
+	names        []string        // what templates call the columns
+	id           database.Column // binds ids
+	whole, brief lookup
+	content      sync.Map // a contentKey to its *contentQuery
 
 	made  time.Time
 	stale atomic.Bool
@@ -78,7 +78,7 @@ func describe(ctx context.Context, conn *database.Conn, query string, activeDays
 			return nil, err
 		}
 	}
-	v.lookup = v.selecting(v.fields()+", "+reason(v.consent()), "WHERE "+v.ref("id")+" IN (:_ids)")
+	v.whole, v.brief = v.newLookup(v.names...), v.newLookup("id", "email")
 	return v, nil
 }
 
@@ -173,7 +173,7 @@ func (v *view) statement(w When, s *database.Statement, own database.Params, tim
 	params := w.params()
 	maps.Copy(params, own)
 	params["_active_since"] = v.activeSince(w.Now)
-	return database.Query{Field: queryField, Statement: s, Params: params, Timeout: timeout, Reuse: s == v.lookup}
+	return database.Query{Field: queryField, Statement: s, Params: params, Timeout: timeout, Reuse: s == v.whole.statement || s == v.brief.statement}
 }
 
 // run streams a statement's rows.

@@ -16,6 +16,9 @@ const (
 // Stages are the roles that have a work queue.
 var Stages = []Role{Shard, Generate, Send}
 
+// Batch is the most readers in one call to the recommender or the provider.
+const Batch = 100
+
 // Roles returns the roles that this campaign needs.
 func (c *Config) Roles() []Role {
 	roles := []Role{Shard, Generate, Send}

@@ -11,6 +11,13 @@ import (
 	"daybreak.email/daybreak/internal/schedule"
 )
 
+const (
+	// MaxChunk is the most readers that an entry holds.
+	MaxChunk = 500
+	// maxIDBytes keeps an entry of long ids well within the 1 MiB that NATS allows a message by default.
+	maxIDBytes = 128 << 10
+)
+
 // Cutter enters one shard's readers in the ledger, each in at most one chunk
 // of the date, whoever else is entering readers of that shard.
 //
@@ -84,7 +91,7 @@ func (c *Cutter) Cut(ctx context.Context, size int, build func(ids []string) *En
 		if since, _ := c.ledger.trusted(); !since.Equal(c.since) {
 			return nil, ErrWentBack
 		}
-		ids := c.page[:min(size, MaxChunk, len(c.page))]
+		ids := fitting(c.page[:min(size, MaxChunk, len(c.page))])
 		chunk := &Chunk{Key: c.next, Entry: build(ids), ledger: c.ledger}
 		r, err := encodeEntry(chunk.Key, chunk.Entry, broker.Absent)
 		if err == nil {
@@ -105,6 +112,17 @@ func (c *Cutter) Cut(ctx context.Context, size int, build func(ids []string) *En
 		}
 	}
 	return nil, nil
+}
+
+// fitting returns the first of some ids, and as many more as an entry has room for.
+func fitting(ids []string) []string {
+	size := 0
+	for i, id := range ids {
+		if size += len(id); size > maxIDBytes && i > 0 {
+			return ids[:i]
+		}
+	}
+	return ids
 }
 
 // yield leaves out the readers of an entry that someone else created first.

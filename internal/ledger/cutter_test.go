@@ -3,6 +3,7 @@ package ledger
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -92,5 +93,15 @@ func TestAChunkIsNoLargerThanItsFormatAllows(t *testing.T) {
 	}))
 	if read := must(l.Chunk(t.Context(), chunk.Key)); len(read.IDs) != MaxChunk || !slices.Equal(read.Readers, chunk.Readers) {
 		t.Errorf("%d readers came back as %v", len(chunk.IDs), read.Readers)
+	}
+}
+
+func TestAChunkOfLongIDsFitsInAMessage(t *testing.T) {
+	ids := numbered(MaxChunk)
+	for i := range ids {
+		ids[i] += strings.Repeat("x", 2500)
+	}
+	if got := len(cut(t, start(t)(), ids...).IDs); got != maxIDBytes/2502 {
+		t.Errorf("the chunk has %d readers", got)
 	}
 }

@@ -115,7 +115,7 @@ type Entry struct {
 	// SendAt is when the Generated readers are sent.
 	SendAt time.Time `json:"sendAt"`
 
-	IDs []string `json:"ids"`
+	IDs []string `json:"-"`
 	// Readers is parallel to IDs.
 	Readers []Progress `json:"-"`
 	// Digests are the sequences of the stored replies, oldest first.
@@ -132,9 +132,12 @@ type Entry struct {
 
 // Owed returns the positions of the readers whose outcome is still to be written back.
 func (e *Entry) Owed() []int {
+	if !e.WriteBack {
+		return nil
+	}
 	var at []int
 	for i, p := range e.Readers {
-		if e.WriteBack && !p.Written && (p.State == Sent || p.State == Skipped) {
+		if !p.Written && (p.State == Sent || p.State == Skipped) {
 			at = append(at, i)
 		}
 	}
@@ -146,7 +149,7 @@ func (e *Entry) In(state State) []int {
 	var at []int
 	for i := range e.Readers {
 		if e.Readers[i].State == state {
-			at = append(at, i)
+			at = append(slices.Grow(at, len(e.Readers)-i), i)
 		}
 	}
 	return at

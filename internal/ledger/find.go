@@ -3,7 +3,6 @@ package ledger
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -32,10 +31,10 @@ func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id str
 
 // search is Find without an index.
 func (l *Ledger) search(ctx context.Context, date schedule.Date, shard int, id string) (entry *Entry, at int, err error) {
-	quoted, _ := json.Marshal(id) // A string always marshals.
+	stored := appendID(nil, id)
 	errFound := errors.New("found")
 	err = l.store.Scan(ctx, broker.Scan{Keys: []string{shardPattern(date, shard)}}, func(r broker.Record) error {
-		if !bytes.Contains(r.Data, quoted) { // Far cheaper than decoding.
+		if !bytes.Contains(r.Data, stored) { // Far cheaper than decoding.
 			return nil
 		}
 		candidate, err := decodeEntry(r)

@@ -3,6 +3,7 @@ package ledger
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -14,53 +15,79 @@ import (
 	"daybreak.email/daybreak/internal/trouble"
 )
 
-const (
-	// formatVersion is the format of what the ledger stores.
-	formatVersion = 1
-	// MaxChunk is the most readers that an entry can hold.
-	MaxChunk = 255
-)
+// formatVersion is the format of what the ledger stores.
+const formatVersion = 1
 
-// stored is an Entry as JSON. Most readers of a chunk fare alike, so each
-// distinct Progress is written once, and a reader is one byte that points at it.
-type stored struct {
+// An entry is a line of JSON, and then for each reader the index of their
+// Progress, the length of their id, and the id. Numbers are unsigned varints.
+// Most readers of a chunk fare alike, so each distinct Progress is written once.
+type entryLine struct {
 	Version int `json:"v"`
 	*Entry
+	Count    int        `json:"readers"`
 	Progress []Progress `json:"progress"`
-	Of       []byte     `json:"of"`
 }
 
 func encodeEntry(key Key, e *Entry, replaces uint64) (broker.Record, error) {
-	s := stored{Version: formatVersion, Entry: e, Of: make([]byte, len(e.Readers))}
+	line := entryLine{Version: formatVersion, Entry: e, Count: len(e.IDs)}
+	readers := make([]byte, 0, len(e.IDs)*(len(e.IDs[0])+4))
+	at := 0
 	for i, p := range e.Readers {
-		at := slices.Index(s.Progress, p)
-		if at < 0 {
-			at, s.Progress = len(s.Progress), append(s.Progress, p)
+		if i == 0 || p != e.Readers[i-1] {
+			if at = slices.Index(line.Progress, p); at < 0 {
+				at, line.Progress = len(line.Progress), append(line.Progress, p)
+			}
 		}
-		s.Of[i] = byte(at)
+		readers = appendID(binary.AppendUvarint(readers, uint64(at)), e.IDs[i])
 	}
-	data, dataErr := json.Marshal(s)
+	data, dataErr := json.Marshal(line)
 	note, noteErr := json.Marshal(e.Tally())
-	return broker.Record{Key: key.record(), Note: string(note), Data: data, Sequence: replaces}, errors.Join(dataErr, noteErr)
+	return broker.Record{Key: key.record(), Note: string(note), Data: slices.Concat(data, newline, readers), Sequence: replaces}, errors.Join(dataErr, noteErr)
 }
 
+func appendID(b []byte, id string) []byte {
+	return append(binary.AppendUvarint(b, uint64(len(id))), id...)
+}
+
+var newline = []byte{'\n'}
+
 func decodeEntry(r broker.Record) (*Entry, error) {
-	s := stored{Entry: &Entry{}}
-	err := json.Unmarshal(r.Data, &s)
-	if s.Version > formatVersion {
-		return nil, errNewer(s.Version)
+	data, readers, _ := bytes.Cut(r.Data, newline)
+	line := entryLine{Entry: &Entry{}}
+	err := json.Unmarshal(data, &line)
+	if line.Version > formatVersion {
+		return nil, errNewer(line.Version)
 	}
-	if err == nil && (len(s.Of) != len(s.IDs) || len(s.Of) == 0 || int(slices.Max(s.Of)) >= len(s.Progress)) {
+	if err == nil && !line.decodeReaders(readers) {
 		err = errors.New("its readers and states do not match")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("ledger entry %s is damaged: %w", r.Key, err)
 	}
-	s.Readers = make([]Progress, len(s.Of))
-	for i, at := range s.Of {
-		s.Readers[i] = s.Progress[at]
+	return line.Entry, nil
+}
+
+func (l *entryLine) decodeReaders(data []byte) (whole bool) {
+	if l.Count < 1 || l.Count > len(data) {
+		return false
 	}
-	return s.Entry, nil
+	ids := string(data)
+	l.IDs, l.Readers = make([]string, l.Count), make([]Progress, l.Count)
+	for i := range l.IDs {
+		at, width := binary.Uvarint(data)
+		if width <= 0 || at >= uint64(len(l.Progress)) {
+			return false
+		}
+		data = data[width:]
+		length, width := binary.Uvarint(data)
+		if width <= 0 || length > uint64(len(data)-width) {
+			return false
+		}
+		data = data[width+int(length):]
+		end := len(ids) - len(data)
+		l.IDs[i], l.Readers[i] = ids[end-int(length):end], l.Progress[at]
+	}
+	return len(data) == 0
 }
 
 func errNewer(version int) error {

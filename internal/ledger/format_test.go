@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -22,14 +23,14 @@ import (
 var update = flag.Bool("update", false, "rewrite the golden file, which is right only if the last release can still read it")
 
 // The golden file has a record a line: its key, its note and its data, between tabs.
-const golden, zipped = "testdata/format-1.tsv", "gzip:"
+const golden, zipped, quoted = "testdata/format-1.tsv", "gzip:", "quoted:"
 
 // These have every field set.
 var (
 	morning     = schedule.Span{From: clock(3), To: clock(4)}
 	groups      = []audience.Count{{Group: audience.Group{Zone: "UTC", Hour: 8}, Eligible: 4, Filtered: map[string]int64{"inactive": 2}}}
 	wholeCensus = &Census{At: clock(1), Config: "hash", Query: "SELECT", Bounds: []string{"m"}, Advice: []string{"advice"}, Unconfirmed: 1, Counts: groups, Dated: map[schedule.Date][]audience.Count{today: groups}}
-	wholeCohort = &Cohort{Date: today, Window: window, TargetAt: clock(8), Groups: groups, Shards: 2, Select: morning, Generate: morning, Send: morning}
+	wholeCohort = &Cohort{Date: today, Window: window, TargetAt: clock(8), Groups: groups, Shards: 2, ChunkSize: 100, Select: morning, Generate: morning, Send: morning}
 	wholeBrake  = Brake{Engaged: true, Reason: "Reason", Cause: "cause", Token: "token", Excused: map[string]Harm{"2027-01-11": {Sent: 3, Bounced: 2, Complained: 1}}}
 	wholeDay    = v1alpha1.Day{
 		Date: "2027-01-11", Phase: v1alpha1.PhaseComplete, Expected: 1, Filtered: map[string]int64{"inactive": 2}, Selected: 3, Generated: 4, Sent: 5, OnTime: 6,
@@ -64,6 +65,8 @@ func TestEveryRecordIsWrittenAsBefore(t *testing.T) {
 		var plain json.RawMessage
 		if unzip(r.Data, &plain) == nil { // The compressed bytes differ between releases of Go.
 			r.Data = append([]byte(zipped), plain...)
+		} else if bytes.ContainsRune(r.Data, '\n') {
+			r.Data = strconv.AppendQuote([]byte(quoted), string(r.Data))
 		}
 		fmt.Fprintf(&got, "%s\t%s\t%s\n", r.Key, r.Note, r.Data)
 		return nil
@@ -83,6 +86,9 @@ func TestEveryRecordIsReadAsBefore(t *testing.T) {
 		r := broker.Record{Key: fields[0], Note: fields[1], Data: []byte(fields[2])}
 		if plain, ok := strings.CutPrefix(fields[2], zipped); ok {
 			r.Data = must(zip(json.RawMessage(plain)))
+		}
+		if text, ok := strings.CutPrefix(fields[2], quoted); ok {
+			r.Data = []byte(must(strconv.Unquote(text)))
 		}
 		must(l.store.Put(ctx, r))
 	}
@@ -112,7 +118,7 @@ func TestEveryRecordIsReadAsBefore(t *testing.T) {
 }
 
 func TestANewerEntryStallsInsteadOfBeingMisread(t *testing.T) {
-	_, err := decodeEntry(broker.Record{Data: []byte(`{"ids":{"a":1},"v":2}`)})
+	_, err := decodeEntry(broker.Record{Data: []byte(`{"readers":{"a":1},"v":2}`)})
 	if fault, ok := errors.AsType[*trouble.Fault](err); !ok || fault.Reason != "LedgerTooNew" {
 		t.Errorf("got %v", err)
 	}
@@ -121,7 +127,7 @@ func TestANewerEntryStallsInsteadOfBeingMisread(t *testing.T) {
 // Whatever decodes must be safe to count and edit, and must survive being written again.
 func FuzzDecodeEntry(f *testing.F) {
 	f.Add(must(encodeEntry(Key{}, wholeEntry, 0)).Data)
-	for _, seed := range []string{`null`, `{}`, `{"ids":["a"],"of":"AQ==","progress":[{}]}`, `{"ids":["a","b"],"of":"AA==","progress":[{}]}`} {
+	for _, seed := range []string{`null`, `{}`, `{"readers":1,"progress":[{}]}` + "\n\x01\x01a", `{"readers":2,"progress":[{}]}` + "\n\x00\x01a"} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -14,10 +14,13 @@ import (
 
 // A shard's entries lie all over the broker's files, so finding a reader among
 // them reads the whole date. A date that is over gets an index in one place:
-// for each entry, its number and its count of readers, then a checksum of each id.
+// for each entry, its number and its count of readers in two bytes, then a checksum of each id.
 
-// indexPart is the size from which a shard's index goes on in another record.
-const indexPart = 512 << 10
+const (
+	// indexPart is the size from which a shard's index goes on in another record.
+	indexPart = 512 << 10
+	indexHead = 4 + 2
+)
 
 func checksum(id string) uint32 { return crc32.ChecksumIEEE([]byte(id)) }
 
@@ -30,7 +33,7 @@ func (l *Ledger) Index(ctx context.Context, day *Day) error {
 		if len(shard) == 0 || len(shard[len(shard)-1]) >= indexPart {
 			shard = append(shard, nil)
 		}
-		part := append(binary.BigEndian.AppendUint32(shard[len(shard)-1], uint32(c.N)), byte(len(c.IDs)))
+		part := binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(shard[len(shard)-1], uint32(c.N)), uint16(len(c.IDs)))
 		for _, id := range c.IDs {
 			part = binary.BigEndian.AppendUint32(part, checksum(id))
 		}
@@ -63,11 +66,14 @@ func (l *Ledger) lookUp(ctx context.Context, date schedule.Date, shard int, id s
 			return nil, false, err
 		}
 		for rest := r.Data; len(rest) > 0; {
-			if len(rest) < 5 || len(rest) < 5+4*int(rest[4]) {
+			end := indexHead
+			if len(rest) >= end {
+				end += 4 * int(binary.BigEndian.Uint16(rest[4:]))
+			}
+			if len(rest) < end {
 				return nil, false, nil
 			}
-			end := 5 + 4*int(rest[4])
-			for at := 5; at < end; at += 4 {
+			for at := indexHead; at < end; at += 4 {
 				if binary.BigEndian.Uint32(rest[at:]) == want {
 					keys = append(keys, Key{Date: date, Shard: shard, N: int(binary.BigEndian.Uint32(rest))})
 				}

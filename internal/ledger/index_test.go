@@ -30,7 +30,7 @@ func TestFindGivesTheSameWithAnIndex(t *testing.T) {
 
 func TestAnIndexOfFormat1StillOpens(t *testing.T) {
 	l, ctx := start(t)(), t.Context()
-	must(l.store.Put(ctx, broker.Record{Key: string(today) + ".index.3.0", Data: []byte("\x00\x00\x00\x07\x01\x4d\xdb\x0c\x25")}))
+	must(l.store.Put(ctx, broker.Record{Key: string(today) + ".index.3.0", Data: []byte("\x00\x00\x00\x07\x00\x01\x4d\xdb\x0c\x25")}))
 	if keys, indexed, err := l.lookUp(ctx, today, 3, "plumless"); !indexed || err != nil || len(keys) != 1 || keys[0].N != 7 {
 		t.Errorf("found %v, %t, %v", keys, indexed, err)
 	}

@@ -58,6 +58,8 @@ type Cohort struct {
 	Groups []audience.Count `json:"groups"`
 	// Shards is the number of id ranges that the date has.
 	Shards int `json:"shards"`
+	// ChunkSize is the most readers in one chunk.
+	ChunkSize int `json:"chunkSize"`
 	// Select, Generate and Send are the times over which each stage's work is spread.
 	Select   schedule.Span `json:"select"`
 	Generate schedule.Span `json:"generate"`

@@ -1,11 +1,13 @@
 package scheduler
 
 import (
+	"math"
 	"slices"
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/schedule"
 	"daybreak.email/daybreak/internal/zone"
@@ -74,4 +76,26 @@ func Demands(cohorts []*ledger.Cohort) []schedule.Demand {
 		demands[i] = schedule.Demand{Window: cohort.Window, Readers: cohort.Expected()}
 	}
 	return demands
+}
+
+// chunkLasts is the most of a stage's plan, or of its rate limit, that a large chunk stands for.
+const chunkLasts = 3 * time.Second
+
+// chunkSize returns how many readers a planned cohort's chunks hold. The broker's
+// cost is by the chunk, so a cohort that moves fast gets several batches in each.
+func chunkSize(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.Cohort) int {
+	// SMTP rewrites an entry for every few mails, and onSent may keep each mail's item ids in it.
+	if spec.Delivery.SMTP != nil || (spec.WriteBack != nil && spec.WriteBack.OnSent != "") {
+		return campaign.Batch
+	}
+	perSecond := math.Inf(1)
+	if longest := max(cohort.Generate.Length(), cohort.Send.Length()); longest > 0 {
+		perSecond = float64(cohort.Expected()) / longest.Seconds()
+	}
+	for _, limit := range []int32{spec.RateLimits.GeneratePerSecond, spec.RateLimits.SendPerSecond} {
+		if limit > 0 {
+			perSecond = min(perSecond, float64(limit))
+		}
+	}
+	return max(1, int(min(perSecond*chunkLasts.Seconds(), ledger.MaxChunk))/campaign.Batch) * campaign.Batch
 }

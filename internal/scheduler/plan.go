@@ -188,7 +188,7 @@ func (s *session) enter(ctx context.Context, cohort *ledger.Cohort) (bool, error
 	if err != nil {
 		return false, err
 	}
-	cohort.Shards = len(bounds) + 1
+	cohort.Shards, cohort.ChunkSize = len(bounds)+1, chunkSize(&s.cfg.Spec, cohort)
 	count := func() int {
 		if day := s.view.Days[cohort.Date]; day != nil {
 			return len(day.Cohorts)

@@ -13,6 +13,7 @@ import (
 
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/manifest"
 	"daybreak.email/daybreak/internal/schedule"
@@ -140,7 +141,7 @@ func writeDate(ctx context.Context, book *ledger.Ledger, date schedule.Date, cen
 	for more := true; more && err == nil; { // The shards take turns, so their entries are mixed as a real day's are.
 		more = false
 		for _, cutter := range cutters {
-			chunk, cutErr := cutter.Cut(ctx, workers.DefaultChunkSize, sent)
+			chunk, cutErr := cutter.Cut(ctx, campaign.Batch, sent)
 			more, err = more || chunk != nil, errors.Join(err, cutErr)
 		}
 	}

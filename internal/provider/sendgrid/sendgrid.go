@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	// Together these carry 4,800 mails a second to an API that answers in 500 ms.
-	maxCalls    = 24
-	maxMessages = 100
+	// maxCalls carries 4,800 mails a second to an API that answers in 500 ms.
+	maxCalls = 24
 
 	// maxRequests bounds the connections of one call whose mails cannot share a request.
 	maxRequests = 20
@@ -36,7 +35,7 @@ func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Provider {
 	return &sendGrid{api: newAPI(cfg.Spec.Delivery.SendGrid, secrets), encoder: newEncoder(cfg), from: cfg.Spec.Message.From}
 }
 
-func (*sendGrid) Capacity() (calls, messages int) { return maxCalls, maxMessages }
+func (*sendGrid) Capacity() (calls, messages int) { return maxCalls, campaign.Batch }
 
 func (s *sendGrid) Close() { s.api.client.HTTPClient.CloseIdleConnections() }
 
