@@ -67,7 +67,7 @@ func (s *sender) send(ctx context.Context, j job) error {
 	if err := s.waitFor(ctx, j.SendAt); err != nil {
 		return err
 	}
-	d := &delivery{sender: s, job: j, deferred: map[int]bool{}}
+	d := &delivery{sender: s, job: j, deferred: map[int]bool{}, replies: make([]recommender.Reply, len(j.IDs))}
 	for {
 		waiting := slices.DeleteFunc(j.In(ledger.Generated), func(at int) bool { return d.deferred[at] })
 		switch {
@@ -86,8 +86,8 @@ func (s *sender) send(ctx context.Context, j job) error {
 type delivery struct {
 	*sender
 	job
-	// replies holds the stored replies by reader id, from the first so many of the chunk's Digests.
-	replies map[string]recommender.Reply
+	// replies holds the stored replies by position, from the first so many of the chunk's Digests.
+	replies []recommender.Reply
 	loaded  int
 	// deferred holds the readers that the provider asked to be tried later.
 	deferred map[int]bool
@@ -140,7 +140,7 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 	}
 	for _, at := range waiting {
 		if d.Readers[at].State != ledger.Generated {
-			delete(d.replies, d.IDs[at])
+			d.replies[at] = recommender.Reply{}
 		}
 	}
 	if d.regenerate {
@@ -178,13 +178,7 @@ func (d *delivery) roundSize() int {
 
 // load reads on in the stored replies until it has those of some readers. A part that is gone is simply left out.
 func (d *delivery) load(ctx context.Context, waiting []int) error {
-	if d.replies == nil {
-		d.replies = make(map[string]recommender.Reply, len(waiting))
-	}
-	missing := func(at int) bool {
-		_, stored := d.replies[d.IDs[at]]
-		return !stored
-	}
+	missing := func(at int) bool { return d.replies[at].IsZero() }
 	for ; d.loaded < len(d.Digests) && slices.ContainsFunc(waiting, missing); d.loaded++ {
 		r, err := d.broker.Digests.At(ctx, d.Digests[d.loaded])
 		if errors.Is(err, broker.ErrNotFound) && broker.Sleep(ctx, 250*time.Millisecond) == nil { // A replica may lag.
@@ -196,7 +190,13 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 		if err != nil || r.Key != d.Key.String() { // A stream that was lost uses its sequences again.
 			continue
 		}
-		if err := recommender.Unpack(r.Data, d.replies); err != nil {
+		next := 0 // A part is in the chunk's order.
+		err = recommender.Unpack(r.Data, func(id string, reply recommender.Reply) {
+			if ahead := slices.Index(d.IDs[next:], id); ahead >= 0 {
+				d.replies[next+ahead], next = reply, next+ahead+1
+			}
+		})
+		if err != nil {
 			d.Log.Warn("stored replies are unreadable, and will be generated again", "chunk", r.Key, "error", err)
 		}
 	}

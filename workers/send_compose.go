@@ -61,8 +61,8 @@ type recheck struct {
 func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err error) {
 	ids := d.IDsAt(waiting)
 	c = &recheck{waiting: waiting, replies: make([]recommender.Reply, len(ids))}
-	for i, id := range ids {
-		c.replies[i] = d.replies[id]
+	for i, at := range waiting {
+		c.replies[i] = d.replies[at]
 	}
 	if d.Config.Spec.Recommender.ItemQuery != nil {
 		if err := d.database.call(ctx, func() error { return d.composer.Fill(ctx, d.when(d.job), c.replies) }); err != nil {
@@ -101,7 +101,7 @@ func (d *delivery) compose(c *recheck) *letters {
 			l.ended[at] = v
 			continue
 		}
-		if _, stored := d.replies[reader.ID]; !stored {
+		if d.replies[at].IsZero() {
 			l.ended[at] = verdict{state: ledger.Selected}
 			d.regenerate = true
 			continue

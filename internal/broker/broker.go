@@ -32,6 +32,9 @@ type Broker struct {
 	// Suppressions is durable, and holds the last value of each key.
 	Suppressions *Store
 
+	// QueuesInMemory has Configure keep the stages' queues off the disk, for a broker that starts with them empty anyway.
+	QueuesInMemory bool
+
 	conn     *nats.Conn
 	js       jetstream.JetStream
 	id, name string

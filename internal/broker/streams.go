@@ -56,20 +56,25 @@ func (b *Broker) Configure(ctx context.Context) error {
 		b.ensure(ctx, "ledger", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
 		b.ensure(ctx, "suppressions", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
 		b.ensure(ctx, "state", jetstream.StreamConfig{Storage: jetstream.MemoryStorage, MaxMsgsPerSubject: 1}),
-		b.ensure(ctx, "digests", jetstream.StreamConfig{Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
+		// No chunk nears this limit. With one, the server caches the stream in blocks of 4 MiB instead of 8.
+		b.ensure(ctx, "digests", jetstream.StreamConfig{MaxMsgsPerSubject: 1 << 20, Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
 		b.ensure(ctx, "ballast", jetstream.StreamConfig{MaxMsgsPerSubject: 1, PersistMode: lax}),
 	)
 	if b.replicas > 1 {
 		err = cmp.Or(err, b.dropDeadState(ctx))
 	}
+	pointers := jetstream.StreamConfig{PersistMode: lax}
+	if b.QueuesInMemory {
+		pointers = jetstream.StreamConfig{Storage: jetstream.MemoryStorage}
+	}
 	for _, stage := range campaign.Stages {
 		if err == nil {
-			err = b.ensureQueue(ctx, string(stage), lax)
+			err = b.ensureQueue(ctx, string(stage), pointers)
 		}
 	}
 	for _, queue := range []campaign.Role{campaign.Feedback, WriteBack} {
 		if err == nil { // These hold the only copy of what they say.
-			err = b.ensureQueue(ctx, string(queue), jetstream.DefaultPersistMode)
+			err = b.ensureQueue(ctx, string(queue), jetstream.StreamConfig{})
 		}
 	}
 	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
@@ -109,10 +114,9 @@ func (b *Broker) ensure(ctx context.Context, kind string, cfg jetstream.StreamCo
 	return nil
 }
 
-func (b *Broker) ensureQueue(ctx context.Context, kind string, persist jetstream.PersistModeType) error {
-	err := b.ensure(ctx, kind, jetstream.StreamConfig{
-		Retention: jetstream.WorkQueuePolicy, AllowMsgSchedules: true, AllowRollup: true, PersistMode: persist,
-	})
+func (b *Broker) ensureQueue(ctx context.Context, kind string, cfg jetstream.StreamConfig) error {
+	cfg.Retention, cfg.AllowMsgSchedules, cfg.AllowRollup = jetstream.WorkQueuePolicy, true, true
+	err := b.ensure(ctx, kind, cfg)
 	if err != nil {
 		return err
 	}

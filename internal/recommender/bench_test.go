@@ -37,7 +37,7 @@ func BenchmarkChunk(b *testing.B) {
 		}
 		step("parse", len(body), func() { _, _ = parser.batch(body, readers) })
 		step("pack", len(part), func() { Pack(ids, replies) })
-		step("unpack", len(part), func() { _ = Unpack(part, make(map[string]Reply, len(ids))) })
+		step("unpack", len(part), func() { _ = Unpack(part, func(string, Reply) {}) })
 	}
 }
 

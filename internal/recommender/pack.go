@@ -36,7 +36,8 @@ func Pack(ids []string, replies []Reply) [][]byte {
 	buffer := packBuffers.get()
 	defer packBuffers.put(buffer)
 	var parts [][]byte
-	seen := make(map[string]int, 8*len(ids))
+	seen := seenMaps.get()
+	defer seenMaps.put(seen)
 	for i, id := range ids {
 		reply, before := bounded(replies[i]), buffer.Len()
 		writeReader(buffer, id, reply, seen)
@@ -85,9 +86,9 @@ func compress(plain []byte) []byte {
 
 var errDamaged = errors.New("a chunk's stored replies are damaged")
 
-// Unpack adds the replies in one part to a map, by reader id. They keep no
-// reference to the part. After an error the map may hold some of them.
-func Unpack(part []byte, into map[string]Reply) error {
+// Unpack visits the replies in one part, in the order that Pack was given them.
+// They keep no reference to the part. It may visit some before an error.
+func Unpack(part []byte, visit func(id string, reply Reply)) error {
 	plain, err := decompress(part)
 	if err != nil {
 		return err
@@ -114,7 +115,7 @@ func Unpack(part []byte, into map[string]Reply) error {
 		if reason != "" {
 			reply = Reply{Err: &trouble.Refusal{Reason: reason, Message: reply.Data}}
 		}
-		into[id] = reply
+		visit(id, reply)
 	}
 	return nil
 }

@@ -36,7 +36,7 @@ func unpackAll(t *testing.T, parts ...[]byte) map[string]Reply {
 	t.Helper()
 	replies := map[string]Reply{}
 	for _, part := range parts {
-		if err := Unpack(part, replies); err != nil {
+		if err := Unpack(part, into(replies)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -111,7 +111,7 @@ func TestUnpackRefusesDamage(t *testing.T) {
 		"a reader cut off": compress([]byte(goldenPlain[:20])),
 		"an unknown item":  compress([]byte("\x011\x00\x00\x01\x05")),
 	} {
-		if err := Unpack(part, map[string]Reply{}); err == nil {
+		if err := Unpack(part, func(string, Reply) {}); err == nil {
 			t.Errorf("%s: no error", name)
 		}
 	}
@@ -122,9 +122,9 @@ func FuzzUnpack(f *testing.F) {
 	f.Add([]byte(goldenPlain))
 	f.Add(Pack(goldenIDs, goldenReplies)[0])
 	f.Fuzz(func(t *testing.T, data []byte) {
-		_ = Unpack(data, map[string]Reply{})
+		_ = Unpack(data, func(string, Reply) {})
 		replies := map[string]Reply{}
-		if Unpack(compress(data), replies) != nil {
+		if Unpack(compress(data), into(replies)) != nil {
 			return
 		}
 		for id, reply := range replies {
@@ -134,4 +134,8 @@ func FuzzUnpack(f *testing.F) {
 			}
 		}
 	})
+}
+
+func into(replies map[string]Reply) func(string, Reply) {
+	return func(id string, reply Reply) { replies[id] = reply }
 }

@@ -25,6 +25,9 @@ type Reply struct {
 	Err error
 }
 
+// IsZero reports whether the reply holds nothing at all.
+func (r Reply) IsZero() bool { return r.Items == nil && r.Data == "" && r.Err == nil }
+
 // Source gives readers their items. It is safe for concurrent use.
 type Source interface {
 	// Batched reports whether Recommend takes up to a chunk of readers, or exactly one.

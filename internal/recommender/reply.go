@@ -68,9 +68,10 @@ func (p *parser) batch(body []byte, readers []audience.Reader) ([]Reply, error) 
 	var (
 		entries  = make([]entry, len(readers))
 		items    = make([]string, 0, len(readers)*p.keep)
-		shared   map[string]string
+		shared   = sharedMaps.get()
 		answered bool // the reply has the shape of one for these readers
 	)
+	defer sharedMaps.put(shared)
 	s := scan(body)
 	onUser := func(id string) {
 		if i, asked := position[id]; asked && entries[i].text == "" {
@@ -101,8 +102,7 @@ func (p *parser) batch(body []byte, readers []audience.Reader) ([]Reply, error) 
 		case name == "users":
 			nobody := members(onUser)
 			answered = answered || nobody
-		case name == "items" && shared == nil:
-			shared = make(map[string]string, min(cap(items), len(body)/256))
+		case name == "items" && len(shared) == 0:
 			members(onShared)
 		default:
 			s.value()

@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -65,25 +64,6 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
-}
-
-// Replies and packed chunks do not share buffers, or each of two hundred calls for one reader would come to hold a chunk's worth.
-var replyBuffers, packBuffers bufferPool
-
-type bufferPool struct{ pool sync.Pool }
-
-func (p *bufferPool) get() *bytes.Buffer {
-	if buffer, ok := p.pool.Get().(*bytes.Buffer); ok {
-		return buffer
-	}
-	return new(bytes.Buffer)
-}
-
-func (p *bufferPool) put(buffer *bytes.Buffer) {
-	if buffer.Cap() <= 2*maxReply {
-		buffer.Reset()
-		p.pool.Put(buffer)
-	}
 }
 
 // call reads the reply's body into a buffer, which stays empty after a 404 for one reader.

@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"math"
-	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"daybreak.email/daybreak/internal/mail"
@@ -18,6 +18,7 @@ const (
 	// lookAhead is how many items are looked up together. Most of a look-up is
 	// waiting for memory, and the processor can wait for several at once.
 	lookAhead = 16
+	slabSize  = 256 << 10
 )
 
 // fragment is the output of a range body for one item. It is shared between
@@ -41,6 +42,10 @@ type fragments struct {
 	// seen has a fingerprint of recent items. Only one that comes twice is kept,
 	// so that items which no two readers share cost no copy and no memory.
 	seen [1 << 15]atomic.Uint32
+
+	mu sync.Mutex
+	// slab holds the text of many fragments, which the garbage collector then marks as one.
+	slab strings.Builder
 }
 
 // write runs a loop's body for up to lookAhead elements, and reports whether to go on.
@@ -70,7 +75,7 @@ func (fs *fragments) write(r *run, l *loop, elements []any) bool {
 			r.at = l.node
 			goOn = found[i].replay(r)
 		case items[i] != nil && fs.seenBefore(hashes[i]):
-			goOn = fs.record(r, l, items[i].raw, hashes[i])
+			goOn = fs.record(r, l, items[i], hashes[i])
 		default:
 			goOn = l.turn(r, nil, element)
 		}
@@ -87,27 +92,47 @@ func (fs *fragments) seenBefore(hash uint64) bool {
 }
 
 // record is loop.turn, and keeps what it wrote.
-func (fs *fragments) record(r *run, l *loop, item string, hash uint64) (goOn bool) {
+func (fs *fragments) record(r *run, l *loop, item *object, hash uint64) (goOn bool) {
 	before, steps, handled := r.output, r.steps, r.bytes
-	// A branch's values are slices of the item, which must not pin the reply that it came in.
-	goOn = l.turn(r, nil, &object{raw: strings.Clone(item), members: make([]member, 0, 12)})
+	item.split = false // Splitting it is part of the cost.
+	goOn = l.turn(r, nil, item)
 	f := fragment{
-		loop: int32(l.id), goOn: goOn, branches: slices.Clone(r.branches[len(before.branches):]),
+		loop: int32(l.id), goOn: goOn,
 		size: int32(r.size - before.size), steps: int32(r.steps - steps), bytes: int32(r.bytes - handled),
 	}
-	if f.pack(item, r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):]) {
-		held := len(f.text)
-		for _, branch := range f.branches {
-			held += int(f.bytes) + entryOverhead + stringHeader*len(branch.Values)
-		}
-		fs.cache.add(hash, f, held)
+	text := f.pack(make([]byte, 0, 2048), item.raw, r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):])
+	if len(text) > math.MaxUint16 {
+		return goOn
 	}
+	f.text = fs.keep(text)
+	held := len(text)
+	for _, branch := range r.branches[len(before.branches):] {
+		kept := &mail.Body{Shape: branch.Shape, Values: make([]string, len(branch.Values))}
+		for i, value := range branch.Values { // A slice of the item would pin the reply that it came in.
+			kept.Values[i] = fs.keep([]byte(value))
+			held += len(value) + stringHeader
+		}
+		f.branches, held = append(f.branches, kept), held+entryOverhead
+	}
+	fs.cache.add(hash, f, held)
 	return goOn
 }
 
-// pack stores an item and its output, if they fit.
-func (f *fragment) pack(item string, trace []byte, values, plain []string) bool {
-	text := append(append(make([]byte, 0, 2048), item...), trace...)
+// keep copies text into the slab.
+func (fs *fragments) keep(text []byte) string {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if fs.slab.Cap()-fs.slab.Len() < len(text) {
+		fs.slab.Reset()
+		fs.slab.Grow(slabSize)
+	}
+	fs.slab.Write(text)
+	return fs.slab.String()[fs.slab.Len()-len(text):]
+}
+
+// pack makes the fragment's text in an empty buffer.
+func (f *fragment) pack(text []byte, item string, trace []byte, values, plain []string) []byte {
+	text = append(append(text, item...), trace...)
 	cuts := make([]byte, 0, 256)
 	for i := range values {
 		for _, value := range [...]string{values[i], plain[i]} {
@@ -119,8 +144,7 @@ func (f *fragment) pack(item string, trace []byte, values, plain []string) bool 
 		}
 	}
 	f.itemEnd, f.traceEnd, f.cutsAt = uint16(len(item)), uint16(len(item)+len(trace)), uint16(len(text))
-	f.text = string(append(text, cuts...))
-	return len(text) <= math.MaxUint16
+	return append(text, cuts...)
 }
 
 func (f *fragment) replay(r *run) (goOn bool) {

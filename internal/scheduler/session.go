@@ -43,6 +43,7 @@ type session struct {
 }
 
 func newSession(s *Scheduler, b *broker.Broker, cfg *campaign.Config) *session {
+	b.QueuesInMemory = s.opts.Alone // takeOver clears them.
 	session := &session{Scheduler: s, broker: b, ledger: ledger.New(b), cfg: cfg, hash: cfg.Hash(), stages: map[campaign.Role]*stage{}}
 	for _, role := range campaign.Stages {
 		session.stages[role] = &stage{}
