@@ -3,8 +3,10 @@ package outbound
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -14,6 +16,22 @@ func Dial(timeout time.Duration) func(ctx context.Context, network, address stri
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		return http.DefaultTransport.(*http.Transport).DialContext(ctx, network, address)
+		conn, err := http.DefaultTransport.(*http.Transport).DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return wideConn{conn}, nil
 	}
+}
+
+// wideConn writes a request's body in large pieces. Without TLS, as to a proxy
+// in the Pod, net/http would make a system call for every 32 KiB.
+type wideConn struct{ net.Conn }
+
+var pieces = sync.Pool{New: func() any { return new([384 << 10]byte) }}
+
+func (c wideConn) ReadFrom(body io.Reader) (int64, error) {
+	piece := pieces.Get().(*[384 << 10]byte)
+	defer pieces.Put(piece)
+	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, piece[:])
 }
