@@ -10,7 +10,7 @@ import (
 
 // maxLead is how many chunks a hurried generator may be ahead of the senders. The broker
 // holds what it stores in memory for ten seconds, so more would cost memory and gain nothing.
-const maxLead = 32
+const maxLead = 16
 
 // awaitSenders waits until a hurried generator may start another chunk.
 func (g *generator) awaitSenders(ctx context.Context) error {

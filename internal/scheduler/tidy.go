@@ -39,8 +39,8 @@ func (s *session) trimDigests(ctx context.Context) error {
 	every, spare := trimEvery, uint64(0)
 	if s.opts.SendNow {
 		// Trimming frees the broker's cache. The spare replies cover a worker that
-		// takes over a second; one that is trimmed even so is only asked for again.
-		every, spare = time.Second, 128
+		// is slower than that; one that is trimmed even so is only asked for again.
+		every, spare = time.Second/2, 32
 	}
 	if s.now.Sub(t.trimmedAt) < every && !settled {
 		return nil
