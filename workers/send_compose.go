@@ -43,8 +43,12 @@ func (c *Composer) target(date schedule.Date, reader *audience.Reader) time.Time
 	if own, ok := reader.Fields["send_hour"].(int64); ok && own >= 0 && own < 24 {
 		hour = int(own)
 	}
+	return date.At(hour, int(spec.Schedule.TargetMinute), c.zoneOf(reader))
+}
+
+func (c *Composer) zoneOf(reader *audience.Reader) *time.Location {
 	stored, _ := reader.Fields["time_zone"].(string)
-	return date.At(hour, int(spec.Schedule.TargetMinute), zone.Or(stored, spec.Audience.DefaultTimeZone))
+	return zone.Or(stored, c.cfg.Spec.Audience.DefaultTimeZone)
 }
 
 // recheck is what the database says of a round's readers, and all else that their mail is made from.
@@ -92,13 +96,18 @@ func (d *delivery) compose(c *recheck) *letters {
 	most := min(len(c.waiting), campaign.Batch)
 	l := &letters{ended: verdicts{}, items: map[int]string{}, messages: make([]*mail.Message, 0, most), at: make([]int, 0, most)}
 	var renderErr error
-	done := 0
+	done, leavesBy := 0, d.broker.Now().Add(freshFor)
+	pastFirstMidnight := !d.FirstMidnight.IsZero() && !leavesBy.Before(d.FirstMidnight)
 	// With a slow template, the batch is smaller.
 	for began := time.Now(); done < most && time.Since(began) < (freshFor-longestRead)/2; done++ {
 		at, reader, reply := c.waiting[done], &c.readers[done], c.replies[done]
 		address, v, ok := screen(reader)
 		if !ok {
 			l.ended[at] = v
+			continue
+		}
+		if pastFirstMidnight && schedule.DateOf(leavesBy.In(d.composer.zoneOf(reader))) > d.Date {
+			l.ended[at] = verdict{ledger.Expired, ledger.ReasonNotSent}
 			continue
 		}
 		if d.replies[at].IsZero() {

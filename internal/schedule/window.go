@@ -73,6 +73,9 @@ type Window struct {
 	Target time.Time `json:"target"`
 	// Expires is when what is left is dropped.
 	Expires time.Time `json:"expires"`
+	// FirstMidnight is set if the date ends sooner than that in some of the cohort's
+	// zones. From then on, the sender must look at each reader's own clock.
+	FirstMidnight time.Time `json:"firstMidnight,omitzero"`
 }
 
 // WindowOf returns the window of a date in a zone. A negative hour means the schedule's own.

@@ -32,10 +32,11 @@ func immediateCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, 
 	var cohorts []*ledger.Cohort
 	for ahead := -1; ahead <= 1; ahead++ {
 		date := schedule.DateOf(now).Add(ahead)
-		cohorts = append(cohorts, gather(date, census.On(date), func(g audience.Group) (schedule.Window, bool) {
+		ofDate := gather(date, census.On(date), func(g audience.Group) (schedule.Window, bool) {
 			current, window := schedule.Immediate(spec.Schedule, now, zoneOf(spec, g))
 			return window, current == date && schedule.Runs(spec.Schedule, date)
-		})...)
+		})
+		cohorts = append(cohorts, mergeAfter(now.Add(longestRun(spec, census.On(date))), ofDate)...)
 	}
 	at := schedule.Span{From: now, To: now}
 	for _, cohort := range cohorts {
@@ -43,6 +44,38 @@ func immediateCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, 
 	}
 	slices.SortStableFunc(cohorts, byTarget)
 	return cohorts
+}
+
+// longestRun is a generous bound on how long sending to some groups at once takes.
+func longestRun(spec *v1alpha1.DigestCampaignSpec, groups []audience.Count) time.Duration {
+	const slow = 500 // readers a second
+	readers := (&ledger.Cohort{Groups: groups}).Expected()
+	return time.Hour + time.Duration(float64(readers)/limited(spec, slow))*time.Second
+}
+
+// mergeAfter makes one cohort of those that expire after a time, since each
+// costs a pass over the table. The others keep their place at the head of the line.
+func mergeAfter(t time.Time, cohorts []*ledger.Cohort) []*ledger.Cohort {
+	first := slices.IndexFunc(cohorts, func(c *ledger.Cohort) bool { return c.Expires.After(t) })
+	if first < 0 || first == len(cohorts)-1 {
+		return cohorts
+	}
+	merged := &ledger.Cohort{Date: cohorts[first].Date, Window: cohorts[len(cohorts)-1].Window}
+	merged.FirstMidnight = cohorts[first].Expires
+	for _, cohort := range cohorts[first:] {
+		merged.Groups = append(merged.Groups, cohort.Groups...)
+	}
+	return append(cohorts[:first], merged)
+}
+
+// limited returns a rate in readers a second, or the lower of the campaign's limits.
+func limited(spec *v1alpha1.DigestCampaignSpec, perSecond float64) float64 {
+	for _, limit := range []int32{spec.RateLimits.GeneratePerSecond, spec.RateLimits.SendPerSecond} {
+		if limit > 0 {
+			perSecond = min(perSecond, float64(limit))
+		}
+	}
+	return perSecond
 }
 
 func gather(date schedule.Date, groups []audience.Count, windowOf func(audience.Group) (schedule.Window, bool)) []*ledger.Cohort {
@@ -92,10 +125,5 @@ func chunkSize(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.Cohort) int {
 	if longest := max(cohort.Generate.Length(), cohort.Send.Length()); longest > 0 {
 		perSecond = float64(cohort.Expected()) / longest.Seconds()
 	}
-	for _, limit := range []int32{spec.RateLimits.GeneratePerSecond, spec.RateLimits.SendPerSecond} {
-		if limit > 0 {
-			perSecond = min(perSecond, float64(limit))
-		}
-	}
-	return max(1, int(min(perSecond*chunkLasts.Seconds(), ledger.MaxChunk))/campaign.Batch) * campaign.Batch
+	return max(1, int(min(limited(spec, perSecond)*chunkLasts.Seconds(), ledger.MaxChunk))/campaign.Batch) * campaign.Batch
 }
