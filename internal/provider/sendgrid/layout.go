@@ -71,14 +71,18 @@ func twins(letters []letter) []int {
 	for slot := range twins {
 		twins[slot] = firstWith[first.value(slot)]
 	}
+	var paired []int
+	for slot, twin := range twins {
+		if twin != slot {
+			paired = append(paired, slot)
+		}
+	}
 	for n, l := range letters {
-		for slot, twin := range twins {
-			if twin == slot || l.value(twin) == l.value(slot) {
-				continue
+		for _, slot := range paired {
+			if l.value(twins[slot]) != l.value(slot) {
+				for twins[slot]++; !sameValues(letters[:n+1], twins[slot], slot); twins[slot]++ {
+				}
 			}
-			for twin++; !sameValues(letters[:n+1], twin, slot); twin++ {
-			}
-			twins[slot] = twin
 		}
 	}
 	return twins

@@ -81,10 +81,6 @@ func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared
 	b = append(b, e.envelope...)
 	b = append(b, `,"personalizations":[`...)
 	for _, l := range letters {
-		if layout.size(l) > maxSubstitutionBytes { // Spares the encoding.
-			over = append(over, l)
-			continue
-		}
 		start := len(b)
 		b = e.appendReader(b, l)
 		substitutions := len(b)
@@ -137,21 +133,25 @@ func (e *encoder) appendSubstitutions(b []byte, layout *layout, l letter) []byte
 		return b
 	}
 	b = append(b, `,"substitutions":{`...)
-	// Values in HTML are nearly every byte of a request. It is quicker to copy them all, and then look once.
-	start, rest := len(b), layout.tokens[layout.inHTML:]
-	for i := range layout.inHTML {
-		t := &layout.tokens[i]
-		b = append(append(append(b, t.member[:]...), l.HTML.Values[t.slot]...), '"', ',')
+	b = e.appendTokens(b, layout.tokens[:layout.inHTML], l)
+	return closeList(e.appendTokens(b, layout.tokens[layout.inHTML:], l), '}')
+}
+
+// appendTokens writes nearly every byte of a request. Few values need
+// escaping, so it is quicker to copy them all, and then look once.
+func (e *encoder) appendTokens(b []byte, tokens []token, l letter) []byte {
+	start := len(b)
+	for i := range tokens {
+		b = append(append(append(b, tokens[i].member[:]...), l.value(tokens[i].slot)...), '"', ',')
 	}
-	if copied := b[start:]; !needsNoEscape(copied, 4*layout.inHTML) || (e.grouped && bytes.Contains(copied, []byte(groupTags))) {
-		b, rest = b[:start], layout.tokens
+	if copied := b[start:]; needsNoEscape(copied, 4*len(tokens)) && !(e.grouped && bytes.Contains(copied, []byte(groupTags))) {
+		return b
 	}
-	for _, t := range rest {
-		b = append(b, t.member[:]...)
-		b = appendText(b, e.value(l.value(t.slot)))
-		b = append(b, '"', ',')
+	b = b[:start]
+	for _, t := range tokens {
+		b = append(appendText(append(b, t.member[:]...), e.value(l.value(t.slot))), '"', ',')
 	}
-	return closeList(b, '}')
+	return b
 }
 
 // appendContent appends the static text, with a token or the common value in each slot.
