@@ -151,8 +151,8 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 }
 
 // nextLetters composes a batch, and makes sure that it may still go.
-func (d *delivery) nextLetters(ctx context.Context, c *recheck) (*letters, error) {
-	l := d.compose(c)
+func (d *delivery) nextLetters(ctx context.Context, c *recheck, into *batch) (*letters, error) {
+	l := d.compose(c, into)
 	if time.Since(d.termsAt) > time.Second { // The campaign may have been stopped since.
 		slot, err := d.takeSlot(ctx, d.terms, 0, 0)
 		if err != nil {

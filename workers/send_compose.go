@@ -2,6 +2,7 @@ package workers
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/audience"
@@ -31,8 +32,12 @@ func NewComposer(cfg *campaign.Config, templates *render.Set, db *audience.DB) *
 // Compose renders a filled reply. The message has no address yet. An
 // unsubscribeURL, which unsubscribe.builtin needs, replaces the campaign's link.
 func (c *Composer) Compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) (*mail.Message, error) {
+	return c.composeInto(nil, date, reader, reply, unsubscribeURL)
+}
+
+func (c *Composer) composeInto(spare *mail.Message, date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) (*mail.Message, error) {
 	return c.templates.Render(render.Input{
-		User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader), UnsubscribeURL: unsubscribeURL,
+		User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader), UnsubscribeURL: unsubscribeURL, Spare: spare,
 	})
 }
 
@@ -91,8 +96,13 @@ type letters struct {
 	ended verdicts
 }
 
+// batch is room for the messages that a sender has composed and not yet handed over.
+type batch [campaign.Batch]mail.Message
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
 // compose renders the mail of a recheck's next batch of readers, and takes them off it.
-func (d *delivery) compose(c *recheck) *letters {
+func (d *delivery) compose(c *recheck, into *batch) *letters {
 	most := min(len(c.waiting), campaign.Batch)
 	l := &letters{ended: verdicts{}, items: map[int]string{}, messages: make([]*mail.Message, 0, most), at: make([]int, 0, most)}
 	var renderErr error
@@ -120,7 +130,7 @@ func (d *delivery) compose(c *recheck) *letters {
 			continue
 		}
 		ref := d.Ref(at)
-		message, err := d.composer.Compose(d.Date, reader, reply, c.link(unsubscribe.Claim{Ref: ref, Reader: reader.ID}))
+		message, err := d.composer.composeInto(&into[done], d.Date, reader, reply, c.link(unsubscribe.Claim{Ref: ref, Reader: reader.ID}))
 		if err != nil {
 			l.ended[at], renderErr = fail(err), err
 			continue

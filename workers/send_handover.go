@@ -45,11 +45,13 @@ func (d *delivery) handOver(ctx context.Context, c *recheck, began time.Time) er
 	defer cancel()
 	fresh := func() bool { return ctx.Err() == nil && time.Since(c.at) < freshFor }
 
+	room := batches.Get().(*batch)
+	defer batches.Put(room)
 	previous, l := &attempt{}, &letters{}
 	for {
 		next, stop := &attempt{token: rand.Text()}, previous.err
 		if stop == nil && len(l.at) == 0 && len(c.waiting) > 0 && fresh() {
-			l, stop = d.nextLetters(ctx, c)
+			l, stop = d.nextLetters(ctx, c, room)
 		}
 		count := min(d.perCall, len(l.at))
 		if stop != nil || !fresh() {

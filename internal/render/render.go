@@ -29,6 +29,8 @@ type Input struct {
 	Date time.Time
 	// UnsubscribeURL is a one-click link that replaces the campaign's own.
 	UnsubscribeURL string
+	// Spare, if set, is a message that nobody needs any more. The new one takes its place in memory.
+	Spare *mail.Message
 }
 
 // Render makes one reader's mail, all but To and Ref. It is safe for
@@ -37,7 +39,11 @@ func (s *Set) Render(in Input) (*mail.Message, error) {
 	r := newRun(in)
 	defer r.release()
 
-	msg := &mail.Message{}
+	msg := in.Spare
+	if msg == nil {
+		msg = new(mail.Message)
+	}
+	*msg = mail.Message{HTML: mail.Body{Values: msg.HTML.Values[:0]}, Headers: msg.Headers[:0]}
 	if err := s.unsubscribe.apply(r, msg); err != nil {
 		return nil, err
 	}
@@ -72,14 +78,14 @@ func (s *Set) content(r *run, v variant, msg *mail.Message) error {
 		return err
 	}
 	if v.text == nil {
-		msg.HTML, msg.Text = v.html.bodyWithText(r)
+		msg.HTML, msg.Text = v.html.bodyWithText(r, msg.HTML.Values)
 		return nil
 	}
-	msg.HTML = v.html.body(r)
+	msg.HTML = v.html.body(r, msg.HTML.Values)
 	if err := v.text.execute(r); err != nil {
 		return err
 	}
-	msg.Text = v.text.body(r)
+	msg.Text = v.text.body(r, nil)
 	return nil
 }
 

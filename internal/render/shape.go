@@ -34,25 +34,24 @@ const (
 	uses
 )
 
-// body returns the output of p, which r has just executed.
-func (p *program) body(r *run) mail.Body {
-	return mail.Body{Shape: &p.shape(r.trace, asBody).body, Values: slices.Clone(r.values), Branches: slices.Clone(r.branches)}
+// body returns the output of p, which r has just executed. Its values are appended to room, which is empty.
+func (p *program) body(r *run, room []string) mail.Body {
+	return mail.Body{Shape: &p.shape(r.trace, asBody).body, Values: append(room, r.values...), Branches: slices.Clone(r.branches)}
 }
 
 // bodyWithText also returns a text part derived from it.
-func (p *program) bodyWithText(r *run) (html, text mail.Body) {
+func (p *program) bodyWithText(r *run, room []string) (html, text mail.Body) {
 	sh := p.shape(r.trace, asBodyWithText)
 	if len(r.branches) > 0 {
-		html = mail.Body{Shape: &sh.body, Values: slices.Clone(r.values), Branches: slices.Clone(r.branches)}
+		html = mail.Body{Shape: &sh.body, Values: append(room, r.values...), Branches: slices.Clone(r.branches)}
 		return html, mail.Body{Shape: &sh.joined, Values: sh.joinText(r.plain)}
 	}
 	n := len(r.values)
-	values := make([]string, n+len(sh.picks))
-	copy(values, r.values)
-	for i, pick := range sh.picks {
-		values[n+i] = r.plain[pick]
+	values := append(slices.Grow(room, n+len(sh.picks)), r.values...)
+	for _, pick := range sh.picks {
+		values = append(values, r.plain[pick])
 	}
-	return mail.Body{Shape: &sh.body, Values: values[:n:n]}, mail.Body{Shape: &sh.text, Values: values[n:]}
+	return mail.Body{Shape: &sh.body, Values: values[:n]}, mail.Body{Shape: &sh.text, Values: values[n:]}
 }
 
 func (p *program) shape(trace []byte, u use) *shape {

@@ -59,7 +59,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 	}
 	link = escapeUnsafe(link)
 	r.unsubscribeURL = link
-	msg.Headers = append(make([]mail.Header, 0, 2), mail.Header{Name: "List-Unsubscribe", Value: "<" + link + ">"})
+	msg.Headers = append(msg.Headers, mail.Header{Name: "List-Unsubscribe", Value: "<" + link + ">"})
 	if oneClick {
 		msg.Headers = append(msg.Headers, mail.Header{Name: "List-Unsubscribe-Post", Value: "List-Unsubscribe=One-Click"})
 	}
