@@ -46,7 +46,8 @@ func openSQLite(rest string, access Access) (engine, error) {
 		path = "/" + strings.TrimLeft(path, "/")
 	}
 	// Without _dqs=0, a misspelt "column" would be taken for a string.
-	options := "?_dqs=0&_pragma=busy_timeout(10000)&mode=ro&_pragma=query_only(1)"
+	// Each connection has a cache of its own, 2 MB by default, of pages that the system caches anyway.
+	options := "?_dqs=0&_pragma=busy_timeout(10000)&mode=ro&_pragma=query_only(1)&_pragma=cache_size(-256)"
 	if access == ReadWrite {
 		options = "?_dqs=0&_pragma=busy_timeout(10000)&mode=rw&_txlock=immediate"
 	}

@@ -48,12 +48,26 @@ type Body struct {
 	Branches []*Body
 }
 
+// Len returns the size of the body as the reader gets it.
+func (b Body) Len() (bytes int) {
+	if b.Shape == nil {
+		return 0
+	}
+	for _, pieces := range [][]string{b.Shape.Static, b.Values} {
+		for _, piece := range pieces {
+			bytes += len(piece)
+		}
+	}
+	return bytes
+}
+
 // String returns the body as the reader gets it.
 func (b Body) String() string {
 	if b.Shape == nil {
 		return ""
 	}
 	var out strings.Builder
+	out.Grow(b.Len())
 	for i, static := range b.Shape.Static {
 		out.WriteString(static)
 		if i < len(b.Values) {

@@ -111,14 +111,18 @@ func Demands(cohorts []*ledger.Cohort) []schedule.Demand {
 	return demands
 }
 
-// chunkLasts is the most of a stage's plan, or of its rate limit, that a large chunk stands for.
-const chunkLasts = 3 * time.Second
+const (
+	// chunkLasts is the most of a stage's plan, or of its rate limit, that a large chunk stands for.
+	chunkLasts = 3 * time.Second
+	longDigest = 20 // items
+)
 
 // chunkSize returns how many readers a planned cohort's chunks hold. The broker's
 // cost is by the chunk, so a cohort that moves fast gets several batches in each.
 func chunkSize(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.Cohort) int {
-	// SMTP rewrites an entry for every few mails, and onSent may keep each mail's item ids in it.
-	if spec.Delivery.SMTP != nil || (spec.WriteBack != nil && spec.WriteBack.OnSent != "") {
+	// SMTP rewrites an entry for every few mails, onSent may keep each mail's
+	// item ids in it, and the replies for long digests would fill the workers' memory.
+	if spec.Delivery.SMTP != nil || (spec.WriteBack != nil && spec.WriteBack.OnSent != "") || spec.Recommender.MaxItems > longDigest {
 		return campaign.Batch
 	}
 	perSecond := math.Inf(1)

@@ -10,10 +10,12 @@ import (
 // A branch that readers take differently travels as a substitution, static text
 // and all. That keeps them in one request for as long as the limits allow.
 
+func (l letter) hasBranches() bool { return len(l.HTML.Branches)+len(l.Text.Branches) > 0 }
+
 // unfold returns the letters with each branch that they all took put back into
 // the static text, where it is sent once.
 func unfold(letters []letter) []letter {
-	if len(letters) == 1 || len(letters[0].HTML.Branches)+len(letters[0].Text.Branches) == 0 {
+	if len(letters) == 1 || !letters[0].hasBranches() {
 		return letters
 	}
 	copies, messages := slices.Clone(letters), make([]mail.Message, len(letters))

@@ -12,7 +12,7 @@ import (
 type layout struct {
 	// slots holds each slot's token, or "" where all readers have the same value.
 	slots []string
-	// tokens starts with so many whose values are escaped for HTML, and so seldom need escaping for JSON.
+	// tokens starts with so many whose values are escaped for HTML, and so hold no quote.
 	tokens []token
 	inHTML int
 }
@@ -30,8 +30,12 @@ type token struct {
 // fixed: nobody's text can spell one, whole or in pieces. They have one length,
 // so none is a part of another.
 func newLayout(letters []letter) (*layout, bool) {
-	first, prefix := letters[0], "-"+rand.Text()[:8]
+	first := letters[0]
 	l := &layout{slots: make([]string, len(first.HTML.Values)+len(first.Text.Values))}
+	if len(letters) == 1 {
+		return l, true
+	}
+	prefix := "-" + rand.Text()[:8]
 	var others []token
 	for slot, twin := range twins(letters) {
 		if twin < slot {

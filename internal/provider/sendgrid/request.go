@@ -77,10 +77,15 @@ func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared
 	var over []letter
 	shared = make([]letter, 0, len(letters))
 	// A buffer that grew as it went would be copied a dozen times. The first letter stands for the rest.
-	b = slices.Grow(b, len(letters)*min(layout.size(letters[0])*5/4+bytesPerReader, maxSubstitutionBytes))
+	content := letters[0].HTML.Len() + letters[0].Text.Len()
+	b = slices.Grow(b, len(letters)*min(layout.size(letters[0])*5/4+bytesPerReader, maxSubstitutionBytes)+content*5/4)
 	b = append(b, e.envelope...)
 	b = append(b, `,"personalizations":[`...)
 	for _, l := range letters {
+		if l.hasBranches() && layout.size(l) > maxSubstitutionBytes { // Such a letter often is, and this spares the encoding.
+			over = append(over, l)
+			continue
+		}
 		start := len(b)
 		b = e.appendReader(b, l)
 		substitutions := len(b)
@@ -133,21 +138,27 @@ func (e *encoder) appendSubstitutions(b []byte, layout *layout, l letter) []byte
 		return b
 	}
 	b = append(b, `,"substitutions":{`...)
-	b = e.appendTokens(b, layout.tokens[:layout.inHTML], l)
-	return closeList(e.appendTokens(b, layout.tokens[layout.inHTML:], l), '}')
+	b = e.copyTokens(b, layout.tokens[:layout.inHTML], l)
+	if l.hasBranches() { // They have the template's own quotes and line breaks.
+		return closeList(e.escapeTokens(b, layout.tokens[layout.inHTML:], l), '}')
+	}
+	return closeList(e.copyTokens(b, layout.tokens[layout.inHTML:], l), '}')
 }
 
-// appendTokens writes nearly every byte of a request. Few values need
+// copyTokens writes nearly every byte of a request. Few values need
 // escaping, so it is quicker to copy them all, and then look once.
-func (e *encoder) appendTokens(b []byte, tokens []token, l letter) []byte {
+func (e *encoder) copyTokens(b []byte, tokens []token, l letter) []byte {
 	start := len(b)
 	for i := range tokens {
 		b = append(append(append(b, tokens[i].member[:]...), l.value(tokens[i].slot)...), '"', ',')
 	}
-	if copied := b[start:]; needsNoEscape(copied, 4*len(tokens)) && !(e.grouped && bytes.Contains(copied, []byte(groupTags))) {
-		return b
+	if copied := b[start:]; !needsNoEscape(copied, 4*len(tokens)) || (e.grouped && bytes.Contains(copied, []byte(groupTags))) {
+		return e.escapeTokens(b[:start], tokens, l)
 	}
-	b = b[:start]
+	return b
+}
+
+func (e *encoder) escapeTokens(b []byte, tokens []token, l letter) []byte {
 	for _, t := range tokens {
 		b = append(appendText(append(b, t.member[:]...), e.value(l.value(t.slot))), '"', ',')
 	}
