@@ -50,7 +50,9 @@ func (d *delivery) handOver(ctx context.Context, c *recheck, began time.Time) er
 	previous, l := &attempt{}, &letters{}
 	for {
 		next, stop := &attempt{token: rand.Text()}, previous.err
-		if stop == nil && len(l.at) == 0 && len(c.waiting) > 0 && fresh() {
+		// If the provider has slowed down, the later batches get a new recheck.
+		prompt := previous.token == "" || time.Since(c.at) < 2*roundLasts
+		if stop == nil && len(l.at) == 0 && len(c.waiting) > 0 && prompt && fresh() {
 			l, stop = d.nextLetters(ctx, c, room)
 		}
 		count := min(d.perCall, len(l.at))

@@ -23,6 +23,10 @@ func TestReadSeesTheDatabaseAsItIsNow(t *testing.T) {
 		}
 		f.equal("readers", got, "[3| New@example.com| 2||gone 1|a@example.com|unsubscribed 4|| x') OR 1=1||gone 99999999999||gone 3| New@example.com|]")
 		f.equal("no ids", f.read(db), "[]")
+		screened, err := db.Screen(f.Context(), when, []string{"1", "2", "3"})
+		f.ok(err)
+		f.equal("screened", screened.Rows, "[{1 a@example.com map[email:a@example.com id:1] unsubscribed <nil>} {2  map[] gone <nil>} {3  New@example.com map[email: New@example.com id:3]  <nil>}]")
+		f.equal("their columns", screened.Columns, "[id email unsubscribed time_zone suspended]")
 
 		for value, want := range map[string]string{"a@example.com": "[1]", "new@EXAMPLE.com": "[3]", "nobody@example.com": "[]"} {
 			found, err := db.Find(f.Context(), when, "email", value)

@@ -27,6 +27,7 @@ const golden, zipped, quoted = "testdata/format-1.tsv", "gzip:", "quoted:"
 
 // These have every field set.
 var (
+	merged      = schedule.Window{Lead: window.Lead, Opens: window.Opens, Target: window.Target, Expires: window.Expires, FirstMidnight: clock(11)}
 	morning     = schedule.Span{From: clock(3), To: clock(4)}
 	groups      = []audience.Count{{Group: audience.Group{Zone: "UTC", Hour: 8}, Eligible: 4, Filtered: map[string]int64{"inactive": 2}}}
 	wholeCensus = &Census{At: clock(1), Config: "hash", Query: "SELECT", Bounds: []string{"m"}, Advice: []string{"advice"}, Unconfirmed: 1, Counts: groups, Dated: map[schedule.Date][]audience.Count{today: groups}}
@@ -38,7 +39,7 @@ var (
 		Engagement: v1alpha1.Engagement{Delivered: 12, Opened: 13, Clicked: 14, Bounced: 15, Complained: 16, Unsubscribed: 17},
 	}
 	wholeEntry = &Entry{
-		Window: window, TargetAt: clock(8), Generate: morning, SendAt: clock(7), IDs: []string{"a", "b", "c", "d", "é\""},
+		Window: merged, TargetAt: clock(8), Generate: morning, SendAt: clock(7), IDs: []string{"a", "b", "c", "d", "é\""},
 		Readers: []Progress{
 			{State: Selected, At: 1, Tries: 2}, {State: Sending, At: 2, HadItems: true, Charged: true},
 			{State: Sent, At: 3, HadItems: true, Late: true, Seen: Delivered | Clicked | Accepted, Written: true},

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"daybreak.email/daybreak/internal/mail"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/render/rendertest"
 )
@@ -31,8 +32,10 @@ func TestEqualsPlainTemplates(t *testing.T) {
 			t.Fatalf("%v\n%q", err, c.Config.Templates)
 		}
 		// An item is cached when it is seen twice, so the third round is all hits.
+		spare := new(mail.Message)
 		for _, reader := range slices.Repeat(c.Readers, 3) {
 			in := reader.Input
+			in.Spare = spare
 			if !set.UsesData() {
 				in.Data = ""
 			}

@@ -72,3 +72,46 @@ func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSendingNowMergesTheZonesThatHaveTimeToSpare(t *testing.T) {
+	census := &ledger.Census{Counts: []audience.Count{group("UTC", 5), group("Asia/Dubai", 5), group("Asia/Kolkata", 5), group("Asia/Bangkok", 5)}}
+	spec, now := defaultSpec(), time.Date(2027, 1, 12, 16, 30, 0, 0, time.UTC)
+	cohorts := immediateCohorts(spec, census, now)
+	wantCohorts(t, cohorts,
+		"2027-01-12 by Tue 17:00 until 17:00: Asia/Bangkok",
+		"2027-01-12 by Wed 00:00 until 00:00: Asia/Kolkata Asia/Dubai UTC")
+	if first := cohorts[1].FirstMidnight; !first.Equal(now.Add(2*time.Hour)) || !cohorts[0].FirstMidnight.IsZero() {
+		t.Errorf("the first midnights are %v and %v", cohorts[0].FirstMidnight, first)
+	}
+
+	census.Counts[0].Eligible, spec.RateLimits.SendPerSecond = 72_000, 10 // Two hours of sending.
+	wantCohorts(t, immediateCohorts(spec, census, now),
+		"2027-01-12 by Tue 17:00 until 17:00: Asia/Bangkok",
+		"2027-01-12 by Tue 18:30 until 18:30: Asia/Kolkata",
+		"2027-01-12 by Wed 00:00 until 00:00: Asia/Dubai UTC")
+}
+
+func TestOnlyACohortThatMovesFastGetsLargeChunks(t *testing.T) {
+	type spec = v1alpha1.DigestCampaignSpec
+	for name, c := range map[string]struct {
+		readers int64
+		over    time.Duration
+		edit    func(*spec)
+		want    int
+	}{
+		"3 a second":     {10_000, time.Hour, func(*spec) {}, 100},
+		"111 a second":   {400_000, time.Hour, func(*spec) {}, 300},
+		"1,000 a second": {3_600_000, time.Hour, func(*spec) {}, 500},
+		"at once":        {1000, 0, func(*spec) {}, 500},
+		"a low limit":    {1000, 0, func(s *spec) { s.RateLimits.GeneratePerSecond = 70 }, 200},
+		"SMTP":           {1000, 0, func(s *spec) { s.Delivery.SMTP = &v1alpha1.SMTP{} }, 100},
+		"onSent":         {1000, 0, func(s *spec) { s.WriteBack = &v1alpha1.WriteBack{OnSent: "UPDATE"} }, 100},
+		"long digests":   {1000, 0, func(s *spec) { s.Recommender.MaxItems = 50 }, 100},
+	} {
+		s, cohort := defaultSpec(), &ledger.Cohort{Groups: []audience.Count{{Eligible: c.readers}}}
+		cohort.Generate.To = cohort.Generate.From.Add(c.over)
+		if c.edit(s); chunkSize(s, cohort) != c.want {
+			t.Errorf("%s: chunks of %d, want %d", name, chunkSize(s, cohort), c.want)
+		}
+	}
+}

@@ -15,11 +15,7 @@ func idle(ctx context.Context, l *lab, name string) error {
 		return err
 	}
 	defer o.close()
-	cmd, err := o.command(ctx, l)
-	if err != nil {
-		return err
-	}
-	p, err := start(cmd)
+	p, err := o.startRun(ctx, l, nil)
 	if err != nil {
 		return err
 	}

@@ -32,11 +32,7 @@ func questions(ctx context.Context, l *lab, name string) error {
 	if err != nil {
 		return err
 	}
-	cmd, err := o.command(ctx, l)
-	if err != nil {
-		return err
-	}
-	p, err := start(cmd)
+	p, err := o.startRun(ctx, l, nil)
 	if err != nil {
 		return err
 	}

@@ -127,10 +127,15 @@ func (o *world) writeManifest() (string, error) {
 	return path, os.WriteFile(path, o.Manifest(), 0o600)
 }
 
-// command returns `daybreak run` for the campaign.
-func (o *world) command(ctx context.Context, l *lab, flags ...string) (*exec.Cmd, error) {
+// startRun starts `daybreak run` for the campaign. If stdout is nil, its output goes to its log.
+func (o *world) startRun(ctx context.Context, l *lab, stdout io.Writer, flags ...string) (*process, error) {
 	path, err := o.writeManifest()
-	return exec.CommandContext(ctx, l.daybreak, append([]string{"run", "-f", path, "--data", filepath.Join(o.dir, "data")}, flags...)...), err
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, l.daybreak, append([]string{"run", "-f", path, "--data", filepath.Join(o.dir, "data")}, flags...)...)
+	cmd.Stdout = stdout
+	return start(cmd)
 }
 
 // run times `daybreak run --send-now`, from its start to its exit.
@@ -140,13 +145,8 @@ func (w workload) run(ctx context.Context, l *lab, name string) error {
 		return err
 	}
 	defer o.close()
-	cmd, err := o.command(ctx, l, "--send-now", "-o", "json", "--chunk-size", strconv.Itoa(w.chunkSize))
-	if err != nil {
-		return err
-	}
 	var printed bytes.Buffer
-	cmd.Stdout = &printed
-	p, err := start(cmd)
+	p, err := o.startRun(ctx, l, &printed, "--send-now", "-o", "json", "--chunk-size", strconv.Itoa(w.chunkSize))
 	if err == nil {
 		err = p.wait()
 	}

@@ -1,9 +1,7 @@
 package day_test
 
 import (
-	"context"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -11,7 +9,6 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/test/day/rig"
 )
 
@@ -92,29 +89,4 @@ func TestGoingLiveAgainSendsNoSurprise(t *testing.T) {
 			r.Errorf("%d mails left for a target that passed in shadow mode, and the status shows %+v", len(r.Mails()), days)
 		}
 	})
-}
-
-func TestSendNowHastensWhatTheScheduleLeft(t *testing.T) {
-	for _, at := range []string{"03:00", "06:50", "07:05"} {
-		rig.Run(t, "2027-01-12 01:00", func(r *rig.Rig) {
-			r.Add(450, "UTC")
-			r.Start()
-			r.Until("2027-01-12 " + at)
-			r.StopWorkers()
-			r.StopSchedulers()
-
-			s := scheduler.New(scheduler.Options{Config: r.Config, Secrets: r.Secrets, NATS: r.NATS(), Alone: true, SendNow: true, Poll: time.Second})
-			ctx, stop := context.WithCancel(r.Context())
-			var running sync.WaitGroup
-			running.Go(func() { s.Run(ctx) })
-			s.Refresh()
-			r.StartWorkers()
-			time.Sleep(time.Minute)
-			if settled := s.Report().Settled; !settled || len(r.Mails()) != 450 {
-				r.Errorf("a minute after %s, %d of 450 mails have left, and settled is %t", at, len(r.Mails()), settled)
-			}
-			stop()
-			running.Wait()
-		})
-	}
 }

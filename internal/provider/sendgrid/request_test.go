@@ -123,6 +123,24 @@ func TestAnEmptyPartDoesNotStallTheCampaign(t *testing.T) {
 	}
 }
 
+// A value that slipped through unescaped could add members to the request.
+func TestEveryByteThatJSONEscapesIsNoticedAnywhereInAValue(t *testing.T) {
+	for _, special := range []string{`"`, `\`, "\x00", "\n", "\x1f", "\xff", "\xe6\x97", `","to":"`} {
+		for before := range 40 {
+			value := []byte(`"k":"` + strings.Repeat("é", before/2) + strings.Repeat("a", before%2) + special + strings.Repeat("b", 39-before) + `",`)
+			if needsNoEscape(value, 4) {
+				t.Errorf("%q would go as it is", value)
+			}
+		}
+		messages := digests(2, 3)
+		messages[1].HTML.Values[1] = strings.ToValidUTF8(special, "?")
+		newFixture(t).deliver(t, messages, 1)
+	}
+	if plain := `"k":"Zoë's <b>🌅</b> &amp; ~",`; !needsNoEscape([]byte(plain), 4) {
+		t.Errorf("%s is said to need escaping", plain)
+	}
+}
+
 func FuzzAppendString(f *testing.F) {
 	for _, special := range []string{"", `"`, `\`, "\x00", "\n", "\x1f", "\x7f", "é", "🌅", "\xff", "\xe6\x97", "\uFFFD"} {
 		for before := range 18 {

@@ -14,30 +14,41 @@ import (
 
 // Each role is killed just before, and just after, every request of a day that changes anything.
 func TestACrashAtEveryStep(t *testing.T) {
-	for _, role := range []campaign.Role{scheduling, campaign.Shard, campaign.Generate, campaign.Send} {
-		t.Run(string(role), func(t *testing.T) {
+	for _, c := range []crash{
+		{scheduling, 15, 5}, {campaign.Shard, 15, 5}, {campaign.Generate, 15, 5}, {campaign.Send, 15, 5},
+		{campaign.Send, 4 * campaign.Batch, ledger.MaxChunk}, // One write settles a batch and marks the next.
+	} {
+		t.Run(fmt.Sprintf("%s in chunks of %d", c.role, c.chunkSize), func(t *testing.T) {
 			n := 1
-			for n < 500 && crashAt(t, role, n, diesBefore) && crashAt(t, role, n, diesAfter) {
+			for n < 500 && c.at(t, n, diesBefore) && c.at(t, n, diesAfter) {
 				n++
 			}
-			if t.Logf("%d steps", n-1); n < 10 && !t.Failed() {
+			if t.Logf("%d steps", n-1); n < 8 && !t.Failed() {
 				t.Error("the role's requests are not being seen")
 			}
 		})
 	}
 }
 
-// crashAt runs a day in which a role dies at its n-th request. It reports whether there was one, and all went well.
-func crashAt(t *testing.T, role campaign.Role, n int, how fate) (crashed bool) {
-	const chunkSize = 5
+type crash struct {
+	role               campaign.Role
+	readers, chunkSize int
+}
+
+// at runs a day in which the role dies at its n-th request. It reports whether there was one, and all went well.
+func (c crash) at(t *testing.T, n int, how fate) (crashed bool) {
+	role, inFlight := c.role, int64(min(c.chunkSize, campaign.Batch))
 	name := fmt.Sprintf("%s request %d", map[fate]string{diesBefore: "before", diesAfter: "after"}[how], n)
 	crashed = true // Unless -run leaves this one out.
 	return t.Run(name, func(t *testing.T) {
-		run(t, 3*chunkSize, func(r *rig) {
-			r.chunkSize = chunkSize
+		run(t, c.readers, func(r *rig) {
+			r.chunkSize = c.chunkSize
 			r.edit(func(s *spec) {
 				s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 90*time.Second, 45*time.Second
 				s.RateLimits.GeneratePerSecond, s.RateLimits.SendPerSecond = 1000, 1000
+				if c.chunkSize > campaign.Batch {
+					s.Shards, s.RateLimits.SendPerSecond, r.Provider.Latency = 1, 0, 10*time.Millisecond
+				}
 			})
 			until(world.Target.Add(-90 * time.Second))
 			r.startBroker()
@@ -60,7 +71,7 @@ func crashAt(t *testing.T, role campaign.Role, n int, how fate) (crashed bool) {
 			}
 
 			day, _ := r.audit()
-			if day.Sent+day.Unknown != int64(r.Readers) || day.Unknown > chunkSize || day.Unknown > 0 && role != campaign.Send {
+			if day.Sent+day.Unknown != int64(r.Readers) || day.Unknown > inFlight || day.Unknown > 0 && role != campaign.Send {
 				r.Errorf("want all sent, but for a sender's request in flight; the status has %+v", day)
 			}
 		})

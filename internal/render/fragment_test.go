@@ -1,0 +1,43 @@
+package render_test
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"daybreak.email/daybreak/internal/mail"
+)
+
+func TestLongListsAndLargeItemsComeOutTheSameFromTheCache(t *testing.T) {
+	set := compile(t, config(files{"body.html": `{{ range .Items }}{{ if .stop }}{{ break }}{{ end }}[{{ .text }}]{{ end }}`}))
+	var items []string
+	var want strings.Builder
+	for i := range 40 {
+		text := fmt.Sprint("item ", i)
+		if i == 20 { // Past what a fragment's offsets can reach.
+			text = strings.Repeat("long ", 14_000) + "end"
+		}
+		items = append(items, fmt.Sprintf(`{"text":%q,"stop":%t}`, text, i == 35))
+		if i < 35 {
+			fmt.Fprintf(&want, "[%s]", text)
+		}
+	}
+	for round := range 3 {
+		if got := mustRender(t, set, input(items...)).HTML.String(); got != want.String() {
+			t.Errorf("round %d gave %d bytes, want %d", round, len(got), want.Len())
+		}
+	}
+}
+
+func TestNothingOfASpareMessageShowsInTheNext(t *testing.T) {
+	set := compile(t, config(files{"body.html": `{{ range .Items }}<p>{{ .title }}</p>{{ end }}`}))
+	in := input(`{"title":"One"}`)
+	want := mustRender(t, set, in)
+
+	other := mail.Body{Values: []string{"theirs", "theirs", "theirs"}, Branches: []*mail.Body{{}}}
+	in.Spare = &mail.Message{To: "other@example.com", Ref: "ref", TemplateData: "{}", HTML: other, Text: other, Headers: make([]mail.Header, 3)}
+	if got := mustRender(t, set, in); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

@@ -1,0 +1,87 @@
+package day_test
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/test/day/rig"
+)
+
+// sendNow replaces the scheduler and the workers with those of run --send-now, until a time.
+func sendNow(r *rig.Rig, until time.Time) (settled bool) {
+	r.StopWorkers()
+	r.StopSchedulers()
+	s := scheduler.New(scheduler.Options{Config: r.Config, Secrets: r.Secrets, NATS: r.NATS(), Alone: true, SendNow: true, Poll: time.Until(until) / 60})
+	ctx, stop := context.WithCancel(r.Context())
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { s.Run(ctx) })
+	s.Refresh()
+	r.StartWorkers()
+	time.Sleep(time.Until(until))
+	return s.Report().Settled
+}
+
+func TestSendNowHastensWhatTheScheduleLeft(t *testing.T) {
+	for _, at := range []string{"03:00", "06:50", "07:05"} {
+		rig.Run(t, "2027-01-12 01:00", func(r *rig.Rig) {
+			r.Add(450, "UTC")
+			r.Start()
+			r.Until("2027-01-12 " + at)
+			if settled := sendNow(r, time.Now().Add(time.Minute)); !settled || len(r.Mails()) != 450 {
+				r.Errorf("a minute after %s, %d of 450 mails have left, and settled is %t", at, len(r.Mails()), settled)
+			}
+		})
+	}
+}
+
+func TestZonesThatAreSentTogetherStillExpireAtTheirOwnMidnights(t *testing.T) {
+	rig.Run(t, "2027-01-12 13:00", func(r *rig.Rig) {
+		tokyo, london := r.Add(3, "Asia/Tokyo"), r.Add(5, "Europe/London")
+		r.Accept = func() int {
+			if time.Now().Before(rig.At("2027-01-12 15:00")) { // Midnight in Tokyo.
+				return http.StatusServiceUnavailable
+			}
+			return 0
+		}
+		r.Start()
+		sendNow(r, rig.At("2027-01-12 15:30"))
+
+		if len(r.Mails()) != 5 || len(r.MailsTo(tokyo)) != 0 || len(r.MailsTo(london)) != 1 {
+			r.Errorf("want mail for the 5 in London only, got %d mails", len(r.Mails()))
+		}
+		day, err := ledger.New(r.Broker()).Day(r.Context(), "2027-01-12")
+		if err != nil || len(day.Cohorts) != 1 || day.Cohorts[0].Counts.Ended["expired/notSent"] != 3 {
+			r.Errorf("want one cohort in which 3 expired, got %+v, %v", day, err)
+		}
+	})
+}
+
+func TestAProviderThatSlowsDownGetsNoBatchFromAnOldRecheck(t *testing.T) {
+	rig.Run(t, "2027-01-12 13:00", func(r *rig.Rig) {
+		r.Add(ledger.MaxChunk, "UTC")
+		r.Edit(func(s *spec) { s.Shards = 1 })
+		r.ProviderTakes = 10 * time.Millisecond
+		var calls atomic.Int32
+		r.Accept = func() int {
+			if calls.Add(1) == 2 { // The first call timed the provider, and the rest of the chunk was rechecked together.
+				r.Exec(`UPDATE users SET unsubscribed = true WHERE id = 250`)
+				time.Sleep(2 * time.Second)
+			}
+			return 0
+		}
+		r.Start()
+		sendNow(r, time.Now().Add(time.Minute))
+
+		if len(r.MailsTo(250)) != 0 || len(r.Mails()) != ledger.MaxChunk-1 || calls.Load() != 5 {
+			r.Errorf("%d mails left in %d calls, %d of them to the reader who had gone", len(r.Mails()), calls.Load(), len(r.MailsTo(250)))
+		}
+	})
+}
