@@ -26,8 +26,9 @@ func TestASmallRunPrintsEveryKindOfFigure(t *testing.T) {
 		t.Skip("the benchmark reads /proc")
 	}
 	testenv.Program(t, "postgres")
+	testenv.Program(t, "kube-apiserver")
 	var out strings.Builder
-	args := []string{"-daybreak", testenv.Binary(t), "-readers", "300", "-cases", "plain-loop,one-zone,batch,webhook,scale"}
+	args := []string{"-daybreak", testenv.Binary(t), "-readers", "300", "-idle-for", "200ms", "-cases", "plain-loop,one-zone,batch,webhook,scale"}
 	if err := run(t.Context(), args, &out); err != nil {
 		t.Fatalf("%v\n%s", err, out.String())
 	}
@@ -36,7 +37,7 @@ func TestASmallRunPrintsEveryKindOfFigure(t *testing.T) {
 		`batch against plain-loop +[\d.]+×`,
 		`deliveries, in order +\d+ events`,
 		`database .* [1-9][\d,]+ rows`,
-		`restarted scheduler +first status`,
+		`a new operator +the day's counts`,
 		`with the index`,
 	} {
 		if !regexp.MustCompile(want).MatchString(out.String()) {

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"sync/atomic"
 
 	"daybreak.email/daybreak/api/v1alpha1"
@@ -52,7 +51,7 @@ func (c *cluster) sendNow(ctx context.Context, l *lab) error {
 	if err := c.processes["broker"].until(ctx, listening(address)); err != nil {
 		return err
 	}
-	if err := errors.Join(c.startScheduler(ctx, "scheduler", true), c.startWorkers(ctx, l)); err != nil {
+	if err := errors.Join(c.startScheduler(ctx), c.startWorkers(ctx, l)); err != nil {
 		return err
 	}
 	if err := c.until(ctx, func(r *status.Report) bool { return r.Settled }); err != nil {
@@ -83,8 +82,8 @@ func (c *cluster) stop() {
 	}
 }
 
-func (c *cluster) startScheduler(ctx context.Context, name string, sendNow bool) error {
-	cmd := part(ctx, "scheduler", c.manifest, strconv.FormatBool(sendNow))
+func (c *cluster) startScheduler(ctx context.Context) error {
+	cmd := part(ctx, "scheduler", c.manifest)
 	reports, out := io.Pipe()
 	cmd.Stdout = out
 	c.latest.Store(&status.Report{})
@@ -98,7 +97,7 @@ func (c *cluster) startScheduler(ctx context.Context, name string, sendNow bool)
 			c.latest.Store(report)
 		}
 	}()
-	return c.start(name, cmd)
+	return c.start("scheduler", cmd)
 }
 
 // startWorkers lays out the files that a Pod mounts, and runs a Pod's command for each role.

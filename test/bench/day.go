@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/status"
 )
 
-// wholeDay sends a day at once, and then restarts the scheduler with that day open in the ledger.
+// wholeDay sends a day at once, and then starts an operator with that day open in the ledger.
 func wholeDay(ctx context.Context, l *lab, name string) error {
 	o, err := workload{filtered: true}.prepare(ctx, l)
 	if err != nil {
@@ -62,16 +61,7 @@ func wholeDay(ctx context.Context, l *lab, name string) error {
 	}
 	r.line("database", "%s", after.since(before))
 
-	if err := c.startScheduler(ctx, "restarted", false); err != nil {
-		return err
-	}
-	if err := c.until(ctx, func(r *status.Report) bool { return r.Loaded }); err != nil {
-		return err
-	}
-	p := c.processes["restarted"]
-	p.readPeak()
-	r.line("restarted scheduler", "first status after %.1f s, %s", time.Since(p.started).Seconds(), megabytes(p.peak.Load()))
-	return c.verify(c.latest.Load().Days)
+	return c.startOperator(ctx, l, sum)
 }
 
 func diskUse(dir string) (bytes int64) {

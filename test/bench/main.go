@@ -43,7 +43,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.StringVar(&o.cases, "cases", "headline,sources,templates,idle,webhook", "the cases or groups to run, separated by commas")
 	flags.IntVar(&o.readers, "readers", 100_000, "the size of the audience")
 	flags.BoolVar(&o.uuids, "uuids", false, "give readers UUIDs in every case")
-	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second, "how long to watch the idle campaign")
+	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second, "how long to watch the idle campaign, and the new operator")
 	flags.StringVar(&o.daybreak, "daybreak", "", "the `path` of a daybreak binary (default: build this checkout)")
 	flags.StringVar(&o.listmonk, "listmonk", "", "the `path` of a listmonk v6 binary, to compare with")
 	flags.IntVar(&o.listmonkTuning.concurrency, "listmonk-concurrency", 4, "listmonk's workers and connections")

@@ -36,7 +36,7 @@ func runBroker(ctx context.Context, args []string) error {
 	return nil
 }
 
-// runScheduler takes a manifest and whether to send now, and prints each report as JSON.
+// runScheduler takes a manifest, sends now, and prints each report as JSON.
 func runScheduler(ctx context.Context, args []string) error {
 	bundle, err := manifest.Load(args[0])
 	if err != nil {
@@ -44,7 +44,7 @@ func runScheduler(ctx context.Context, args []string) error {
 	}
 	changed := make(chan struct{}, 1)
 	s := scheduler.New(scheduler.Options{
-		Config: bundle.Config, Secrets: bundle.Secrets, SendNow: args[1] == "true", Poll: 200 * time.Millisecond,
+		Config: bundle.Config, Secrets: bundle.Secrets, SendNow: true, Poll: 200 * time.Millisecond,
 		Changed: func() {
 			select {
 			case changed <- struct{}{}:
