@@ -32,7 +32,7 @@ const (
 const (
 	// fewReaders is the most readers whose rows may all be rejected by chance.
 	fewReaders = 3
-	// maxItemIDs bounds the bytes of one reader's item ids, so that a chunk's fit in its ledger entry.
+	// maxItemIDs bounds the bytes of one reader's item ids, so that a batch's fit in a ledger entry.
 	maxItemIDs = 4000
 )
 
@@ -179,8 +179,9 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 }
 
 // itemIDs returns the ids of some items as a JSON array. An item without one is left out.
-func itemIDs(items []string) string {
-	ids, room := make([]string, 0, len(items)), maxItemIDs
+// A chunk has more readers than a batch only if it was planned before onSent was set.
+func itemIDs(items []string, readers int) string {
+	ids, room := make([]string, 0, len(items)), maxItemIDs*campaign.Batch/max(readers, campaign.Batch)
 	for _, item := range items {
 		if id := gjson.Get(item, "id"); (id.Type == gjson.Number || id.Type == gjson.String) && len(id.Raw) < room {
 			ids, room = append(ids, id.Raw), room-len(id.Raw)-1

@@ -3,6 +3,8 @@ package workers
 import (
 	"context"
 	"errors"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,7 +21,7 @@ import (
 
 const (
 	generateSlots = 12
-	// maxAsking bounds the readers whose rows and replies one replica holds.
+	// maxAsking bounds the readers that one replica is asking about, and so the rows and replies that it holds.
 	maxAsking = 3 * ledger.MaxChunk
 	// maxCalls bounds one replica's calls to the recommender: 640 a second at 300 ms each.
 	maxCalls = 192
@@ -83,7 +85,8 @@ func (g *generator) generate(ctx context.Context, j job) error {
 	if err := g.asking.Acquire(ctx, int64(len(waiting))); err != nil {
 		return err
 	}
-	defer g.asking.Release(int64(len(waiting)))
+	makeRoom := sync.OnceFunc(func() { g.asking.Release(int64(len(waiting))) })
+	defer makeRoom()
 	readers, _, err := g.read(ctx, j, j.IDsAt(waiting))
 	if err != nil {
 		return err
@@ -98,7 +101,7 @@ func (g *generator) generate(ctx context.Context, j job) error {
 		}
 	}
 
-	askErr := g.ask(ctx, j, questions)
+	askErr := g.ask(ctx, j, questions, makeRoom)
 
 	// What was answered is kept even if the rest was not, or the process is stopping.
 	finishing, cancel := broker.Finishing(ctx)
@@ -147,7 +150,7 @@ func (g *generator) record(ctx context.Context, j job, questions []question, fou
 		now := g.broker.Now()
 		moved := found.apply(e, ledger.Selected, now)
 		if moved {
-			e.Digests = append(e.Digests, stored...)
+			e.Digests = slices.Concat(stored, e.Digests)
 		}
 		most := 0
 		for at, tries := range tried {

@@ -28,9 +28,13 @@ type failure struct {
 
 // ask gets answers to as many questions as it can. A failure counts against a
 // reader only once the recommender has shown that it answers for others.
-func (g *generator) ask(ctx context.Context, j job, questions []question) error {
+func (g *generator) ask(ctx context.Context, j job, questions []question, makeRoom func()) error {
 	start := time.Now()
-	failures, err := g.askAll(ctx, j, questions)
+	wait := g.startCalls(ctx, j, questions)
+	if !g.source.Batched() { // One slow reader in hundreds must not keep the next chunks waiting.
+		makeRoom()
+	}
+	failures, err := wait()
 	for err == nil && len(failures) > 0 {
 		if err = g.probe(ctx, j); err == nil {
 			failures, err = g.narrow(ctx, j, failures)
@@ -65,14 +69,20 @@ func (g *generator) narrow(ctx context.Context, j job, failures []failure) (left
 	return left, nil
 }
 
-// askAll makes its calls side by side, each at its time in the chunk's span, or at the rate limit if that has passed.
-func (g *generator) askAll(ctx context.Context, j job, questions []question) (failures []failure, err error) {
+// askAll is startCalls, and waits.
+func (g *generator) askAll(ctx context.Context, j job, questions []question) ([]failure, error) {
+	return g.startCalls(ctx, j, questions)()
+}
+
+// startCalls starts each call at its time in the chunk's span, or at the rate
+// limit if that has passed. The caller must then wait for them.
+func (g *generator) startCalls(ctx context.Context, j job, questions []question) (wait func() ([]failure, error)) {
 	// An outage stops new calls. Those under way finish, since their answers are paid for.
 	starting, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
 	var calls sync.WaitGroup
 	var mu sync.Mutex
-	err = g.pace(starting, j, len(questions), func(from, to int) {
+	var failures []failure
+	err := g.pace(starting, j, len(questions), func(from, to int) {
 		calls.Go(func() {
 			defer func() { <-g.calls }()
 			failed, err := g.call(ctx, j, questions[from:to])
@@ -85,14 +95,17 @@ func (g *generator) askAll(ctx context.Context, j job, questions []question) (fa
 			}
 		})
 	})
-	calls.Wait()
-	if cause := context.Cause(starting); cause != nil {
-		return nil, cause
+	return func() ([]failure, error) {
+		defer stop(nil)
+		calls.Wait()
+		if cause := context.Cause(starting); cause != nil {
+			return nil, cause
+		}
+		if err != nil {
+			return nil, otherError{err}
+		}
+		return failures, nil
 	}
-	if err != nil {
-		return nil, otherError{err}
-	}
-	return failures, nil
 }
 
 // pace calls start for each call's share of n readers when its time has come, holding a place in g.calls for it.

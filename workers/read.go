@@ -1,9 +1,11 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -22,7 +24,7 @@ func (w *worker) read(ctx context.Context, j job, ids []string) (_ []audience.Re
 	var readers *audience.Readers
 	err = w.database.call(ctx, func() (err error) {
 		askedAt = time.Now()
-		if readers, err = w.readAround(ctx, w.when(j), ids); err == nil && w.role == campaign.Send && time.Since(askedAt) > longestRead {
+		if readers, err = w.readAround(ctx, j, ids); err == nil && w.role == campaign.Send && time.Since(askedAt) > longestRead {
 			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", longestRead)
 		}
 		return err
@@ -38,8 +40,8 @@ func (w *worker) read(ctx context.Context, j job, ids []string) (_ []audience.Re
 
 // readAround is DB.Read, except that a row on which the query fails, as with a
 // bad cast, ends only its own reader. That takes proof that it works for others.
-func (w *worker) readAround(ctx context.Context, when audience.When, ids []string) (*audience.Readers, error) {
-	all := &audience.Readers{}
+func (w *worker) readAround(ctx context.Context, j job, ids []string) (*audience.Readers, error) {
+	all, when := &audience.Readers{}, w.when(j)
 	var rejection error
 	var read func(ids []string) error
 	read = func(ids []string) error {
@@ -65,10 +67,7 @@ func (w *worker) readAround(ctx context.Context, when audience.When, ids []strin
 	if err := read(ids); err != nil || rejection == nil {
 		return all, err
 	}
-	witness := w.readable.Load()
-	if witness == nil {
-		return nil, rejection
-	}
+	witness := cmp.Or(w.readable.Load(), &j.IDs[rand.IntN(len(j.IDs))])
 	proof, err := w.rows(ctx, when, []string{*witness})
 	if err != nil || proof.Rows[0].Fields == nil {
 		return nil, rejection

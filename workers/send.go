@@ -21,7 +21,8 @@ const (
 	// sendSlice is the most of the rate limit that one round uses, so that no second sees much more than its share.
 	sendSlice = 100 * time.Millisecond
 	// roundLasts is how long the calls of one round may be expected to take, if it is more than a batch.
-	roundLasts = 500 * time.Millisecond
+	// A round holds all its readers meanwhile, so with maxSending this allows 9,600 mails a second or more.
+	roundLasts = 250 * time.Millisecond
 	// maxSending bounds the readers whose mail one replica holds.
 	maxSending = 24 * campaign.Batch
 )
@@ -86,9 +87,9 @@ func (s *sender) send(ctx context.Context, j job) error {
 type delivery struct {
 	*sender
 	job
-	// replies holds the stored replies by position, from the first so many of the chunk's Digests.
+	// replies holds the stored replies by position, from those of the chunk's Digests that are loaded.
 	replies []recommender.Reply
-	loaded  int
+	loaded  []uint64
 	// deferred holds the readers that the provider asked to be tried later.
 	deferred map[int]bool
 	// regenerate is true if some readers lost their stored reply, and go back a stage.
@@ -176,25 +177,30 @@ func (d *delivery) roundSize() int {
 	return max(size, campaign.Batch)
 }
 
-// load reads on in the stored replies until it has those of some readers. A part that is gone is simply left out.
+// load reads on in the stored replies, newest first, until it has those of some readers. A part that is gone is simply left out.
 func (d *delivery) load(ctx context.Context, waiting []int) error {
 	missing := func(at int) bool { return d.replies[at].IsZero() }
-	for ; d.loaded < len(d.Digests) && slices.ContainsFunc(waiting, missing); d.loaded++ {
-		r, err := d.broker.Digests.At(ctx, d.Digests[d.loaded])
+	for _, sequence := range d.Digests {
+		if slices.Contains(d.loaded, sequence) || !slices.ContainsFunc(waiting, missing) {
+			continue
+		}
+		r, err := d.broker.Digests.At(ctx, sequence)
 		if errors.Is(err, broker.ErrNotFound) && broker.Sleep(ctx, 250*time.Millisecond) == nil { // A replica may lag.
-			r, err = d.broker.Digests.At(ctx, d.Digests[d.loaded])
+			r, err = d.broker.Digests.At(ctx, sequence)
 		}
 		if err != nil && !errors.Is(err, broker.ErrNotFound) {
 			return err
 		}
-		if err != nil || r.Key != d.Key.String() { // A stream that was lost uses its sequences again.
+		if d.loaded = append(d.loaded, sequence); err != nil || r.Key != d.Key.String() { // A stream that was lost uses its sequences again.
 			continue
 		}
 		next := 0 // A part is in the chunk's order.
 		err = recommender.Unpack(r.Data, func(id string, reply recommender.Reply) {
-			if ahead := slices.Index(d.IDs[next:], id); ahead >= 0 {
-				d.replies[next+ahead], next = reply, next+ahead+1
+			ahead := slices.Index(d.IDs[next:], id)
+			if at := next + ahead; ahead >= 0 && missing(at) && d.Readers[at].State == ledger.Generated {
+				d.replies[at] = reply
 			}
+			next += ahead + 1
 		})
 		if err != nil {
 			d.Log.Warn("stored replies are unreadable, and will be generated again", "chunk", r.Key, "error", err)

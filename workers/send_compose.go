@@ -137,7 +137,7 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 		}
 		message.To, message.Ref = address, ref
 		if d.keepItems {
-			l.items[at] = itemIDs(reply.Items[:message.Items])
+			l.items[at] = itemIDs(reply.Items[:message.Items], len(d.IDs))
 		}
 		l.messages, l.at = append(l.messages, message), append(l.at, at)
 	}

@@ -60,7 +60,7 @@ type Recommender struct {
 	MaxItems int32 `json:"maxItems,omitempty"`
 }
 
-// HTTPRecommender asks a service, once per reader or once per chunk.
+// HTTPRecommender asks a service, once per reader or once per batch of readers.
 //
 // +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.batchURL)",message="set exactly one of url and batchURL"
 // +kubebuilder:validation:XValidation:rule="!has(self.batchURL) || (!has(self.body) && (!has(self.method) || self.method == 'POST'))",message="a batch call is a POST with a fixed body: remove method and body"
@@ -82,7 +82,7 @@ type HTTPRecommender struct {
 	// +optional
 	Body string `json:"body,omitempty"`
 
-	// A URL that takes a whole chunk of readers in one POST.
+	// A URL that takes up to 100 readers in one POST.
 	// +kubebuilder:validation:MaxLength=4096
 	// +kubebuilder:validation:Pattern=`^https?://`
 	// +optional
@@ -110,7 +110,7 @@ type HTTPRecommender struct {
 
 // SQLRecommender reads items from the audience's database.
 type SQLRecommender struct {
-	// A SELECT with one row per item, best first. With :ids, the chunk's reader
+	// A SELECT with one row per item, best first. With :ids, up to 100 readers'
 	// ids, it returns user_id too. Without, every reader gets the same items.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=65536

@@ -118,7 +118,7 @@ type Entry struct {
 	IDs []string `json:"-"`
 	// Readers is parallel to IDs.
 	Readers []Progress `json:"-"`
-	// Digests are the sequences of the stored replies, oldest first.
+	// Digests are the sequences of the stored replies. Those of a later try come first.
 	Digests []uint64 `json:"digests,omitempty"`
 	Mark    *Mark    `json:"mark,omitempty"`
 	// LostToken is that of the last mark that ran out. Its sender may still tell what happened.

@@ -126,7 +126,10 @@ func (l *Ledger) amendAll(ctx context.Context, day *Day, keys []Key, edit func(*
 				return err
 			}
 			total.Add(int64(changed))
-			return chunk.Queue(ctx, campaign.Generate, broker.WriteBack)
+			if err := chunk.Queue(ctx, broker.WriteBack, campaign.Generate); !errors.Is(err, broker.ErrNoStream) {
+				return err
+			}
+			return nil // A stopped run has no queues, and asks for all that is open when it starts.
 		})
 	}
 	err = group.Wait()

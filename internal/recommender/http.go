@@ -81,7 +81,7 @@ func (s *readerSource) localTarget(w audience.When, reader audience.Reader) time
 	return target
 }
 
-// batchSource makes one call for a chunk of readers.
+// batchSource makes one call for a batch of readers.
 type batchSource struct {
 	service *service
 	parser  *parser

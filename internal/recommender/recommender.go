@@ -30,7 +30,7 @@ func (r Reply) IsZero() bool { return r.Items == nil && r.Data == "" && r.Err ==
 
 // Source gives readers their items. It is safe for concurrent use.
 type Source interface {
-	// Batched reports whether Recommend takes up to a chunk of readers, or exactly one.
+	// Batched reports whether Recommend takes up to a batch of readers, or exactly one.
 	Batched() bool
 	// Recommend returns one Reply for each reader, in order.
 	//

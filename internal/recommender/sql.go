@@ -26,7 +26,7 @@ func newSQLSource(spec v1alpha1.Recommender, db *audience.DB) Source {
 	return &sharedSource{sqlSource: source, turn: make(chan struct{}, 1), lists: map[listKey]sharedList{}}
 }
 
-// sqlSource runs a query over a chunk's reader ids.
+// sqlSource runs a query over a batch's reader ids.
 type sqlSource struct {
 	db    *audience.DB
 	query string

@@ -31,7 +31,7 @@ type Setup struct {
 	RecommenderURL string
 	// SendGridEndpoint is where the provider is served.
 	SendGridEndpoint string
-	// PerReader makes one recommender call for each reader instead of each chunk.
+	// PerReader makes one recommender call for each reader instead of each batch.
 	PerReader bool
 	// Templates replaces the data of the template ConfigMap.
 	Templates map[string]string

@@ -48,13 +48,13 @@ func immediateCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, 
 
 // longestRun is a generous bound on how long sending to some groups at once takes.
 func longestRun(spec *v1alpha1.DigestCampaignSpec, groups []audience.Count) time.Duration {
-	const slow = 500 // readers a second
+	const slow = 25 // readers a second: the default 16 connections to a relay that takes over half a second
 	readers := (&ledger.Cohort{Groups: groups}).Expected()
-	return time.Hour + time.Duration(float64(readers)/limited(spec, slow))*time.Second
+	return max(time.Hour, time.Duration(float64(readers)/limited(spec, slow))*time.Second)
 }
 
-// mergeAfter makes one cohort of those that expire after a time, since each
-// costs a pass over the table. The others keep their place at the head of the line.
+// mergeAfter makes one cohort of those that expire after a time, since each costs a
+// pass over the table and a chunk in every shard. The others keep their place at the head of the line.
 func mergeAfter(t time.Time, cohorts []*ledger.Cohort) []*ledger.Cohort {
 	first := slices.IndexFunc(cohorts, func(c *ledger.Cohort) bool { return c.Expires.After(t) })
 	if first < 0 || first == len(cohorts)-1 {

@@ -84,7 +84,7 @@ func TestSendingNowMergesTheZonesThatHaveTimeToSpare(t *testing.T) {
 		t.Errorf("the first midnights are %v and %v", cohorts[0].FirstMidnight, first)
 	}
 
-	census.Counts[0].Eligible, spec.RateLimits.SendPerSecond = 72_000, 10 // Two hours of sending.
+	census.Counts[0].Eligible, spec.RateLimits.SendPerSecond = 108_000, 10 // Three hours of sending.
 	wantCohorts(t, immediateCohorts(spec, census, now),
 		"2027-01-12 by Tue 17:00 until 17:00: Asia/Bangkok",
 		"2027-01-12 by Tue 18:30 until 18:30: Asia/Kolkata",

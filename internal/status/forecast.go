@@ -70,6 +70,9 @@ func OnSchedule(f *Facts) metav1.Condition {
 func loadsOf(f *Facts) []schedule.Load {
 	var loads []schedule.Load
 	add := func(w schedule.Window, toSelect, toGenerate, toSend int64) {
+		if f.Now.Before(w.FirstMidnight) { // Any reader who is left may be of that zone.
+			w.Target = w.FirstMidnight
+		}
 		if toSelect+toGenerate+toSend > 0 && f.Now.Before(w.Expires) {
 			loads = append(loads, schedule.Load{Window: w, Left: map[campaign.Role]int64{
 				campaign.Shard: toSelect, campaign.Generate: toSelect + toGenerate, campaign.Send: toSelect + toGenerate + toSend,

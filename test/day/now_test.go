@@ -85,3 +85,57 @@ func TestAProviderThatSlowsDownGetsNoBatchFromAnOldRecheck(t *testing.T) {
 		}
 	})
 }
+
+func TestAFewSlowReadersDoNotHoldUpTheChunksBehindThem(t *testing.T) {
+	rig.Run(t, "2027-01-12 13:00", func(r *rig.Rig) {
+		const slowly = 4 * time.Second
+		r.Add(4*ledger.MaxChunk, "UTC")
+		r.Setup.PerReader = true
+		r.Edit(func(s *spec) { s.Shards = 1 })
+		r.Recommend = func(id int) (int, string) {
+			if id%ledger.MaxChunk == 1 {
+				time.Sleep(slowly)
+			}
+			return rig.OneItem(id)
+		}
+		r.Start()
+		sendNow(r, time.Now().Add(time.Minute))
+
+		asks := r.Asks()
+		if took := asks[len(asks)-1].At.Sub(asks[0].At); len(r.Mails()) != 4*ledger.MaxChunk || took >= slowly {
+			r.Errorf("%d mails left, and the last reader was asked for %s after the first", len(r.Mails()), took)
+		}
+	})
+}
+
+func TestAResendWhileItsChunkIsOpenUsesTheNewReply(t *testing.T) {
+	rig.Run(t, "2027-01-12 13:00", func(r *rig.Rig) {
+		r.Add(30, "UTC")
+		r.Setup.Templates["body.html"] = `{{ range .Items }}{{ len .title }}{{ end }}`
+		r.Edit(func(s *spec) { s.Shards, s.RateLimits.SendPerSecond = 1, 1 })
+		var mended atomic.Bool
+		r.Recommend = func(id int) (int, string) {
+			if id == 1 && !mended.Load() {
+				return http.StatusOK, `{"items":[{"title":7}]}` // A number has no length.
+			}
+			return rig.OneItem(id)
+		}
+		r.Start()
+		sendNow(r, time.Now().Add(10*time.Second))
+
+		mended.Store(true)
+		l := ledger.New(r.Broker())
+		day, err := l.Day(r.Context(), "2027-01-12")
+		if err != nil {
+			r.Fatal(err)
+		}
+		r.StopWorkers()
+		if n, err := l.Resend(r.Context(), day, []ledger.State{ledger.Failed}, time.Now()); n != 1 || err != nil {
+			r.Fatalf("%d readers were reopened: %v", n, err)
+		}
+		sendNow(r, time.Now().Add(time.Minute))
+		if len(r.MailsTo(1)) != 1 || len(r.Mails()) != 30 {
+			r.Errorf("%d mails left, %d of them to the reader who had failed", len(r.Mails()), len(r.MailsTo(1)))
+		}
+	})
+}

@@ -550,8 +550,7 @@ spec:
                     description: A service that answers in JSON.
                     properties:
                       batchURL:
-                        description: A URL that takes a whole chunk of readers in
-                          one POST.
+                        description: A URL that takes up to 100 readers in one POST.
                         maxLength: 4096
                         pattern: ^https?://
                         type: string
@@ -649,7 +648,7 @@ spec:
                     properties:
                       query:
                         description: |-
-                          A SELECT with one row per item, best first. With :ids, the chunk's reader
+                          A SELECT with one row per item, best first. With :ids, up to 100 readers'
                           ids, it returns user_id too. Without, every reader gets the same items.
                         maxLength: 65536
                         minLength: 1
