@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/database"
@@ -22,13 +23,6 @@ import (
 )
 
 // The parameters that only onSent has.
-const (
-	// paramItemIDs is a JSON array.
-	paramItemIDs = "item_ids"
-	// paramItemID makes the statement run once for each item.
-	paramItemID = "item_id"
-)
-
 const (
 	// fewReaders is the most readers whose rows may all be rejected by chance.
 	fewReaders = 3
@@ -106,7 +100,7 @@ func (f *feedback) writeReports(ctx context.Context, reports []report) error {
 // writeOutcomes writes back a chunk's sends and skips, and then notes that it has.
 func (f *feedback) writeOutcomes(ctx context.Context, j job) error {
 	spec := f.Config.WriteBack()
-	perItem := database.Mentions(spec.OnSent, paramItemID)
+	perItem := database.Mentions(spec.OnSent, audience.ParamItemID)
 	var sent, skipped []database.Params
 	written := map[int]ledger.State{}
 	for _, at := range j.Owed() {
@@ -120,11 +114,11 @@ func (f *feedback) writeOutcomes(ctx context.Context, j job) error {
 		case perItem:
 			for _, item := range items.Array() {
 				row = maps.Clone(row)
-				row[paramItemID], row[paramItemIDs] = item.String(), items.Raw
+				row[audience.ParamItemID], row[audience.ParamItemIDs] = item.String(), items.Raw
 				sent = append(sent, row)
 			}
 		default:
-			row[paramItemIDs] = cmp.Or(items.Raw, "[]")
+			row[audience.ParamItemIDs] = cmp.Or(items.Raw, "[]")
 			sent = append(sent, row)
 		}
 	}

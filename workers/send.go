@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/database"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/recommender"
@@ -47,7 +47,7 @@ func newSender(w *worker) *sender {
 		worker: w, provider: NewProvider(w.Config, w.Secrets), gate: w.dependOn("provider", "ProviderUnavailable"),
 		composer: NewComposer(w.Config, w.templates, w.db), signing: w.dependOn("keys", "SecretInvalid"),
 		sending:   semaphore.NewWeighted(maxSending),
-		keepItems: database.Mentions(w.Config.WriteBack().OnSent, paramItemID, paramItemIDs),
+		keepItems: audience.WantsItems(w.Config.Spec.WriteBack),
 	}
 	if w.Config.Shadow() {
 		s.provider = shadow{s.provider}

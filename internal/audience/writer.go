@@ -11,6 +11,19 @@ import (
 
 const writeTimeout = time.Minute
 
+// The parameters by which onSent learns what a reader was sent.
+const (
+	// ParamItemIDs is a JSON array.
+	ParamItemIDs = "item_ids"
+	// ParamItemID makes the statement run once for each item.
+	ParamItemID = "item_id"
+)
+
+// WantsItems reports whether a campaign's write-back, if it has any, uses either.
+func WantsItems(spec *v1alpha1.WriteBack) bool {
+	return spec != nil && database.Mentions(spec.OnSent, ParamItemID, ParamItemIDs)
+}
+
 // Writer runs a team's write-back statements. It is safe for concurrent use.
 type Writer struct{ pool *database.Pool }
 

@@ -120,9 +120,9 @@ const (
 // chunkSize returns how many readers a planned cohort's chunks hold. The broker's
 // cost is by the chunk, so a cohort that moves fast gets several batches in each.
 func chunkSize(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.Cohort) int {
-	// SMTP rewrites an entry for every few mails, onSent may keep each mail's
+	// SMTP rewrites an entry for every few mails, write-back may keep each mail's
 	// item ids in it, and the replies for long digests would fill the workers' memory.
-	if spec.Delivery.SMTP != nil || (spec.WriteBack != nil && spec.WriteBack.OnSent != "") || spec.Recommender.MaxItems > longDigest {
+	if spec.Delivery.SMTP != nil || audience.WantsItems(spec.WriteBack) || spec.Recommender.MaxItems > longDigest {
 		return campaign.Batch
 	}
 	perSecond := math.Inf(1)

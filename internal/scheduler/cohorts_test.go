@@ -105,7 +105,7 @@ func TestOnlyACohortThatMovesFastGetsLargeChunks(t *testing.T) {
 		"at once":        {1000, 0, func(*spec) {}, 500},
 		"a low limit":    {1000, 0, func(s *spec) { s.RateLimits.GeneratePerSecond = 70 }, 200},
 		"SMTP":           {1000, 0, func(s *spec) { s.Delivery.SMTP = &v1alpha1.SMTP{} }, 100},
-		"onSent":         {1000, 0, func(s *spec) { s.WriteBack = &v1alpha1.WriteBack{OnSent: "UPDATE"} }, 100},
+		"item ids":       {1000, 0, func(s *spec) { s.WriteBack = &v1alpha1.WriteBack{OnSent: "SELECT :item_ids"} }, 100},
 		"long digests":   {1000, 0, func(s *spec) { s.Recommender.MaxItems = 50 }, 100},
 	} {
 		s, cohort := defaultSpec(), &ledger.Cohort{Groups: []audience.Count{{Eligible: c.readers}}}

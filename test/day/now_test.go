@@ -124,12 +124,12 @@ func TestAResendWhileItsChunkIsOpenUsesTheNewReply(t *testing.T) {
 		sendNow(r, time.Now().Add(10*time.Second))
 
 		mended.Store(true)
+		r.StopWorkers()
 		l := ledger.New(r.Broker())
 		day, err := l.Day(r.Context(), "2027-01-12")
 		if err != nil {
 			r.Fatal(err)
 		}
-		r.StopWorkers()
 		if n, err := l.Resend(r.Context(), day, []ledger.State{ledger.Failed}, time.Now()); n != 1 || err != nil {
 			r.Fatalf("%d readers were reopened: %v", n, err)
 		}
