@@ -22,7 +22,6 @@ import (
 	"daybreak.email/daybreak/internal/webhook"
 )
 
-// The parameters that only onSent has.
 const (
 	// fewReaders is the most readers whose rows may all be rejected by chance.
 	fewReaders = 3
