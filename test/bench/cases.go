@@ -21,13 +21,13 @@ type benchCase struct {
 
 var cases = []benchCase{
 	{"headline", "plain-loop", "html/template and encoding/json, with no I/O", plainLoop},
-	{"headline", "listmonk-http", "listmonk's HTTP postback; needs -listmonk", listmonkOver("postback")},
-	{"headline", "listmonk-smtp", "listmonk's SMTP; needs -listmonk", listmonkOver("email")},
 	{"headline", "chunks-of-one", "a message per reader, on a twentieth of the audience", workload{chunkSize: 1, shrink: 20}.run},
 	{"headline", "batch", "the reference workload: PostgreSQL, a batch recommender, SendGrid", workload{}.run},
 	{"headline", "per-reader", "one recommender call per reader", workload{perReader: true}.run},
 	{"headline", "unshared", "no two readers share an item", workload{unshared: true}.run},
 	{"headline", "smtp", "SMTP in place of SendGrid, on 64 connections", workload{smtp: 64}.run},
+	{"headline", "listmonk-http", "listmonk's HTTP postback; needs -listmonk", listmonkOver("postback")},
+	{"headline", "listmonk-smtp", "listmonk's SMTP; needs -listmonk", listmonkOver("email")},
 
 	{"sources", "smtp-16", "SMTP on the default 16 connections", workload{smtp: 16}.run},
 	{"sources", "mysql", "the audience in MySQL", workload{engine: mysql}.run},

@@ -159,10 +159,10 @@ func TestOneReplicaGenerates500ASecond(t *testing.T) {
 
 func TestOneReplicaSends2000ASecond(t *testing.T) {
 	rig.Run(t, today+" 07:59", func(r *rig.Rig) {
-		const n = 15_000
+		const n = 30_000
 		r.Add(n, "UTC")
 		r.ProviderTakes = 500 * time.Millisecond
-		short(r, 30*time.Second, 8*time.Second) // The plan asks for 3,750 a second.
+		short(r, 40*time.Second, 13*time.Second) // The plan asks for 3,750 a second.
 		r.Start()
 		r.Until(today + " 08:00")
 		wantAllOnTime(r, today, n)
