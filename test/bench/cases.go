@@ -30,6 +30,7 @@ var cases = []benchCase{
 	{"headline", "listmonk-smtp", "listmonk's SMTP; needs -listmonk", listmonkOver("email")},
 
 	{"sources", "smtp-16", "SMTP on the default 16 connections", workload{smtp: 16}.run},
+	{"sources", "chunks-of-100", "the chunks of a cohort that is planned at a low rate", workload{chunkSize: 100}.run},
 	{"sources", "mysql", "the audience in MySQL", workload{engine: mysql}.run},
 	{"sources", "sqlite", "the audience in SQLite", workload{engine: sqlite}.run},
 	{"sources", "uuids", "UUIDs for ids", workload{uuids: true}.run},
