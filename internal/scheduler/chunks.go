@@ -1,0 +1,32 @@
+package scheduler
+
+import (
+	"math"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/ledger"
+)
+
+const (
+	// chunkLasts is the most of a stage's plan, or of its rate limit, that a large chunk stands for.
+	chunkLasts = 3 * time.Second
+	longDigest = 20 // items
+)
+
+// chunkSize returns how many readers a planned cohort's chunks hold. The broker's
+// cost is by the chunk, so a cohort that moves fast gets several batches in each.
+func chunkSize(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.Cohort) int {
+	// SMTP rewrites an entry for every few mails, write-back may keep each mail's
+	// item ids in it, and the replies for long digests would fill the workers' memory.
+	if spec.Delivery.SMTP != nil || audience.WantsItems(spec.WriteBack) || spec.Recommender.MaxItems > longDigest {
+		return campaign.Batch
+	}
+	perSecond := math.Inf(1)
+	if longest := max(cohort.Generate.Length(), cohort.Send.Length()); longest > 0 {
+		perSecond = float64(cohort.Expected()) / longest.Seconds()
+	}
+	return max(1, int(min(limited(spec, perSecond)*chunkLasts.Seconds(), ledger.MaxChunk))/campaign.Batch) * campaign.Batch
+}
