@@ -11,7 +11,6 @@ import (
 
 // Reasons that the stages give. The packages that they call add their own.
 const (
-	reasonNoItems     = "noItems"
 	reasonTooFewItems = "tooFewItems"
 	reasonError       = "error"
 )
@@ -58,7 +57,7 @@ func screen(reader *audience.Reader) (address string, v verdict, ok bool) {
 // lacking returns why a reader with so many items is skipped, if they are.
 func (w *worker) lacking(items int) (verdict, bool) {
 	if items == 0 {
-		return skip(reasonNoItems), true
+		return skip(ledger.ReasonNoItems), true
 	}
 	return skip(reasonTooFewItems), items < int(w.Config.Spec.Recommender.MinItems)
 }

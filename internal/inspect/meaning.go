@@ -33,7 +33,7 @@ var meanings = map[string]string{
 	"bounced":            "their address bounced for good",
 	"complained":         "they reported a digest as spam",
 
-	"noItems":            "the recommender had nothing for them",
+	ledger.ReasonNoItems: "the recommender had nothing for them",
 	"tooFewItems":        "the recommender had fewer than spec.recommender.minItems",
 	"recommenderError":   "the recommender kept failing for them",
 	"recommenderTimeout": "the recommender kept timing out for them",

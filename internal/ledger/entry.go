@@ -32,6 +32,7 @@ const (
 	ReasonCancelled      = "cancelled"
 	ReasonNotGenerated   = "notGenerated"
 	ReasonNotSent        = "notSent"
+	ReasonNoItems        = "noItems"
 )
 
 // Seen is a set of things that became of a sent mail.

@@ -61,7 +61,7 @@ func Fold(f *Facts) *Report {
 			soonest(&r.NextTarget, cohort.Target)
 		}
 	}
-	r.Conditions = []metav1.Condition{delivering(f, r), OnSchedule(f), lastDayDelivered(r.Days)}
+	r.Conditions = []metav1.Condition{delivering(f, r), OnSchedule(f), lastDayDelivered(f.Spec, r.Days)}
 	if brake.Engaged {
 		r.Conditions = append(r.Conditions, condition(v1alpha1.ConditionBraked, true, brake.Reason, f.Problems[0].Message))
 	}
@@ -122,7 +122,7 @@ func Progress(d *v1alpha1.Day) string {
 	return fmt.Sprintf("%s: %s of %s sent (%d%%)", d.Date, humanize.Comma(d.Sent), humanize.Comma(of), percent)
 }
 
-func lastDayDelivered(days []v1alpha1.Day) metav1.Condition {
+func lastDayDelivered(spec *v1alpha1.DigestCampaignSpec, days []v1alpha1.Day) metav1.Condition {
 	i := slices.IndexFunc(days, func(d v1alpha1.Day) bool { return d.Phase == v1alpha1.PhaseComplete })
 	if i < 0 {
 		return unknown(v1alpha1.ConditionLastDayDelivered, "NoDayYet", "no day has finished yet")
@@ -137,6 +137,9 @@ func lastDayDelivered(days []v1alpha1.Day) metav1.Condition {
 	if len(short) > 0 {
 		message := fmt.Sprintf("%s: %s, of %s readers; status.days gives the reasons", d.Date, strings.Join(short, ", "), humanize.Comma(d.Selected))
 		return condition(v1alpha1.ConditionLastDayDelivered, false, "ReadersMissed", message)
+	}
+	if message := emptyDay(spec, &d); message != "" {
+		return condition(v1alpha1.ConditionLastDayDelivered, false, reasonNoItems, message)
 	}
 	message := fmt.Sprintf("%s: %s sent on time, %s skipped", d.Date, humanize.Comma(d.Sent), humanize.Comma(Sum(d.Skipped)))
 	return condition(v1alpha1.ConditionLastDayDelivered, true, "Delivered", message)

@@ -129,6 +129,32 @@ func TestTheLastSevenDatesAreShownAndTheLastFinishedIsJudged(t *testing.T) {
 	}
 }
 
+func TestADayWithoutItemsIsSuspectOnlyIfAServiceHadNoneAtAll(t *testing.T) {
+	service, query := v1alpha1.Recommender{HTTP: &v1alpha1.HTTPRecommender{}}, v1alpha1.Recommender{SQL: &v1alpha1.SQLRecommender{}}
+	for name, c := range map[string]struct {
+		source               v1alpha1.Recommender
+		empty, sent, waiting int32
+		onSchedule, lastDay  string
+	}{
+		"a few so far":        {service, 99, 0, 1, "OnSchedule", "NoDayYet"},
+		"many so far":         {service, 100, 0, 1, "NoItems", "NoDayYet"},
+		"all of a small day":  {service, 3, 0, 0, "OnSchedule", "NoItems"},
+		"all but one":         {service, 100, 1, 0, "OnSchedule", "Delivered"},
+		"a query, so far":     {query, 100, 0, 1, "OnSchedule", "NoDayYet"},
+		"a query, in the end": {query, 100, 0, 0, "OnSchedule", "Delivered"},
+	} {
+		f := facts(clock(3, 0), ledger.Counts{
+			Selected: c.empty + c.sent + c.waiting, ToGenerate: c.waiting, Generated: c.sent, Sent: c.sent, Ended: map[string]int32{"skipped/noItems": c.empty},
+		})
+		f.Spec.Recommender = c.source
+		r := Fold(f)
+		onSchedule, lastDay := line(r, v1alpha1.ConditionOnSchedule), line(r, v1alpha1.ConditionLastDayDelivered)
+		if !strings.Contains(onSchedule, " "+c.onSchedule+":") || !strings.Contains(lastDay, " "+c.lastDay+":") {
+			t.Errorf("%s: got %q and %q, want %s and %s", name, onSchedule, lastDay, c.onSchedule, c.lastDay)
+		}
+	}
+}
+
 func TestOnlyTheCommonestUnreadableZonesAreShown(t *testing.T) {
 	census, want := &ledger.Census{}, byReason{}
 	add := func(zone string, n int64) {

@@ -36,6 +36,11 @@ func OnSchedule(f *Facts) metav1.Condition {
 	case f.View.Census == nil:
 		return unknown(kind, "AwaitingCensus", "the audience has not been counted yet")
 	}
+	for _, day := range Days(f) {
+		if message := emptyDay(f.Spec, &day); message != "" && day.Phase != v1alpha1.PhaseComplete {
+			return condition(kind, false, reasonNoItems, message)
+		}
+	}
 	loads := loadsOf(f)
 	rates := map[campaign.Role]float64{}
 	for _, stage := range campaign.Stages {

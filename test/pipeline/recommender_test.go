@@ -28,6 +28,28 @@ func TestNoItemsMeansNoMail(t *testing.T) {
 	})
 }
 
+func TestAURLThatIsNotFoundForAnyoneIsLoud(t *testing.T) {
+	rig.Run(t, "2027-01-12 01:00", func(r *rig.Rig) {
+		r.Add(150, "UTC")
+		r.Add(5, "America/New_York")
+		r.Setup.PerReader = true
+		r.Edit(func(s *spec) { s.Recommender.HTTP.URL = rig.Address + "/user/{{ .User.id }}/digest" })
+		wantFalse := func(kind string) {
+			if c := r.Condition(kind); c.Status != metav1.ConditionFalse || c.Reason != "NoItems" || !strings.Contains(c.Message, "spec.recommender.http") {
+				r.Errorf("at %s, %s is %+v", time.Now(), kind, c)
+			}
+		}
+		r.Start()
+		r.Until("2027-01-12 06:50")
+		wantFalse(v1alpha1.ConditionOnSchedule)
+		r.Until("2027-01-12 13:05")
+		wantFalse(v1alpha1.ConditionLastDayDelivered)
+		if c := r.Condition(v1alpha1.ConditionOnSchedule); c.Status != metav1.ConditionTrue {
+			r.Errorf("after the day, OnSchedule is %+v", c)
+		}
+	})
+}
+
 func TestOneBadReplyFailsAlone(t *testing.T) {
 	huge := `{"items":[{"title":"` + strings.Repeat("x", 5<<20) + `"}]}`
 	for name, c := range map[string]struct {
