@@ -15,6 +15,10 @@ func TestOnSchedule(t *testing.T) {
 	backlog := func(readers int32) *Facts {
 		return facts(clock(7, 5), ledger.Counts{Selected: readers, ToSend: readers})
 	}
+	// Zones that are sent together have the last one's midnight as their target.
+	merged := backlog(6e6)
+	window := &merged.View.Days[today].Cohorts[0].Window
+	window.Target, window.FirstMidnight = window.Expires, clock(9, 0)
 	straggler := ledger.Counts{Selected: 100, Sent: 99, ToSend: 1}
 	for name, c := range map[string]struct {
 		facts    *Facts
@@ -35,7 +39,8 @@ func TestOnSchedule(t *testing.T) {
 		"past the target":         {facts(clock(8, 30), straggler, cohort(20, 10)), 5, nil, []string{"False TargetMissed", "T08:00:00Z, which has passed"}},
 		"past one target, and short for the next": {facts(clock(8, 30), straggler, cohort(20, 33_000)), 5, nil, []string{
 			"False LimitTooLow", "T20:00:00Z", "10 would be enough"}},
-		"past expiry": {facts(clock(12, 0), straggler), 5, nil, []string{"True OnSchedule"}},
+		"zones sent together": {merged, 500, nil, []string{"False LimitTooLow", "T09:00:00Z"}},
+		"past expiry":         {facts(clock(12, 0), straggler), 5, nil, []string{"True OnSchedule"}},
 	} {
 		c.facts.Spec.RateLimits.SendPerSecond, c.facts.Measured = c.limit, c.measured
 		got := line(Fold(c.facts), v1alpha1.ConditionOnSchedule)

@@ -66,6 +66,24 @@ func TestTheRowAtTheTimeOfSendingDecides(t *testing.T) {
 	})
 }
 
+// A new sender at this rate reads one row, and has read no other to show that the query works.
+func TestABadRowThatANewSenderReadsFirstHoldsUpNobody(t *testing.T) {
+	rig.Run(t, "2027-01-12 01:00", func(r *rig.Rig) {
+		r.Add(30, "UTC")
+		r.Edit(func(s *spec) {
+			s.Shards, s.RateLimits.SendPerSecond = 1, 1
+			s.Audience.Query = `SELECT *, length(zeroblob(iif(name = 'poison', 2e9, 1))) AS size FROM users` // SQLite refuses so large a blob.
+		})
+		r.Start()
+		r.Until("2027-01-12 06:50")
+		r.Exec(`UPDATE users SET name = 'poison' WHERE id = 1`)
+		r.Until("2027-01-12 08:00")
+		if day := r.Day("2027-01-12"); day.OnTime != 29 || day.Reasons["rowRejected"] != 1 {
+			r.Errorf("want 1 failed, and the rest on time; the status has %+v", day)
+		}
+	})
+}
+
 func TestAReaderWithNoWayToLeaveIsNotMailed(t *testing.T) {
 	run(t, 3, func(r *rig.Rig) {
 		r.Exec(`UPDATE users SET unsubscribe_token = NULL WHERE id = 2`)
