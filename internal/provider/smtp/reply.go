@@ -43,6 +43,8 @@ type verdict struct {
 	suspicion error
 	// deferral is the outage that this 4xx is, if everyone else gets one too.
 	deferral error
+	// throttled means that the deferral blames the client's pace.
+	throttled bool
 	// unopened means that the session ended or refused to go on before any of the message was written.
 	unopened bool
 }
@@ -58,6 +60,9 @@ var aboutSender = regexp.MustCompile(`(?i)^530 |^... [45]\.1\.[78] |` +
 	`relay(ing)?( access)?( is)? (denied|not (permitted|allowed)|prohibited)|(unable to|not( permitted to| allowed to)?) relay|` +
 	`authentication (is )?required|not authenticated|(sender( address)?|client host|helo command) rejected|` +
 	`sender verify failed|not verified|verified sender|SendAsDenied|(sending|relay) (limit|quota)`)
+
+// aboutPace matches a 4xx that asks the client to send less. Its code is that of a greylisted recipient.
+var aboutPace = regexp.MustCompile(`too (many|much|fast)|rate.?limit|throttl|slow down`)
 
 // refused is the verdict on a message that certainly was not taken.
 func (c *conn) refused(at step, err error, to string) verdict {
@@ -77,7 +82,7 @@ func (c *conn) refused(at step, err error, to string) verdict {
 		if at == stepData && !mailbox || strings.HasPrefix(text, "4.3.") {
 			v.err = c.sessionError(at, err)
 		} else if !mailbox {
-			v.deferral = c.sessionError(at, err)
+			v.deferral, v.throttled = c.sessionError(at, err), aboutPace.MatchString(text)
 		}
 	case at == stepRcpt:
 		v = failed(provider.ReasonAddressRejected)

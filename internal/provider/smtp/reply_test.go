@@ -18,6 +18,9 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		{"MAIL", "", "notTaken outage"},
 		{"RCPT", "251 Will forward", "sent"},
 		{"RCPT", "450 4.7.1 Greylisted", "notTaken"},
+		{"RCPT", "450 4.7.1 Error: too many recipients from 192.0.2.1", "notTaken outage"},
+		{"RCPT", "451 Rate limit exceeded", "notTaken outage"},
+		{"RCPT", "450 4.2.1 This user is getting too much mail", "notTaken"},
 		{"RCPT", "452 4.2.2 Mailbox full", "notTaken"},
 		{"RCPT", "452 4.3.1 Insufficient system storage", "notTaken outage"},
 		{"RCPT", "421 Shutting down", "notTaken outage"},
@@ -81,8 +84,15 @@ func TestAQuotedAddressCannotPassForTheRelaysWords(t *testing.T) {
 }
 
 func TestDeferringEveryoneIsAnOutage(t *testing.T) {
-	address, _ := script{"RCPT": "450 4.7.1 Slow down"}.serve(t)
+	address, _ := script{"RCPT": "450 4.7.1 Try again later"}.serve(t)
 	if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 2), nil), to("ann", "bob")); got != "notTaken notTaken outage" {
+		t.Error(got)
+	}
+}
+
+func TestAThrottledRecipientIsNoOutageWhileOthersGetThrough(t *testing.T) {
+	address, _ := script{"RCPT TO:<ann": "450 4.7.1 Rate limit for this domain"}.serve(t)
+	if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 2), nil), to("ann", "bob")); got != "notTaken sent" {
 		t.Error(got)
 	}
 }

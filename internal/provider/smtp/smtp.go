@@ -107,7 +107,8 @@ func (r *relay) settle(verdicts []verdict) ([]provider.Result, error) {
 		}
 		results[i], err = v.Result, provider.Graver(err, v.err)
 	}
-	if deferrals > 1 && deferrals == len(verdicts) {
+	// A probe is one mail, so only the relay's words can show that its deferral is no success.
+	if deferrals > 0 && deferrals == len(verdicts) && (deferrals > 1 || verdicts[0].throttled) {
 		err = verdicts[0].deferral
 	}
 	return results, err
