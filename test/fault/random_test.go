@@ -19,7 +19,10 @@ import (
 	"daybreak.email/daybreak/test/fault/world"
 )
 
-var seed = flag.Uint64("seed", 1, "picks the random faults")
+var (
+	seed     = flag.Uint64("seed", 1, "picks the random faults")
+	overSMTP = flag.Bool("smtp", false, "deals the random faults with an SMTP relay as the provider")
+)
 
 // storm is a day of random faults.
 type storm struct {
@@ -43,7 +46,7 @@ func TestRandomFaults(t *testing.T) {
 }
 
 func (st storm) run(t *testing.T) {
-	s := newSite(t, &world.World{Readers: st.readers, Provider: world.Service{Latency: 100 * time.Millisecond}}, func(spec *spec) {
+	s := newSite(t, &world.World{Readers: st.readers, SMTP: *overSMTP, Provider: world.Service{Latency: 100 * time.Millisecond}}, func(spec *spec) {
 		withFeedback(spec)
 		spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = st.leadWindow, st.delivery
 		spec.RateLimits = v1alpha1.RateLimits{GeneratePerSecond: 4 * st.perSecond, SendPerSecond: st.perSecond}

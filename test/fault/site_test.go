@@ -38,16 +38,22 @@ type site struct {
 	public []string
 }
 
+// connections is how many each sender may hold to a relay.
+const connections = 64
+
 // newSite prepares a campaign whose readers are all due at world.Target. Nothing of Daybreak runs yet.
 func newSite(t *testing.T, w *world.World, edit func(*spec)) *site {
 	s := &site{T: t, World: w, dir: t.ArtifactDir(), db: testenv.Postgres(t), workers: map[campaign.Role][]*process{}}
-	s.nats, s.recommender, s.provider = startCluster(t, s.dir), serve(t, w), serve(t, w)
+	s.nats, s.recommender, s.provider = startCluster(t, s.dir), serve(t, w), serveProvider(t, w)
 	must(t, sample.Audience{Size: w.Readers, AllEligible: true, Zone: "UTC", Now: world.Target}.Seed(t.Context(), s.db.URL))
 	s.exec(`CREATE TABLE digests (id bigint PRIMARY KEY)`)
 
 	setup := world.Setup(s.db.URL, "http://"+s.recommender.address, "http://"+s.provider.address, func(spec *spec) {
 		spec.NATS.External = &v1alpha1.ExternalNATS{URL: s.nats.url, StreamReplicas: 3}
 		spec.Shards, spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = 4, 30*time.Second, 15*time.Second
+		if w.SMTP {
+			spec.Delivery = world.OverSMTP(s.provider.address, connections)
+		}
 		edit(spec)
 	})
 	setup.Secrets = map[string]map[string]string{"keys": {"2027-01": "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"}}
@@ -169,16 +175,32 @@ func (s *site) audit() (v1alpha1.Day, []ledger.Progress) {
 	return day, s.Audit(s, ledger.New(b), day)
 }
 
-// service is an HTTP server that can go down, and come back on its port.
+// service is a server that can go down, and come back on its port.
 type service struct {
 	t       *testing.T
 	address string
-	handler http.Handler
-	server  *http.Server
+	create  func() stoppable
+	server  stoppable
+}
+
+type stoppable interface {
+	Serve(net.Listener) error
+	Close() error
 }
 
 func serve(t *testing.T, handler http.Handler) *service {
-	s := &service{t: t, address: freeAddress(), handler: handler}
+	return newService(t, func() stoppable { return &http.Server{Handler: handler} })
+}
+
+func serveProvider(t *testing.T, w *world.World) *service {
+	if w.SMTP {
+		return newService(t, func() stoppable { return w.SMTPServer(nil) })
+	}
+	return serve(t, w)
+}
+
+func newService(t *testing.T, create func() stoppable) *service {
+	s := &service{t: t, address: freeAddress(), create: create}
 	s.start()
 	t.Cleanup(s.stop)
 	return s
@@ -187,8 +209,8 @@ func serve(t *testing.T, handler http.Handler) *service {
 func (s *service) start() {
 	listener, err := net.Listen("tcp", s.address)
 	must(s.t, err)
-	s.server = &http.Server{Handler: s.handler}
-	go func(server *http.Server) { _ = server.Serve(listener) }(s.server) // Until stop.
+	s.server = s.create()
+	go func(server stoppable) { _ = server.Serve(listener) }(s.server) // Until stop.
 }
 
 func (s *service) stop() { _ = s.server.Close() }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/outbound"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -66,7 +67,7 @@ func (r *relay) dial(ctx context.Context, a account) (*conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	c := &conn{address: net.JoinHostPort(r.spec.Host, strconv.Itoa(int(r.spec.Port))), account: a}
-	raw, err := new(net.Dialer).DialContext(ctx, "tcp", c.address)
+	raw, err := outbound.Dial(connectTimeout)(ctx, "tcp", c.address)
 	if err != nil {
 		return nil, c.sessionError(stepConnect, err)
 	}

@@ -15,24 +15,28 @@ import (
 // Each role is killed just before, and just after, every request of a day that changes anything.
 func TestACrashAtEveryStep(t *testing.T) {
 	for _, c := range []crash{
-		{scheduling, 15, 5}, {campaign.Shard, 15, 5}, {campaign.Generate, 15, 5}, {campaign.Send, 15, 5},
-		{campaign.Send, 4 * campaign.Batch, ledger.MaxChunk}, // One write settles a batch and marks the next.
+		{scheduling, 15, 5, 0}, {campaign.Shard, 15, 5, 0}, {campaign.Generate, 15, 5, 0}, {campaign.Send, 15, 5, 0},
+		{campaign.Send, 4 * campaign.Batch, ledger.MaxChunk, 0}, // One write settles a batch and marks the next.
 	} {
-		t.Run(fmt.Sprintf("%s in chunks of %d", c.role, c.chunkSize), func(t *testing.T) {
-			n := 1
-			for n < 500 && c.at(t, n, diesBefore) && c.at(t, n, diesAfter) {
-				n++
-			}
-			if t.Logf("%d steps", n-1); n < 8 && !t.Failed() {
-				t.Error("the role's requests are not being seen")
-			}
-		})
+		t.Run(fmt.Sprintf("%s in chunks of %d", c.role, c.chunkSize), c.atEveryStep)
 	}
 }
 
 type crash struct {
 	role               campaign.Role
 	readers, chunkSize int
+	// connections, if set, makes the provider a relay.
+	connections int32
+}
+
+func (c crash) atEveryStep(t *testing.T) {
+	n := 1
+	for n < 500 && c.at(t, n, diesBefore) && c.at(t, n, diesAfter) {
+		n++
+	}
+	if t.Logf("%d steps", n-1); n < 8 && !t.Failed() {
+		t.Error("the role's requests are not being seen")
+	}
 }
 
 // at runs a day in which the role dies at its n-th request. It reports whether there was one, and all went well.
@@ -42,7 +46,11 @@ func (c crash) at(t *testing.T, n int, how fate) (crashed bool) {
 	crashed = true // Unless -run leaves this one out.
 	return t.Run(name, func(t *testing.T) {
 		run(t, c.readers, func(r *rig) {
-			r.chunkSize = c.chunkSize
+			if r.chunkSize = c.chunkSize; c.connections > 0 {
+				r.useSMTP(c.connections)
+				r.edit(func(s *spec) { s.Shards = 1 })
+				inFlight = int64(c.connections)
+			}
 			r.edit(func(s *spec) {
 				s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 90*time.Second, 45*time.Second
 				s.RateLimits.GeneratePerSecond, s.RateLimits.SendPerSecond = 1000, 1000
@@ -110,19 +118,23 @@ func TestKillLeavesUnknownOnlyWhatWasInFlight(t *testing.T) {
 func TestAGracefulRestartOfEverythingLeavesNoneUnknown(t *testing.T) {
 	run(t, 8000, func(r *rig) {
 		fastSenders(r, 2)
-		// The broker goes too, so the calls in flight can be written down only once it is back.
-		stopping := r.running(anyRole)
-		for _, p := range stopping {
-			p.askToStop()
-		}
-		r.stopBroker()
-		time.Sleep(10 * time.Second)
-		r.start()
-		for _, p := range stopping {
-			p.stop()
-		}
+		restartEverything(r)
 		r.wantAllSent()
 	})
+}
+
+// restartEverything stops the broker too, so the calls in flight can be written down only once it is back.
+func restartEverything(r *rig) {
+	stopping := r.running(anyRole)
+	for _, p := range stopping {
+		p.askToStop()
+	}
+	r.stopBroker()
+	time.Sleep(10 * time.Second)
+	r.start()
+	for _, p := range stopping {
+		p.stop()
+	}
 }
 
 // The sweep can tell that an event is missing only once its queue is empty, which under a backlog is too late.

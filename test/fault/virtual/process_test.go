@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -159,8 +160,11 @@ func (p *process) pipe() (near, far net.Conn) {
 }
 
 // dialWorld connects the process that is dialling to the recommender and the provider.
-func dialWorld(ctx context.Context, _, _ string) (net.Conn, error) {
+func dialWorld(ctx context.Context, _, address string) (net.Conn, error) {
 	p := ctx.Value(processKey{}).(*process)
+	if address == relayAddress {
+		return p.dialRelay()
+	}
 	near, far := p.pipe()
 	go func() {
 		_ = http.Serve(&oneConn{Conn: far}, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
@@ -172,6 +176,15 @@ func dialWorld(ctx context.Context, _, _ string) (net.Conn, error) {
 			p.rig.ServeHTTP(out, r)
 		}))
 	}()
+	return near, nil
+}
+
+func (p *process) dialRelay() (net.Conn, error) {
+	if p.rig.relayDown.Load() {
+		return nil, syscall.ECONNREFUSED
+	}
+	near, far := p.pipe()
+	go func() { _ = p.rig.SMTPServer(p.request).Serve(&oneConn{Conn: far}) }()
 	return near, nil
 }
 

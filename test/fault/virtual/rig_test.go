@@ -53,6 +53,8 @@ type rig struct {
 	chunkSize int
 	// disk is the broker's limit on stored bytes, or 0.
 	disk int64
+	// relayDown refuses new connections to the relay.
+	relayDown atomic.Bool
 
 	data   string
 	nats   atomic.Pointer[server.Server]
@@ -107,6 +109,14 @@ func (r *rig) load() {
 	}).Manifest())
 	r.must(err)
 	r.cfg, r.secrets = bundle.Config, bundle.Secrets
+}
+
+// relayAddress differs from the HTTP services' address, and no server can have it either.
+const relayAddress = "127.0.0.2:0"
+
+// useSMTP makes the provider a relay, to which each sender may hold so many connections.
+func (r *rig) useSMTP(connections int32) {
+	r.edit(func(s *spec) { s.Delivery = world.OverSMTP(relayAddress, connections) })
 }
 
 // edit changes the spec. As in a cluster, schedulers are told, and workers are replaced if it concerns them.

@@ -12,21 +12,25 @@ import (
 // Mood is how a service treats a request.
 type Mood string
 
-// The moods. Only Healthy, Slow and Breaking do what was asked.
+// The moods. Only Healthy, Slow, Breaking and Withholding do what was asked. See relayFaults for their form in SMTP.
 const (
 	Healthy     Mood = ""
 	Slow        Mood = "slow"
-	Unavailable Mood = "answering 503"
-	Throttling  Mood = "answering 429"
-	Erring      Mood = "answering 500"
+	Unavailable Mood = "unavailable"
+	Throttling  Mood = "throttling"
+	Erring      Mood = "erring"
 	// Denying answers as SendGrid does for a sender that is not verified.
-	Denying Mood = "answering 403"
+	Denying Mood = "denying"
 	// Hanging never answers.
 	Hanging Mood = "hanging"
 	// Babbling answers 200 with a page that is not the API's.
 	Babbling Mood = "answering rubbish"
 	// Breaking does the work, and then drops the connection.
 	Breaking Mood = "breaking its replies"
+	// Withholding does the work, and never answers. It is only for a relay.
+	Withholding Mood = "withholding its replies"
+	// Deferring puts off each recipient, and does not say why. It is only for a relay.
+	Deferring Mood = "deferring"
 )
 
 // Denial is the message of a service that is Denying.
@@ -51,17 +55,20 @@ func (s *Service) Set(mood Mood) {
 	s.mood = mood
 }
 
+func (s *Service) current() Mood {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.mood
+}
+
 func (s *Service) serve(out http.ResponseWriter, r *http.Request, work http.Handler) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil { // The caller died while asking.
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	s.mu.Lock()
-	mood := s.mood
-	s.mu.Unlock()
 
-	switch mood {
+	switch s.current() {
 	case Unavailable:
 		out.WriteHeader(http.StatusServiceUnavailable)
 	case Throttling:

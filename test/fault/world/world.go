@@ -32,6 +32,8 @@ type World struct {
 	// Date is the local date that is delivered, if not that of Target.
 	Date                  schedule.Date
 	Recommender, Provider Service
+	// SMTP makes the provider a relay.
+	SMTP bool
 	// Poisoned, if set, picks the readers for whom the recommender fails a whole call.
 	Poisoned func(reader int) bool
 	// Unwelcome, if set, is a reader whose mail makes the provider answer 503 to a whole request.
@@ -82,15 +84,17 @@ func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	}
 }
 
+func (w *World) record(m inbox.Mail, arrived time.Time) {
+	reader := sample.Number(m.To)
+	own := m.Subject == string(w.date()) && strings.Contains(m.HTML, fmt.Sprintf("<p>For %d</p>", reader))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.mails = append(w.mails, Mail{Reader: reader, At: arrived, Own: own, Unsubscribe: strings.Trim(m.Headers["List-Unsubscribe"], "<>")})
+	w.Received.Add(1)
+}
+
 func (w *World) takeMail(arrived time.Time) http.Handler {
-	take := inbox.SendGrid(sample.APIKey, func(m inbox.Mail) {
-		reader := sample.Number(m.To)
-		own := m.Subject == string(w.date()) && strings.Contains(m.HTML, fmt.Sprintf("<p>For %d</p>", reader))
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.mails = append(w.mails, Mail{Reader: reader, At: arrived, Own: own, Unsubscribe: strings.Trim(m.Headers["List-Unsubscribe"], "<>")})
-		w.Received.Add(1)
-	})
+	take := inbox.SendGrid(sample.APIKey, func(m inbox.Mail) { w.record(m, arrived) })
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		if w.Unwelcome > 0 {
 			body, _ := io.ReadAll(r.Body) // It is in memory by now.

@@ -1,0 +1,61 @@
+package world
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/emersion/go-smtp"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/inbox"
+)
+
+// relayFaults says at which step of a transaction each mood strikes, and what the relay then does.
+var relayFaults = map[Mood]struct {
+	step  inbox.Step
+	wait  time.Duration
+	reply error
+}{
+	Slow:        {inbox.Delivered, slowness, nil},
+	Unavailable: {inbox.Sender, 0, refusal(421, "4.3.2 Shutting down")},
+	Hanging:     {inbox.Sender, pastAnyCall, inbox.ErrHangUp},
+	Throttling:  {inbox.Recipient, 0, refusal(450, "4.7.1 Error: too many recipients from 127.0.0.1")},
+	Deferring:   {inbox.Recipient, 0, refusal(450, "4.7.1 Try again later")},
+	Denying:     {inbox.Recipient, 0, refusal(550, "5.7.1 "+Denial)},
+	Erring:      {inbox.Received, 0, refusal(451, "4.3.0 Queue file write error")},
+	Babbling:    {inbox.Received, 0, refusal(999, "<html>")},
+	Breaking:    {inbox.Delivered, 0, inbox.ErrHangUp},
+	Withholding: {inbox.Delivered, pastAnyCall, inbox.ErrHangUp},
+}
+
+// pastAnyCall is longer than a sender waits for a reply.
+const pastAnyCall = time.Minute
+
+func refusal(code int, text string) error {
+	return &smtp.SMTPError{Code: code, EnhancedCode: smtp.NoEnhancedCode, Message: text}
+}
+
+// OverSMTP is the delivery of a campaign whose relay is at an IP address and port.
+func OverSMTP(address string, connections int32) v1alpha1.Delivery {
+	at := netip.MustParseAddrPort(address)
+	return v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: at.Addr().String(), Port: int32(at.Port()), TLS: v1alpha1.TLSNone, MaxConnections: connections}}
+}
+
+// SMTPServer returns the provider as a relay. If arrives is set, it is asked
+// whether each message gets there. An envelope alone changes nothing.
+func (w *World) SMTPServer(arrives func(request string) bool) *smtp.Server {
+	intercept := func(step inbox.Step, _ string) error {
+		if step == inbox.Received && arrives != nil && !arrives("a message") {
+			return inbox.ErrHangUp
+		}
+		if fault, ok := relayFaults[w.Provider.current()]; ok && fault.step == step {
+			time.Sleep(fault.wait)
+			return fault.reply
+		}
+		if step == inbox.Delivered {
+			time.Sleep(w.Provider.Latency)
+		}
+		return nil
+	}
+	return inbox.SMTP(inbox.SMTPOptions{Intercept: intercept}, func(m inbox.Mail) { w.record(m, m.At) })
+}
