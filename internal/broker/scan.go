@@ -24,15 +24,23 @@ type Scan struct {
 
 // Scan visits records in order of sequence, until it has caught up with the
 // stream. It may read from a replica that lags, and it sees a key again if the
-// key is rewritten meanwhile; it never skips a record that stays.
+// key is rewritten meanwhile; it never skips a record that stays. A key that is
+// rewritten in the scan's last moment may be left for the next.
 func (s *Store) Scan(ctx context.Context, scan Scan, visit func(Record) error) error {
 	// A slow server delivers to a fetch that has given up. The scan then goes on from its last record.
 	const fruitless = 4
 	for tries := 1; ; tries++ {
+		visited := 0
 		err := s.scanOnce(ctx, scan, func(r Record) error {
 			scan.After, tries = r.Sequence, 0
+			visited++
 			return visit(r)
 		})
+		// The server takes a rewritten record off its count of what is pending at once, and adds the
+		// new one a little later. So a long scan may end early, and a new consumer counts afresh.
+		if err == nil && visited > scanBatch {
+			continue
+		}
 		if !errors.Is(err, errScanBroke) || tries == fruitless {
 			return err
 		}
