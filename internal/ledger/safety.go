@@ -49,9 +49,17 @@ type Harm struct {
 	Complained int64 `json:"complained"`
 }
 
+const brakeKey = "meta.brake"
+
+// ForceBrake replaces the brake, whatever it was.
+func (l *Ledger) ForceBrake(ctx context.Context, next Brake) error {
+	_, err := broker.Save(ctx, l.store, brakeKey, next, broker.Anyhow)
+	return err
+}
+
 // SetBrake replaces the brake, unless another scheduler has changed it since it was old, and returns the one in force.
 func (l *Ledger) SetBrake(ctx context.Context, old, next Brake) (Brake, error) {
-	return broker.Change(ctx, l.store, "meta.brake", func(current *Brake) bool {
+	return broker.Change(ctx, l.store, brakeKey, func(current *Brake) bool {
 		if current.Engaged != old.Engaged || current.Token != old.Token {
 			return false
 		}

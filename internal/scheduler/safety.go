@@ -2,11 +2,16 @@ package scheduler
 
 import (
 	"context"
+	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/schedule"
 	"daybreak.email/daybreak/internal/status"
 )
+
+// tokenLayout makes the value that releases a brake of the time when it engaged.
+const tokenLayout = "20060102T150405Z"
 
 // brake engages or releases the brake. It runs before the terms are set, so that a restart lets no mail slip out.
 func (s *session) brake(ctx context.Context) error {
@@ -14,7 +19,7 @@ func (s *session) brake(ctx context.Context) error {
 		return nil
 	}
 	days := status.Days(&status.Facts{Now: s.now, View: s.view})
-	next, changed := status.NextBrake(s.view.Brake, s.cfg.Spec.Safety, days, s.cfg.ReleaseBrake, s.now.Format("20060102T150405Z"))
+	next, changed := status.NextBrake(s.view.Brake, s.cfg.Spec.Safety, days, s.cfg.ReleaseBrake, s.now.Format(tokenLayout))
 	if !changed {
 		return nil
 	}
@@ -25,6 +30,17 @@ func (s *session) brake(ctx context.Context) error {
 	s.view.Brake = current
 	s.opts.Log.Warn("the brake has changed", "engaged", current.Engaged, "cause", current.Cause)
 	return nil
+}
+
+// keepBraked engages the brake again in a ledger that has lost it, along with the suppressions that came of the same mail.
+func (s *session) keepBraked(ctx context.Context, now time.Time, incident string) error {
+	if s.known.braked == nil {
+		return nil
+	}
+	return s.ledger.ForceBrake(ctx, ledger.Brake{
+		Engaged: true, Reason: s.known.braked.Reason, Token: now.Format(tokenLayout),
+		Cause: "it was engaged when " + incident + ", and recent suppressions may be gone",
+	})
 }
 
 // dailyLimits returns what workers need to keep to the daily limits. The counts

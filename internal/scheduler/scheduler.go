@@ -74,7 +74,7 @@ func New(opts Options) *Scheduler {
 	opts.Log = cmp.Or(opts.Log, slog.Default())
 	s := &Scheduler{opts: opts, wake: make(chan struct{}, 1), refresh: make(chan chan struct{})}
 	if ledger := opts.Previous.Ledger; ledger != nil {
-		s.known = memory{LedgerStatus: *ledger, days: opts.Previous.Days}
+		s.known = remembered(ledger, opts.Previous.Days, opts.Previous.Conditions)
 	}
 	s.config.Store(opts.Config)
 	s.report.Store(&status.Report{})

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/schedule"
@@ -18,6 +21,12 @@ const reasonLedgerLost = "ledgerLost"
 type memory struct {
 	v1alpha1.LedgerStatus
 	days []v1alpha1.Day
+	// braked is the condition, while the brake is engaged.
+	braked *metav1.Condition
+}
+
+func remembered(last *v1alpha1.LedgerStatus, days []v1alpha1.Day, conditions []metav1.Condition) memory {
+	return memory{LedgerStatus: *last, days: days, braked: meta.FindStatusCondition(conditions, v1alpha1.ConditionBraked).DeepCopy()}
 }
 
 func (m *memory) since() time.Time {
@@ -30,7 +39,7 @@ func (s *session) remember(r *status.Report) {
 	r.Ledger.Name, r.Ledger.Identity = s.broker.Name(), s.identity.Since.Format(time.RFC3339Nano)
 	r.Ledger.Sequence = max(int64(s.view.ChunkSequence), s.known.Sequence)
 	r.Ledger.Incident = s.identity.Incident
-	s.known = memory{LedgerStatus: *r.Ledger, days: r.Days}
+	s.known = remembered(r.Ledger, r.Days, r.Conditions)
 }
 
 // verify checks that the ledger is the one last seen, and has lost nothing.
@@ -79,13 +88,16 @@ func (s *session) renew(ctx context.Context, old ledger.Identity, now time.Time,
 	incident := fmt.Sprintf("at %s %s; so that nobody is mailed twice, cohorts whose delivery window had opened get no more mail, and their unfinished readers are unknown",
 		now.Format(time.RFC3339), what)
 	s.opts.Log.Error(incident)
+	if err := s.keepBraked(ctx, now, what); err != nil {
+		return old, err
+	}
 	return s.ledger.Renew(ctx, old, now, incident)
 }
 
 // carry puts the counts that the status remembers into a new ledger.
 func (s *session) carry(ctx context.Context, now time.Time) error {
-	for _, remembered := range s.known.days {
-		day := *remembered.DeepCopy()
+	for _, known := range s.known.days {
+		day := *known.DeepCopy()
 		var lost, again int64
 		for _, cohort := range s.known.Pending {
 			switch {
