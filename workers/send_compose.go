@@ -22,6 +22,8 @@ type Composer struct {
 	*recommender.Filler
 	cfg       *campaign.Config
 	templates *render.Set
+	// Observe is render.Input's.
+	Observe func(field string, found bool)
 }
 
 // NewComposer returns the Composer of a campaign.
@@ -37,7 +39,8 @@ func (c *Composer) Compose(date schedule.Date, reader *audience.Reader, reply re
 
 func (c *Composer) composeInto(spare *mail.Message, date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) (*mail.Message, error) {
 	return c.templates.Render(render.Input{
-		User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader), UnsubscribeURL: unsubscribeURL, Spare: spare,
+		User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader), UnsubscribeURL: unsubscribeURL,
+		Spare: spare, Observe: c.Observe,
 	})
 }
 
@@ -94,6 +97,8 @@ type letters struct {
 	items map[int]string
 	// ended holds the readers who get no mail from this round.
 	ended verdicts
+	// charged is true if the messages have been counted against a daily limit.
+	charged bool
 }
 
 // batch is room for the messages that a sender has composed and not yet handed over.

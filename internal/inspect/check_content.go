@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"slices"
 
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/mail"
@@ -17,8 +16,11 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		return f, nil
 	}
 	date := d.today()
-	readers, err := d.sample(ctx, d.when(date, anyone))
-	if err != nil || len(readers.Rows) == 0 || k.templates.CheckColumns(readers.Columns) != nil { // The audience's findings say which.
+	readers, read := d.sample(ctx, d.when(date, anyone))
+	if read.failed > 0 {
+		read.report(&f, "rows", "")
+	}
+	if len(readers.Rows) == 0 || k.templates.CheckColumns(readers.Columns) != nil { // The audience's findings say which.
 		f.add("recommender", Untried, "it needs an eligible reader, with the columns that the templates name")
 		return f, nil
 	}
@@ -27,12 +29,17 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		return f, nil
 	}
 	var asked, rendered, addressed tally
+	proofs := newProofs()
+	k.composer.Observe = proofs.observe
 	for i, reply := range replies {
 		reader := &readers.Rows[i]
 		_, err := mail.ParseAddress(reader.Email)
 		addressed.count(reader, err)
 		if asked.count(reader, reply.Err); reply.Err == nil && lacking(d.spec.Recommender, reply) == nil {
-			rendered.count(reader, k.try(date, reader, reply))
+			message, err := k.try(date, reader, reply)
+			if rendered.count(reader, err); err == nil {
+				proofs.read(message, reply.Items)
+			}
 		}
 	}
 	addressed.report(&f, "addresses", "can be mailed")
@@ -42,19 +49,20 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		asked.report(&f, "recommender", "got an answer")
 	}
 	rendered.report(&f, "template", "got a digest")
+	proofs.report(&f, d)
 	return f, nil
 }
 
-func (d *desk) sample(ctx context.Context, when audience.When) (*audience.Readers, error) {
-	ids, err := d.db.Sample(ctx, when, sampleSize)
-	if err != nil {
-		return nil, err
+// sample reads each row alone, since the query may fail on a column that the census does not read.
+func (d *desk) sample(ctx context.Context, when audience.When) (readers audience.Readers, read tally) {
+	ids, _ := d.db.Sample(ctx, when, sampleSize) // The audience's findings have its error.
+	for _, id := range ids {
+		one, err := d.db.Read(ctx, when, []string{id})
+		if read.count(&audience.Reader{ID: id}, err); err == nil && one.Rows[0].Fields != nil {
+			readers.Columns, readers.Rows = one.Columns, append(readers.Rows, one.Rows[0])
+		}
 	}
-	readers, err := d.db.Read(ctx, when, ids)
-	if err == nil {
-		readers.Rows = slices.DeleteFunc(readers.Rows, func(r audience.Reader) bool { return r.Fields == nil })
-	}
-	return readers, err
+	return readers, read
 }
 
 // tally is how one step went for the sample.

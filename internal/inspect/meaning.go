@@ -37,6 +37,7 @@ var meanings = map[string]string{
 	"tooFewItems":        "the recommender had fewer than spec.recommender.minItems",
 	"recommenderError":   "the recommender kept failing for them",
 	"recommenderTimeout": "the recommender kept timing out for them",
+	"blankItems":         "their items lack the fields that the templates read",
 	"emptySubject":       "the subject came out empty",
 	"emptyUnsubscribe":   "a value in the unsubscribe link was empty",
 	"templateError":      "the template failed on their row or items",

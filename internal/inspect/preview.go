@@ -10,6 +10,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/mail"
 	"daybreak.email/daybreak/internal/recommender"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/schedule"
@@ -73,7 +74,7 @@ func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
 		return nil, err
 	}
 	reply := replies[0]
-	if err = k.try(p.Date, &profile.Reader, reply); err == nil {
+	if _, err = k.try(p.Date, &profile.Reader, reply); err == nil {
 		p.Mail, err = k.harmless(p.Date, &profile.Reader, reply)
 	}
 	if _, theirs := errors.AsType[*trouble.Refusal](err); theirs {
@@ -154,20 +155,19 @@ func (k *press) recommend(ctx context.Context, when audience.When, readers []aud
 	return all, k.composer.Fill(ctx, when, all)
 }
 
-// try returns the Refusal that a reader's real digest would end in, if any.
-func (k *press) try(date schedule.Date, reader *audience.Reader, reply recommender.Reply) error {
+// try returns a reader's real digest, or the Refusal that it would end in.
+func (k *press) try(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*mail.Message, error) {
 	if reply.Err != nil {
-		return reply.Err
+		return nil, reply.Err
 	}
 	if err := lacking(k.cfg.Spec.Recommender, reply); err != nil {
-		return err
+		return nil, err
 	}
 	link := ""
 	if k.cfg.Spec.Unsubscribe.Builtin != nil { // Only the send role has the keys.
 		link = inertURL
 	}
-	_, err := k.composer.Compose(date, reader, reply, link)
-	return err
+	return k.composer.Compose(date, reader, reply, link)
 }
 
 func lacking(spec v1alpha1.Recommender, reply recommender.Reply) error {

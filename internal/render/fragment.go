@@ -30,6 +30,7 @@ type fragment struct {
 	text                      string
 	itemEnd, traceEnd, cutsAt uint16
 	goOn                      bool
+	fieldUse                  fieldUse
 	branches                  []*mail.Body
 	loop, size                int32
 	// What it cost, so that the limits fall the same way with or without the cache.
@@ -93,13 +94,14 @@ func (fs *fragments) seenBefore(hash uint64) bool {
 
 // record is loop.turn, and keeps what it wrote.
 func (fs *fragments) record(r *run, l *loop, item *object, hash uint64) (goOn bool) {
-	before, steps, handled := r.output, r.steps, r.bytes
-	item.split = false // Splitting it is part of the cost.
+	before, steps, handled, used := r.output, r.steps, r.bytes, r.fieldUse
+	item.split, r.fieldUse = false, 0 // Splitting it is part of the cost.
 	goOn = l.turn(r, nil, item)
 	f := fragment{
-		loop: int32(l.id), goOn: goOn,
+		loop: int32(l.id), goOn: goOn, fieldUse: r.fieldUse,
 		size: int32(r.size - before.size), steps: int32(r.steps - steps), bytes: int32(r.bytes - handled),
 	}
+	r.fieldUse |= used
 	text := f.pack(make([]byte, 0, 2048), item.raw, r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):])
 	if len(text) > math.MaxUint16 {
 		return goOn
@@ -150,6 +152,7 @@ func (f *fragment) pack(text []byte, item string, trace []byte, values, plain []
 func (f *fragment) replay(r *run) (goOn bool) {
 	r.spend(int(f.steps), int(f.bytes))
 	r.grow(int(f.size))
+	r.fieldUse |= f.fieldUse
 	r.trace = append(r.trace, f.text[f.itemEnd:f.traceEnd]...)
 	values, plain := r.values, r.plain
 	for cuts := f.text[f.cutsAt:]; len(cuts) >= 8; cuts = cuts[8:] {

@@ -14,6 +14,7 @@ type object struct {
 	raw     string
 	members []member
 	split   bool
+	isItem  bool
 }
 
 type member struct {
@@ -41,15 +42,18 @@ func (o *object) get(r *run, name string) any {
 	r.spend(len(members)/64, 0)
 	for i := len(members) - 1; i >= 0; i-- { // The last of two with one name wins.
 		if m := &members[i]; m.name == name {
+			r.noteField(o, name, true)
 			return m.decoded(r)
 		}
 	}
+	r.noteField(o, name, false)
 	return nil
 }
 
 func (o *object) toMap(r *run) map[string]any {
 	fields := map[string]any{}
 	for i := range o.read(r) {
+		r.noteField(o, o.members[i].name, true)
 		fields[o.members[i].name] = o.members[i].decoded(r)
 	}
 	return fields
@@ -72,7 +76,7 @@ func (r *run) decodeItems() []any {
 			continue
 		}
 		o := &r.objects[i]
-		o.raw, o.split, items[i] = raw, false, o
+		o.raw, o.split, o.isItem, items[i] = raw, false, true, o
 	}
 	return items
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"maps"
+	"regexp"
 	"strings"
 	"text/template/parse"
 	"unicode/utf8"
@@ -68,6 +69,9 @@ func (l *library) addPartial(key, name, source string) error {
 	return nil
 }
 
+// placeholder is how other programs mark a value in a URL.
+var placeholder = regexp.MustCompile(`[/=](\{[\w.]+\})`)
+
 // compile turns one file, or one field of the manifest, into a program.
 func (l *library) compile(name, source string, f format) (*program, error) {
 	own, err := parseFile(name, clean(source))
@@ -111,6 +115,9 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 		}
 	case formatURL:
 		p.maxSize = maxLine
+		if found := placeholder.FindStringSubmatch(source); found != nil {
+			return nil, invalid("%s has %s, which would stay as it is: write a column as {{ .User.COLUMN }}, or a brace as %%7B", name, found[1])
+		}
 	}
 	p.tooLarge = trouble.Refuse("tooLarge", "%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
 	return p, compileProgram(l, p, f, trees)

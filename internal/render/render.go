@@ -31,6 +31,8 @@ type Input struct {
 	UnsubscribeURL string
 	// Spare, if set, is a message that nobody needs any more. The new one takes its place in memory.
 	Spare *mail.Message
+	// Observe, if set, is told of the fields that are asked of the items. It may not be told again for an item that comes again.
+	Observe func(field string, found bool)
 }
 
 // Render makes one reader's mail, all but To and Ref. It is safe for
@@ -66,6 +68,9 @@ func (s *Set) Render(in Input) (*mail.Message, error) {
 		if err := h.apply(r, msg); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.checkItems(r); err != nil {
+		return nil, err
 	}
 	return msg, nil
 }

@@ -22,6 +22,32 @@ func TestMarkupInATitleStaysText(t *testing.T) {
 	wantEqual(t, "subject", msg.Subject, "Q&A: <b>it's</b> here")
 }
 
+func TestItemsOfAnotherShapeMakeNoBlankDigest(t *testing.T) {
+	const wrapped, linked = `{"node":{"title":"A","url":"https://example.com/"}}`, `{"title":"A","url":"https://example.com/"}`
+	own, builtIn := compile(t, config(files{"body.html": `{{ range .Items }}{{ .title }}{{ .summary }}{{ end }}`})), compile(t, config(nil))
+	for range 3 { // By the third time, the items come from the cache.
+		for _, set := range []*render.Set{own, builtIn} {
+			_, err := set.Render(input(wrapped, `{"Title":"A","Url":"https://example.com/"}`))
+			wantRefusal(t, err, "blankItems")
+			mustRender(t, set, input(wrapped, linked))
+			mustRender(t, set, input(linked, wrapped))
+		}
+	}
+	_, err := builtIn.Render(input(`{"headline":"A","summary":"B","url":"https://example.com/"}`))
+	wantRefusal(t, err, "blankItems")
+	mustRender(t, compile(t, config(files{"body.html": `{{ len .Items }} new posts`})), input(wrapped))
+}
+
+func TestAPlaceholderInSingleBracesIsRefused(t *testing.T) {
+	cfg := config(nil)
+	cfg.Spec.Unsubscribe.Link.URL = "https://example.com/u/{token}"
+	_, err := render.Compile(cfg)
+	wantFault(t, err, "unsubscribe.link.url has {token}")
+	if _, err := render.URL("url", "https://example.com/?id={{.User.id}}&query={posts{title}}"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestSubjectAndHeaders(t *testing.T) {
 	cfg := config(nil)
 	cfg.Spec.Message.Subject = "{{ .User.name }}\n"

@@ -54,6 +54,7 @@ type run struct {
 	in             Input
 	items, data    any // decoded on first use
 	objects        []object
+	fieldUse       fieldUse
 	unsubscribeURL any
 
 	output
@@ -68,7 +69,7 @@ var runs = sync.Pool{New: func() any { return new(run) }}
 
 func newRun(in Input) *run {
 	r := runs.Get().(*run)
-	r.in = in
+	r.in, r.fieldUse = in, 0
 	return r
 }
 

@@ -23,6 +23,7 @@ type Set struct {
 	headers       []header
 	unsubscribe   unsubscribe
 	minItems      int
+	builtIn       bool
 	reads         *reads
 }
 
@@ -47,7 +48,7 @@ func Compile(cfg *campaign.Config) (*Set, error) {
 	case spec.Delivery.SendGrid != nil && spec.Delivery.SendGrid.TemplateID != "":
 		files, s.reads.data = nil, true
 	case spec.Message.Template == nil && len(files) == 0:
-		files = map[string]string{"body.html": DefaultHTML}
+		files, s.builtIn = map[string]string{"body.html": DefaultHTML}, true
 	case files == nil:
 		files = map[string]string{}
 	}

@@ -8,7 +8,7 @@ import (
 
 const item = `{"id":12345678901234567,"minutes":1000000,"short":4,"zero":0.0,"price":1.50,"huge":123456789012345678901234567890,
 	"nothing":null,"title":"Größe über alles","tags":["a",null,"b"],"author":{"name":"Bo","site":null},"none":{},
-	"at":"2027-01-11T22:30:00+01:00","twice":1,"twice":2}`
+	"at":"2027-01-11T22:30:00+01:00","url":"https://example.com/","twice":1,"twice":2}`
 
 // Each action must print the same in HTML, in the text part and in the subject.
 func TestValues(t *testing.T) {
@@ -35,7 +35,7 @@ func TestValues(t *testing.T) {
 		{`{{ date "Jan 2 15:04" .at }} {{ .at.Year }} {{ date "2006" 1800000000 }} {{ $.User.joined | date "2006" }}`, "Jan 11 22:30 2027 2027 2020"},
 		{`{{ $.User.broken }} {{ replace "ö" "oe" .title }}`, "a\ufffdb\ufffd Groeße über alles"},
 	} {
-		source := "[{{ range .Items }}" + tc[0] + "{{ end }}]"
+		source := "[{{ range .Items }}{{ $id := .id }}" + tc[0] + "{{ end }}]"
 		cfg := config(files{"body.html": source, "body.txt": source})
 		cfg.Spec.Message.Subject = source
 		in := input(item)

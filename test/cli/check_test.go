@@ -30,6 +30,9 @@ func TestCheckNamesEachFaultAndSendsNothing(t *testing.T) {
 		"a wrong path":    {func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.HTTP.BatchURL += "/nowhere" }, inspect.Finding{Check: "recommender", Message: "404"}},
 		"too few items":   {func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.MinItems, s.Recommender.MaxItems = 11, 11 }, inspect.Finding{Check: "recommender", Message: "minItems"}},
 		"a blank subject": {func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ (index .Items 0).headline }}" }, inspect.Finding{Check: "template", Message: "fallback"}},
+		"a bad value": {func(s *v1alpha1.DigestCampaignSpec) { // SQLite refuses so large a blob.
+			s.Audience.Query = "SELECT *, length(zeroblob(2e9 + length(name))) AS size FROM (" + s.Audience.Query + ")"
+		}, inspect.Finding{Check: "rows", Message: "10 of 10 .*too big"}},
 		"a wrong key": {func(s *v1alpha1.DigestCampaignSpec) {
 			s.Delivery.SendGrid.APIKeySecretRef = s.Audience.URLSecretRef
 		}, inspect.Finding{Check: "provider", Message: "401"}},
@@ -53,4 +56,14 @@ func TestCheckNamesEachFaultAndSendsNothing(t *testing.T) {
 	if strings.Contains(check.output(), "secret") || len(w.received()) > 0 {
 		t.Errorf("check sent %d mails, and printed:\n%s", len(w.received()), check.output())
 	}
+}
+
+func TestCheckWarnsOfWhatAReaderWouldNotice(t *testing.T) {
+	w := newWorld(t, 3)
+	if check := w.run(0, "check"); strings.Contains(check.output(), "WARN") {
+		t.Errorf("a sound campaign gives:\n%s", check.output())
+	}
+	w.setup.Templates = map[string]string{"body.html": `{{ range .Items }}<a href="/posts/{{ .id }}">{{ .titel }}</a>{{ end }}`}
+	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Unsubscribe.Link.URL = "https://example.com/leave" })
+	w.run(0, "check").says(`WARN +item fields .*"titel"`, `WARN +links .*"/posts/\d+"`, `WARN +unsubscribe .*the same link`, `WARN +unsubscribe +3 of 3 .*no unsubscribe link`)
 }

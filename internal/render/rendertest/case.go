@@ -39,7 +39,7 @@ func Draw(t *rapid.T) Case {
 	cfg := &campaign.Config{Namespace: "test", Name: "random", Templates: drawTemplates(t)}
 	cfg.Spec.Message = v1alpha1.Message{
 		From:     v1alpha1.Address{Email: "digest@example.com"},
-		Subject:  pick(t, subjects...),
+		Subject:  "{{ $id := (index .Items 0).id }}" + pick(t, subjects...), // A digest must find something in its items.
 		Template: &v1alpha1.Template{ConfigMapRef: v1alpha1.LocalRef{Name: "random"}},
 	}
 	cfg.Spec.Unsubscribe.Link = &v1alpha1.UnsubscribeLink{URL: "https://example.com/u/{{ .User.id }}?a=1&b=2"}
