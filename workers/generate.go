@@ -66,15 +66,18 @@ type question struct {
 
 // generate reads a chunk's rows, asks the recommender, stores the replies and schedules the send.
 func (g *generator) generate(ctx context.Context, j job) error {
-	waiting := j.In(ledger.Selected)
-	if len(waiting) == 0 {
+	if len(j.In(ledger.Selected)) == 0 {
 		return j.Queue(ctx, campaign.Send) // The last attempt may have died just short of this.
 	}
 	if err := g.waitFor(ctx, j.Generate.From); err != nil {
 		return err
 	}
-	if spent, err := g.skipIfSpent(ctx, j); spent || err != nil {
+	if err := g.skipIfSpent(ctx, j); err != nil {
 		return err
+	}
+	waiting := j.In(ledger.Selected)
+	if len(waiting) == 0 {
+		return j.Queue(ctx, campaign.Send)
 	}
 	if err := g.awaitSenders(ctx); err != nil {
 		return err
@@ -121,7 +124,7 @@ func (g *generator) generate(ctx context.Context, j job) error {
 // record stores the replies, and then moves their readers in the ledger.
 func (g *generator) record(ctx context.Context, j job, questions []question, found verdicts) error {
 	ids, replies := make([]string, 0, len(questions)), make([]recommender.Reply, 0, len(questions))
-	tried := map[int]int{}
+	tried, first := map[int]int{}, 0
 	for _, q := range questions {
 		v, lacking := g.lacking(len(q.reply.Items))
 		tries := j.Readers[q.at].Tries + 1
@@ -137,11 +140,14 @@ func (g *generator) record(ctx context.Context, j job, questions []question, fou
 		default:
 			found[q.at] = verdict{state: ledger.Generated}
 			ids, replies = append(ids, q.reader.ID), append(replies, q.reply)
+			if !j.Readers[q.at].HadItems {
+				first++
+			}
 		}
 	}
 	stored, err := g.store(ctx, j.Key, ids, replies)
 	if err == nil {
-		_, err = g.spend(ctx, j, len(ids))
+		_, err = g.spend(ctx, j, first)
 	}
 	if err != nil {
 		return err

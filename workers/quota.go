@@ -31,17 +31,24 @@ func (w *worker) spend(ctx context.Context, j job, readers int) (int, error) {
 	return granted, err
 }
 
-// skipIfSpent skips a chunk without asking the recommender, if the date has digests enough.
-func (g *generator) skipIfSpent(ctx context.Context, j job) (bool, error) {
+// skipIfSpent skips a chunk's readers without asking the recommender, if the date
+// has digests enough. Those who have had one, and need it again, are counted already.
+func (g *generator) skipIfSpent(ctx context.Context, j job) error {
 	quota, limited := g.quota(j)
 	if !limited {
-		return false, nil
+		return nil
 	}
 	if _, left, err := g.ledger.Spend(ctx, quota, 0); left > 0 || err != nil {
-		return false, err
+		return err
 	}
-	return true, g.update(ctx, j.Chunk, func(e *ledger.Entry) bool {
-		return e.MoveAll(ledger.Selected, ledger.Skipped, reasonDailyLimit, g.broker.Now())
+	return g.update(ctx, j.Chunk, func(e *ledger.Entry) bool {
+		over := verdicts{}
+		for at, p := range e.Readers {
+			if !p.HadItems {
+				over[at] = skip(reasonDailyLimit)
+			}
+		}
+		return over.apply(e, ledger.Selected, g.broker.Now())
 	})
 }
 
@@ -53,6 +60,7 @@ func (d *delivery) charge(ctx context.Context, l *letters) error {
 			fresh++
 		}
 	}
+	_, l.charged = d.quota(d.job)
 	granted, err := d.spend(ctx, d.job, fresh)
 	if granted == fresh || err != nil {
 		return err
@@ -70,4 +78,14 @@ func (d *delivery) charge(ctx context.Context, l *letters) error {
 	}
 	l.at, l.messages = l.at[:kept], l.messages[:kept]
 	return nil
+}
+
+// noteCharged keeps letters that miss this round, as over a slow relay, from being counted again in the next.
+func (l *letters) noteCharged(e *ledger.Entry) (changed bool) {
+	for _, at := range l.at {
+		if p := &e.Readers[at]; l.charged && p.State == ledger.Generated && !p.Charged {
+			p.Charged, changed = true, true
+		}
+	}
+	return changed
 }

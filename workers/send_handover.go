@@ -61,7 +61,7 @@ func (d *delivery) handOver(ctx context.Context, c *recheck, began time.Time) er
 		}
 		err := d.insist(finishing, func(e *ledger.Entry) bool {
 			now := d.broker.Now()
-			changed := []bool{previous.settle(e), l.ended.apply(e, ledger.Generated, now), e.Lapse(d.Date, d.terms, now), next.mark(e, l, count, now)}
+			changed := []bool{previous.settle(e), l.ended.apply(e, ledger.Generated, now), e.Lapse(d.Date, d.terms, now), next.mark(e, l, count, now), l.noteCharged(e)}
 			return slices.Contains(changed, true)
 		})
 		marked := d.Mark != nil && d.Mark.Token == next.token

@@ -33,6 +33,42 @@ func TestDailyLimitsHoldAcrossReplicasAndRestarts(t *testing.T) {
 	})
 }
 
+func TestDigestsThatAreGeneratedAgainCountOnceAgainstTheLimit(t *testing.T) {
+	run(t, 500, func(l *loop) {
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { spec.Safety.MaxSendsPerDay = 500 })
+		l.start()
+		l.Until("2027-01-12 06:50")
+		if err := l.Broker().Digests.Purge(l.Context(), ">"); err != nil {
+			t.Fatal(err)
+		}
+		l.Until("2027-01-12 08:00")
+		if day := l.Day("2027-01-12"); day.Sent != 500 || len(l.Asks()) != 1000 {
+			t.Errorf("after %d calls the day shows %+v, want all sent", len(l.Asks()), day)
+		}
+	})
+}
+
+func TestTheBrakeOutlastsTheLedger(t *testing.T) {
+	run(t, 300, func(l *loop) {
+		l.start()
+		l.Until("2027-01-12 08:00")
+		var bounces []map[string]any
+		for _, m := range l.Mails()[:60] {
+			bounces = append(bounces, m.Event("bounce", "type", "bounce"))
+		}
+		l.report(bounces...)
+		l.StopSchedulers()
+		if err := l.Broker().Ledger.Purge(l.Context(), ">"); err != nil {
+			t.Fatal(err)
+		}
+		l.StartScheduler()
+		l.Until("2027-01-13 08:00")
+		if c := l.Condition(v1alpha1.ConditionBraked); c.Reason != "TooManyBounces" || !strings.Contains(c.Message, "lost the ledger") || len(l.Mails()) != 300 {
+			t.Errorf("%d mails have left, and Braked is %+v", len(l.Mails()), c)
+		}
+	})
+}
+
 func TestTheBrakeLatchesUntilAPersonReleasesIt(t *testing.T) {
 	run(t, 2000, func(l *loop) {
 		bounce := func(from, to int) {

@@ -52,6 +52,16 @@ func TestAGracefulRestartOverSMTPLeavesNoneUnknown(t *testing.T) {
 	})
 }
 
+func TestASlowRelayCountsEachReaderOnceAgainstTheDailyLimit(t *testing.T) {
+	run(t, 100, func(r *rig) {
+		r.Provider.Latency = 3 * time.Second // A recheck goes stale before its readers have all had their turn.
+		r.useSMTP(connections)
+		r.edit(func(s *spec) { s.Safety.MaxSendsPerDay = int64(r.Readers) })
+		r.start()
+		r.wantAllSent()
+	})
+}
+
 // relayIsDown ends the open sessions at their next mail, and admits no others.
 func relayIsDown(r *rig) func() {
 	r.relayDown.Store(true)
