@@ -25,6 +25,7 @@ type dependency struct {
 
 	mu       sync.Mutex
 	failures int // Of the first call and the probes since.
+	downAt   time.Time
 	failedAt time.Time
 	probeAt  time.Time
 	probing  bool
@@ -43,9 +44,24 @@ func (d *dependency) call(ctx context.Context, do func() error) error {
 	if err != nil {
 		return err
 	}
+	return d.run(ctx, probe, do)
+}
+
+// try is call for a caller that cannot wait. It reports whether it ran do.
+func (d *dependency) try(ctx context.Context, do func() error) (bool, error) {
+	over, cancel := context.WithCancel(ctx)
+	cancel()
+	probe, err := d.await(over)
+	if err != nil {
+		return false, nil
+	}
+	return true, d.run(ctx, probe, do)
+}
+
+func (d *dependency) run(ctx context.Context, probe bool, do func() error) error {
 	defer d.release(probe)
 	start := time.Now()
-	err = do()
+	err := do()
 	d.worker.metrics.called(d.name, start, err)
 	d.observe(ctx, start, err)
 	return err
@@ -86,6 +102,16 @@ func (d *dependency) down() bool {
 	return d.failures > 0
 }
 
+// downFor returns how long the outage has lasted, or 0.
+func (d *dependency) downFor() time.Duration {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.failures == 0 {
+		return 0
+	}
+	return time.Since(d.downAt)
+}
+
 // observe notes the result of a call that began at start.
 func (d *dependency) observe(ctx context.Context, start time.Time, err error) {
 	if ctx.Err() != nil || errors.Is(err, broker.ErrHeld) {
@@ -113,7 +139,9 @@ func (d *dependency) note(start time.Time, err error) (bool, *broker.Problem) {
 		d.changed.broadcast()
 		return true, nil
 	}
-	d.failures++
+	if d.failures++; d.failures == 1 {
+		d.downAt = now
+	}
 	wait := broker.Backoff(d.failures)
 	if throttled, ok := errors.AsType[*provider.Throttled](err); ok {
 		wait = max(wait, min(throttled.Wait, time.Minute))

@@ -58,7 +58,7 @@ func (w *worker) publishReports(ctx context.Context, queue campaign.Role, report
 func (f *feedback) withReports(work func(context.Context, []report) error) func(context.Context, broker.Event) error {
 	return func(ctx context.Context, event broker.Event) error {
 		var reports []report
-		if err := json.Unmarshal([]byte(event.Data), &reports); err != nil {
+		if err := json.Unmarshal([]byte(event.Data), &reports); err != nil || len(reports) == 0 {
 			return err
 		}
 		if _, err := f.awaitTerms(ctx); err != nil {
@@ -71,7 +71,7 @@ func (f *feedback) withReports(work func(context.Context, []report) error) func(
 func runFeedback(ctx context.Context, w *worker) error {
 	f := &feedback{worker: w, gates: map[string]*statementGate{}}
 	for _, field := range []string{"onSent", "onSkipped", "onOpened", "onClicked", "onUnsubscribed", "onBounced"} {
-		f.gates[field] = &statementGate{dependency: w.dependOn(field, "WriteBackUnavailable")}
+		f.gates[field] = &statementGate{dependency: w.dependOn(field, "WriteBackUnavailable"), rejections: map[batchKey]rejection{}}
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var consumers sync.WaitGroup

@@ -42,7 +42,8 @@ func (f *feedback) serve(ctx context.Context) error {
 	}
 	go func() { _ = server.Serve(netutil.LimitListener(listener, maxPublicConnections)) }() // It ends with Shutdown.
 	for keys := f.dependOn("keys", "SecretInvalid"); ctx.Err() == nil; {
-		_ = keys.call(ctx, f.checkKeys) // The status has it.
+		_ = keys.call(ctx, f.checkKeys)         // The status has it.
+		_, _ = f.broker.State.LastSequence(ctx) // An undo is timed by the broker's clock, which this reads.
 		_ = broker.Sleep(ctx, keysEvery)
 	}
 	finishing, cancel := broker.Finishing(ctx)

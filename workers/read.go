@@ -38,11 +38,27 @@ func (w *worker) read(ctx context.Context, j job, ids []string) (_ []audience.Re
 	return readers.Rows, askedAt, w.suppress(ctx, j.terms, readers.Rows)
 }
 
-// readAround is DB.Read, except that a row on which the query fails, as with a
-// bad cast, ends only its own reader. That takes proof that it works for others.
+// readAround is readApart, and takes proof that the query works for others before it blames a reader.
 func (w *worker) readAround(ctx context.Context, j job, ids []string) (*audience.Readers, error) {
-	all, when := &audience.Readers{}, w.when(j)
-	var rejection error
+	when := w.when(j)
+	all, rejection, err := w.readApart(ctx, when, ids)
+	if err != nil || rejection == nil {
+		return all, err
+	}
+	witness := cmp.Or(w.readable.Load(), &j.IDs[rand.IntN(len(j.IDs))])
+	proof, err := w.rows(ctx, when, []string{*witness})
+	if err != nil || proof.Rows[0].Fields == nil {
+		return nil, rejection
+	}
+	w.Log.Warn("the query fails for some readers", "error", trouble.Scrub(rejection.Error()))
+	all.Columns = proof.Columns
+	return all, nil
+}
+
+// readApart is DB.Read, except that a row on which the query fails, as with a bad cast, is
+// only that reader's Err. rejection is then what the database said of one such row.
+func (w *worker) readApart(ctx context.Context, when audience.When, ids []string) (all *audience.Readers, rejection, err error) {
+	all = &audience.Readers{}
 	var read func(ids []string) error
 	read = func(ids []string) error {
 		some, err := w.rows(ctx, when, ids)
@@ -64,17 +80,8 @@ func (w *worker) readAround(ctx context.Context, j job, ids []string) (*audience
 		}
 		return nil
 	}
-	if err := read(ids); err != nil || rejection == nil {
-		return all, err
-	}
-	witness := cmp.Or(w.readable.Load(), &j.IDs[rand.IntN(len(j.IDs))])
-	proof, err := w.rows(ctx, when, []string{*witness})
-	if err != nil || proof.Rows[0].Fields == nil {
-		return nil, rejection
-	}
-	w.Log.Warn("the query fails for some readers", "error", trouble.Scrub(rejection.Error()))
-	all.Columns = proof.Columns
-	return all, nil
+	err = read(ids)
+	return all, rejection, err
 }
 
 // rejected reports whether a statement failed on a value, and may work for other rows.

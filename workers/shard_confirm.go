@@ -40,7 +40,7 @@ func (s *selector) confirm(ctx context.Context, terms broker.Terms, again bool) 
 		}
 		var readers *audience.Readers
 		err := s.database.call(ctx, func() (err error) {
-			readers, err = s.db.Read(ctx, when, ids)
+			readers, _, err = s.readApart(ctx, when, ids) // A row that cannot be read confirms nothing.
 			return err
 		})
 		for i := 0; i < len(batch) && err == nil; i++ {

@@ -97,6 +97,7 @@ func Run(ctx context.Context, role campaign.Role, opts Options) error {
 	consumer := broker.Consumer{Stage: role, Observe: w.metrics.event, Log: opts.Log}
 	switch role {
 	case campaign.Shard:
+		w.rows = w.db.Screen
 		consumer.Slots, consumer.Handle = shardSlots, (&selector{worker: w}).handle
 	case campaign.Generate:
 		g, err := newGenerator(w)

@@ -36,7 +36,7 @@ type Event struct {
 	Version int           `json:"v"`
 	Date    schedule.Date `json:"date,omitempty"`
 	Shard   int           `json:"shard,omitempty"`
-	// N is the cohort for the shard stage, and the chunk for the others.
+	// N is the cohort for the shard stage, and the chunk for the others. With Confirm, it only tells events apart.
 	N int `json:"n,omitempty"`
 	// CensusSince, in an event without a date, asks for a census no older than this.
 	CensusSince time.Time `json:"censusSince,omitzero"`
@@ -52,7 +52,7 @@ func (e Event) String() string {
 	case e.Data != "":
 		return fmt.Sprintf("data.%.16x", sha256.Sum256([]byte(e.Data)))
 	case e.Confirm:
-		return "confirm"
+		return fmt.Sprintf("confirm.%d", e.N)
 	case e.Date == "":
 		return "census"
 	}
@@ -96,6 +96,18 @@ func (b *Broker) Queue(ctx context.Context, stage campaign.Role) (Queue, error) 
 	}
 	info := consumer.CachedInfo()
 	return Queue{Waiting: int64(info.NumPending), Held: int64(info.NumAckPending)}, nil
+}
+
+// Stored counts all of a stage's events, due or not.
+func (b *Broker) Stored(ctx context.Context, stage campaign.Role) (events int64, err error) {
+	err = b.request(ctx, string(stage), func(ctx context.Context, _ jetstream.Stream) error {
+		fresh, err := b.js.Stream(ctx, b.streamName(string(stage)))
+		if err == nil {
+			events = int64(fresh.CachedInfo().State.Msgs)
+		}
+		return err
+	})
+	return events, err
 }
 
 // Clear drops all of a stage's events.

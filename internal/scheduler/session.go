@@ -167,7 +167,8 @@ func (s *session) fold(ctx context.Context) (*status.Report, error) {
 		}
 	}
 	report := status.Fold(facts)
-	report.WriteBack = s.writeBackStatus()
+	backlog, backlogErr := s.writeBackStatus(ctx)
+	report.WriteBack, err = backlog, errors.Join(err, backlogErr)
 	if !s.opts.SendNow || s.settled() { // Nor may they end a run early.
 		report.Problems = append(report.Problems, aside...)
 	}

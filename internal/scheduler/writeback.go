@@ -29,16 +29,16 @@ func (s *session) sweepOwed(ctx context.Context) error {
 	return together(mends)
 }
 
-func (s *session) writeBackStatus() *v1alpha1.WriteBackStatus {
+func (s *session) writeBackStatus(ctx context.Context) (*v1alpha1.WriteBackStatus, error) {
 	if !s.writesBack() {
-		return nil
+		return nil, nil
 	}
-	queue := s.stages[broker.WriteBack].queue
-	backlog := &v1alpha1.WriteBackStatus{Batches: queue.Waiting + queue.Held}
+	batches, err := s.broker.Stored(ctx, broker.WriteBack) // Those of a failing statement are not due.
+	backlog := &v1alpha1.WriteBackStatus{Batches: batches}
 	for _, day := range s.view.Days {
 		for _, cohort := range day.Cohorts {
 			backlog.Readers += int64(cohort.Counts.Owed)
 		}
 	}
-	return backlog
+	return backlog, err
 }

@@ -131,7 +131,7 @@ func TestThePageInABrowser(t *testing.T) {
 	page.MustElementR("h1", "You are unsubscribed")
 	roll.want(t, "leave true 5m0s")
 	page.MustElementR("button", "Undo").MustClick()
-	page.MustElementR("h1", "still subscribed")
+	page.MustElementR("h1", "request is cancelled")
 	roll.want(t, "leave true 5m0s", "undo true")
 }
 

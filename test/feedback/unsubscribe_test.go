@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/suppress"
 )
 
 func TestUnsubscribing(t *testing.T) {
@@ -24,7 +25,7 @@ func TestUnsubscribing(t *testing.T) {
 		l.visit(multipart, http.MethodPost, "--b\r\nContent-Disposition: form-data; name=\"List-Unsubscribe\"\r\n\r\nOne-Click\r\n--b--\r\n", "You are unsubscribed")
 		l.visit(returns, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
 		time.Sleep(4 * time.Minute)
-		l.visit(undoes, http.MethodPost, "action=undo", "still subscribed")
+		l.visit(undoes, http.MethodPost, "action=undo", "request is cancelled")
 		l.wantRows(`SELECT id FROM users WHERE unsubscribed`, "4 5")
 		l.Exec(`UPDATE users SET unsubscribed = false WHERE id = ?`, returns) // In the team's own settings page.
 		time.Sleep(2 * time.Minute)
@@ -101,5 +102,35 @@ func TestAReaderWhomTheQueryLeavesOutCanReturn(t *testing.T) {
 		l.Exec(`UPDATE users SET unsubscribed = false`)
 		l.Until("2027-01-13 09:00")
 		l.wantCost(2)
+	})
+}
+
+func TestASteadyStreamOfLeaversIsConfirmedAsItComes(t *testing.T) {
+	run(t, 20, func(l *loop) {
+		l.start()
+		l.Until("2027-01-12 09:00")
+		for id := 1; id <= 20; id++ {
+			l.visit(id, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
+			time.Sleep(time.Second)
+		}
+		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "1")); record.Reason != "" || record.At.IsZero() {
+			t.Errorf("the first to leave is not yet left to the database: %+v", record)
+		}
+	})
+}
+
+func TestALeaverWhoseRowTheQueryFailsOnStopsNoCensus(t *testing.T) {
+	run(t, 2, func(l *loop) {
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { // SQLite refuses so large a blob. A census does not read this column.
+			spec.Audience.Query = `SELECT id, name, time_zone, last_active_at, unsubscribed, suspended,
+				iif(length(zeroblob(iif(name = 'poison', 2e9, 1))), email, NULL) AS email FROM users`
+		})
+		l.start()
+		l.Until("2027-01-12 09:00")
+		l.Exec(`UPDATE users SET name = 'poison' WHERE id = 1`)
+		l.visit(1, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
+		l.Add(1, "America/New_York")
+		l.Until("2027-01-12 14:00")
+		l.wantCost(1, 1, 1)
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/suppress"
 )
 
 func TestSendsAndSkipsOutlastABrokenWriteBack(t *testing.T) {
@@ -54,6 +55,86 @@ func TestARejectedRowHoldsUpNoOther(t *testing.T) {
 		if backlog := *l.Status().WriteBack; backlog != (v1alpha1.WriteBackStatus{}) {
 			t.Errorf("the backlog is %+v", backlog)
 		}
+	})
+}
+
+// The triggers stand for a new constraint, which rejects every row as a deleted reader's key does one.
+const (
+	rejectLeavers = `CREATE TRIGGER reject BEFORE UPDATE OF why ON users BEGIN SELECT RAISE(ABORT, 'constraint'); END`
+	rejectHeard   = `CREATE TRIGGER reject BEFORE INSERT ON heard BEGIN SELECT RAISE(ABORT, 'constraint'); END`
+)
+
+func TestSingleRowsOutlastAStatementThatBeginsToRejectAll(t *testing.T) {
+	run(t, 6, func(l *loop) {
+		l.start()
+		l.Until("2027-01-12 09:00")
+		for id := 1; id <= 6; id++ {
+			if id == 4 { // By now each replica has seen it work.
+				l.Exec(rejectLeavers)
+			}
+			l.report(l.last(id).Event("spamreport"))
+		}
+		time.Sleep(5 * time.Minute)
+		if c, backlog := l.Condition(v1alpha1.ConditionStalled), l.Status().WriteBack; !strings.Contains(c.Message, "onUnsubscribed") || backlog.Batches != 3 {
+			t.Errorf("Stalled is %+v, and the backlog %+v", c, backlog)
+		}
+		l.Exec(`DROP TRIGGER reject`)
+		time.Sleep(6 * time.Minute)
+		l.wantRows(`SELECT id FROM users WHERE unsubscribed ORDER BY id`, "1 2 3 4 5 6")
+	})
+}
+
+func TestALoneRejectedRowIsPassedOverOnceAnotherIsTaken(t *testing.T) {
+	run(t, 3, func(l *loop) {
+		l.Exec(strings.Replace(rejectLeavers, "BEGIN", "WHEN new.id = 2 BEGIN", 1))
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { spec.Audience.Query += " WHERE name IS NOT NULL" })
+		l.start()
+		l.Until("2027-01-12 09:00")
+		l.StopWorkers() // One replica, so that it sees each row.
+		l.report(l.last(1).Event("spamreport"))
+		l.visit(2, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
+		l.Exec(`UPDATE users SET name = NULL WHERE id = 2`)
+		time.Sleep(10 * time.Second)
+		l.report(l.last(3).Event("spamreport"))
+		if ready := l.Condition(v1alpha1.ConditionReady); ready.Status != "True" {
+			t.Errorf("Ready is %+v", ready)
+		}
+		time.Sleep(time.Minute)
+		if backlog, ready := *l.Status().WriteBack, l.Condition(v1alpha1.ConditionReady); backlog.Batches > 0 || ready.Status != "True" {
+			t.Errorf("the backlog is %+v and Ready is %+v", backlog, ready)
+		}
+
+		// The query leaves the reader out for a while, but not because the database knows that they left.
+		l.StartWorkers()
+		l.Until("2027-01-12 12:00")
+		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "2")); record.Reason != suppress.Unsubscribed {
+			t.Errorf("after a census, the suppression is %+v", record)
+		}
+	})
+}
+
+func TestASecondOutageOfAStatementLosesNoMoreThanTheFirst(t *testing.T) {
+	run(t, 50, func(l *loop) {
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { spec.Shards = 1 })
+		l.Start()
+		for _, date := range []string{"2027-01-12", "2027-01-13"} {
+			l.Exec(rejectHeard)
+			l.Until(date + " 07:10")
+			l.Exec(`DROP TRIGGER reject`)
+			l.Until(date + " 07:20")
+			l.wantRows(`SELECT count(DISTINCT id) FROM heard WHERE detail LIKE '`+date+`%'`, "50")
+		}
+	})
+}
+
+func TestABrokenStatementHoldsUpNoOther(t *testing.T) {
+	run(t, 1200, func(l *loop) {
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { spec.WriteBack.OnSent = `INSERT INTO nowhere VALUES (:id)` })
+		l.start()
+		l.Until("2027-01-12 08:00")
+		l.visit(1, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
+		time.Sleep(time.Second)
+		l.wantRows(`SELECT id FROM users WHERE unsubscribed`, "1")
 	})
 }
 
