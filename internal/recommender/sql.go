@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/audience"
@@ -64,6 +67,10 @@ func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []strin
 	if s.ids != nil && len(rows) > 0 && !s.ids.hasField(rows[0].JSON) {
 		return nil, trouble.Stall("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
 	}
+	if keyColumn == "" && len(rows) > 0 && namesReaders(rows[0].JSON) {
+		return nil, trouble.Stall("RecommenderInvalid", "%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
+			"add WHERE user_id IN (:ids), or if all are to get the same list, leave that column out or rename it", sqlField)
+	}
 	items := make(map[string][]string, len(ids))
 	for _, row := range rows {
 		if list := items[row.Key]; len(list) < s.keep {
@@ -71,6 +78,10 @@ func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []strin
 		}
 	}
 	return items, nil
+}
+
+func namesReaders(row string) bool {
+	return slices.ContainsFunc(gjson.Get(row, "@keys").Array(), func(name gjson.Result) bool { return strings.EqualFold(name.Str, "user_id") })
 }
 
 func databaseError(ctx context.Context, err error) error {

@@ -107,6 +107,7 @@ func (s site) testMistakes(t *testing.T) {
 	for _, spec := range []v1alpha1.Recommender{
 		sqlSpec(`SELECT * FROM nowhere`, 10),
 		sqlSpec(`SELECT post_id FROM recommendations WHERE user_id IN (:ids)`, 10),
+		sqlSpec(`SELECT user_id, post_id FROM recommendations`, 10),
 		noIDPath,
 	} {
 		if _, err := s.source(t, spec).Recommend(t.Context(), today, s.readers); !slices.Contains([]string{"fault QueryInvalid", "fault RecommenderInvalid"}, kindOf(err)) {
