@@ -105,7 +105,7 @@ func (v *view) bound(bound string) (any, error) {
 	value, ok := v.id.Value(id)
 	if !ok || (v.id.Kind == database.Text && !wasText) {
 		return nil, trouble.Stall(database.QueryInvalid,
-			"%s returns ids of another type than when this date's shards were cut: undo the edit, and make it again as a new campaign", queryField)
+			"%s returns ids of another type than when this date's shards were cut: undo the edit; new ids need a new campaign, started on a later date, since it will not know whom this one has mailed", queryField)
 	}
 	return value, nil
 }

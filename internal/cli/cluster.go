@@ -84,7 +84,7 @@ func (c *cluster) Resource(ctx context.Context) (*v1alpha1.DigestCampaign, error
 		return nil, fmt.Errorf("namespace %q has no campaign %q: pass -n, or list them with kubectl get digestcampaigns -A", c.namespace, c.name)
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("asking the cluster for campaign %q (local files need -f): %w", c.name, err)
 	}
 	dc := &v1alpha1.DigestCampaign{}
 	return dc, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, dc)

@@ -12,11 +12,11 @@ func resendCommand() *cobra.Command {
 	var format output
 	var day date
 	var sure consent
-	var failed, unknown bool
+	var failed, unknown, skipped bool
 	cmd := &cobra.Command{
-		Use:   "resend (NAME | -f FILE --data DIR) --date DATE (--failed | --unknown)",
-		Short: "Try a date's failed or unknown readers again",
-		Long: `Count a date's failed or unknown readers, ask, and put those whose digest has not expired
+		Use:   "resend (NAME | -f FILE --data DIR) --date DATE (--failed | --unknown | --skipped)",
+		Short: "Try a date's failed, unknown or skipped readers again",
+		Long: `Count a date's failed, unknown or skipped readers, ask, and put those whose digest has not expired
 through the pipeline again. They are checked against the database as always.
 An unknown reader may already have the mail, and would then get it twice.
 
@@ -29,6 +29,7 @@ Exits with 3 if you decline, or if all of them have expired.`,
 	sure.addFlag(cmd)
 	cmd.Flags().BoolVar(&failed, "failed", false, "the readers whose mail could not be made, or was refused")
 	cmd.Flags().BoolVar(&unknown, "unknown", false, "the readers whose mail the provider may or may not have")
+	cmd.Flags().BoolVar(&skipped, "skipped", false, "the readers who were skipped, as for having no items; those who have left are skipped again")
 	cobra.CheckErr(cmd.MarkFlagRequired("date"))
 	about(cmd, func(c inspect.Campaign) error {
 		var states []ledger.State
@@ -36,11 +37,14 @@ Exits with 3 if you decline, or if all of them have expired.`,
 		if failed {
 			states = append(states, ledger.Failed)
 		}
+		if skipped {
+			states = append(states, ledger.Skipped)
+		}
 		if unknown {
 			states, warning = append(states, ledger.Unknown), " Unknown readers may get the digest twice."
 		}
 		if states == nil {
-			return misuse("say whom to resend to: --failed, --unknown or both")
+			return misuse("say whom to resend to: --failed, --unknown or --skipped")
 		}
 		r, err := inspect.CountResend(cmd.Context(), c, schedule.Date(day), states)
 		if err != nil {

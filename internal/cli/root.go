@@ -34,7 +34,11 @@ func no(format string, args ...any) error { return exit{fmt.Errorf(format, args.
 
 // Main runs the command that the process was given, and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	stops := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // A closed terminal, unless under nohup.
+		stops = append(stops, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), stops...)
 	defer stop()
 	context.AfterFunc(ctx, stop) // The first signal asks; the second kills.
 

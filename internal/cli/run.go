@@ -3,12 +3,15 @@ package cli
 import (
 	"errors"
 	"log/slog"
+	"reflect"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/manifest"
+	"daybreak.email/daybreak/internal/status"
 )
 
 func runCommand() *cobra.Command {
@@ -33,12 +36,19 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 				return err
 			}
 			opts.Config, opts.Secrets = bundle.Config, bundle.Secrets
+			first := &v1alpha1.DigestCampaignStatus{}
+			opts.Watch = func(st *v1alpha1.DigestCampaignStatus) bool {
+				if first.Ledger == nil { // It is not read yet.
+					first = st
+				}
+				return true
+			}
 			last, err := runWatched(cmd, opts)
 			if last == nil {
 				return err
 			}
-			if opts.SendNow && err == nil && len(last.Days) == 0 {
-				cmd.PrintErrln("Nothing was sent: the query returned no reader, or spec.schedule.days leaves out today.")
+			if opts.SendNow && err == nil {
+				err = judge(cmd, &opts.Config.Spec, first.Days, last.Days)
 			}
 			return errors.Join(err, format.print(cmd.OutOrStdout(), last, func(p *printer) { p.status(last) }))
 		},
@@ -51,6 +61,26 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 	format.addFlag(cmd)
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("filename"), cmd.MarkFlagRequired("data"), flags.MarkHidden("chunk-size")))
 	return cmd
+}
+
+// judge tells a person, or a cron job, what the status of a run that sent now may not make plain.
+func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before, after []v1alpha1.Day) error {
+	if len(after) == 0 {
+		cmd.PrintErrln("Nothing was sent: the query returned no reader, or spec.schedule.days leaves out today.")
+	}
+	sent, spoilt := false, false
+	for _, day := range after {
+		if !slices.ContainsFunc(before, func(was v1alpha1.Day) bool { return reflect.DeepEqual(was, day) }) {
+			sent, spoilt = sent || day.Sent > 0, spoilt || day.Failed > 0 || status.EmptyDay(spec, &day) != ""
+		}
+	}
+	if sent && spec.Unsubscribe.Builtin != nil && spec.Mode != v1alpha1.ModeShadow {
+		cmd.PrintErrln("The mail's unsubscribe links work only while daybreak run is running: start it now, without --send-now.")
+	}
+	if spoilt && !sent {
+		return no("nobody got the digest: the status says why, and after the fix daybreak resend tries them again")
+	}
+	return nil
 }
 
 // runWatched is local.Run with its progress and its warnings on standard error.

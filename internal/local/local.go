@@ -68,6 +68,9 @@ func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, err
 		return nil, err
 	}
 	defer server.Close()
+	if err := server.claim(opts.Config); err != nil {
+		return nil, err
+	}
 	if listener, err := server.share(); err != nil { // Mail matters more than questions.
 		opts.Log.Warn("other commands cannot reach this run", "error", err)
 	} else {
@@ -174,12 +177,18 @@ func (r *runtime) work(ctx context.Context) error {
 			startWorkers()
 		}
 		status.Write(&r.status, 1, report)
-		if (r.Watch != nil && !r.Watch(r.status.DeepCopy())) || report.Settled {
+		if r.Watch != nil && !r.Watch(r.status.DeepCopy()) {
 			return nil
 		}
-		hopeless := func(p status.Problem) bool { return p.Stalled || (waited && !report.Checked) }
+		unwritten := report.Settled && report.WriteBack != nil && *report.WriteBack != v1alpha1.WriteBackStatus{}
+		hopeless := func(p status.Problem) bool {
+			return unwritten || (p.Stalled && !report.Settled) || (waited && !report.Checked)
+		}
 		if i := slices.IndexFunc(report.Problems, hopeless); r.SendNow && i >= 0 {
 			return fmt.Errorf("%s (no mail is lost: run it again to send the rest)", report.Problems[i].Message)
+		}
+		if report.Settled {
+			return nil
 		}
 	}
 }

@@ -22,7 +22,7 @@ type Server struct {
 }
 
 // ErrInUse means that another process has the data directory.
-var ErrInUse = errors.New("another daybreak is using it: stop that one, or pass another --data")
+var ErrInUse = errors.New("another daybreak is using it: stop that one first")
 
 // OpenServer starts the broker of a data directory, which it creates if need be.
 func OpenServer(dir string) (*Server, error) {

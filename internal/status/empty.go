@@ -15,9 +15,9 @@ const (
 	fairEmpty = 100
 )
 
-// emptyDay returns a message if a service has had items for none of a day's readers. That is how a
+// EmptyDay returns a message if a service has had items for none of a day's readers. That is how a
 // mistyped URL looks, since 404 means "nothing for this reader". A query may well find nothing new.
-func emptyDay(spec *v1alpha1.DigestCampaignSpec, d *v1alpha1.Day) string {
+func EmptyDay(spec *v1alpha1.DigestCampaignSpec, d *v1alpha1.Day) string {
 	empty := d.Skipped[ledger.ReasonNoItems]
 	if spec.Recommender.HTTP == nil || d.Generated > 0 || empty == 0 || (d.Phase != v1alpha1.PhaseComplete && empty < fairEmpty) {
 		return ""

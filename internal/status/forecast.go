@@ -37,7 +37,7 @@ func OnSchedule(f *Facts) metav1.Condition {
 		return unknown(kind, "AwaitingCensus", "the audience has not been counted yet")
 	}
 	for _, day := range Days(f) {
-		if message := emptyDay(f.Spec, &day); message != "" && day.Phase != v1alpha1.PhaseComplete {
+		if message := EmptyDay(f.Spec, &day); message != "" && day.Phase != v1alpha1.PhaseComplete {
 			return condition(kind, false, reasonNoItems, message)
 		}
 	}

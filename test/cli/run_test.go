@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"os"
+	"regexp"
+	"syscall"
+	"testing"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+)
+
+func TestARenamedCampaignMailsNobodyAgain(t *testing.T) {
+	w := newWorld(t, 3)
+	w.run(0, "run", "--send-now")
+	text, err := os.ReadFile(w.manifest)
+	must(t, err)
+	write(t, w.manifest, regexp.MustCompile(`(?m)^  name: `+w.bundle().Config.Name+`$`).ReplaceAllString(string(text), "  name: renamed"))
+	w.run(1, "run", "--send-now").says("holds the ledger of campaign", "renamed")
+	if len(w.received()) != 3 {
+		t.Errorf("the provider has %d mails", len(w.received()))
+	}
+}
+
+func TestADayThatAWrongURLSkippedCanBeSentAfterAll(t *testing.T) {
+	w := newWorld(t, 4)
+	w.setup.PerReader = true
+	healthy := w.setup
+	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.HTTP.URL += "/nowhere" })
+	w.run(3, "run", "--send-now").says("nobody got the digest", "items for nobody")
+
+	w.setup = healthy
+	w.save()
+	w.sql(`UPDATE users SET unsubscribed = true WHERE id = 4`)
+	w.run(0, "resend", "--date", w.today, "--skipped", "--yes").says("queued 4 readers")
+	w.run(0, "run", "--send-now")
+	if len(w.received()) != 3 || w.mailsTo(4) != 0 {
+		t.Errorf("the provider has %d mails, %d of them to the reader who left", len(w.received()), w.mailsTo(4))
+	}
+}
+
+func TestSendingNowFailsIfItsWriteBackIsLeft(t *testing.T) {
+	w := newWorld(t, 3)
+	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
+		s.WriteBack = &v1alpha1.WriteBack{URLSecretRef: s.Audience.URLSecretRef, OnSent: "INSERT INTO sent VALUES (:id)"}
+	})
+	w.run(1, "run", "--send-now").says("spec.writeBack.onSent")
+	w.sql(`CREATE TABLE sent (id integer)`)
+	w.run(0, "run", "--send-now")
+	var rows int
+	must(t, w.db.DB.QueryRow(`SELECT count(DISTINCT id) FROM sent`).Scan(&rows))
+	if rows != 3 || len(w.received()) != 3 {
+		t.Errorf("there are %d rows for %d mails", rows, len(w.received()))
+	}
+}
+
+func TestAClosedTerminalStopsARunGracefully(t *testing.T) {
+	_, run := slowRun(t)
+	must(t, run.cmd.Process.Signal(syscall.SIGHUP))
+	run.wait(1).says("run it again")
+}
