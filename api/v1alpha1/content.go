@@ -171,7 +171,7 @@ type Address struct {
 
 	// The address alone, without a name or angle brackets.
 	// +kubebuilder:validation:MaxLength=254
-	// +kubebuilder:validation:Pattern=`^[^@\s<>]+@[^@\s<>]+$`
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[^@[:space:]<>]+@[^@[:space:]<>]+$')",message="must be an address alone: put the display name in name"
 	Email string `json:"email"`
 }
 

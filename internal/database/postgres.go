@@ -24,6 +24,9 @@ func openPostgres(rest string) (engine, error) {
 	if err := checkAuthority(rest); err != nil {
 		return nil, err
 	}
+	if authority, _, _ := strings.Cut(rest[len("//"):], "/"); strings.Count(authority, "@") > 1 { // The driver would look up the password's end as a host.
+		return nil, errURLSyntax
+	}
 	config, err := pgxpool.ParseConfig("postgres:" + rest)
 	if unreadable, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, errors.New("a file that it names cannot be read: " + unreadable.Error())

@@ -1,4 +1,4 @@
-// Package outbound owns how HTTP clients reach the services outside.
+// Package outbound owns how clients reach the services outside.
 package outbound
 
 import (

@@ -250,8 +250,11 @@ spec:
                       email:
                         description: The address alone, without a name or angle brackets.
                         maxLength: 254
-                        pattern: ^[^@\s<>]+@[^@\s<>]+$
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'must be an address alone: put the display name
+                            in name'
+                          rule: self.matches('^[^@[:space:]<>]+@[^@[:space:]<>]+$')
                       name:
                         description: The display name.
                         maxLength: 256
@@ -271,8 +274,11 @@ spec:
                       email:
                         description: The address alone, without a name or angle brackets.
                         maxLength: 254
-                        pattern: ^[^@\s<>]+@[^@\s<>]+$
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'must be an address alone: put the display name
+                            in name'
+                          rule: self.matches('^[^@[:space:]<>]+@[^@[:space:]<>]+$')
                       name:
                         description: The display name.
                         maxLength: 256
