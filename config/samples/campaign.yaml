@@ -15,6 +15,7 @@ spec:
     sendPerSecond: 1000
   audience:
     urlSecretRef: {name: app-db, key: url}
+    # This is PostgreSQL. MySQL's greatest() is NULL if either time is: see docs/audience.md.
     query: |
       SELECT id, email, time_zone, name, unsubscribe_token,
              greatest(last_visit_at, last_open_at) AS last_active_at,

@@ -35,10 +35,10 @@ func TestCadenceParametersNeedNoCasts(t *testing.T) {
 		f.table("cadence", "id int, weekday int, last_on date, last_digest_at timestamp",
 			"VALUES (1, 2, '2027-01-11', '2027-01-05 13:00:00'), (2, 3, '2027-01-12', '2027-01-05 12:59:59')")
 		for due, want := range map[string]string{
-			"last_digest_at < " + f.pick(":target_at - interval '7 days'", ":target_at - INTERVAL 7 DAY", "datetime(:target_at, '-7 days')"): "[2]",
-			"weekday = " + f.pick("extract(dow from :local_date)", "dayofweek(:local_date) - 1", "strftime('%w', :local_date)"):              "[1]",
-			"last_on < :local_date AND :LOCAL_DATE > last_on AND last_digest_at < :target_at":                                                "[1]",
-			"last_on = " + f.pick(":local_date::date - 1", ":local_date - INTERVAL 1 DAY", "date(:local_date, '-1 day')"):                    "[1]",
+			"last_digest_at < " + f.pick(":target_at - interval '7 days'", ":target_at - INTERVAL 7 DAY", "datetime(:target_at, '-7 days')"):     "[2]",
+			"weekday = " + f.pick("extract(dow from :local_date)", "dayofweek(:local_date) - 1", "CAST(strftime('%w', :local_date) AS INTEGER)"): "[1]",
+			"last_on < :local_date AND :LOCAL_DATE > last_on AND last_digest_at < :target_at":                                                    "[1]",
+			"last_on = " + f.pick(":local_date::date - 1", ":local_date - INTERVAL 1 DAY", "date(:local_date, '-1 day')"):                        "[1]",
 		} {
 			db := f.open("SELECT id, " + due + " AS due, " + others + " FROM cadence")
 			f.equal(due, []any{db.Dated(), f.selected(db, Range{}, utc, 10), f.census(db, 1).Counts[0].Filtered, f.read(db, "1")[0].Skip}, "[true "+want+" map[notDue:1] ]")

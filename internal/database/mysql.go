@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"net"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,6 +15,8 @@ import (
 )
 
 type mysqlEngine struct{ *standard }
+
+var utf8Collation = regexp.MustCompile(`^utf8mb4_\w+$`)
 
 func openMySQL(rest string, access Access) (engine, error) {
 	u, params, err := parseServerURL(rest)
@@ -31,6 +34,11 @@ func openMySQL(rest string, access Access) (engine, error) {
 	config.RejectReadOnly = access == ReadWrite // Leave a primary that has become a replica.
 	config.Params = map[string]string{"time_zone": "'+00:00'"}
 	if err := configureTLS(config, u.Hostname(), params); err != nil {
+		return nil, err
+	}
+	// The driver's own collation cannot be compared with that of tables made under the server's.
+	collation := utf8Collation.FindString(params.Get("collation"))
+	if err := config.Apply(mysql.Charset("utf8mb4", collation)); err != nil {
 		return nil, err
 	}
 	connector, err := mysql.NewConnector(config)
@@ -117,13 +125,15 @@ func (mysqlEngine) classify(err error) string {
 		return ""
 	case 1044, 1045, 1049, 1130, 1251, 1698, 1820, 1862, 3118, 3159:
 		return Refused
+	case 1242, 1265, 1366, 1644, 3819: // A subquery's second row, a value that does not fit, a trigger's SIGNAL, a CHECK.
+		return ValueRejected
 	case 1792:
 		return writeRefused
 	}
 	switch class := string(failure.SQLState[:2]); {
 	case class == "08" || failure.Number >= 9000: // The network, or a proxy.
 		return ""
-	case class == "22" || failure.Number == 1366 || class == "23" && failure.Number != 1052: // 1052 is an ambiguous column.
+	case class == "22" || class == "23" && failure.Number != 1052: // 1052 is an ambiguous column.
 		return ValueRejected
 	}
 	return QueryInvalid

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"regexp"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -47,7 +49,8 @@ func openPostgres(rest string) (engine, error) {
 	session["timezone"] = cmp.Or(session["TimeZone"], session["timezone"], "UTC")
 	session["datestyle"], session["client_encoding"] = "ISO", "UTF8"
 	if schema := session["schema"]; schema != "" && schema != "public" { // Prisma's.
-		session["search_path"] = schema
+		// Without public, an extension's operators are hidden, and citext compares as text but sorts as citext.
+		session["search_path"] = pgx.Identifier{schema}.Sanitize() + ", public"
 	}
 	for _, name := range append([]string{"TimeZone", "schema"}, frameworkParams...) {
 		delete(session, name)
@@ -105,6 +108,9 @@ func (p postgres) transact(ctx context.Context, begin string, statements []bound
 	return cmp.Or(err, results.Close())
 }
 
+// poolerRefusal matches what a person must mend. PgBouncer gives that the same code as an outage.
+var poolerRefusal = regexp.MustCompile(`authentication failed|no such (database|user)|unsupported startup parameter`)
+
 // classify goes by the classes of SQLSTATE, in appendix A of PostgreSQL's manual.
 func (postgres) classify(err error) string {
 	if _, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
@@ -119,13 +125,15 @@ func (postgres) classify(err error) string {
 		return ""
 	}
 	switch class := failure.Code[:2]; {
+	case connecting && failure.Code == "08P01" && poolerRefusal.MatchString(failure.Message):
+		return Refused
 	case strings.Contains("08 40 53 57 58 72 XX", class), failure.Code == "55P03":
 		return ""
 	case connecting:
 		return Refused
 	case failure.Code == "25006":
 		return writeRefused
-	case class == "22" || class == "23":
+	case class == "21" || class == "22" || class == "23" || failure.Code == "P0001": // The last is a trigger's RAISE.
 		return ValueRejected
 	}
 	return QueryInvalid

@@ -32,6 +32,7 @@ var postgresTypes = map[uint32]Column{
 	pgtype.TimestamptzOID: {Type: "timestamptz", Kind: Time},
 	pgtype.JSONOID:        {Type: "json", Kind: JSON},
 	pgtype.JSONBOID:       {Type: "jsonb", Kind: JSON},
+	pgtype.BitOID:         {Type: "bit"},
 	pgtype.TimeOID:        {Type: "time"},
 	pgtype.IntervalOID:    {Type: "interval"},
 }

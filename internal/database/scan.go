@@ -67,7 +67,7 @@ func scan(dialect Dialect, sql string) (*Statement, error) {
 			continue
 		}
 		text.WriteString(token)
-		if last := token[len(token)-1]; last == '\'' || token[0] == '$' {
+		if last := token[len(token)-1]; last == '\'' || token[0] == '$' || dialect == MySQL && token[0] == '"' {
 			token = "''"
 		}
 		outline.WriteString(token)
@@ -102,10 +102,10 @@ func tokenLength(dialect Dialect, sql string) (int, error) {
 	return len(token), nil
 }
 
-// isComment is false for optimizer hints, which must reach the server.
+// isComment is false for optimizer hints and MySQL's executable comments, which must reach the server.
 func isComment(dialect Dialect, token string) bool {
 	return strings.HasPrefix(token, "--") || dialect == MySQL && token[0] == '#' ||
-		strings.HasPrefix(token, "/*") && token[2] != '+'
+		strings.HasPrefix(token, "/*") && token[2] != '+' && (dialect != MySQL || token[2] != '!')
 }
 
 // isPositional knows that ? is an operator in PostgreSQL, and @ starts a variable in MySQL.

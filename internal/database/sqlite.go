@@ -107,6 +107,9 @@ func (sqliteEngine) classify(err error) string {
 	case codes.SQLITE_CONSTRAINT, codes.SQLITE_MISMATCH, codes.SQLITE_TOOBIG:
 		return ValueRejected
 	case codes.SQLITE_ERROR, codes.SQLITE_RANGE:
+		if strings.Contains(err.Error(), "malformed JSON") {
+			return ValueRejected
+		}
 		return QueryInvalid
 	}
 	return ""

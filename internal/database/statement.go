@@ -22,6 +22,8 @@ type Statement struct {
 var (
 	reads = regexp.MustCompile(`^[\s(]*(SELECT|WITH|VALUES|TABLE)\b`)
 	into  = regexp.MustCompile(`[^.\w:]INTO\b`)
+	// hashComment is far likelier to be MySQL's comment than PostgreSQL's XOR, which has no two words after it.
+	hashComment = regexp.MustCompile(`(?m)^\s*#[^>-]|\s# ?\pL+ +[\pL:]`)
 )
 
 // Parse reads one statement as a person typed it. Comments and a trailing
@@ -47,7 +49,11 @@ func ParseQuery(dialect Dialect, field, sql string) (*Statement, error) {
 // Mentions reports whether sql has one of the parameters, in the first dialect
 // that can read it. It is for use before the database is known.
 func Mentions(sql string, names ...string) bool {
-	for _, dialect := range []Dialect{Postgres, MySQL, SQLite} {
+	dialects := []Dialect{Postgres, MySQL, SQLite}
+	if hashComment.MatchString(sql) {
+		dialects = []Dialect{MySQL, Postgres, SQLite}
+	}
+	for _, dialect := range dialects {
 		if s, err := Parse(dialect, "", sql); err == nil {
 			return s.Uses(names...)
 		}

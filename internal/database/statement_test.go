@@ -26,6 +26,18 @@ func TestBindKeepsValuesOutOfTheSQL(t *testing.T) {
 	}
 }
 
+func TestMentionsSeesThroughEachDialectsComments(t *testing.T) {
+	for sql, want := range map[string]bool{
+		"SELECT id # the reader's picks\nFROM p WHERE uid IN (:ids) # that aren't read": true,
+		"SELECT id FROM p # not :ids":                                      false,
+		"SELECT a # 1, b #>> '{c}' FROM p WHERE uid IN (:ids) -- isn't it": true,
+	} {
+		if got := Mentions(sql, "ids"); got != want {
+			t.Errorf("%q gives %t", sql, got)
+		}
+	}
+}
+
 func TestMySQLListsHaveFewLengths(t *testing.T) {
 	lengths := map[int]bool{}
 	for n := 1; n <= 8192; n += 1 + n/100 {

@@ -53,8 +53,8 @@ func parseServerURL(rest string) (*url.URL, url.Values, error) {
 }
 
 // frameworkParams are what Rails, Prisma and Go programs keep in their URLs
-// for their own pools and decoders. They mean nothing here.
+// for their own pools and decoders. The driver is not told of them.
 var frameworkParams = []string{
-	"pool", "pool_timeout", "connection_limit", "pgbouncer", "prepared_statements", "statement_cache_size",
+	"pool", "pool_timeout", "socket_timeout", "connection_limit", "pgbouncer", "prepared_statements", "statement_cache_size",
 	"reconnect", "encoding", "charset", "collation", "parseTime", "loc",
 }
