@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// sendSlice is the most of the rate limit that one round uses, so that no second sees much more than its share.
+	// sendSlice is how much of the rate limit one round usually takes, so that no second sees much more than its share.
 	sendSlice = 100 * time.Millisecond
 	// roundLasts is how long the calls of one round may be expected to take, if it is more than a batch.
 	// A round holds all its readers meanwhile, so with maxSending this allows 9,600 mails a second or more.
@@ -121,7 +121,7 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 	if outage() {
 		return nil
 	}
-	slot, err := d.takeSlot(ctx, d.terms, len(waiting), sendSlice)
+	slot, err := d.takeSlot(ctx, d.terms, len(waiting), d.slice())
 	if err != nil || outage() || !d.valve.pass() {
 		return err
 	}
@@ -160,6 +160,12 @@ func (d *delivery) nextLetters(ctx context.Context, c *recheck, into *batch) (*l
 		return &letters{}, err
 	}
 	return l, nil
+}
+
+// slice returns how much of the rate limit a round takes. Where few calls may run at
+// once and each is slow, as over SMTP, sendSlice for each would not reach the limit.
+func (d *delivery) slice() time.Duration {
+	return min(max(sendSlice, d.valve.spacing()*3/2), time.Second)
 }
 
 // roundSize returns how many readers to recheck together. A quick provider gets

@@ -130,6 +130,10 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 			d.regenerate = true
 			continue
 		}
+		if reply.Err != nil { // From itemQuery.
+			l.ended[at], renderErr = fail(reply.Err), reply.Err
+			continue
+		}
 		if v, lacking := d.lacking(len(reply.Items)); lacking {
 			l.ended[at] = v
 			continue
@@ -140,14 +144,14 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 			l.ended[at], renderErr = fail(err), err
 			continue
 		}
-		message.To, message.Ref = address, ref
+		message.To, message.Ref, message.Deferred = address, ref, d.Readers[at].Tries > 0
 		if d.keepItems {
 			l.items[at] = itemIDs(reply.Items[:message.Items], len(d.IDs))
 		}
 		l.messages, l.at = append(l.messages, message), append(l.at, at)
 	}
 	if renderErr != nil {
-		d.Log.Warn("a digest could not be rendered", "chunk", d.Key.String(), "error", trouble.Scrub(renderErr.Error()))
+		d.Log.Warn("a digest could not be made", "chunk", d.Key.String(), "error", trouble.Scrub(renderErr.Error()))
 	}
 	clear(c.readers[:done]) // Every row that is kept costs each garbage collection.
 	c.waiting, c.readers, c.replies = c.waiting[done:], c.readers[done:], c.replies[done:]

@@ -22,6 +22,8 @@ type Message struct {
 	Ref string
 	// Items is how many of the reader's items the mail shows: the last may have been dropped to fit.
 	Items int
+	// Deferred is true if the provider has put this mail off before, while it was taking others.
+	Deferred bool
 }
 
 // Header is one header field.

@@ -87,7 +87,8 @@ func TestOneBadAddressFailsOnlyItsReader(t *testing.T) {
 		messages[37].To = unwanted
 		want := slices.Repeat([]provider.Result{{Outcome: provider.Sent}}, 100)
 		want[37] = provider.Result{Outcome: provider.Failed, Reason: "addressRejected"}
-		if results, err := s.Send(t.Context(), messages); err != nil || !slices.Equal(results, want) {
+		results, err := s.Send(t.Context(), messages)
+		if results[37].Said = ""; err != nil || !slices.Equal(results, want) {
 			t.Errorf("Send = %v, %v", results, err)
 		}
 		s.expectDelivered(t, 99)

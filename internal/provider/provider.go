@@ -49,6 +49,8 @@ type Result struct {
 	Outcome Outcome
 	// Reason explains Failed and Unknown in one of a few fixed camelCase words.
 	Reason string
+	// Said is the provider's own words for Failed, if any, scrubbed for a log.
+	Said string
 }
 
 // Throttled is the outage of a provider that said when to come back.

@@ -50,6 +50,18 @@ func TestAURLThatIsNotFoundForAnyoneIsLoud(t *testing.T) {
 	})
 }
 
+func TestItemsThatAreTooLargeOnceFilledInFailTheirReader(t *testing.T) {
+	eachWay(t, 2, func(r *rig.Rig) {
+		r.Exec(`CREATE TABLE posts AS SELECT 1 AS id, 'Short' AS title UNION SELECT 2, hex(zeroblob(150000))`)
+		r.Edit(func(s *spec) {
+			s.Recommender.ItemQuery = &v1alpha1.ItemQuery{Query: "SELECT * FROM posts WHERE id IN (:ids)"}
+		})
+		r.Recommend = func(id int) (int, string) { return http.StatusOK, fmt.Sprintf(`{"items":[%d]}`, id) }
+		deliver(r)
+		wantDay(r, 1, nil, counts{"replyTooLarge": 1})
+	})
+}
+
 func TestOneBadReplyFailsAlone(t *testing.T) {
 	huge := `{"items":[{"title":"` + strings.Repeat("x", 5<<20) + `"}]}`
 	for name, c := range map[string]struct {

@@ -15,14 +15,17 @@ const (
 	wordBytes = 39
 )
 
-// appendHeader appends a field that reads back as exactly value, whatever that holds.
+// appendHeader appends a field that reads back as value, whatever that holds.
 func appendHeader(b []byte, name, value string) []byte {
 	b = append(append(b, name...), ": "...)
-	switch {
+	switch bracket := strings.LastIndexByte(value, '<'); {
 	case strings.EqualFold(name, "List-Unsubscribe"):
 		b = appendURLs(b, value)
 	case isPlain(value):
 		b = append(b, value...)
+	case (strings.EqualFold(name, "List-Id") || strings.EqualFold(name, "Sender")) && bracket > 0 && isPlain(value[bracket:]):
+		// RFC 2047 allows no encoded word in the brackets.
+		b = append(appendWords(b, strings.TrimSpace(value[:bracket])), "\r\n "+value[bracket:]...)
 	default:
 		b = appendWords(b, value)
 	}

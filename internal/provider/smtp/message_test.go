@@ -84,3 +84,10 @@ func FuzzPrintable(f *testing.F) {
 		}
 	})
 }
+
+func TestAListsIDStaysReadableBesideANameInAnyScript(t *testing.T) {
+	const want = "List-Id: =?utf-8?b?UsOpc3Vtw6k=?=\r\n <digest.example.com>\r\n"
+	if got := string(appendHeader(nil, "List-Id", "Résumé <digest.example.com>")); got != want {
+		t.Errorf("got %q", got)
+	}
+}

@@ -39,12 +39,11 @@ type verdict struct {
 	provider.Result
 	// err is why the relay as a whole is not taking mail.
 	err error
-	// suspicion is the Fault that this refusal is, if everyone else gets it too.
+	// suspicion is the Fault that the words of this reply suggest, unless other mail is taken.
 	suspicion error
-	// deferral is the outage that this 4xx is, if everyone else gets one too.
+	// refusal is the Fault that this 5xx is, and deferral the outage that this 4xx is, if everyone else gets one too.
+	refusal  error
 	deferral error
-	// throttled means that the deferral blames the client's pace.
-	throttled bool
 	// unopened means that the session ended or refused to go on before any of the message was written.
 	unopened bool
 }
@@ -59,10 +58,11 @@ func failed(reason string) verdict {
 var aboutSender = regexp.MustCompile(`(?i)^530 |^... [45]\.1\.[78] |` +
 	`relay(ing)?( access)?( is)? (denied|not (permitted|allowed)|prohibited)|(unable to|not( permitted to| allowed to)?) relay|` +
 	`authentication (is )?required|not authenticated|(sender( address)?|client host|helo command) rejected|` +
-	`sender verify failed|not verified|verified sender|SendAsDenied|(sending|relay) (limit|quota)`)
+	`sender verify failed|not verified|verified sender|SendAsDenied|(sending|relay) (limit|quota)|` +
+	`5\.7\.1 .*access denied|not authorized to|SubmissionQuota|sending (is )?paused`)
 
-// aboutPace matches a 4xx that asks the client to send less. Its code is that of a greylisted recipient.
-var aboutPace = regexp.MustCompile(`too (many|much|fast)|rate.?limit|throttl|slow down`)
+// aboutMailbox matches RFC 3463's codes for the address and the mailbox, and the usual words of relays that give none.
+var aboutMailbox = regexp.MustCompile(`^[45]\.[12]\.|no such (user|mailbox)|user unknown|unknown (user|recipient)|does not exist|mailbox`)
 
 // refused is the verdict on a message that certainly was not taken.
 func (c *conn) refused(at step, err error, to string) verdict {
@@ -75,21 +75,22 @@ func (c *conn) refused(at step, err error, to string) verdict {
 	// The reader's address is often quoted, and may spell anything.
 	text := strings.ReplaceAll(strings.ToLower(reply.Msg), strings.ToLower(to), "")
 	var v verdict
+	mailbox := aboutMailbox.MatchString(text)
 	switch {
+	case reply.Code < 500 && mailbox:
 	case reply.Code < 500:
-		// RFC 3463: 4.1 and 4.2 are about the mailbox, and 4.3 is about the mail system.
-		mailbox := strings.HasPrefix(text, "4.1.") || strings.HasPrefix(text, "4.2.")
-		if at == stepData && !mailbox || strings.HasPrefix(text, "4.3.") {
-			v.err = c.sessionError(at, err)
-		} else if !mailbox {
-			v.deferral, v.throttled = c.sessionError(at, err), aboutPace.MatchString(text)
-		}
+		v.deferral = c.sessionError(at, err)
 	case at == stepRcpt:
 		v = failed(provider.ReasonAddressRejected)
 	case strings.HasPrefix(text, "5.3.4") || strings.HasPrefix(text, "5.2.3"):
 		v = failed(provider.ReasonTooLarge)
 	default:
 		v = failed(provider.ReasonMessageRejected)
+	}
+	if v.Outcome == provider.Failed {
+		if v.Said = c.words(err); !mailbox {
+			v.refusal = c.fault(at, err)
+		}
 	}
 	if aboutSender.MatchString(fmt.Sprintf("%d %s", reply.Code, text)) {
 		v.suspicion = c.fault(at, err)

@@ -17,9 +17,7 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		{"MAIL", "530 5.7.0 Authentication required", "notTaken ProviderDenied"},
 		{"MAIL", "", "notTaken outage"},
 		{"RCPT", "251 Will forward", "sent"},
-		{"RCPT", "450 4.7.1 Greylisted", "notTaken"},
-		{"RCPT", "450 4.7.1 Error: too many recipients from 192.0.2.1", "notTaken outage"},
-		{"RCPT", "451 Rate limit exceeded", "notTaken outage"},
+		{"RCPT", "450 4.7.1 Greylisted", "notTaken outage"}, // No mail has been taken yet.
 		{"RCPT", "450 4.2.1 This user is getting too much mail", "notTaken"},
 		{"RCPT", "452 4.2.2 Mailbox full", "notTaken"},
 		{"RCPT", "452 4.3.1 Insufficient system storage", "notTaken outage"},
@@ -30,6 +28,10 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		{"RCPT", "550 relay not permitted", "notTaken ProviderDenied"},
 		{"RCPT", "550 5.7.1 Unable to relay", "notTaken ProviderDenied"},
 		{"RCPT", "553 5.7.1 <digest@example.com>: Sender address rejected: not owned by user", "notTaken ProviderDenied"},
+		{"RCPT", "554 5.7.1 <ann@example.com>: Recipient address rejected: Access denied", "notTaken ProviderDenied"},
+		{"RCPT", "550 5.4.1 Recipient address rejected: Access denied", "failed:addressRejected"},
+		{".", "554 Access denied: User is not authorized to perform ses:SendRawEmail", "notTaken ProviderDenied"},
+		{".", "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException", "notTaken ProviderDenied"},
 		{"DATA", "451 Try later", "notTaken outage"},
 		{"DATA", "554 No", "failed:messageRejected"},
 		{"DATA", "250 Out of turn", "notTaken outage"},
@@ -83,17 +85,56 @@ func TestAQuotedAddressCannotPassForTheRelaysWords(t *testing.T) {
 	}
 }
 
-func TestDeferringEveryoneIsAnOutage(t *testing.T) {
-	address, _ := script{"RCPT": "450 4.7.1 Try again later"}.serve(t)
-	if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 2), nil), to("ann", "bob")); got != "notTaken notTaken outage" {
-		t.Error(got)
+func TestDeferringOneNewReaderAfterAnotherIsAnOutage(t *testing.T) {
+	address, _ := script{"RCPT TO:<far": "451 4.3.0 Temporary lookup failure"}.serve(t)
+	p := open(t, config(address, v1alpha1.TLSNone, 4), nil)
+	for i, c := range []struct {
+		names []string
+		again bool
+		want  string
+	}{
+		{[]string{"far1"}, true, "notTaken"},
+		{[]string{"far2", "ann"}, false, "notTaken sent"},
+		{[]string{"far3", "far4"}, false, "notTaken notTaken"},
+		{[]string{"far3", "far4"}, true, "notTaken notTaken"},
+		{[]string{"far5"}, false, "notTaken outage"},
+		{[]string{"bob"}, false, "sent"},
+		{[]string{"far5"}, false, "notTaken"},
+	} {
+		messages := to(c.names...)
+		for _, m := range messages {
+			m.Deferred = c.again
+		}
+		if got := outcome(t, p, messages); got != c.want {
+			t.Errorf("call %d: got %q, want %q", i, got, c.want)
+		}
 	}
 }
 
-func TestAThrottledRecipientIsNoOutageWhileOthersGetThrough(t *testing.T) {
-	address, _ := script{"RCPT TO:<ann": "450 4.7.1 Rate limit for this domain"}.serve(t)
-	if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 2), nil), to("ann", "bob")); got != "notTaken sent" {
-		t.Error(got)
+func TestRefusingEveryoneInUnknownWordsUsesUpFewReaders(t *testing.T) {
+	for reply, want := range map[string]string{"550 Pay your bill, ann@example.com": "notTaken ProviderDenied", "550 5.1.1 No such user": "failed:addressRejected"} {
+		address, _ := script{"RCPT": reply}.serve(t)
+		p := open(t, config(address, v1alpha1.TLSNone, 1), nil)
+		for range toleratedRefusals {
+			results, err := p.Send(t.Context(), to("ann"))
+			if said := results[0].Said; err != nil || said != strings.Replace(reply, "ann@example.com", "[address]", 1) {
+				t.Fatalf("the relay said %q: %v", said, err)
+			}
+		}
+		if got := outcome(t, p, to("ann")); got != want {
+			t.Errorf("after many of %q: got %q, want %q", reply, got, want)
+		}
+	}
+}
+
+func TestATrickleOfMailKeepsToOneConnection(t *testing.T) {
+	address, tr := script{}.serve(t)
+	p := open(t, config(address, v1alpha1.TLSNone, 4), nil)
+	for range 4 {
+		outcome(t, p, to("ann"))
+	}
+	if tr.count("EHLO") != 1 || tr.count(".") != 4 {
+		t.Errorf("%d connections carried %d mails", tr.count("EHLO"), tr.count("."))
 	}
 }
 

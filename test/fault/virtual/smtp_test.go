@@ -62,6 +62,30 @@ func TestASlowRelayCountsEachReaderOnceAgainstTheDailyLimit(t *testing.T) {
 	})
 }
 
+func TestASlowRelayReachesALowRateLimit(t *testing.T) {
+	run(t, 1200, func(r *rig) { // They need 11 a second.
+		r.Provider.Latency = 500 * time.Millisecond
+		r.useSMTP(16)
+		r.edit(func(s *spec) { s.RateLimits.SendPerSecond = 14 })
+		r.start()
+		if day, _ := r.audit(); day.OnTime != int64(r.Readers) {
+			r.Errorf("want all on time; the status has %+v", day)
+		}
+	})
+}
+
+func TestReadersWhomTheRelayKeepsPuttingOffHoldUpNobody(t *testing.T) {
+	run(t, 600, func(r *rig) {
+		r.chunkSize, r.PutOffEvery = 20, 20
+		r.useSMTP(connections)
+		r.edit(func(s *spec) { s.Schedule.ExpireAfter.Duration = time.Minute })
+		r.start()
+		if day, _ := r.audit(); day.OnTime != 570 || day.Expired != 30 {
+			r.Errorf("want 30 expired, and the rest on time; the status has %+v", day)
+		}
+	})
+}
+
 // relayIsDown ends the open sessions at their next mail, and admits no others.
 func relayIsDown(r *rig) func() {
 	r.relayDown.Store(true)
@@ -83,7 +107,7 @@ func TestAnOutageOfTheRelayUsesUpOnlyReadersInDoubt(t *testing.T) {
 		"down":                         {relayIsDown, "ProviderUnavailable", false},
 		"hangs before the message":     {providerIs(world.Hanging), "ProviderUnavailable", false},
 		"421 to the sender":            {providerIs(world.Unavailable), "ProviderUnavailable", false},
-		"450 that gives no cause":      {providerIs(world.Deferring), "StageStuck", false}, // A probe's deferral passes for its reader's own.
+		"450 that gives no cause":      {providerIs(world.Deferring), "ProviderUnavailable", false},
 		"450 that is about the pace":   {providerIs(world.Throttling), "ProviderUnavailable", false},
 		"451 to the message":           {providerIs(world.Erring), "ProviderUnavailable", false},
 		"550 that is about the sender": {providerIs(world.Denying), "ProviderDenied", false},

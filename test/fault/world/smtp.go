@@ -8,6 +8,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/sample"
 )
 
 // relayFaults says at which step of a transaction each mood strikes, and what the relay then does.
@@ -44,7 +45,10 @@ func OverSMTP(address string, connections int32) v1alpha1.Delivery {
 // SMTPServer returns the provider as a relay. If arrives is set, it is asked
 // whether each message gets there. An envelope alone changes nothing.
 func (w *World) SMTPServer(arrives func(request string) bool) *smtp.Server {
-	intercept := func(step inbox.Step, _ string) error {
+	intercept := func(step inbox.Step, address string) error {
+		if step == inbox.Recipient && w.PutOffEvery > 0 && sample.Number(address)%w.PutOffEvery == 0 {
+			return refusal(451, "4.3.0 Temporary lookup failure")
+		}
 		if step == inbox.Received && arrives != nil && !arrives("a message") {
 			return inbox.ErrHangUp
 		}

@@ -38,6 +38,8 @@ type World struct {
 	Poisoned func(reader int) bool
 	// Unwelcome, if set, is a reader whose mail makes the provider answer 503 to a whole request.
 	Unwelcome int
+	// PutOffEvery, if set, has the relay defer each reader whose number is a multiple of it.
+	PutOffEvery int
 	// Padding adds about so many bytes, which do not compress, to each reader's item.
 	Padding int
 	// Received counts the mails that the provider has taken.
