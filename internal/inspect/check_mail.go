@@ -16,6 +16,8 @@ var (
 	linkTarget = regexp.MustCompile(`(?i)<(?:a|img)\s[^>]*?\b(?:href|src)="([^"]+)"`)
 	// A mail has no base URL. The last is SendGrid's tag for a group's link.
 	wholeLink = regexp.MustCompile(`(?i)^(?:[a-z][a-z0-9+.-]*:|#(?:$|[^Z])|<%)`)
+	// The rest of a link may hold a reader's token.
+	linkHead = regexp.MustCompile(`^.[^/?#]{0,15}`)
 )
 
 // proofs gathers what a person would notice in the sampled readers' mail, and a template cannot.
@@ -23,7 +25,7 @@ type proofs struct {
 	mails int
 	// fields is true for each field of the items that a template asked for, if any item had it.
 	fields map[string]bool
-	// brokenLink is the first link that a mail program cannot follow.
+	// brokenLink is the start of the first link that a mail program cannot follow.
 	brokenLink string
 	// exits holds the distinct unsubscribe links, and hidden counts the bodies that show none.
 	exits  map[string]bool
@@ -42,17 +44,18 @@ func (p *proofs) read(m *mail.Message, items []string) {
 	html := m.HTML.String()
 	for _, link := range linkTarget.FindAllStringSubmatch(html, -1) {
 		if p.brokenLink == "" && !wholeLink.MatchString(link[1]) {
-			p.brokenLink = link[1]
+			p.brokenLink = linkHead.FindString(link[1])
 		}
 	}
+	exit := "<%asm_" // A SendGrid group has a tag, and no header.
 	for _, header := range m.Headers {
 		if header.Name == "List-Unsubscribe" {
-			link := strings.Trim(header.Value, "<>")
-			start, _, _ := strings.Cut(link, "?") // The rest may be escaped.
-			if p.exits[link] = true; html != "" && !strings.Contains(html, start) && !strings.Contains(m.Text.String(), link) {
-				p.hidden++
-			}
+			exit = strings.Trim(header.Value, "<>")
 		}
+	}
+	start, _, _ := strings.Cut(exit, "?") // The rest may be escaped.
+	if p.exits[exit] = true; html != "" && !strings.Contains(html, start) && !strings.Contains(m.Text.String(), exit) {
+		p.hidden++
 	}
 }
 
@@ -65,7 +68,7 @@ func (p *proofs) report(f *findings, d *desk) {
 		f.add("item fields", Warn, "no sampled item has an id, so writeBack.onSent gets none: return each item's id as the field id")
 	}
 	if p.brokenLink != "" {
-		f.add("links", Warn, "a mail has the link %.80q, which will not work: give items whole URLs that start with https://", p.brokenLink)
+		f.add("links", Warn, "a mail has a link that starts with %q, which will not work: give items whole URLs that start with https://", p.brokenLink)
 	}
 	if link := d.spec.Unsubscribe.Link; link != nil && p.mails > 1 && len(p.exits) == 1 && !strings.HasPrefix(link.URL, "mailto:") {
 		f.add("unsubscribe", Warn, "every sampled reader has the same link, so it cannot say who is leaving: put a value such as {{ .User.token }} in unsubscribe.link.url")

@@ -40,12 +40,14 @@ func (r *run) noteField(o *object, name string, found bool) {
 }
 
 // checkItems refuses a rendered digest that shows nothing of its items.
-func (s *Set) checkItems(r *run) error {
-	linked := func(item string) bool { return gjson.Get(item, "title").Exists() && gjson.Get(item, "url").Exists() }
+func (s *Set) checkItems(r *run, inBodies fieldUse) error {
+	linked := func(item string) bool {
+		return gjson.Get(item, "title").String() != "" && gjson.Get(item, "url").String() != ""
+	}
 	switch {
 	case s.builtIn && !slices.ContainsFunc(r.in.Items, linked):
 		return errUntitledItems
-	case r.fieldUse == fieldAsked:
+	case inBodies == fieldAsked && r.fieldUse == fieldAsked:
 		return errBlankItems
 	}
 	return nil

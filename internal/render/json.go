@@ -42,7 +42,7 @@ func (o *object) get(r *run, name string) any {
 	r.spend(len(members)/64, 0)
 	for i := len(members) - 1; i >= 0; i-- { // The last of two with one name wins.
 		if m := &members[i]; m.name == name {
-			r.noteField(o, name, true)
+			r.noteField(o, name, m.json.Type != gjson.Null)
 			return m.decoded(r)
 		}
 	}

@@ -55,6 +55,7 @@ func (s *Set) Render(in Input) (*mail.Message, error) {
 		return nil, err
 	}
 	msg.Items = len(r.in.Items)
+	inBodies := r.fieldUse
 	if v.subject != nil {
 		subject, err := v.subject.text(r)
 		if err != nil {
@@ -69,7 +70,7 @@ func (s *Set) Render(in Input) (*mail.Message, error) {
 			return nil, err
 		}
 	}
-	if err := s.checkItems(r); err != nil {
+	if err := s.checkItems(r, inBodies); err != nil {
 		return nil, err
 	}
 	return msg, nil

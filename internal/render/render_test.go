@@ -35,7 +35,13 @@ func TestItemsOfAnotherShapeMakeNoBlankDigest(t *testing.T) {
 	}
 	_, err := builtIn.Render(input(`{"headline":"A","summary":"B","url":"https://example.com/"}`))
 	wantRefusal(t, err, "blankItems")
-	mustRender(t, compile(t, config(files{"body.html": `{{ len .Items }} new posts`})), input(wrapped))
+	for _, set := range []*render.Set{own, builtIn} {
+		_, err := set.Render(input(`{"title":null,"url":null}`))
+		wantRefusal(t, err, "blankItems")
+	}
+	cfg := config(files{"body.html": `{{ len .Items }} new posts`})
+	cfg.Spec.Message.Subject = `{{ (index .Items 0).headline | default "News" }}`
+	mustRender(t, compile(t, cfg), input(wrapped))
 }
 
 func TestAPlaceholderInSingleBracesIsRefused(t *testing.T) {
