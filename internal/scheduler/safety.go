@@ -32,15 +32,19 @@ func (s *session) brake(ctx context.Context) error {
 	return nil
 }
 
-// keepBraked engages the brake again in a ledger that has lost it, along with the suppressions that came of the same mail.
-func (s *session) keepBraked(ctx context.Context, now time.Time, incident string) error {
-	if s.known.braked == nil {
+// keepBrake puts the brake back as the status shows it, in a ledger that has lost it.
+func (s *session) keepBrake(ctx context.Context, now time.Time, incident string) error {
+	token := now.Format(tokenLayout)
+	if s.known.braked != nil {
+		cause := "it was engaged when " + incident + ", and recent suppressions may be gone"
+		return s.ledger.ForceBrake(ctx, ledger.Brake{Engaged: true, Reason: s.known.braked.Reason, Cause: cause, Token: token})
+	}
+	brake, harmed := status.NextBrake(ledger.Brake{}, s.cfg.Spec.Safety, s.known.days, "", token)
+	if !harmed {
 		return nil
 	}
-	return s.ledger.ForceBrake(ctx, ledger.Brake{
-		Engaged: true, Reason: s.known.braked.Reason, Token: now.Format(tokenLayout),
-		Cause: "it was engaged when " + incident + ", and recent suppressions may be gone",
-	})
+	released, _ := status.NextBrake(brake, s.cfg.Spec.Safety, s.known.days, token, "") // Only a person can have.
+	return s.ledger.ForceBrake(ctx, released)
 }
 
 // dailyLimits returns what workers need to keep to the daily limits. The counts

@@ -88,7 +88,7 @@ func (s *session) renew(ctx context.Context, old ledger.Identity, now time.Time,
 	incident := fmt.Sprintf("at %s %s; so that nobody is mailed twice, cohorts whose delivery window had opened get no more mail, and their unfinished readers are unknown",
 		now.Format(time.RFC3339), what)
 	s.opts.Log.Error(incident)
-	if err := s.keepBraked(ctx, now, what); err != nil {
+	if err := s.keepBrake(ctx, now, what); err != nil {
 		return old, err
 	}
 	return s.ledger.Renew(ctx, old, now, incident)

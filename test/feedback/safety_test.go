@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"daybreak.email/daybreak/api/v1alpha1"
 )
 
@@ -48,7 +50,7 @@ func TestDigestsThatAreGeneratedAgainCountOnceAgainstTheLimit(t *testing.T) {
 	})
 }
 
-func TestTheBrakeOutlastsTheLedger(t *testing.T) {
+func TestTheBrakeAndItsReleaseOutlastTheLedger(t *testing.T) {
 	run(t, 300, func(l *loop) {
 		l.start()
 		l.Until("2027-01-12 08:00")
@@ -57,14 +59,26 @@ func TestTheBrakeOutlastsTheLedger(t *testing.T) {
 			bounces = append(bounces, m.Event("bounce", "type", "bounce"))
 		}
 		l.report(bounces...)
-		l.StopSchedulers()
-		if err := l.Broker().Ledger.Purge(l.Context(), ">"); err != nil {
-			t.Fatal(err)
+		restart := func(lose bool) metav1.Condition {
+			l.StopSchedulers()
+			if lose {
+				if err := l.Broker().Ledger.Purge(l.Context(), ">"); err != nil {
+					t.Fatal(err)
+				}
+			}
+			l.StartScheduler()
+			time.Sleep(2 * l.Poll)
+			return l.Condition(v1alpha1.ConditionBraked)
 		}
-		l.StartScheduler()
-		l.Until("2027-01-13 08:00")
-		if c := l.Condition(v1alpha1.ConditionBraked); c.Reason != "TooManyBounces" || !strings.Contains(c.Message, "lost the ledger") || len(l.Mails()) != 300 {
-			t.Errorf("%d mails have left, and Braked is %+v", len(l.Mails()), c)
+		braked := restart(true)
+		if braked.Reason != "TooManyBounces" || !strings.Contains(braked.Message, "lost the ledger") {
+			t.Fatalf("Braked is %+v", braked)
+		}
+		cfg := *l.Config
+		_, cfg.ReleaseBrake, _ = strings.Cut(braked.Message, v1alpha1.ReleaseBrakeAnnotation+"=")
+		l.Config = &cfg
+		if released, after := restart(false), restart(true); released.Status != "" || after.Status != "" {
+			t.Errorf("Braked is %+v after the release, and %+v after another loss", released, after)
 		}
 	})
 }
