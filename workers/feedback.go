@@ -36,6 +36,8 @@ type report struct {
 	Address *suppress.Hash `json:"address,omitempty"`
 	// Reader is known from the start for the built-in page, and otherwise once the ledger has been asked.
 	Reader string `json:"reader,omitempty"`
+	// Again is true if write-back has passed the report over before.
+	Again bool `json:"again,omitempty"`
 }
 
 func (w *worker) publishReports(ctx context.Context, queue campaign.Role, reports []report, at time.Time) error {

@@ -67,7 +67,7 @@ func (f *feedback) fold(ctx context.Context, reports []report) error {
 // suppressFor brings the suppressions up to date with a report, and returns false if something later has overruled it.
 func (f *feedback) suppressFor(ctx context.Context, r *report) (stands bool, err error) {
 	switch {
-	case r.Reader != "": // From the built-in page, which has suppressed the reader already.
+	case r.Reader != "" && !r.Again: // From the built-in page, which has suppressed the reader already.
 		record, err := f.suppressed.Reader(ctx, r.Reader)
 		lost := record.At.Before(r.At) // With the broker's data, so the database is the only place left to say it.
 		return lost || (record.At.Equal(r.At) && !record.Final.IsZero()), err

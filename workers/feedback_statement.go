@@ -2,8 +2,8 @@ package workers
 
 import (
 	"context"
-	"errors"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -14,20 +14,18 @@ import (
 )
 
 const (
-	// fewReaders is the most readers whose rows may all be rejected by chance.
+	// fewReaders is the most readers in a row whose rows may all be rejected by chance.
 	fewReaders = 3
-	// proofWait is how long such a batch waits for the statement to take another, before that counts as a fault.
-	proofWait = 30 * time.Second
-	// The batches of a failing statement come back after as long as it has been failing, within these bounds.
-	shortestPause, longestPause = 5 * time.Second, 5 * time.Minute
+	// shortestPause is the least time after which a batch comes back to a failing statement.
+	shortestPause = 5 * time.Second
 )
 
 // statement is one of the team's statements, or none if text is empty.
 type statement struct{ field, text string }
 
-// exec runs a statement for some rows, and returns the ids of those that it passed over. A row that the
-// database rejects while it takes others, as when its reader has been deleted, can never be written.
-func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params) (passed map[any]bool, err error) {
+// exec runs a statement for some rows, and returns the ids of those that it passed over: rows that the database
+// rejects while it takes others, as when their reader has been deleted. With again, they were passed over before.
+func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params, again bool) (passed map[any]bool, err error) {
 	if s.text == "" || len(rows) == 0 {
 		return nil, nil
 	}
@@ -57,17 +55,15 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		}
 		if taken {
 			gate.took(batch)
-		} else if proven, early := gate.tookNone(batch); !proven {
-			if early && len(passed) <= fewReaders && !gate.down() {
-				return errors.Join(broker.ErrHeld, broker.Later{At: f.broker.Now().Add(proofWait)})
-			}
+		} else if expected := again && !gate.down(); !expected && !gate.blameless(batch, len(passed)) {
 			return whole
 		}
 		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(passed), "error", trouble.Scrub(whole.Error()))
 		return nil
 	})
-	if !tried {
-		err = broker.Later{At: f.broker.Now().Add(min(max(gate.downFor(), shortestPause), longestPause))}
+	if !tried { // The pause varies, or a batch that would pass could always come just after one that fails.
+		pause := min(max(gate.downFor(), 2*shortestPause), broker.LongestPause)
+		err = broker.Later{At: f.broker.Now().Add(pause - rand.N(pause/2))}
 	}
 	return passed, err
 }
@@ -80,8 +76,8 @@ type statementGate struct {
 	*dependency
 
 	mu sync.Mutex
-	// writes counts the batches of which the statement has taken a row.
-	writes int
+	// writes counts the batches of which the statement has taken a row, and streak the readers rejected since the last.
+	writes, streak int
 	// rejections holds the batches of which it has taken none.
 	rejections map[batchKey]rejection
 }
@@ -95,21 +91,23 @@ type rejection struct {
 func (g *statementGate) took(batch batchKey) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.writes++
+	g.writes, g.streak = g.writes+1, 0
 	// Another replica may have written the others long ago.
 	maps.DeleteFunc(g.rejections, func(key batchKey, r rejection) bool { return key == batch || time.Since(r.at) > time.Hour })
 }
 
-// tookNone notes a batch that was rejected whole. Its rows are proven to be the cause once the statement
-// has taken another since. It is early to blame the statement if it has worked, and this is the batch's first try.
-func (g *statementGate) tookNone(batch batchKey) (proven, early bool) {
+// blameless notes a batch that was rejected whole, and reports whether that says nothing against
+// the statement: it worked only a few readers ago, or it has worked since it last rejected this batch.
+func (g *statementGate) blameless(batch batchKey, readers int) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	last, again := g.rejections[batch]
-	if again && g.writes > last.writes {
+	if last, ok := g.rejections[batch]; ok && g.writes > last.writes {
 		delete(g.rejections, batch)
-		return true, false
+		return true
+	}
+	if g.streak += readers; g.writes > 0 && g.streak <= fewReaders {
+		return true
 	}
 	g.rejections[batch] = rejection{g.writes, time.Now()}
-	return false, !again && g.writes > 0
+	return false
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,8 +19,12 @@ import (
 	"daybreak.email/daybreak/internal/webhook"
 )
 
-// maxItemIDs bounds the bytes of one reader's item ids, so that a batch's fit in a ledger entry.
-const maxItemIDs = 4000
+const (
+	// maxItemIDs bounds the bytes of one reader's item ids, so that a batch's fit in a ledger entry.
+	maxItemIDs = 4000
+	// retryFor is how long a report that was passed over is tried again, in case its statement was to blame after all.
+	retryFor = 7 * 24 * time.Hour
+)
 
 func (f *feedback) statementFor(kind webhook.Kind) statement {
 	spec := f.Config.WriteBack()
@@ -49,11 +52,26 @@ func (f *feedback) writeReports(ctx context.Context, reports []report) error {
 		key, _, _ := ledger.ParseRef(r.Ref)
 		rows[i] = params(r.Reader, key.Date, r.At, string(r.Kind))
 	}
-	passed, err := f.exec(ctx, f.statementFor(reports[0].Kind), rows)
+	passed, err := f.exec(ctx, f.statementFor(reports[0].Kind), rows, reports[0].Again)
 	if err != nil {
 		return err
 	}
-	leavers := slices.DeleteFunc(reports, func(r report) bool { return r.Kind != webhook.Unsubscribed || r.Address != nil || passed[r.Reader] })
+	var leavers, retries []report
+	for _, r := range reports {
+		switch builtin := r.Kind == webhook.Unsubscribed && r.Address == nil; {
+		case builtin && !passed[r.Reader]: // Each census asks again for the others.
+			leavers = append(leavers, r)
+		case !builtin && passed[r.Reader] && f.broker.Now().Sub(r.At) < retryFor:
+			r.Again = true
+			retries = append(retries, r)
+		}
+	}
+	if len(retries) > 0 { // They are no backlog, so they wait in the other queue, each time for twice as long.
+		wait := max(f.broker.Now().Sub(retries[0].At), broker.LongestPause)
+		if err := f.publishReports(ctx, campaign.Feedback, retries, f.broker.Now().Add(wait)); err != nil {
+			return err
+		}
+	}
 	err = each(leavers, func(r *report) error { return f.suppressed.Written(ctx, r.Reader, r.At) })
 	if err != nil || len(leavers) == 0 {
 		return err
@@ -88,12 +106,11 @@ func (f *feedback) writeOutcomes(ctx context.Context, j job) error {
 			sent = append(sent, row)
 		}
 	}
-	_, sentErr := f.exec(ctx, statement{"onSent", spec.OnSent}, sent)
-	_, skippedErr := f.exec(ctx, statement{"onSkipped", spec.OnSkipped}, skipped)
-	if err := errors.Join(sentErr, skippedErr); err != nil {
-		return err
-	}
-	return j.Update(ctx, func(e *ledger.Entry) bool {
+	_, sentErr := f.exec(ctx, statement{"onSent", spec.OnSent}, sent, false)
+	_, skippedErr := f.exec(ctx, statement{"onSkipped", spec.OnSkipped}, skipped, false)
+	failed := map[ledger.State]error{ledger.Sent: sentErr, ledger.Skipped: skippedErr}
+	maps.DeleteFunc(written, func(_ int, state ledger.State) bool { return failed[state] != nil })
+	err := j.Update(ctx, func(e *ledger.Entry) bool {
 		for at, state := range written {
 			if e.Readers[at].State == state {
 				e.Readers[at].Written = true
@@ -102,6 +119,7 @@ func (f *feedback) writeOutcomes(ctx context.Context, j job) error {
 		}
 		return len(written) > 0
 	})
+	return errors.Join(err, sentErr, skippedErr)
 }
 
 // itemIDs returns the ids of some items as a JSON array. An item without one is left out.

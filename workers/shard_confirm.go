@@ -49,7 +49,7 @@ func (s *selector) confirm(ctx context.Context, terms broker.Terms, again bool) 
 			// A query may leave such readers out, instead of flagging them.
 			case skip == suppress.Unsubscribed || (skip == audience.Gone && batch[i].Written):
 				err = s.suppressed.Confirm(ctx, batch[i])
-			case again && waited > time.Minute:
+			case again && waited > time.Minute && skip != audience.Gone: // A deleted reader's row may never be taken.
 				if err = s.publishLeaver(ctx, batch[i]); waited > confirmWithin {
 					overdue++
 				}

@@ -30,6 +30,9 @@ const (
 // WriteBack names the feedback role's second queue, which lets the first keep moving while the team's database is down.
 const WriteBack campaign.Role = "writeback"
 
+// LongestPause is the longest that write-back puts off a failing statement's work. It is less than problemLife.
+const LongestPause = 2 * time.Minute
+
 // Event points at work that the ledger describes. It may be repeated or lost
 // without harm: the ledger says what is left, and the sweep asks again.
 type Event struct {

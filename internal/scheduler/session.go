@@ -167,8 +167,7 @@ func (s *session) fold(ctx context.Context) (*status.Report, error) {
 		}
 	}
 	report := status.Fold(facts)
-	backlog, backlogErr := s.writeBackStatus(ctx)
-	report.WriteBack, err = backlog, errors.Join(err, backlogErr)
+	report.WriteBack = s.writeBackStatus()
 	if !s.opts.SendNow || s.settled() { // Nor may they end a run early.
 		report.Problems = append(report.Problems, aside...)
 	}

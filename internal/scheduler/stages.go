@@ -16,6 +16,8 @@ const slack = 3 * time.Second
 // stage is what the scheduler observes of one role.
 type stage struct {
 	queue broker.Queue
+	// stored counts write-back's events, with those that a failing statement has put off.
+	stored int64
 	// busyAt is when an event was last seen waiting for a worker.
 	busyAt time.Time
 	// overdue counts the readers who are behind their planned time.
@@ -40,6 +42,11 @@ func (s *session) readQueues(ctx context.Context) (err error) {
 		if stage.queue, err = s.broker.Queue(ctx, role); err != nil {
 			return err
 		}
+		if role == broker.WriteBack {
+			if stage.stored, err = s.broker.Stored(ctx, role); err != nil {
+				return err
+			}
+		}
 		if stage.queue.Waiting > 0 {
 			stage.busyAt = s.broker.Now()
 		}
@@ -53,6 +60,9 @@ func (s *session) lost(role campaign.Role, since time.Time) bool {
 	grace := slack
 	if stage.queue.Held > 0 { // A worker may have it, and be slow.
 		grace = max(30*time.Second, min(schedule.Tick(s.cfg.Spec.Schedule), 5*time.Minute))
+	}
+	if stage.stored > stage.queue.Waiting+stage.queue.Held { // It may be one of those.
+		grace = max(grace, 2*broker.LongestPause)
 	}
 	return s.now.Sub(schedule.Later(since, stage.busyAt)) > grace
 }

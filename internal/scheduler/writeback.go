@@ -29,16 +29,15 @@ func (s *session) sweepOwed(ctx context.Context) error {
 	return together(mends)
 }
 
-func (s *session) writeBackStatus(ctx context.Context) (*v1alpha1.WriteBackStatus, error) {
+func (s *session) writeBackStatus() *v1alpha1.WriteBackStatus {
 	if !s.writesBack() {
-		return nil, nil
+		return nil
 	}
-	batches, err := s.broker.Stored(ctx, broker.WriteBack) // Those of a failing statement are not due.
-	backlog := &v1alpha1.WriteBackStatus{Batches: batches}
+	backlog := &v1alpha1.WriteBackStatus{Batches: s.stages[broker.WriteBack].stored}
 	for _, day := range s.view.Days {
 		for _, cohort := range day.Cohorts {
 			backlog.Readers += int64(cohort.Counts.Owed)
 		}
 	}
-	return backlog, err
+	return backlog
 }

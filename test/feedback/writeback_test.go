@@ -10,6 +10,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/suppress"
+	"daybreak.email/daybreak/test/day/rig"
 )
 
 func TestSendsAndSkipsOutlastABrokenWriteBack(t *testing.T) {
@@ -65,26 +66,31 @@ const (
 )
 
 func TestSingleRowsOutlastAStatementThatBeginsToRejectAll(t *testing.T) {
-	run(t, 6, func(l *loop) {
+	run(t, 7, func(l *loop) {
 		l.start()
 		l.Until("2027-01-12 09:00")
-		for id := 1; id <= 6; id++ {
-			if id == 4 { // By now each replica has seen it work.
-				l.Exec(rejectLeavers)
+		l.StopWorkers() // One replica, so that it sees each row.
+		for id := 1; id <= 7; id++ {
+			if id == 2 {
+				l.Exec(strings.Replace(rejectLeavers, "BEGIN", "WHEN new.id > 1 BEGIN", 1))
 			}
 			l.report(l.last(id).Event("spamreport"))
 		}
-		time.Sleep(5 * time.Minute)
-		if c, backlog := l.Condition(v1alpha1.ConditionStalled), l.Status().WriteBack; !strings.Contains(c.Message, "onUnsubscribed") || backlog.Batches != 3 {
-			t.Errorf("Stalled is %+v, and the backlog %+v", c, backlog)
+		for range 15 {
+			time.Sleep(time.Minute)
+			if c, backlog := l.Condition(v1alpha1.ConditionStalled), l.Status().WriteBack; !strings.Contains(c.Message, "onUnsubscribed") || backlog.Batches == 0 {
+				t.Fatalf("at %s, Stalled is %+v, and the backlog %+v", time.Now(), c, backlog)
+			}
 		}
+		l.report(l.last(1).Event("spamreport")) // This is taken, as is a row that changes nothing, so the others seem to be at fault.
+		time.Sleep(10 * time.Minute)
 		l.Exec(`DROP TRIGGER reject`)
-		time.Sleep(6 * time.Minute)
-		l.wantRows(`SELECT id FROM users WHERE unsubscribed ORDER BY id`, "1 2 3 4 5 6")
+		time.Sleep(30 * time.Minute)
+		l.wantRows(`SELECT id FROM users WHERE unsubscribed ORDER BY id`, "1 2 3 4 5 6 7")
 	})
 }
 
-func TestALoneRejectedRowIsPassedOverOnceAnotherIsTaken(t *testing.T) {
+func TestALoneRejectedUnsubscribeStallsNothingAndStaysInForce(t *testing.T) {
 	run(t, 3, func(l *loop) {
 		l.Exec(strings.Replace(rejectLeavers, "BEGIN", "WHEN new.id = 2 BEGIN", 1))
 		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { spec.Audience.Query += " WHERE name IS NOT NULL" })
@@ -109,6 +115,9 @@ func TestALoneRejectedRowIsPassedOverOnceAnotherIsTaken(t *testing.T) {
 		l.Until("2027-01-12 12:00")
 		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "2")); record.Reason != suppress.Unsubscribed {
 			t.Errorf("after a census, the suppression is %+v", record)
+		}
+		if ready, advice := l.Condition(v1alpha1.ConditionReady), l.Status().Audience.Advice; ready.Status != "True" || len(advice) > 0 {
+			t.Errorf("after a census, Ready is %+v and the advice %q", ready, advice)
 		}
 	})
 }
@@ -135,6 +144,23 @@ func TestABrokenStatementHoldsUpNoOther(t *testing.T) {
 		l.visit(1, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
 		time.Sleep(time.Second)
 		l.wantRows(`SELECT id FROM users WHERE unsubscribed`, "1")
+	})
+}
+
+func TestABrokenOnSkippedDoesNotRepeatOnSent(t *testing.T) {
+	run(t, 2, func(l *loop) {
+		l.Recommend = func(id int) (int, string) {
+			if id == 2 {
+				return http.StatusNotFound, ""
+			}
+			return rig.OneItem(id)
+		}
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) {
+			spec.Shards, spec.WriteBack.OnSkipped = 1, `INSERT INTO nowhere VALUES (:id)`
+		})
+		l.Start()
+		l.Until("2027-01-12 08:00")
+		l.wantRows(`SELECT what || ' ' || id FROM heard`, "sent 1")
 	})
 }
 
