@@ -37,6 +37,7 @@ func Main() int {
 	stops := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // A closed terminal, unless under nohup.
 		stops = append(stops, syscall.SIGHUP)
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // It comes from both the shell and the kernel, so a second must not kill.
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), stops...)
 	defer stop()

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"log/slog"
-	"reflect"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -70,15 +69,18 @@ func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before, after 
 	}
 	sent, spoilt := false, false
 	for _, day := range after {
-		if !slices.ContainsFunc(before, func(was v1alpha1.Day) bool { return reflect.DeepEqual(was, day) }) {
-			sent, spoilt = sent || day.Sent > 0, spoilt || day.Failed > 0 || status.EmptyDay(spec, &day) != ""
+		var was v1alpha1.Day
+		if i := slices.IndexFunc(before, func(d v1alpha1.Day) bool { return d.Date == day.Date }); i >= 0 {
+			was = before[i]
 		}
+		empty := status.Sum(day.Skipped) > status.Sum(was.Skipped) && status.EmptyDay(spec, &day) != ""
+		sent, spoilt = sent || day.Sent > was.Sent, spoilt || empty || day.Failed+day.Unknown > was.Failed+was.Unknown
 	}
 	if sent && spec.Unsubscribe.Builtin != nil && spec.Mode != v1alpha1.ModeShadow {
 		cmd.PrintErrln("The mail's unsubscribe links work only while daybreak run is running: start it now, without --send-now.")
 	}
 	if spoilt && !sent {
-		return no("nobody got the digest: the status says why, and after the fix daybreak resend tries them again")
+		return no("no digest is known to have left: the status says why, and after the fix daybreak resend tries again")
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ import (
 const (
 	// sendNowPoll keeps a short run from waiting on the scheduler.
 	sendNowPoll = 200 * time.Millisecond
-	// patience is how long sending now waits for a database that has never answered.
+	// patience is how long sending now waits for a database that has never answered, and for write-back that fails.
 	patience = 15 * time.Second
 )
 
@@ -158,7 +158,7 @@ func (r *runtime) work(ctx context.Context) error {
 		}
 	})
 
-	impatient, waited := time.After(patience), false
+	impatient, waited, writing := time.After(patience), false, false
 	for {
 		select {
 		case <-ctx.Done():
@@ -181,13 +181,16 @@ func (r *runtime) work(ctx context.Context) error {
 			return nil
 		}
 		unwritten := report.Settled && report.WriteBack != nil && *report.WriteBack != v1alpha1.WriteBackStatus{}
+		if unwritten && !writing { // The problem may be one row's, which passes once the others are taken.
+			impatient, waited, writing = time.After(patience), false, true
+		}
 		hopeless := func(p status.Problem) bool {
-			return unwritten || (p.Stalled && !report.Settled) || (waited && !report.Checked)
+			return (p.Stalled && !report.Settled) || (waited && (unwritten || !report.Checked))
 		}
 		if i := slices.IndexFunc(report.Problems, hopeless); r.SendNow && i >= 0 {
 			return fmt.Errorf("%s (no mail is lost: run it again to send the rest)", report.Problems[i].Message)
 		}
-		if report.Settled {
+		if report.Settled && !unwritten {
 			return nil
 		}
 	}

@@ -62,7 +62,7 @@ func TestResendTouchesOnlyThoseNamed(t *testing.T) {
 	w.sql(`UPDATE users SET suspended = id > 2`)
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Shards = 1 })
 	w.refuse.Store(http.StatusInternalServerError)
-	w.run(0, "run", "--send-now")
+	w.run(3, "run", "--send-now")
 	w.refuse.Store(0)
 	w.sql(`UPDATE users SET suspended = false, email = iif(id IN (3, 4), '@' || email, email)`)
 	w.run(0, "run", "--send-now")

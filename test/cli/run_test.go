@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"syscall"
 	"testing"
+	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 )
@@ -26,7 +27,7 @@ func TestADayThatAWrongURLSkippedCanBeSentAfterAll(t *testing.T) {
 	w.setup.PerReader = true
 	healthy := w.setup
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.HTTP.URL += "/nowhere" })
-	w.run(3, "run", "--send-now").says("nobody got the digest", "items for nobody")
+	w.run(3, "run", "--send-now").says("no digest is known to have left", "items for nobody")
 
 	w.setup = healthy
 	w.save()
@@ -53,8 +54,21 @@ func TestSendingNowFailsIfItsWriteBackIsLeft(t *testing.T) {
 	}
 }
 
+func TestOneRejectedRowDoesNotFailEveryLaterRun(t *testing.T) {
+	w := newWorld(t, 2)
+	w.sql(`CREATE TABLE sent (id integer CHECK (id <> 1)); UPDATE users SET suspended = id = 2`)
+	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
+		s.WriteBack = &v1alpha1.WriteBack{URLSecretRef: s.Audience.URLSecretRef, OnSent: "INSERT INTO sent VALUES (:id)"}
+	})
+	w.run(1, "run", "--send-now")
+	w.sql(`UPDATE users SET suspended = false`)
+	w.run(0, "run", "--send-now")
+}
+
 func TestAClosedTerminalStopsARunGracefully(t *testing.T) {
 	_, run := slowRun(t)
 	must(t, run.cmd.Process.Signal(syscall.SIGHUP))
+	time.Sleep(time.Millisecond)
+	_ = run.cmd.Process.Signal(syscall.SIGHUP) // The run may have ended by now.
 	run.wait(1).says("run it again")
 }
