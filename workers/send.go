@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -37,6 +38,8 @@ type sender struct {
 	perCall  int
 	composer *Composer
 	signing  *dependency
+	// lastCall is how long the provider took over the last call that it answered.
+	lastCall atomic.Int64
 	// keepItems is true if write-back needs to know what each reader was sent.
 	keepItems bool
 }
@@ -165,7 +168,7 @@ func (d *delivery) nextLetters(ctx context.Context, c *recheck, into *batch) (*l
 // slice returns how much of the rate limit a round takes. Where few calls may run at
 // once and each is slow, as over SMTP, sendSlice for each would not reach the limit.
 func (d *delivery) slice() time.Duration {
-	return min(max(sendSlice, d.valve.spacing()*3/2), time.Second)
+	return min(max(sendSlice, time.Duration(d.lastCall.Load())*3/2/time.Duration(d.valve.most)), time.Second)
 }
 
 // roundSize returns how many readers to recheck together. A quick provider gets

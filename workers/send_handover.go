@@ -104,6 +104,7 @@ func (d *delivery) call(ctx context.Context, a *attempt, began, deadline time.Ti
 	if a.err != nil {
 		return
 	}
+	d.lastCall.Store(int64(time.Since(start)))
 	d.valve.succeeded(time.Since(began))
 	for i, result := range a.results {
 		if result.Outcome == provider.NotTaken {

@@ -87,10 +87,3 @@ func (v *valve) callsIn(span time.Duration) int {
 	}
 	return int(span / v.roundTrip)
 }
-
-// spacing returns the time between calls when as many run at once as may.
-func (v *valve) spacing() time.Duration {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.roundTrip / time.Duration(v.most)
-}
