@@ -5,32 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"runtime"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
 	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/testenv"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
 var daily = &campaign.Config{Namespace: "news", Name: "daily"}
 
-// inBubble runs test in virtual time. The NATS client pools timers, which must
-// not pass from one bubble to the next: two collections empty the pool.
-func inBubble(t *testing.T, test func(*testing.T)) {
-	runtime.GC()
-	runtime.GC()
-	synctest.Test(t, test)
-}
-
 // withServer gives test a way to connect to a real server that has the campaign's streams.
 func withServer(t *testing.T, test func(t *testing.T, connect func() *Broker)) {
-	inBubble(t, func(t *testing.T) {
+	testenv.Bubble(t, func(t *testing.T) {
 		s := must(server.NewServer(&server.Options{JetStream: true, StoreDir: t.TempDir(), DontListen: true, NoSigs: true, NoLog: true}))
 		s.Start()
 		t.Cleanup(func() {
@@ -79,7 +70,7 @@ func (oldServer) InProcessConn() (net.Conn, error) {
 }
 
 func TestAnOldServerIsRefusedByName(t *testing.T) {
-	inBubble(t, func(t *testing.T) {
+	testenv.Bubble(t, func(t *testing.T) {
 		b := must(Connect(daily, nil, nats.InProcessServer(oldServer{})))
 		defer b.Close()
 		err := b.Configure(t.Context())
@@ -90,7 +81,7 @@ func TestAnOldServerIsRefusedByName(t *testing.T) {
 }
 
 func TestTheClockMovesOnlyAsFarAsARoundTripProves(t *testing.T) {
-	inBubble(t, func(t *testing.T) {
+	testenv.Bubble(t, func(t *testing.T) {
 		for stamped, want := range map[time.Duration]time.Duration{
 			time.Second: 0, // Within the round trip, so the clocks may agree.
 			time.Hour:   time.Hour - 2*time.Second,

@@ -108,8 +108,12 @@ func (s *Scheduler) Run(ctx context.Context) {
 	var current *session
 	defer func() { current.close() }()
 	stepped := make(chan struct{})
+	var cfg *campaign.Config
+	var editedAt time.Time
 	for ctx.Err() == nil {
-		cfg := s.config.Load()
+		if latest := s.config.Load(); latest != cfg {
+			cfg, editedAt = latest, time.Now()
+		}
 		if current != nil && !current.serves(cfg) {
 			// Workers that have yet to be replaced would go on under terms that no suspension can reach.
 			if err := current.broker.Hold(ctx); err != nil {
@@ -133,7 +137,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 		if err != nil {
 			report = s.failed(cfg, report, err)
 		}
-		if !report.Checked || err != nil {
+		if err != nil || (!report.Checked && time.Since(editedAt) < time.Minute) {
 			wait = min(wait, time.Second) // Someone is probably watching.
 		}
 		s.publish(report)

@@ -28,7 +28,7 @@ func TestOpensKeepAReaderAndLeaversCostNothing(t *testing.T) {
 			l.last(blocked).Event("bounce", "type", "blocked"),
 		)
 		l.visit(leaves, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
-		l.Until("2027-01-15 09:00")
+		l.through("2027-01-13", "2027-01-14", "2027-01-15")
 
 		l.wantCost(4, 2, 2, 1, 1, 1, 4)
 		l.wantRows(`SELECT id || why FROM users WHERE unsubscribed`, "5complained 6unsubscribed")
@@ -69,7 +69,7 @@ func TestRepeatsDisorderAndOtherMailCountOnce(t *testing.T) {
 			t.Errorf("the day shows %+v, want %+v", got, want)
 		}
 		l.wantRows(`SELECT DISTINCT id || ' ' || detail FROM heard WHERE what = 'clicked'`, "1 2027-01-12")
-		l.Until("2027-01-13 09:00")
+		l.through("2027-01-13")
 		l.wantCost(2, 2, 2)
 	})
 }
@@ -106,11 +106,12 @@ func TestASuppressionFollowsTheAddressAndHoldsNone(t *testing.T) {
 			t.Fatalf("Lift gave %q, %v", reason, err)
 		}
 		l.report(bounces...) // A repeat does not undo what a person did.
-		l.Until("2027-01-13 09:00")
+		l.through("2027-01-13")
 		if day := l.Day("2027-01-13"); day.Sent != 2 || day.Skipped["bounced"] != 1 || len(l.MailsTo(3)) != 1 {
 			t.Errorf("the next day shows %+v", day)
 		}
 
+		b = l.Broker()
 		stored := string(must(json.Marshal(l.Status()))) + l.Logged()
 		for _, store := range []*broker.Store{b.Suppressions, b.Ledger, b.State} {
 			err := store.Scan(l.Context(), broker.Scan{}, func(r broker.Record) error {
@@ -137,7 +138,7 @@ func TestASendGridGroupIsFollowedInAnyOrder(t *testing.T) {
 		l.report(l.last(2).Event("group_resubscribe", "asm_group_id", 7))
 		earlier := time.Now().Add(-time.Hour).Unix()
 		l.report(l.last(1).Event("group_unsubscribe", "asm_group_id", 7), l.last(2).Event("group_unsubscribe", "asm_group_id", 7, "timestamp", earlier))
-		l.Until("2027-01-13 09:00")
+		l.through("2027-01-13")
 		l.wantCost(1, 2)
 	})
 }

@@ -75,6 +75,23 @@ func (l *loop) start() {
 	l.serve()
 }
 
+// skipTo lets the work in hand end, and stops all until a date's lead window nears. Idle hours would cost most of a test's time.
+func (l *loop) skipTo(date string) {
+	time.Sleep(time.Minute)
+	l.stop()
+	l.Stop()
+	l.Until(date + " 01:00")
+	l.start()
+}
+
+// through lets the digests of some dates go out.
+func (l *loop) through(dates ...string) {
+	for _, date := range dates {
+		l.skipTo(date)
+		l.Until(date + " 09:00")
+	}
+}
+
 // serve replaces the feedback replica that faces the internet with one of the current configuration.
 func (l *loop) serve() {
 	l.stop()

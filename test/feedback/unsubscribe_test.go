@@ -31,7 +31,7 @@ func TestUnsubscribing(t *testing.T) {
 		time.Sleep(2 * time.Minute)
 		l.visit(tooLate, http.MethodPost, "action=undo", "You are unsubscribed")
 
-		l.Until("2027-01-13 09:00")
+		l.through("2027-01-13")
 		l.wantRows(`SELECT id FROM users WHERE unsubscribed`, "3 4")
 		l.wantCost(2, 2, 1, 1, 2)
 		if got := l.Day("2027-01-12").Unsubscribed; got != 3 {
@@ -47,12 +47,15 @@ func TestLeavingStopsAGeneratedDigestThoughWriteBackDoesNothing(t *testing.T) {
 			works, spec.WriteBack.OnUnsubscribed = spec.WriteBack.OnUnsubscribed, `UPDATE users SET why = 'the wrong column' WHERE id = :id`
 		})
 		l.start()
+		l.Until("2027-01-12 09:00")
+		l.skipTo("2027-01-13")
 		l.Until("2027-01-13 06:59")
 		if day := l.Day("2027-01-13"); day.Generated != 2 || day.Sent != 0 {
 			t.Fatalf("the day shows %+v, want both digests generated and unsent", day)
 		}
 		l.visit(1, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
-		l.Until("2027-01-14 09:00")
+		l.Until("2027-01-13 09:00")
+		l.through("2027-01-14")
 		if first, second := len(l.MailsTo(1)), len(l.MailsTo(2)); first != 1 || second != 3 {
 			t.Errorf("the readers got %d and %d mails, want 1 and 3", first, second)
 		}
@@ -81,7 +84,7 @@ func TestShadowWritesNothingAndLosesNoUnsubscribe(t *testing.T) {
 		l.Exec(`DELETE FROM heard`)
 		setMode(v1alpha1.ModeShadow)
 		l.visit(1, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
-		l.Until("2027-01-13 09:00")
+		l.through("2027-01-13")
 		if day := l.Day("2027-01-13"); day.Sent != 1 || day.Skipped["unsubscribed"] != 1 || len(l.Mails()) != 2 {
 			t.Errorf("the shadow day shows %+v, with %d mails in all", day, len(l.Mails()))
 		}
@@ -100,7 +103,7 @@ func TestAReaderWhomTheQueryLeavesOutCanReturn(t *testing.T) {
 		l.visit(1, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
 		time.Sleep(time.Minute)
 		l.Exec(`UPDATE users SET unsubscribed = false`)
-		l.Until("2027-01-13 09:00")
+		l.through("2027-01-13")
 		l.wantCost(2)
 	})
 }

@@ -125,7 +125,7 @@ func TestALoneRejectedUnsubscribeStallsNothingAndStaysInForce(t *testing.T) {
 func TestASecondOutageOfAStatementLosesNoMoreThanTheFirst(t *testing.T) {
 	run(t, 50, func(l *loop) {
 		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { spec.Shards = 1 })
-		l.Start()
+		l.Start() // One replica, which must see both.
 		for _, date := range []string{"2027-01-12", "2027-01-13"} {
 			l.Exec(rejectHeard)
 			l.Until(date + " 07:10")

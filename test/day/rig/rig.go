@@ -10,10 +10,8 @@ import (
 	"context"
 	"database/sql"
 	"log/slog"
-	"runtime"
 	"sync"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -31,6 +29,9 @@ import (
 
 // Template is a small body.html that shows whose mail it is, and of which date.
 const Template = `<p>{{ .User.name }}</p>{{ range .Items }}<h2>{{ .title }}</h2>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`
+
+// rarely is for chores that guard against failures which a rig does not have.
+const rarely = 24 * time.Hour
 
 // Rig is one campaign and all that is around it. Set its fields before Start.
 type Rig struct {
@@ -59,10 +60,7 @@ type Rig struct {
 // Run calls test in a bubble whose clock starts at a time in UTC, such as "2027-01-12 08:00".
 func Run(t *testing.T, start string, test func(*Rig)) {
 	t.Helper()
-	// Two collections empty the pools of what the last bubble left in them.
-	runtime.GC()
-	runtime.GC()
-	synctest.Test(t, func(t *testing.T) {
+	testenv.Bubble(t, func(t *testing.T) {
 		time.Sleep(time.Until(At(start)))
 		database := testenv.SQLite(t)
 		r := &Rig{T: t, Services: serve(t), DB: database.DB, Poll: time.Minute, data: t.TempDir()}
@@ -130,7 +128,10 @@ func (r *Rig) Start() {
 	r.Helper()
 	r.load()
 	var err error
-	r.server, err = server.NewServer(&server.Options{JetStream: true, StoreDir: r.data, DontListen: true, NoSigs: true, NoLog: true})
+	r.server, err = server.NewServer(&server.Options{
+		JetStream: true, StoreDir: r.data, DontListen: true, NoSigs: true, NoLog: true,
+		SyncInterval: rarely, PingInterval: rarely,
+	})
 	if err != nil {
 		r.Fatal(err)
 	}
@@ -187,7 +188,9 @@ func (r *Rig) StopWorkers() {
 }
 
 // NATS returns the options that reach the running broker.
-func (r *Rig) NATS() []nats.Option { return []nats.Option{nats.InProcessServer(r.server)} }
+func (r *Rig) NATS() []nats.Option {
+	return []nats.Option{nats.InProcessServer(r.server), nats.PingInterval(rarely)}
+}
 
 // Broker returns a new connection to the campaign's streams.
 func (r *Rig) Broker() *broker.Broker {

@@ -10,11 +10,9 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -69,10 +67,7 @@ type rig struct {
 // run calls test shortly before the lead window opens, with so many readers in UTC.
 func run(t *testing.T, readers int, test func(*rig)) {
 	t.Helper()
-	// Two collections empty the pools of what the last bubble left in them.
-	runtime.GC()
-	runtime.GC()
-	synctest.Test(t, func(t *testing.T) {
+	testenv.Bubble(t, func(t *testing.T) {
 		time.Sleep(time.Until(lead.Add(-2 * tick)))
 		r := &rig{T: t, World: &world.World{Readers: readers}, db: testenv.SQLite(t), data: t.TempDir()}
 		r.log = slog.New(slog.NewTextHandler(&r.logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
