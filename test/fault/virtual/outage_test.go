@@ -121,7 +121,8 @@ func wantEarliestFirst(r *rig, mails []world.Mail) {
 			first, overtaken = first+1, overtaken+second
 		}
 	}
-	if overtaken > first*second/4 {
+	// The chunks in a sender's slots go in any order, which puts up to a quarter of the pairs out. No order at all would put out half.
+	if overtaken > first*second*3/8 {
 		r.Errorf("%d%% of the pairs of mails went out latest deadline first", 100*overtaken/(first*second))
 	}
 }
