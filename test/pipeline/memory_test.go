@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"flag"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,8 @@ func TestSelectingAShardTakesFlatMemory(t *testing.T) {
 		}
 	})
 	rig.Run(t, today+" 00:50", func(r *rig.Rig) {
+		runtime.GOMAXPROCS(2) // The sampler needs a thread, and collections at the usual pace. The rig puts both back.
+		debug.SetGCPercent(100)
 		r.Add(1, "Europe/Berlin") // With an earlier cohort in the shard, each page is compared with the ledger.
 		r.Add(*shardReaders, "UTC")
 		r.Edit(func(s *spec) { s.Shards = 1 })
