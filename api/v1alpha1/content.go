@@ -156,6 +156,22 @@ type Message struct {
 	// +optional
 	VariantColumn string `json:"variantColumn,omitempty"`
 
+	// The language of body.html and of the subject, such as de or pt-BR. It decides how dates,
+	// numbers and plurals are written. The default is en. A variant's name is its own language.
+	// +kubebuilder:validation:MaxLength=35
+	// +optional
+	Language string `json:"language,omitempty"`
+
+	// What relative links and pictures in values are resolved against, such as https://example.com/.
+	// +kubebuilder:validation:MaxLength=2048
+	// +kubebuilder:validation:Pattern=`^https?://[^/?#]`
+	// +optional
+	BaseURL string `json:"baseURL,omitempty"`
+
+	// A Secret of keys that hmacSHA256 signs links with. No template can print one.
+	// +optional
+	KeysSecretRef *LocalRef `json:"keysSecretRef,omitempty"`
+
 	// More headers. Each value is a template.
 	// +kubebuilder:validation:MaxProperties=32
 	// +optional

@@ -457,6 +457,11 @@ func (in *Message) DeepCopyInto(out *Message) {
 		*out = new(Template)
 		**out = **in
 	}
+	if in.KeysSecretRef != nil {
+		in, out := &in.KeysSecretRef, &out.KeysSecretRef
+		*out = new(LocalRef)
+		**out = **in
+	}
 	if in.Headers != nil {
 		in, out := &in.Headers, &out.Headers
 		*out = make(map[string]string, len(*in))

@@ -41,16 +41,17 @@ func (t *routine) call(r *run, dot any) {
 // compiler turns parse trees into closures.
 type compiler struct {
 	*library
-	program  *program
-	format   format
-	trees    map[string]*parse.Tree
-	routines map[routineKey]*routine
-	markIDs  map[mark]uint32
-	escapers map[string]escaper
-	linked   map[string]bool // the expressions seen in links
-	inString bool            // within the quotes of a JSON string
-	loops    int             // around this place
-	folding  bool            // within a condition that is folded whole
+	program   *program
+	format    format
+	trees     map[string]*parse.Tree
+	routines  map[routineKey]*routine
+	markIDs   map[mark]uint32
+	escapers  map[string]escaper
+	linked    map[string]bool // the expressions seen in links
+	inString  bool            // within the quotes of a JSON string
+	loops     int             // around this place
+	zoneReads int             // calls so far that depend on the reader's zone
+	folding   bool            // within a condition that is folded whole
 	scope
 }
 
@@ -138,4 +139,11 @@ func (c *compiler) mark(m mark) uint32 {
 		c.program.marks = append(c.program.marks, m)
 	}
 	return id
+}
+
+// noteCall records what a function's result depends on, besides its arguments.
+func (c *compiler) noteCall(_ parse.Node, name string) {
+	if readsZone(name) {
+		c.zoneReads++
+	}
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"math"
 	"strings"
 	"text/template"
@@ -17,9 +18,12 @@ type function struct {
 	shallow bool
 }
 
+// readsZone reports whether a function's result depends on the reader's zone. What calls one is cached for each zone.
+func readsZone(name string) bool { return name == "date" }
+
 const many = math.MaxInt
 
-var functions = withSprout(map[string]function{
+var functions = withSprout(merge(contentFunctions, linkFunctions, map[string]function{
 	"and": {min: 1, max: many}, // These two stop early; see compiler.call.
 	"or":  {min: 1, max: many},
 	"not": {1, 1, func(r *run, a []any) any { return !r.truth(a[0]) }, true},
@@ -66,7 +70,15 @@ var functions = withSprout(map[string]function{
 	"date":     {min: 2, max: 2, call: date},
 	"json":     {min: 1, max: 1, call: func(r *run, a []any) any { return r.json(a[0]) }},
 	"fromJSON": {min: 1, max: 1, call: fromJSON},
-})
+}))
+
+func merge(tables ...map[string]function) map[string]function {
+	all := map[string]function{}
+	for _, table := range tables {
+		maps.Copy(all, table)
+	}
+	return all
+}
 
 func (c *compiler) call(at parse.Node, name string, args []expression) expression {
 	f, ok := functions[name]
@@ -78,6 +90,7 @@ func (c *compiler) call(at parse.Node, name string, args []expression) expressio
 	case f.call == nil:
 		return shortCircuit(args, name != "and")
 	}
+	c.noteCall(at, name)
 	return func(r *run, dot any) any {
 		values := evaluate(r, dot, args)
 		r.at = at

@@ -52,3 +52,11 @@ func (s *Set) checkItems(r *run, inBodies fieldUse) error {
 	}
 	return nil
 }
+
+// appendShown appends the indexes of the items that the bodies show.
+func (r *run) appendShown(shown []int) []int {
+	for i := range r.in.Items {
+		shown = append(shown, i)
+	}
+	return shown
+}

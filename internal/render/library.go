@@ -7,6 +7,7 @@ import (
 	"text/template/parse"
 	"unicode/utf8"
 
+	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -22,6 +23,7 @@ const (
 
 // library is what a campaign's templates share.
 type library struct {
+	message                    v1alpha1.Message
 	htmlPartials, textPartials map[string]*parse.Tree
 	reads                      *reads
 	fragments                  *fragments
@@ -30,11 +32,12 @@ type library struct {
 	lastID                     int // of a program or a loop, for cache keys
 }
 
-func newLibrary() *library {
+func newLibrary(message v1alpha1.Message) *library {
 	return &library{
+		message:      message,
 		htmlPartials: map[string]*parse.Tree{},
 		textPartials: map[string]*parse.Tree{},
-		reads:        &reads{columns: map[string]string{}},
+		reads:        &reads{columns: map[string]string{}, keys: map[string]string{}},
 		fragments:    &fragments{cache: newCache[fragment](fragmentCacheBytes)},
 		shapes:       newCache[*shape](shapeCacheBytes),
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -22,7 +23,7 @@ func URL(field, text string) (*Line, error) { return compileLine(field, text, fo
 func JSON(field, text string) (*Line, error) { return compileLine(field, text, formatJSON) }
 
 func compileLine(field, text string, f format) (*Line, error) {
-	p, err := newLibrary().compile(field, text, f)
+	p, err := newLibrary(v1alpha1.Message{}).compile(field, text, f)
 	if err != nil {
 		return nil, err
 	}

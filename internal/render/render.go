@@ -29,6 +29,8 @@ type Input struct {
 	Date time.Time
 	// UnsubscribeURL is a one-click link that replaces the campaign's own.
 	UnsubscribeURL string
+	// Keys is the data of message.keysSecretRef. It must hold each of Set.KeyNames.
+	Keys map[string]string
 	// Spare, if set, is a message that nobody needs any more. The new one takes its place in memory.
 	Spare *mail.Message
 	// Observe, if set, is told of the fields that are asked of the items. It may not be told again for an item that comes again.
@@ -45,7 +47,7 @@ func (s *Set) Render(in Input) (*mail.Message, error) {
 	if msg == nil {
 		msg = new(mail.Message)
 	}
-	*msg = mail.Message{HTML: mail.Body{Values: msg.HTML.Values[:0]}, Headers: msg.Headers[:0]}
+	*msg = mail.Message{HTML: mail.Body{Values: msg.HTML.Values[:0]}, Headers: msg.Headers[:0], Shown: msg.Shown[:0]}
 	if err := s.unsubscribe.apply(r, msg); err != nil {
 		return nil, err
 	}
@@ -54,7 +56,7 @@ func (s *Set) Render(in Input) (*mail.Message, error) {
 	if err := s.content(r, v, msg); err != nil {
 		return nil, err
 	}
-	msg.Items = len(r.in.Items)
+	msg.Items, msg.Shown = len(r.in.Items), r.appendShown(msg.Shown)
 	inBodies := r.fieldUse
 	if v.subject != nil {
 		subject, err := v.subject.text(r)

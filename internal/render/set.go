@@ -30,6 +30,7 @@ type Set struct {
 // reads is what the templates are seen to read of their input.
 type reads struct {
 	columns map[string]string // where each is first named
+	keys    map[string]string // the same for signing keys
 	data    bool
 }
 
@@ -37,7 +38,7 @@ type reads struct {
 // Fault that names the file and the line.
 func Compile(cfg *campaign.Config) (*Set, error) {
 	spec := &cfg.Spec
-	lib := newLibrary()
+	lib := newLibrary(spec.Message)
 	s := &Set{
 		variantColumn: spec.Message.VariantColumn,
 		minItems:      max(1, int(spec.Recommender.MinItems)),
@@ -97,6 +98,9 @@ func (s *Set) CheckColumns(columns []string) error {
 	}
 	return nil
 }
+
+// KeyNames returns the keys of message.keysSecretRef that the templates sign with.
+func (s *Set) KeyNames() []string { return slices.Sorted(maps.Keys(s.reads.keys)) }
 
 // UsesData reports whether Render may read Input.Data.
 func (s *Set) UsesData() bool { return s.reads.data }

@@ -244,6 +244,12 @@ spec:
               message:
                 description: What the mail looks like.
                 properties:
+                  baseURL:
+                    description: What relative links and pictures in values are resolved
+                      against, such as https://example.com/.
+                    maxLength: 2048
+                    pattern: ^https?://[^/?#]
+                    type: string
                   from:
                     description: The sender.
                     properties:
@@ -268,6 +274,24 @@ spec:
                     description: More headers. Each value is a template.
                     maxProperties: 32
                     type: object
+                  keysSecretRef:
+                    description: A Secret of keys that hmacSHA256 signs links with.
+                      No template can print one.
+                    properties:
+                      name:
+                        description: The object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  language:
+                    description: |-
+                      The language of body.html and of the subject, such as de or pt-BR. It decides how dates,
+                      numbers and plurals are written. The default is en. A variant's name is its own language.
+                    maxLength: 35
+                    type: string
                   replyTo:
                     description: Where replies go.
                     properties:

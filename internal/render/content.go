@@ -1,0 +1,3 @@
+package render
+
+var contentFunctions = map[string]function{}

@@ -1,0 +1,3 @@
+package render
+
+var linkFunctions = map[string]function{}
