@@ -24,6 +24,8 @@ type Composer struct {
 	templates *render.Set
 	// Observe is render.Input's.
 	Observe func(field string, found bool)
+	// Keys are what Compose signs with, by name. They must hold each of the templates' KeyNames.
+	Keys map[string]string
 }
 
 // NewComposer returns the Composer of a campaign.
@@ -34,14 +36,14 @@ func NewComposer(cfg *campaign.Config, templates *render.Set, db *audience.DB) *
 // Compose renders a filled reply. The message has no address yet. An
 // unsubscribeURL, which unsubscribe.builtin needs, replaces the campaign's link.
 func (c *Composer) Compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) (*mail.Message, error) {
-	return c.composeInto(nil, date, reader, reply, unsubscribeURL)
+	return c.templates.Render(c.input(date, reader, reply, unsubscribeURL))
 }
 
-func (c *Composer) composeInto(spare *mail.Message, date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) (*mail.Message, error) {
-	return c.templates.Render(render.Input{
+func (c *Composer) input(date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) render.Input {
+	return render.Input{
 		User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader), UnsubscribeURL: unsubscribeURL,
-		Spare: spare, Observe: c.Observe,
-	})
+		Keys: c.Keys, Observe: c.Observe,
+	}
 }
 
 // target returns the reader's target on a date, in their own zone.
@@ -65,7 +67,7 @@ type recheck struct {
 	waiting []int
 	readers []audience.Reader
 	replies []recommender.Reply
-	link    func(unsubscribe.Claim) string
+	signer
 	// at is when the database was asked whether the readers still want mail.
 	at time.Time
 }
@@ -81,7 +83,7 @@ func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err 
 			return nil, err
 		}
 	}
-	if c.link, err = d.unsubscribeLinks(ctx); err != nil {
+	if c.signer, err = d.loadSigner(ctx); err != nil {
 		return nil, err
 	}
 	c.readers, c.at, err = d.read(ctx, d.job, ids)
@@ -139,14 +141,16 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 			continue
 		}
 		ref := d.Ref(at)
-		message, err := d.composer.composeInto(&into[done], d.Date, reader, reply, c.link(unsubscribe.Claim{Ref: ref, Reader: reader.ID}))
+		in := d.composer.input(d.Date, reader, reply, c.link(unsubscribe.Claim{Ref: ref, Reader: reader.ID}))
+		in.Spare, in.Keys = &into[done], c.keys
+		message, err := d.templates.Render(in)
 		if err != nil {
 			l.ended[at], renderErr = fail(err), err
 			continue
 		}
 		message.To, message.Ref, message.Deferred = address, ref, d.Readers[at].Tries > 0
 		if d.keepItems {
-			l.items[at] = itemIDs(reply.Items[:message.Items], len(d.IDs))
+			l.items[at] = itemIDs(reply.Items, message.Shown, len(d.IDs))
 		}
 		l.messages, l.at = append(l.messages, message), append(l.at, at)
 	}
@@ -158,15 +162,28 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 	return l
 }
 
-// unsubscribeLinks returns what makes a reader's link to the built-in page, or "" if the campaign has none.
-func (d *delivery) unsubscribeLinks(ctx context.Context) (func(unsubscribe.Claim) string, error) {
-	if d.Config.Spec.Unsubscribe.Builtin == nil {
-		return func(unsubscribe.Claim) string { return "" }, nil
+// signer is what a round signs its links with. Each round loads its own, and so sees a rotation.
+type signer struct {
+	// link makes a reader's link to the built-in unsubscribe page, or "" if the campaign has none.
+	link func(unsubscribe.Claim) string
+	// keys are render.Input's.
+	keys map[string]string
+}
+
+func (d *delivery) loadSigner(ctx context.Context) (signer, error) {
+	s := signer{link: func(unsubscribe.Claim) string { return "" }}
+	builtin := d.Config.Spec.Unsubscribe.Builtin != nil
+	if !builtin && d.Config.Spec.Message.KeysSecretRef == nil {
+		return s, nil
 	}
-	var keys *unsubscribe.Keys
+	// One call loads both, or the success of one would clear the other's problem.
 	err := d.signing.call(ctx, func() (err error) {
-		keys, err = unsubscribe.LoadKeys(d.Config, d.Secrets)
+		if s.keys, err = d.templates.LoadKeys(d.Secrets); err != nil || !builtin {
+			return err
+		}
+		keys, err := unsubscribe.LoadKeys(d.Config, d.Secrets)
+		s.link = keys.Link
 		return err
 	})
-	return keys.Link, err
+	return s, err
 }

@@ -99,7 +99,7 @@ func (d *delivery) call(ctx context.Context, a *attempt, began, deadline time.Ti
 	d.metrics.called(d.gate.name, start, a.err)
 	d.gate.observe(ctx, start, a.err)
 	if i := slices.IndexFunc(a.results, func(r provider.Result) bool { return r.Said != "" }); i >= 0 {
-		d.Log.Warn("the provider refused a mail", "chunk", d.Key.String(), "reply", a.results[i].Said)
+		d.Log.Warn("the provider refused or put off a mail", "chunk", d.Key.String(), "reply", a.results[i].Said)
 	}
 	if a.err != nil {
 		return

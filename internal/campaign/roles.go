@@ -72,6 +72,9 @@ func (c *Config) SecretsOf(role Role) []SecretUse {
 	if smtp := spec.Delivery.SMTP; smtp != nil && role == Send {
 		whole("delivery.smtp.credentialsSecretRef", smtp.CredentialsSecretRef)
 	}
+	if role == Send {
+		whole("message.keysSecretRef", spec.Message.KeysSecretRef)
+	}
 	if builtin := spec.Unsubscribe.Builtin; builtin != nil && (role == Send || role == Feedback) {
 		whole("unsubscribe.builtin.signingKeysSecretRef", &builtin.SigningKeysSecretRef)
 	}

@@ -118,16 +118,8 @@ func (r *runtime) keepSnapshot(ctx context.Context) error {
 
 // Validate refuses at once what a cluster would show as Stalled.
 func Validate(cfg *campaign.Config, secrets campaign.Secrets) error {
-	for _, role := range cfg.Roles() {
-		for _, use := range cfg.SecretsOf(role) {
-			_, err := secrets(use.Name)
-			if err == nil && use.Key != "" {
-				_, err = secrets.Value(v1alpha1.SecretKeyRef{Name: use.Name, Key: use.Key})
-			}
-			if err != nil {
-				return fmt.Errorf("%s: %w", use.Field, err)
-			}
-		}
+	if err := scheduler.ValidateSecrets(cfg, secrets); err != nil {
+		return err
 	}
 	return scheduler.Validate(cfg)
 }

@@ -88,6 +88,9 @@ func TestOneBadAddressFailsOnlyItsReader(t *testing.T) {
 		want := slices.Repeat([]provider.Result{{Outcome: provider.Sent}}, 100)
 		want[37] = provider.Result{Outcome: provider.Failed, Reason: "addressRejected"}
 		results, err := s.Send(t.Context(), messages)
+		if said := results[37].Said; !strings.Contains(said, "No such user [address]") {
+			t.Errorf("the service's words are %q", said)
+		}
 		if results[37].Said = ""; err != nil || !slices.Equal(results, want) {
 			t.Errorf("Send = %v, %v", results, err)
 		}

@@ -113,7 +113,7 @@ func startSendGrid(t *testing.T, s *service, cfg *campaign.Config) {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		for i, to := range gjson.GetBytes(body, "personalizations.#.to.0.email").Array() {
 			if to.Str == unwanted {
-				http.Error(w, fmt.Sprintf(`{"errors":[{"message":"Invalid","field":"personalizations.%d.to.0.email"}]}`, i), http.StatusBadRequest)
+				http.Error(w, fmt.Sprintf(`{"errors":[{"message":"No such user nobody@example.com","field":"personalizations.%d.to.0.email"}]}`, i), http.StatusBadRequest)
 				return
 			}
 		}
@@ -143,7 +143,7 @@ func startSMTP(t *testing.T, s *service, cfg *campaign.Config) {
 	server := inbox.SMTP(inbox.SMTPOptions{Username: "digest", Password: goodSecret, Intercept: func(step inbox.Step, address string) error {
 		switch {
 		case step == inbox.Recipient && address == unwanted:
-			return &gosmtp.SMTPError{Code: 550, Message: "No such user"}
+			return &gosmtp.SMTPError{Code: 550, Message: "No such user " + address}
 		case step == inbox.Sender && s.is(busy):
 			return &gosmtp.SMTPError{Code: 451, Message: "Try later"}
 		case step == inbox.Sender && s.is(unverified):

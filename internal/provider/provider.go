@@ -49,7 +49,8 @@ type Result struct {
 	Outcome Outcome
 	// Reason explains Failed and Unknown in one of a few fixed camelCase words.
 	Reason string
-	// Said is the provider's own words for Failed, if any, scrubbed for a log.
+	// Said is the provider's own words, without addresses, if it refused this message or put it off.
+	// Its words about all mail are in Send's error instead.
 	Said string
 }
 

@@ -25,6 +25,7 @@ type Set struct {
 	minItems      int
 	builtIn       bool
 	reads         *reads
+	keysSecret    *v1alpha1.LocalRef
 }
 
 // reads is what the templates are seen to read of their input.
@@ -43,6 +44,7 @@ func Compile(cfg *campaign.Config) (*Set, error) {
 		variantColumn: spec.Message.VariantColumn,
 		minItems:      max(1, int(spec.Recommender.MinItems)),
 		reads:         lib.reads,
+		keysSecret:    spec.Message.KeysSecretRef,
 	}
 	files := cfg.Templates
 	switch {
@@ -65,6 +67,10 @@ func Compile(cfg *campaign.Config) (*Set, error) {
 	}
 	if err := lib.checkRequest(spec.Recommender.HTTP); err != nil {
 		return nil, err
+	}
+	if names := s.KeyNames(); len(names) > 0 && s.keysSecret == nil {
+		return nil, invalid("%s signs with the key %q: set message.keysSecretRef to a Secret that holds it",
+			s.reads.keys[names[0]], names[0])
 	}
 	return s, nil
 }

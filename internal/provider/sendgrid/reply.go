@@ -57,7 +57,7 @@ func (r reply) verdict() (provider.Result, error) {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return notTaken, trouble.Stall("ProviderDenied", "SendGrid answered %s: check that the API key has the mail.send scope, that spec.message.from is a verified sender, and that the account has credits", r.summary())
 	case http.StatusRequestEntityTooLarge: // A request of several readers is split instead.
-		return provider.Result{Outcome: provider.Failed, Reason: provider.ReasonTooLarge}, nil
+		return provider.Result{Outcome: provider.Failed, Reason: provider.ReasonTooLarge, Said: r.summary()}, nil
 	case http.StatusTooManyRequests:
 		return notTaken, &provider.Throttled{Wait: r.wait(), Err: r.outage()}
 	case http.StatusServiceUnavailable, http.StatusRequestTimeout:
@@ -106,6 +106,15 @@ func (r reply) namedReaders(readers int) map[int]string {
 		return nil
 	}
 	return fields
+}
+
+// about returns the reply with only the errors that name one reader, by their place in the request.
+func (r reply) about(reader int) reply {
+	prefix := fmt.Sprintf("personalizations.%d.", reader)
+	r.errors = slices.DeleteFunc(slices.Clone(r.errors), func(e apiError) bool {
+		return !strings.HasPrefix(e.Field+".", prefix)
+	})
+	return r
 }
 
 // wait is how long a 429 asks for, kept sane against a skewed clock.

@@ -125,7 +125,7 @@ func (c *call) request(ctx context.Context, letters []letter) {
 		buffers.Put(buffer)
 	}
 	if named := reply.namedReaders(len(shared)); named != nil {
-		c.failNamed(ctx, shared, named)
+		c.failNamed(ctx, shared, named, reply)
 		return
 	}
 	if reply.status == http.StatusRequestEntityTooLarge && len(shared) > 1 {
@@ -144,17 +144,19 @@ func (c *call) request(ctx context.Context, letters []letter) {
 }
 
 // failNamed fails the readers whom a 400 named, and sends the rest again.
-func (c *call) failNamed(ctx context.Context, letters []letter, fields map[int]string) {
+func (c *call) failNamed(ctx context.Context, letters []letter, fields map[int]string, r reply) {
 	var rest []letter
 	for i, l := range letters {
-		switch field, named := fields[i]; {
-		case !named:
+		field, named := fields[i]
+		if !named {
 			rest = append(rest, l)
-		case field == "to":
-			*l.result = provider.Result{Outcome: provider.Failed, Reason: provider.ReasonAddressRejected}
-		default:
-			*l.result = provider.Result{Outcome: provider.Failed, Reason: provider.ReasonMessageRejected}
+			continue
 		}
+		reason := provider.ReasonMessageRejected
+		if field == "to" {
+			reason = provider.ReasonAddressRejected
+		}
+		*l.result = provider.Result{Outcome: provider.Failed, Reason: reason, Said: r.about(i).summary()}
 	}
 	c.mu.Lock()
 	c.badRequests++

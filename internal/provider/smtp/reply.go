@@ -87,10 +87,9 @@ func (c *conn) refused(at step, err error, to string) verdict {
 	default:
 		v = failed(provider.ReasonMessageRejected)
 	}
-	if v.Outcome == provider.Failed {
-		if v.Said = c.words(err); !mailbox {
-			v.refusal = c.fault(at, err)
-		}
+	v.Said = c.words(err)
+	if v.Outcome == provider.Failed && !mailbox {
+		v.refusal = c.fault(at, err)
 	}
 	if aboutSender.MatchString(fmt.Sprintf("%d %s", reply.Code, text)) {
 		v.suspicion = c.fault(at, err)

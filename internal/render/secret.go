@@ -1,0 +1,22 @@
+package render
+
+import (
+	"fmt"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+)
+
+// LoadKeys returns the current Input.Keys: those that the templates sign with, and no others.
+// If one cannot be had, the error is a Fault, since no reader is to blame.
+func (s *Set) LoadKeys(secrets campaign.Secrets) (map[string]string, error) {
+	keys := map[string]string{}
+	for _, name := range s.KeyNames() {
+		key, err := secrets.Value(v1alpha1.SecretKeyRef{Name: s.keysSecret.Name, Key: name})
+		if err != nil {
+			return nil, fmt.Errorf("spec.message.keysSecretRef, which %s signs with: %w", s.reads.keys[name], err)
+		}
+		keys[name] = key
+	}
+	return keys, nil
+}

@@ -1,0 +1,32 @@
+package scheduler
+
+import (
+	"fmt"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/render"
+)
+
+// ValidateSecrets fails on the first Secret or key that a worker needs and could not read.
+func ValidateSecrets(cfg *campaign.Config, secrets campaign.Secrets) error {
+	for _, role := range cfg.Roles() {
+		for _, use := range cfg.SecretsOf(role) {
+			_, err := secrets(use.Name)
+			if err == nil && use.Key != "" {
+				_, err = secrets.Value(v1alpha1.SecretKeyRef{Name: use.Name, Key: use.Key})
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", use.Field, err)
+			}
+		}
+	}
+	if cfg.Spec.Message.KeysSecretRef == nil { // Then a template that signs does not compile.
+		return nil
+	}
+	templates, err := render.Compile(cfg)
+	if err == nil {
+		_, err = templates.LoadKeys(secrets)
+	}
+	return err
+}
