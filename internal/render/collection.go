@@ -41,9 +41,10 @@ func slice(r *run, args []any) any {
 	}
 	if s, ok := args[0].(string); ok {
 		r.weigh(s)
-		letters := []rune(s)
-		from, to := bounds(len(letters))
-		return string(letters[from:to])
+		from, to := bounds(len(s))
+		_, s = cutCharacters(s, from)
+		s, _ = cutCharacters(s, to-from)
+		return s
 	}
 	if args[0] == nil {
 		return nil

@@ -68,6 +68,9 @@ var functions = withSprout(merge(contentFunctions, linkFunctions, map[string]fun
 	"toString": {min: 1, max: 1, call: sprint},
 	"toInt":    {min: 1, max: 1, call: func(r *run, a []any) any { return r.number(a[0]).int }},
 	"date":     {min: 2, max: 2, call: date},
+	"number":   {min: 1, max: 2, call: formatNumber},
+	"plural":   {min: 3, max: many, call: plural},
+	"language": {call: func(r *run, _ []any) any { return r.program.locale.Tag() }},
 	"json":     {min: 1, max: 1, call: func(r *run, a []any) any { return r.json(a[0]) }},
 	"fromJSON": {min: 1, max: 1, call: fromJSON},
 }))

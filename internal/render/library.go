@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/render/locale"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -23,6 +24,7 @@ const (
 
 // library is what a campaign's templates share.
 type library struct {
+	locale                     *locale.Locale // of each file that is not a language's variant
 	message                    v1alpha1.Message
 	htmlPartials, textPartials map[string]*parse.Tree
 	reads                      *reads
@@ -34,6 +36,7 @@ type library struct {
 
 func newLibrary(message v1alpha1.Message) *library {
 	return &library{
+		locale:       locale.Default(),
 		message:      message,
 		htmlPartials: map[string]*parse.Tree{},
 		textPartials: map[string]*parse.Tree{},
@@ -110,6 +113,7 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 	})
 
 	p := &program{id: l.newID(), name: name, maxSize: maxText, marks: []mark{groupTagMark: {static: string(groupTag)}}}
+	p.locale = l.locale
 	switch f {
 	case formatHTML:
 		p.maxSize = maxHTML

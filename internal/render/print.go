@@ -79,25 +79,12 @@ func (o operand) Format(state fmt.State, verb rune) {
 	case verb == 't':
 		verb = 's'
 	}
-	fmt.Fprintf(state, fmt.FormatString(state, verb), v)
-}
-
-// trunc keeps the first n characters, or the last ones if n is negative.
-func trunc(r *run, args []any) any {
-	n, letters := r.number(args[0]).int, []rune(r.text(args[1]))
-	if n < 0 {
-		return string(letters[max(0, len(letters)+n):])
+	format := fmt.FormatString(state, verb)
+	if _, cuts := state.Precision(); cuts && strings.ContainsRune("sqv", verb) { // fmt would cut inside a character.
+		v, _ = cutCharacters(o.text, precision)
+		format = format[:strings.IndexByte(format, '.')] + string(verb)
 	}
-	return string(letters[:min(n, len(letters))])
-}
-
-// ellipsis shortens text to n characters, the last of which is then "…".
-func ellipsis(r *run, args []any) any {
-	n, letters := max(1, r.number(args[0]).int), []rune(r.text(args[1]))
-	if len(letters) <= n {
-		return string(letters)
-	}
-	return strings.TrimRight(string(letters[:n-1]), " ") + "…"
+	fmt.Fprintf(state, format, v)
 }
 
 func replace(r *run, args []any) any {

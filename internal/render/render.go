@@ -10,7 +10,6 @@ package render
 
 import (
 	"errors"
-	"strings"
 	"time"
 
 	"daybreak.email/daybreak/internal/mail"
@@ -138,13 +137,4 @@ func templateData(r *run, msg *mail.Message) error {
 	}
 	msg.TemplateData = data
 	return nil
-}
-
-// shorten cuts text to at most limit bytes, between characters.
-func shorten(text string, limit int) string {
-	const ellipsis = "…"
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len(ellipsis)], "") + ellipsis
 }

@@ -9,6 +9,7 @@ import (
 	"text/template/parse"
 
 	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/render/locale"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -20,6 +21,7 @@ type program struct {
 	marks    []mark
 	maxSize  int
 	tooLarge error
+	locale   *locale.Locale
 	// shapes is set for a mail's body, whose conditions are folded.
 	shapes            *shapes
 	isHTML, hasTables bool

@@ -18,19 +18,14 @@ func withSprout(all map[string]function) map[string]function {
 	for name, fn := range map[string]any{
 		"ternary": logic.Ternary,
 
-		"trim": text.Trim, "trimAll": text.TrimAll, "trimPrefix": text.TrimPrefix, "trimSuffix": text.TrimSuffix,
+		"trim": text.Trim, "trimAll": trimAll, "trimPrefix": text.TrimPrefix, "trimSuffix": text.TrimSuffix,
 		"contains": text.Contains, "hasPrefix": text.HasPrefix, "hasSuffix": text.HasSuffix,
 		"toLower": text.ToLower, "toUpper": text.ToUpper, "toTitleCase": text.ToTitleCase,
 		"capitalize": text.Capitalize, "uncapitalize": text.Uncapitalize, "toKebabCase": text.ToKebabCase, "toSnakeCase": text.ToSnakeCase,
-		"nospace": text.Nospace, "initials": text.Initials, "plural": text.Plural,
+		"nospace": text.Nospace, "initials": initials,
 
-		"list": lists.List,
-		"splitList": func(separator, s string) []string {
-			if s == "" {
-				return nil
-			}
-			return lists.SplitList(separator, s)
-		},
+		"list":      lists.List,
+		"splitList": splitList,
 		// Typed, so that a missing list is an empty one.
 		"first":   func(list []any) (any, error) { return lists.First(list) },
 		"last":    func(list []any) (any, error) { return lists.Last(list) },

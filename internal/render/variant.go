@@ -8,11 +8,16 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/render/locale"
 )
 
 // variant is the templates for one value of variantColumn. Without html the
 // provider renders the mail; without text it is derived from the HTML.
-type variant struct{ subject, html, text *program }
+type variant struct {
+	subject, html, text *program
+	// locale is that of the variant's own files. One that it borrows keeps the language that it is written in.
+	locale *locale.Locale
+}
 
 // variants are keyed by normalised value. The default is under "".
 type variants map[string]variant
@@ -25,13 +30,16 @@ func (l *library) variants(files map[string]string, msg v1alpha1.Message) (varia
 	if err != nil {
 		return nil, err
 	}
-	own := variants{"": {}}
+	if l.locale, err = defaultLocale(msg.Language); err != nil {
+		return nil, err
+	}
+	own := variants{"": {locale: l.locale}}
 	if msg.Subject != "" || files != nil {
 		subject, err := l.compile("message.subject", msg.Subject, formatText)
 		if err != nil {
 			return nil, err
 		}
-		own[""] = variant{subject: subject}
+		own[""] = variant{subject: subject, locale: l.locale}
 	}
 	for _, key := range mains {
 		parts := fileKey.FindStringSubmatch(key)
@@ -57,6 +65,12 @@ func (l *library) variants(files map[string]string, msg v1alpha1.Message) (varia
 	// A value sorts after those that it falls back on, so they are complete by its turn.
 	for _, value := range slices.Sorted(maps.Keys(own))[1:] {
 		v, parent := own[value], own.lookUp(broader(value))
+		v.locale = cmp.Or(locale.Find(value), parent.locale)
+		for _, p := range []*program{v.subject, v.html, v.text} {
+			if p != nil {
+				p.locale = v.locale
+			}
+		}
 		v.subject = cmp.Or(v.subject, parent.subject)
 		// HTML of its own never takes the parent's text, which is in another language.
 		if v.html == nil {

@@ -1,0 +1,54 @@
+package render
+
+import (
+	"cmp"
+	"math"
+
+	"daybreak.email/daybreak/internal/render/locale"
+)
+
+const (
+	usualDecimals = 3 // CLDR's default
+	maxDecimals   = 15
+)
+
+// defaultLocale reads message.language.
+func defaultLocale(name string) (*locale.Locale, error) {
+	found := locale.Find(cmp.Or(name, "en"))
+	if found == nil {
+		return nil, invalid("message.language: %q is not a language that Daybreak knows: "+
+			"use a tag such as de or pt-BR; docs/templates.md lists the languages", name)
+	}
+	return found, nil
+}
+
+// formatNumber is number, with or without a count of decimals before the value.
+func formatNumber(r *run, args []any) any {
+	v := args[len(args)-1]
+	if v == nil || v == "" {
+		return ""
+	}
+	least, most := 0, usualDecimals
+	if len(args) == 2 {
+		least = r.number(args[0]).int
+		if most = least; least < 0 || least > maxDecimals {
+			r.fail("number takes 0 to %d decimals, and then the value: number 2 .price", maxDecimals)
+		}
+	}
+	n := r.number(v)
+	switch {
+	case n.whole:
+		return r.program.locale.Integer(n.int, least)
+	case math.IsInf(n.float, 0) || math.IsNaN(n.float):
+		return r.text(v)
+	}
+	return r.program.locale.Decimal(n.float, least, most)
+}
+
+func plural(r *run, args []any) any {
+	forms, language := args[:len(args)-1], r.program.locale
+	if most := max(2, language.PluralForms()); len(forms) > most {
+		r.fail("plural has %d forms here, and the language %s takes at most %d", len(forms), language.Tag(), most)
+	}
+	return r.text(forms[language.Plural(r.number(args[len(forms)]).float, len(forms))])
+}
