@@ -26,6 +26,8 @@ type Config struct {
 	Spec v1alpha1.DigestCampaignSpec `json:"spec"`
 	// Templates is the data of the template ConfigMap, if there is one.
 	Templates map[string]string `json:"templates,omitempty"`
+	// Sources says where the templates were written, if that was in local files. It serves only errors.
+	Sources Sources `json:"-"`
 	// ReleaseBrake is the value of v1alpha1.ReleaseBrakeAnnotation. Only the scheduler sees it.
 	ReleaseBrake string `json:"-"`
 }

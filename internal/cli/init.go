@@ -15,8 +15,9 @@ func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a commented starter campaign that works as it is",
-		Long: `Write a campaign, its template, its Secrets and a sample database to a directory, by default
-this one. The campaign is in Shadow mode, so it sends nothing until you change that.`,
+		Long: `Write a campaign, its body.html, its Secrets, a kustomization and a sample database to a directory,
+by default this one. Every command reads the directory with -f, and kubectl apply -k deploys it.
+The campaign is in Shadow mode, so it sends nothing until you change that.`,
 		Example: `  daybreak init digest
   daybreak check -f digest`,
 		Args:              cobra.MaximumNArgs(1),

@@ -2,23 +2,17 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/dashboard"
 	"daybreak.email/daybreak/internal/inspect"
 	"daybreak.email/daybreak/internal/mail"
 	"daybreak.email/daybreak/internal/manifest"
 )
-
-// maxTemplate is what a ConfigMap holds.
-const maxTemplate = 1 << 20
 
 func previewCommand() *cobra.Command {
 	var format output
@@ -58,12 +52,14 @@ Exits with 3 if no digest can be made for the reader.`,
 		if !sending && format != jsonOutput && (isTerminal(cmd.OutOrStdout()) || cmd.Flags().Changed("listen")) {
 			reader := url.Values{"reader": {query.ID}, "email": {query.Email}}
 			return site.serve(cmd, "/preview?"+reader.Encode(), format, dashboard.Options{
-				Campaign:  c,
-				Templates: func() (map[string]string, error) { return readTemplates(templates) },
-				Stamp:     func() string { return stamp(slices.Concat(t.files, templates)) },
+				Campaign: c,
+				Templates: func() (map[string]string, campaign.Sources, error) {
+					return manifest.ReadTemplates(templates...)
+				},
+				Stamp: func() string { return stamp(slices.Concat(t.files, templates)) },
 			})
 		}
-		if query.Templates, err = readTemplates(templates); err != nil {
+		if query.Templates, query.Sources, err = manifest.ReadTemplates(templates...); err != nil {
 			return err
 		}
 		return previewOnce(cmd, c, query, sendTo, format)
@@ -100,40 +96,4 @@ func previewOnce(cmd *cobra.Command, c inspect.Campaign, query inspect.PreviewQu
 		cmd.PrintErrf("This reader would not get it (%s).\n", plain(preview.Obstacle))
 	}
 	return err
-}
-
-// readTemplates names each file as its ConfigMap would. A lone file of any other name is the body.
-func readTemplates(paths []string) (map[string]string, error) {
-	files := map[string][]byte{}
-	for _, path := range paths {
-		for _, file := range filesAt(path, ".html", ".txt") {
-			name := filepath.Base(file)
-			kind, _, _ := strings.Cut(name, ".")
-			if len(paths) == 1 && file == path && !slices.Contains([]string{"body", "subject", "partial"}, kind) {
-				name = "body" + filepath.Ext(name)
-			}
-			data, err := readAtMost(file, maxTemplate)
-			if err != nil {
-				return nil, fmt.Errorf("reading --template: %w", err)
-			}
-			files[name] = data
-		}
-	}
-	if len(paths) > 0 && len(files) == 0 {
-		return nil, fmt.Errorf("--template %s holds no .html or .txt file", paths[0])
-	}
-	return manifest.Templates("--template", nil, files)
-}
-
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("%s is larger than the %d KiB that a ConfigMap holds", path, limit>>10)
-	}
-	return data, err
 }

@@ -9,7 +9,6 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/local"
-	"daybreak.email/daybreak/internal/manifest"
 	"daybreak.email/daybreak/internal/status"
 )
 
@@ -30,7 +29,7 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
   daybreak run -f campaign.yaml -f secrets.yaml --data ./data --send-now -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			bundle, err := manifest.Load(files...)
+			bundle, err := loadManifests(cmd.ErrOrStderr(), files)
 			if err != nil {
 				return err
 			}

@@ -3,8 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -19,9 +19,10 @@ import (
 
 // target is the flags that name a campaign, in a cluster or in files.
 type target struct {
-	kube  *genericclioptions.ConfigFlags
-	files []string
-	data  string
+	kube   *genericclioptions.ConfigFlags
+	files  []string
+	data   string
+	stderr io.Writer
 }
 
 // about makes cmd a command about one campaign, which run is given.
@@ -38,6 +39,7 @@ func about(cmd *cobra.Command, run func(inspect.Campaign) error) *target {
 	cmd.Args = cobra.MaximumNArgs(1)
 	cmd.ValidArgsFunction = t.completeName
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		t.stderr = cmd.ErrOrStderr()
 		c, err := t.campaign(args)
 		if err != nil {
 			return err
@@ -48,7 +50,8 @@ func about(cmd *cobra.Command, run func(inspect.Campaign) error) *target {
 }
 
 func addFileFlags(cmd *cobra.Command, files *[]string, data *string) {
-	cmd.Flags().StringArrayVarP(files, "filename", "f", nil, "a local manifest file or directory, or - for standard input; repeat it for more")
+	cmd.Flags().StringArrayVarP(files, "filename", "f", nil,
+		"a local manifest, a directory of them or with a kustomization, or - for standard input; repeat it for more")
 	cmd.Flags().StringVar(data, "data", "", "the directory that keeps a local campaign's ledger")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"), cmd.MarkFlagDirname("data")))
 }
@@ -74,37 +77,33 @@ func (t *target) loader() func() (*manifest.Bundle, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if now := stamp(t.files); load == nil || (now != loaded && !slices.Contains(t.files, "-")) {
-			loaded, load = now, sync.OnceValues(func() (*manifest.Bundle, error) { return manifest.Load(t.files...) })
+			loaded, load = now, sync.OnceValues(func() (*manifest.Bundle, error) { return loadManifests(t.stderr, t.files) })
 		}
 		return load()
 	}
 }
 
-// stamp changes whenever one of some files, or of the manifests and templates in some directories, does.
+// loadManifests reads a campaign's files, and says what in them was not used.
+func loadManifests(stderr io.Writer, paths []string) (*manifest.Bundle, error) {
+	bundle, err := manifest.Load(paths...)
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range bundle.Notes {
+		fmt.Fprintf(stderr, "Note: %s.\n", plain(note))
+	}
+	return bundle, nil
+}
+
+// stamp changes whenever a file does that is read for some paths.
 func stamp(paths []string) string {
 	var out strings.Builder
-	for _, path := range paths {
-		for _, file := range filesAt(path, ".yaml", ".yml", ".json", ".html", ".txt") {
-			if info, err := os.Stat(file); err == nil {
-				fmt.Fprintln(&out, file, info.Size(), info.ModTime().UnixNano())
-			}
+	for _, file := range manifest.Inputs(paths...) {
+		if info, err := os.Stat(file); err == nil {
+			fmt.Fprintln(&out, file, info.Size(), info.ModTime().UnixNano())
 		}
 	}
 	return out.String()
-}
-
-// filesAt returns a directory's files of some kinds, or else the path itself. Hidden files are editors' own.
-func filesAt(path string, extensions ...string) (files []string) {
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return []string{path}
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && name[0] != '.' && slices.Contains(extensions, strings.ToLower(filepath.Ext(name))) {
-			files = append(files, filepath.Join(path, name))
-		}
-	}
-	return files
 }
 
 func (t *target) completeName(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

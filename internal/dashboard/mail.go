@@ -65,7 +65,7 @@ func (s *Server) preview(w http.ResponseWriter, r *http.Request) {
 	p := previewPage{Query: query.ID, Live: s.Stamp != nil}
 	var err error
 	if s.Templates != nil {
-		query.Templates, err = s.Templates()
+		query.Templates, query.Sources, err = s.Templates()
 	}
 	if err == nil {
 		p.Preview, err = inspect.PreviewOf(r.Context(), s.Campaign, query)

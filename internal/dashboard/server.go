@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/inbox"
 	"daybreak.email/daybreak/internal/inspect"
 )
@@ -20,7 +21,7 @@ type Options struct {
 	// Inbox, if set, returns the mails that the demo has delivered. It only ever grows.
 	Inbox func() []inbox.Mail
 	// Templates, if set, returns files that previews use in place of the campaign's.
-	Templates func() (map[string]string, error)
+	Templates func() (map[string]string, campaign.Sources, error)
 	// Stamp, if set, changes whenever a preview should be reloaded.
 	Stamp func() string
 }

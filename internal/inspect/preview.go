@@ -33,6 +33,8 @@ type PreviewQuery struct {
 	Who
 	// Templates replace the campaign's files of the same names.
 	Templates map[string]string `json:"templates,omitempty"`
+	// Sources says which files those are, for errors.
+	Sources campaign.Sources `json:"sources,omitempty"`
 }
 
 var askPreview = define("preview", (*desk).preview, campaign.Generate)
@@ -43,7 +45,7 @@ func PreviewOf(ctx context.Context, c Campaign, q PreviewQuery) (*Preview, error
 }
 
 func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
-	cfg, err := withTemplates(d.Config, q.Templates)
+	cfg, err := withTemplates(d.Config, q.Templates, q.Sources)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
 	return p, err
 }
 
-func withTemplates(cfg *campaign.Config, files map[string]string) (*campaign.Config, error) {
+func withTemplates(cfg *campaign.Config, files map[string]string, sources campaign.Sources) (*campaign.Config, error) {
 	if len(files) == 0 {
 		return cfg, nil
 	}
@@ -97,6 +99,9 @@ func withTemplates(cfg *campaign.Config, files map[string]string) (*campaign.Con
 	}
 	maps.Copy(edited.Templates, cfg.Templates)
 	maps.Copy(edited.Templates, files)
+	edited.Sources = campaign.Sources{}
+	maps.Copy(edited.Sources, cfg.Sources)
+	maps.Copy(edited.Sources, sources)
 	return &edited, nil
 }
 

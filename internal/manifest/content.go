@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
 
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/campaign"
 )
 
 // content is what a Secret or a ConfigMap holds.
@@ -21,6 +20,12 @@ type content struct {
 	meta   metav1.ObjectMeta
 	text   map[string]string
 	binary map[string][]byte // a ConfigMap's binaryData
+	// sources says where each key of a ConfigMap was written.
+	sources campaign.Sources
+	// writtenIn is the namespace that it was written with, if any.
+	writtenIn string
+	// hashed means that kustomize would add a hash to its name.
+	hashed bool
 }
 
 func decodeSecret(object map[string]any) (content, error) {
@@ -42,7 +47,7 @@ func decodeConfigMap(object map[string]any) (content, error) {
 			err = fmt.Errorf("the key %q is in both data and binaryData: keep one of the two", key)
 		}
 	}
-	return content{configMap.ObjectMeta, text, binary}, err
+	return content{meta: configMap.ObjectMeta, text: text, binary: binary}, err
 }
 
 // split takes an object's values out before the rest is decoded, so that no
@@ -95,21 +100,4 @@ func decodeStrictly(object map[string]any, into any) error {
 		return listProblems(unknown, func(err error) string { return err.Error() + ": check its spelling and indentation" })
 	}
 	return err
-}
-
-// Templates returns the text files of the ConfigMap with a name. kubectl puts
-// a file that is not UTF-8, such as one saved by PowerShell, in binaryData.
-// A template there that is not Unicode is a Fault; any other such file is left out.
-func Templates(name string, data map[string]string, binaryData map[string][]byte) (map[string]string, error) {
-	templates := map[string]string{}
-	maps.Copy(templates, data)
-	for _, key := range slices.Sorted(maps.Keys(binaryData)) {
-		text, err := decodeText(binaryData[key])
-		if err == nil {
-			templates[key] = string(text)
-		} else if ext := path.Ext(key); ext == ".html" || ext == ".txt" {
-			return nil, trouble.Stall("InvalidTemplate", "%s in ConfigMap %q %v", key, name, err)
-		}
-	}
-	return templates, nil
 }

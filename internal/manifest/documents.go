@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
 	"strings"
@@ -24,8 +25,27 @@ func decodeText(data []byte) ([]byte, error) {
 	return text, nil
 }
 
-// documents yields each document that is not empty, as the values that JSON decodes to.
-func documents(text []byte) iter.Seq2[any, error] {
+// manifestText is decodeText for a file of YAML or JSON, within the limit on its size.
+func manifestText(name string, data []byte) ([]byte, error) {
+	if len(data) > maxFile {
+		return nil, fmt.Errorf("%s is larger than %d MiB: split it, "+
+			"and leave out the objects that the campaign does not use", name, maxFile>>20)
+	}
+	text, err := decodeText(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
+	}
+	return text, nil
+}
+
+// document is one document of a file, as the values that JSON decodes to.
+type document struct {
+	value any
+	node  *yaml.Node // nil for JSON
+}
+
+// documents yields each document that is not empty.
+func documents(text []byte) iter.Seq2[document, error] {
 	// YAML reads most JSON, but not its surrogate pairs, nor one object after another.
 	var values []json.RawMessage
 	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
@@ -39,25 +59,25 @@ func documents(text []byte) iter.Seq2[any, error] {
 	}
 }
 
-func jsonDocuments(values []json.RawMessage) iter.Seq2[any, error] {
-	return func(yield func(any, error) bool) {
+func jsonDocuments(values []json.RawMessage) iter.Seq2[document, error] {
+	return func(yield func(document, error) bool) {
 		for _, value := range values {
-			var document any
-			duplicates, err := strictjson.UnmarshalStrict(value, &document, strictjson.DisallowDuplicateFields)
+			var decoded any
+			duplicates, err := strictjson.UnmarshalStrict(value, &decoded, strictjson.DisallowDuplicateFields)
 			if err != nil {
 				err = errors.New("a number is out of range: put it in quotes") // All else was checked, and the error quotes it.
 			} else if len(duplicates) > 0 {
 				err = listProblems(duplicates, func(err error) string { return err.Error() + ": keep one of the two" })
 			}
-			if !yield(document, err) {
+			if !yield(document{value: decoded}, err) {
 				return
 			}
 		}
 	}
 }
 
-func yamlDocuments(text []byte) iter.Seq2[any, error] {
-	return func(yield func(any, error) bool) {
+func yamlDocuments(text []byte) iter.Seq2[document, error] {
+	return func(yield func(document, error) bool) {
 		// Files that were joined with cat each bring their own byte-order mark.
 		decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n"))))
 		tree := treeReader{budget: maxExpanded}
@@ -66,11 +86,11 @@ func yamlDocuments(text []byte) iter.Seq2[any, error] {
 			if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 				return
 			} else if err != nil {
-				yield(nil, syntaxError(err))
+				yield(document{}, syntaxError(err))
 				return
 			}
-			document, err := tree.value(node.Content[0], nil)
-			if (document != nil || err != nil) && !yield(document, err) {
+			value, err := tree.value(node.Content[0], nil)
+			if (value != nil || err != nil) && !yield(document{value, node.Content[0]}, err) {
 				return
 			}
 		}

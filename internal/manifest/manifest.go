@@ -6,7 +6,6 @@ package manifest
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,9 +15,6 @@ import (
 	"daybreak.email/daybreak/internal/campaign"
 )
 
-// maxFile leaves room for a few ConfigMaps of the 1 MiB that Kubernetes allows.
-const maxFile = 4 << 20
-
 // Bundle is a campaign and what it refers to.
 type Bundle struct {
 	// Campaign has its defaults filled in.
@@ -26,32 +22,34 @@ type Bundle struct {
 	Config   *campaign.Config
 	// Secrets reports a missing Secret only when asked for it, since not every command needs them all.
 	Secrets campaign.Secrets
+	// Notes tell a person of what lies in the files and was not used.
+	Notes []string
 }
 
 // Load reads one DigestCampaign, its Secrets and its ConfigMaps, and ignores
 // other kinds. A path is a YAML or JSON file, a directory of such files, or
 // "-" for standard input. A missing ConfigMap is a Fault.
+//
+// Files that hold the campaign and its templates by themselves are taken as
+// kubectl apply -f takes them. Otherwise a directory's kustomization is
+// followed, as by kubectl apply -k. The order matters: the namespace is part of
+// a ledger's name, so a kustomization must not move a campaign that runs without it.
 func Load(paths ...string) (*Bundle, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no manifest was given: name a file with -f")
 	}
-	all := newObjects()
-	for _, path := range paths {
-		files, err := expand(path)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range files {
-			name, data, err := read(file)
-			if err != nil {
-				return nil, err
-			}
-			if err := all.addFile(name, data); err != nil {
-				return nil, err
-			}
-		}
+	l := &loader{paths: paths, read: map[string][]byte{}}
+	plain, err := l.loadPlain()
+	i := slices.IndexFunc(paths, func(path string) bool { return kustomizationDir(path) != "" })
+	if i < 0 {
+		return plain, err
 	}
-	return all.bundle(strings.Join(paths, ", "))
+	kustomized, kustomizeErr := l.loadKustomized()
+	if err != nil {
+		return kustomized, kustomizeErr
+	}
+	plain.supplement(kustomizationDir(paths[i]), kustomized, kustomizeErr)
+	return plain, nil
 }
 
 // Parse is Load for the content of one file. The name is for errors.
@@ -63,33 +61,115 @@ func Parse(name string, data []byte) (*Bundle, error) {
 	return all.bundle(name)
 }
 
-// expand returns a directory's manifests without descending, as kubectl does.
-// Hidden files are editors' locks and backups.
-func expand(path string) ([]string, error) {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return []string{path}, nil
+// supplement gives a campaign that was read without its directory's kustomization
+// the Secrets that only that has, and notes what else it would have changed.
+func (b *Bundle) supplement(dir string, kustomized *Bundle, err error) {
+	note := "the manifests in " + dir + " are complete, so they are read as they are, without the kustomization"
+	if err != nil {
+		b.Notes = append(b.Notes, fmt.Sprintf("%s (%v)", note, err))
+		return
 	}
-	entries, err := os.ReadDir(path)
-	var files []string
-	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		if !entry.IsDir() && name[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
-			files = append(files, filepath.Join(path, entry.Name()))
+	if namespace := kustomized.Config.Namespace; namespace != b.Config.Namespace {
+		b.Notes = append(b.Notes, fmt.Sprintf("%s, which sets the namespace %q", note, namespace))
+	}
+	moved := *kustomized.Config
+	if moved.Namespace = b.Config.Namespace; moved.Hash() != b.Config.Hash() || moved.ReleaseBrake != b.Config.ReleaseBrake {
+		b.Notes = append(b.Notes, note+", which changes the campaign or its templates: "+pipeAdvice(dir))
+	}
+	own := b.Secrets
+	b.Secrets = func(name string) (map[string]string, error) {
+		if data, err := own(name); err == nil {
+			return data, nil
 		}
+		return kustomized.Secrets(name)
 	}
-	return files, err
 }
 
-// read stops one byte past the limit, which addFile enforces.
-func read(path string) (name string, data []byte, err error) {
-	name, file := "standard input", os.Stdin
-	if path != "-" {
-		if file, err = os.Open(path); err != nil {
-			return "", nil, fmt.Errorf("reading the manifest: %w", err)
+// loader is the state of one Load.
+type loader struct {
+	paths []string
+	// read holds each manifest, since a pipe can be read only once.
+	read map[string][]byte
+	// used is the real paths of the files that the kustomized campaign is made from.
+	used map[string]bool
+	// followed is the directories of the kustomizations so far.
+	followed []string
+}
+
+func (l *loader) loadPlain() (*Bundle, error) {
+	all := newObjects()
+	for _, path := range l.paths {
+		if err := l.addPath(all, path); err != nil {
+			return nil, err
 		}
-		defer file.Close()
-		name = path
 	}
-	data, err = io.ReadAll(io.LimitReader(file, maxFile+1))
-	return name, data, err
+	return all.bundle(strings.Join(l.paths, ", "))
+}
+
+func (l *loader) loadKustomized() (*Bundle, error) {
+	all := newObjects()
+	l.used = map[string]bool{}
+	for _, path := range l.paths {
+		var err error
+		if dir := kustomizationDir(path); dir != "" {
+			err = l.addKustomization(all, dir, nil)
+		} else {
+			err = l.addPath(all, path)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	bundle, err := all.bundle(strings.Join(l.paths, ", "))
+	notes := l.unlistedManifests()
+	if err != nil {
+		if len(notes) > 0 {
+			err = fmt.Errorf("%w (%s)", err, strings.Join(notes, "; "))
+		}
+		return nil, err
+	}
+	bundle.Notes = notes
+	return bundle, l.checkTemplatesListed(bundle)
+}
+
+func (l *loader) addPath(all *objects, path string) error {
+	files, err := expand(path, manifestExtensions)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		if err := l.addManifest(all, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) addManifest(all *objects, path string) (err error) {
+	name, read := path, readFile
+	if path == "-" {
+		name, read = standardInput, func(string) ([]byte, error) { return readLimited(os.Stdin) }
+	}
+	data, ok := l.read[path]
+	if !ok {
+		if data, err = read(path); err != nil {
+			return fmt.Errorf("reading the manifest: %w", err)
+		}
+		l.read[path] = data
+	}
+	if l.used != nil {
+		l.used[realPath(path)] = true
+	}
+	return all.addFile(name, data)
+}
+
+// realPath returns one spelling for all those of a file.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -70,7 +69,7 @@ func wantClean(t *testing.T, name string, got *Bundle, err error) {
 	}
 	want, _ := Parse("clean", []byte(clean))
 	url, err := got.Secrets.Value(got.Config.Spec.Audience.URLSecretRef)
-	if url != private || !reflect.DeepEqual(got.Config, want.Config) || got.Config.Templates["body.html"] != body || got.Config.Spec.Message.Subject != "Zoë's 🌅" {
+	if url != private || got.Config.Hash() != want.Config.Hash() || got.Config.Templates["body.html"] != body || got.Config.Spec.Message.Subject != "Zoë's 🌅" {
 		t.Errorf("%s: got %+v and the URL %q, %v", name, got.Config, url, err)
 	}
 }

@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,6 +30,10 @@ type objects struct {
 	values map[objectKey]content
 	// places says where each object was read. The campaign's key is the zero one.
 	places map[objectKey]string
+	// fields says where the campaign's fields were written.
+	fields campaign.Sources
+	// moved means that a kustomization has set the campaign's namespace.
+	moved bool
 }
 
 func newObjects() *objects {
@@ -35,19 +41,16 @@ func newObjects() *objects {
 }
 
 func (o *objects) addFile(name string, data []byte) error {
-	if len(data) > maxFile {
-		return fmt.Errorf("%s is larger than %d MiB: split it, and leave out the objects that the campaign does not use", name, maxFile>>20)
-	}
-	text, err := decodeText(data)
+	text, err := manifestText(name, data)
 	if err != nil {
-		return fmt.Errorf("%s %w", name, err)
+		return err
 	}
 	number := 0
 	for document, err := range documents(text) {
 		number++
 		place := fmt.Sprintf("%s, document %d", name, number)
 		if err == nil {
-			err = o.add(place, document)
+			err = o.add(place, originOf(name, document.node), document.value)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", place, err)
@@ -56,7 +59,7 @@ func (o *objects) addFile(name string, data []byte) error {
 	return nil
 }
 
-func (o *objects) add(place string, document any) error {
+func (o *objects) add(place string, from origin, document any) error {
 	object, _ := document.(map[string]any)
 	apiVersion, _ := object["apiVersion"].(string)
 	kind, _ := object["kind"].(string)
@@ -67,11 +70,11 @@ func (o *objects) add(place string, document any) error {
 	var err error
 	switch {
 	case apiVersion == v1alpha1.GroupVersion.String() && kind == v1alpha1.Kind:
-		err = o.addCampaign(place, object)
+		err = o.addCampaign(place, from, object)
 	case apiVersion == "v1" && (kind == kindSecret || kind == kindConfigMap):
-		err = o.addValues(place, kind, object)
+		err = o.addValues(place, from, kind, object)
 	case (ours || apiVersion == "v1") && strings.HasSuffix(kind, kindList):
-		return o.addList(place, object)
+		return o.addList(place, from, object)
 	case ours || strings.EqualFold(kind, v1alpha1.Kind):
 		return fmt.Errorf("%s %s is not known: write apiVersion: %s and kind: %s", apiVersion, kind, v1alpha1.GroupVersion, v1alpha1.Kind)
 	case !strings.Contains(apiVersion, "/") && (strings.EqualFold(kind, kindSecret) || strings.EqualFold(kind, kindConfigMap)):
@@ -85,7 +88,7 @@ func (o *objects) add(place string, document any) error {
 	return nil
 }
 
-func (o *objects) addList(place string, list map[string]any) error {
+func (o *objects) addList(place string, from origin, list map[string]any) error {
 	items, ok := list["items"].([]any)
 	if !ok && list["items"] != nil {
 		return errors.New("items must be a list of objects")
@@ -98,39 +101,77 @@ func (o *objects) addList(place string, list map[string]any) error {
 		if inner, _ := item.(map[string]any); inner["items"] != nil {
 			return fmt.Errorf("items[%d] is a List within a List: move its items to the outer one", i)
 		}
-		if err := o.add(fmt.Sprintf("%s, items[%d]", place, i), item); err != nil {
+		if err := o.add(fmt.Sprintf("%s, items[%d]", place, i), from.field("items").item(i), item); err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (o *objects) addCampaign(place string, object map[string]any) (err error) {
-	if o.campaign != nil {
-		return fmt.Errorf("there is already the campaign %q (%s): give the files of one campaign only", o.campaign.Name, o.places[objectKey{}])
+func (o *objects) addCampaign(place string, from origin, object map[string]any) error {
+	fields := campaign.Sources{}
+	from.field("spec").collect(fields, "", object["spec"])
+	if err := o.checkNoCampaign(); err != nil {
+		return err
 	}
-	o.places[objectKey{}] = place
-	o.campaign, err = admit(object)
+	dc, err := admit(object)
+	o.campaign, o.fields, o.places[objectKey{}] = dc, fields, place
 	return err
 }
 
-func (o *objects) addValues(place, kind string, object map[string]any) error {
-	decode := decodeSecret
+func (o *objects) checkNoCampaign() error {
+	if o.campaign == nil {
+		return nil
+	}
+	return fmt.Errorf("there is already the campaign %q (%s): give the files of one campaign only",
+		o.campaign.Name, o.places[objectKey{}])
+}
+
+func (o *objects) addValues(place string, from origin, kind string, object map[string]any) error {
+	decode, sources := decodeSecret, campaign.Sources{}
 	if kind == kindConfigMap {
 		decode = decodeConfigMap
+		for _, field := range []string{"data", "binaryData"} {
+			from.field(field).collect(sources, "", object[field])
+		}
 	}
 	c, err := decode(object)
 	if err != nil {
 		return err
 	}
+	c.sources, c.writtenIn = sources, c.meta.Namespace
 	if err := admitMetadata(&c.meta); err != nil {
 		return err
 	}
+	return o.put(place, kind, c)
+}
+
+func (o *objects) put(place, kind string, c content) error {
 	key := objectKey{kind, c.meta.Namespace, c.meta.Name}
 	if first, twice := o.places[key]; twice {
 		return fmt.Errorf("it is also in %s: keep one of the two", first)
 	}
 	o.places[key], o.values[key] = place, c
+	return nil
+}
+
+// absorb takes in the objects of a kustomization, and moves them to a namespace unless that is "".
+func (o *objects) absorb(other *objects, namespace string) error {
+	if dc := other.campaign; dc != nil {
+		place := other.places[objectKey{}]
+		if err := o.checkNoCampaign(); err != nil {
+			return fmt.Errorf("%s: %w", place, err)
+		}
+		dc.Namespace = cmp.Or(namespace, dc.Namespace)
+		o.campaign, o.fields, o.places[objectKey{}] = dc, other.fields, place
+		o.moved = other.moved || namespace != ""
+	}
+	for key, c := range other.values {
+		c.meta.Namespace = cmp.Or(namespace, c.meta.Namespace)
+		if err := o.put(other.places[key], key.kind, c); err != nil {
+			return fmt.Errorf("%s: %s %q: %w", other.places[key], key.kind, key.name, err)
+		}
+	}
 	return nil
 }
 
@@ -140,20 +181,25 @@ func (o *objects) bundle(source string) (*Bundle, error) {
 		return nil, fmt.Errorf("there is no %s in %s: add the file that holds it", v1alpha1.Kind, source)
 	}
 	var templates map[string]string
+	sources := maps.Clone(o.fields)
 	if template := dc.Spec.Message.Template; template != nil {
 		found, err := o.find(kindConfigMap, template.ConfigMapRef.Name)
 		if err != nil {
 			return nil, err
 		}
-		if templates, err = Templates(template.ConfigMapRef.Name, found.text, found.binary); err != nil {
+		var written campaign.Sources
+		if templates, written, err = found.templates(); err != nil {
 			return nil, err
 		}
+		maps.Copy(sources, written)
 	}
 	secrets := func(name string) (map[string]string, error) {
 		found, err := o.find(kindSecret, name)
 		return found.text, err
 	}
-	return &Bundle{Campaign: dc, Config: campaign.New(dc, templates), Secrets: secrets}, nil
+	cfg := campaign.New(dc, templates)
+	cfg.Sources = sources
+	return &Bundle{Campaign: dc, Config: cfg, Secrets: secrets}, nil
 }
 
 // find resolves a reference, which never leaves the campaign's namespace.
@@ -162,7 +208,16 @@ func (o *objects) find(kind, name string) (content, error) {
 	if kind == kindConfigMap {
 		reason = "TemplateMissing"
 	}
-	if found, ok := o.values[objectKey{kind, namespace, name}]; ok {
+	key := objectKey{kind, namespace, name}
+	if found, ok := o.values[key]; ok && found.hashed {
+		return content{}, trouble.Stall(reason, "%s: kustomize would add a hash to the name of %s %q, "+
+			"and the campaign would not find it: add generatorOptions: {disableNameSuffixHash: true}",
+			o.places[key], kind, name)
+	} else if ok {
+		return found, nil
+	}
+	// A file that is kept out of the kustomization, as Secrets often are, need not repeat its namespace.
+	if found, ok := o.values[objectKey{kind, metav1.NamespaceDefault, name}]; ok && o.moved && found.writtenIn == "" {
 		return found, nil
 	}
 	for key := range o.values {

@@ -27,11 +27,13 @@ func newHTTPSource(cfg *campaign.Config, secrets campaign.Secrets, keepData bool
 	if s.url, err = render.URL("recommender.http.url", spec.HTTP.URL); err != nil {
 		return nil, err
 	}
+	s.url.Sources = cfg.Sources
 	if spec.HTTP.Body != "" {
 		s.method = http.MethodPost
 		if s.body, err = render.JSON("recommender.http.body", spec.HTTP.Body); err != nil {
 			return nil, err
 		}
+		s.body.Sources = cfg.Sources
 	}
 	s.defaultZone, _ = zone.Parse(cfg.Spec.Audience.DefaultTimeZone) // The scheduler reports an unreadable one.
 	return s, nil

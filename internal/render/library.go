@@ -158,5 +158,5 @@ func clean(source string) string {
 // locate returns a node's file and line, as body.html:12.
 func locate(node parse.Node) string {
 	location, _ := (*parse.Tree)(nil).ErrorContext(node)
-	return location[:strings.LastIndexByte(location, ':')]
+	return placeOf(location)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -12,6 +13,8 @@ import (
 type Line struct {
 	program *program
 	format  format
+	// Sources, if set before the first Execute, places its errors in local files.
+	Sources campaign.Sources
 }
 
 // URL compiles a template whose values are percent-escaped. field is its path
@@ -27,7 +30,7 @@ func compileLine(field, text string, f format) (*Line, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Line{p, f}, nil
+	return &Line{program: p, format: f}, nil
 }
 
 // Execute is safe for concurrent use. Every error is a Refusal.
@@ -37,11 +40,12 @@ func (l *Line) Execute(in Input) (string, error) {
 	r.unsubscribeURL = in.UnsubscribeURL
 	text, err := l.program.text(r)
 	if err != nil {
-		return "", err
+		return "", inSource(l.Sources, err)
 	}
 	text = strings.TrimSpace(text)
 	if l.format == formatJSON && text != "" && !json.Valid([]byte(text)) {
-		return "", trouble.Refuse("templateError", "%s does not come out as valid JSON: check its quotes and commas", l.program.name)
+		return "", inSource(l.Sources, trouble.Refuse("templateError",
+			"%s does not come out as valid JSON: check its quotes and commas", l.program.name))
 	}
 	return text, nil
 }

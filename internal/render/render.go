@@ -39,6 +39,11 @@ type Input struct {
 // Render makes one reader's mail, all but To and Ref. It is safe for
 // concurrent use. Every error is a Refusal.
 func (s *Set) Render(in Input) (*mail.Message, error) {
+	msg, err := s.render(in)
+	return msg, inSource(s.sources, err)
+}
+
+func (s *Set) render(in Input) (*mail.Message, error) {
 	r := newRun(in)
 	defer r.release()
 

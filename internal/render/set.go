@@ -25,6 +25,7 @@ type Set struct {
 	minItems      int
 	builtIn       bool
 	reads         *reads
+	sources       campaign.Sources
 	keysSecret    *v1alpha1.LocalRef
 }
 
@@ -38,12 +39,18 @@ type reads struct {
 // Compile checks and compiles every template of a campaign. An error is a
 // Fault that names the file and the line.
 func Compile(cfg *campaign.Config) (*Set, error) {
+	s, err := compileSet(cfg)
+	return s, inSource(cfg.Sources, err)
+}
+
+func compileSet(cfg *campaign.Config) (*Set, error) {
 	spec := &cfg.Spec
 	lib := newLibrary(spec.Message)
 	s := &Set{
 		variantColumn: spec.Message.VariantColumn,
 		minItems:      max(1, int(spec.Recommender.MinItems)),
 		reads:         lib.reads,
+		sources:       cfg.Sources,
 		keysSecret:    spec.Message.KeysSecretRef,
 	}
 	files := cfg.Templates
@@ -95,11 +102,11 @@ func (s *Set) CheckColumns(columns []string) error {
 			where, column, strings.Join(columns, ", "))
 	}
 	if s.variantColumn != "" && !slices.Contains(columns, s.variantColumn) {
-		return missing("message.variantColumn", s.variantColumn)
+		return inSource(s.sources, missing("message.variantColumn", s.variantColumn))
 	}
 	for _, column := range slices.Sorted(maps.Keys(s.reads.columns)) {
 		if !slices.Contains(columns, column) {
-			return missing(s.reads.columns[column], column)
+			return inSource(s.sources, missing(s.reads.columns[column], column))
 		}
 	}
 	return nil

@@ -42,7 +42,7 @@ spec:
     from: {name: Example Reader, email: digest@example.com}
     subject: '{{ (index .Items 0).title }}'
     template:
-      configMapRef: {name: daily-template}   # In template.yaml.
+      configMapRef: {name: daily-template}   # kustomization.yaml makes it from body.html.
 
   unsubscribe:
     link:

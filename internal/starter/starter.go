@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/sample"
@@ -18,6 +17,9 @@ const sampleReaders = 2000
 
 //go:embed campaign.yaml
 var campaign string
+
+//go:embed kustomization.yaml
+var kustomization string
 
 const secrets = `# Keep this file out of version control.
 apiVersion: v1
@@ -36,17 +38,6 @@ stringData:
   apiKey: replace-with-a-key-that-may-send-mail
 `
 
-const template = `# Go templates, which see .User, .Items, .Data, .Date and .UnsubscribeURL.
-# ` + "`daybreak preview`" + ` shows each edit at once. The text part is derived, unless you add body.txt.
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: daily-template
-data:
-  body.html: |
-    %s
-`
-
 // Write writes the starter to a directory, and returns the paths. It replaces no file.
 func Write(ctx context.Context, dir string) (paths []string, err error) {
 	absolute, err := filepath.Abs(filepath.Join(dir, "sample.db"))
@@ -59,7 +50,8 @@ func Write(ctx context.Context, dir string) (paths []string, err error) {
 		mode       os.FileMode
 	}{
 		{"campaign.yaml", campaign, 0o644},
-		{"template.yaml", fmt.Sprintf(template, strings.ReplaceAll(strings.TrimSpace(render.DefaultHTML), "\n", "\n    ")), 0o644},
+		{"body.html", render.DefaultHTML, 0o644},
+		{"kustomization.yaml", kustomization, 0o644},
 		{"secrets.yaml", fmt.Sprintf(secrets, database), 0o600},
 		{"sample.db", "", 0o644},
 	}

@@ -87,7 +87,7 @@ func TestPreviewSaysWhyThereIsNoMail(t *testing.T) {
 	write(t, draft, "\ufeff<p>{{ len .Items }} items</p>\r\n")
 	w.run(0, "preview", "--template", draft).says("^<p>10 items</p>")
 	write(t, draft, "\n{{ end }}")
-	w.run(1, "preview", "--template", draft).says(`body.html:2`)
+	w.run(1, "preview", "--template", draft).says("draft.html:2: `{{ end }}`")
 
 	w.refuse.Store(http.StatusForbidden)
 	w.run(1, "preview", "--send-to", "me@example.com").says("did not take")
