@@ -14,6 +14,7 @@ import (
 
 type metrics struct {
 	events, readers, errors *prometheus.CounterVec
+	dropped                 prometheus.Counter
 	eventSeconds            prometheus.Histogram
 	callSeconds             *prometheus.HistogramVec
 }
@@ -37,6 +38,9 @@ func newMetrics(registry prometheus.Registerer, cfg *campaign.Config, role campa
 			"selected", "generated", "sent", "skipped", "failed", "expired", "unknown"),
 		errors: counter("daybreak_dependency_errors_total", "Calls to a dependency that failed.", "dependency",
 			"database", "recommender", "provider"),
+		dropped: factory.NewCounter(prometheus.CounterOpts{
+			Name: "daybreak_dropped_items_total", Help: "Items left out of sent mail to fit the size limit.", ConstLabels: labels,
+		}),
 		eventSeconds: factory.NewHistogram(seconds("daybreak_event_duration_seconds", "Time spent on one attempt at an event, waits included.")),
 		callSeconds:  factory.NewHistogramVec(seconds("daybreak_dependency_duration_seconds", "Time of one call to a dependency."), []string{"dependency"}),
 	}
@@ -67,6 +71,9 @@ func (m *metrics) moved(before []ledger.State, after []ledger.Progress) {
 		returned := before != nil && before[i] == ledger.Sending && p.State == ledger.Generated
 		if (before == nil || before[i] != p.State) && p.State != ledger.Sending && !returned {
 			counts[p.State]++
+			if p.State == ledger.Sent && p.Dropped > 0 {
+				m.dropped.Add(float64(p.Dropped))
+			}
 		}
 	}
 	for state, n := range counts {

@@ -97,6 +97,8 @@ type letters struct {
 	at       []int
 	// items holds, by position, the ids of each message's items, if write-back wants them.
 	items map[int]string
+	// dropped holds, by position, how many items a message had to leave out, if any.
+	dropped map[int]int32
 	// ended holds the readers who get no mail from this round.
 	ended verdicts
 	// charged is true if the messages have been counted against a daily limit.
@@ -111,7 +113,10 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 // compose renders the mail of a recheck's next batch of readers, and takes them off it.
 func (d *delivery) compose(c *recheck, into *batch) *letters {
 	most := min(len(c.waiting), campaign.Batch)
-	l := &letters{ended: verdicts{}, items: map[int]string{}, messages: make([]*mail.Message, 0, most), at: make([]int, 0, most)}
+	l := &letters{
+		ended: verdicts{}, items: map[int]string{}, dropped: map[int]int32{},
+		messages: make([]*mail.Message, 0, most), at: make([]int, 0, most),
+	}
 	var renderErr error
 	done, leavesBy := 0, d.broker.Now().Add(freshFor)
 	pastFirstMidnight := !d.FirstMidnight.IsZero() && !leavesBy.Before(d.FirstMidnight)
@@ -149,6 +154,9 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 			continue
 		}
 		message.To, message.Ref, message.Deferred = address, ref, d.Readers[at].Tries > 0
+		if dropped := len(reply.Items) - message.Items; dropped > 0 {
+			l.dropped[at] = int32(dropped)
+		}
 		if d.keepItems {
 			l.items[at] = itemIDs(reply.Items, message.Shown, len(d.IDs))
 		}

@@ -122,6 +122,7 @@ func (a *attempt) mark(e *ledger.Entry, l *letters, count int, now time.Time) bo
 	for i := range count {
 		if p := &e.Readers[l.at[i]]; p.State == ledger.Generated {
 			p.Move(ledger.Sending, "", now)
+			p.Dropped = l.dropped[l.at[i]]
 			if items, ok := l.items[l.at[i]]; ok && e.WriteBack {
 				e.KeepItems(l.at[i], items)
 			}

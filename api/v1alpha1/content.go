@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Audience is one read-only query over your own database.
 type Audience struct {
@@ -13,6 +17,7 @@ type Audience struct {
 	// column under .User.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=65536
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	Query string `json:"query"`
 
 	// Readers whose last_active_at is older than this get no digest. 0 turns the filter off.
@@ -25,6 +30,7 @@ type Audience struct {
 	// The zone of readers whose time_zone is empty or unreadable.
 	// +kubebuilder:default=UTC
 	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	DefaultTimeZone string `json:"defaultTimeZone,omitempty"`
 }
@@ -85,6 +91,7 @@ type HTTPRecommender struct {
 	// A URL that takes up to 100 readers in one POST.
 	// +kubebuilder:validation:MaxLength=4096
 	// +kubebuilder:validation:Pattern=`^https?://`
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	BatchURL string `json:"batchURL,omitempty"`
 
@@ -92,6 +99,7 @@ type HTTPRecommender struct {
 	// +kubebuilder:default=items
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	ItemsPath string `json:"itemsPath,omitempty"`
 
@@ -114,6 +122,7 @@ type SQLRecommender struct {
 	// ids, it returns user_id too. Without, every reader gets the same items.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=65536
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	Query string `json:"query"`
 }
 
@@ -121,12 +130,14 @@ type SQLRecommender struct {
 type ItemQuery struct {
 	// The dotted path of the id in an item. Omit it when the items are bare ids, or have an id field.
 	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	IDPath string `json:"idPath,omitempty"`
 
 	// A SELECT over :ids that returns id and the item's fields. An id with no row is left out.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=65536
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	Query string `json:"query"`
 }
 
@@ -153,18 +164,21 @@ type Message struct {
 	// A column whose value, such as pt-BR, picks body.pt-BR.html, then body.pt.html,
 	// then body.html. subject.pt-BR.txt is picked the same way.
 	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	VariantColumn string `json:"variantColumn,omitempty"`
 
 	// The language of body.html and of the subject, such as de or pt-BR. It decides how dates,
 	// numbers and plurals are written. The default is en. A variant's name is its own language.
 	// +kubebuilder:validation:MaxLength=35
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	Language string `json:"language,omitempty"`
 
 	// What relative links and pictures in values are resolved against, such as https://example.com/.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Pattern=`^https?://[^/?#]`
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	BaseURL string `json:"baseURL,omitempty"`
 
@@ -172,7 +186,8 @@ type Message struct {
 	// +optional
 	KeysSecretRef *LocalRef `json:"keysSecretRef,omitempty"`
 
-	// More headers. Each value is a template.
+	// More headers. Each value is a template, and an empty one leaves its header out. They
+	// replace the defaults for Auto-Submitted, X-Auto-Response-Suppress and List-Id.
 	// +kubebuilder:validation:MaxProperties=32
 	// +optional
 	Headers map[string]string `json:"headers,omitempty"`
@@ -180,7 +195,7 @@ type Message struct {
 
 // Address is a mailbox.
 type Address struct {
-	// The display name.
+	// A template for the display name. If it comes out empty, the address stands alone.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Name string `json:"name,omitempty"`
@@ -188,7 +203,16 @@ type Address struct {
 	// The address alone, without a name or angle brackets.
 	// +kubebuilder:validation:MaxLength=254
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[^@[:space:]<>]+@[^@[:space:]<>]+$')",message="must be an address alone: put the display name in name"
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	Email string `json:"email"`
+}
+
+// Fixed returns what is the same for every reader: the address, and the name unless it has actions.
+func (a Address) Fixed() Address {
+	if strings.Contains(a.Name, "{{") {
+		a.Name = ""
+	}
+	return a
 }
 
 // Template says where the body's templates are.

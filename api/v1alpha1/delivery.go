@@ -36,6 +36,7 @@ type BuiltinUnsubscribe struct {
 	// The public URL that reaches the feedback Service.
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^https?://[^\s?#]+$`
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	BaseURL string `json:"baseURL"`
 
 	// A Secret of signing keys. The key whose name sorts last signs; all of them verify.
@@ -64,6 +65,7 @@ type SendGrid struct {
 	// +kubebuilder:default="https://api.sendgrid.com"
 	// +kubebuilder:validation:MaxLength=512
 	// +kubebuilder:validation:Pattern=`^https?://[^\s?#]+$`
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	Endpoint string `json:"endpoint,omitempty"`
 
@@ -77,12 +79,14 @@ type SendGrid struct {
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=10
 	// +kubebuilder:validation:items:MaxLength=255
+	// +kubebuilder:validation:items:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	Categories []string `json:"categories,omitempty"`
 
 	// The IP pool to send from.
 	// +kubebuilder:validation:MinLength=2
 	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	// +optional
 	IPPool string `json:"ipPool,omitempty"`
 
@@ -113,6 +117,7 @@ type SMTP struct {
 	// The relay's host name.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	Host string `json:"host"`
 
 	// The relay's port.
@@ -147,31 +152,37 @@ type WriteBack struct {
 
 	// Runs when the provider took a reader's digest.
 	// +kubebuilder:validation:MaxLength=16384
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	// +optional
 	OnSent string `json:"onSent,omitempty"`
 
 	// Runs when a selected reader was skipped.
 	// +kubebuilder:validation:MaxLength=16384
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	// +optional
 	OnSkipped string `json:"onSkipped,omitempty"`
 
 	// Runs when a person, not a machine, opened a digest.
 	// +kubebuilder:validation:MaxLength=16384
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	// +optional
 	OnOpened string `json:"onOpened,omitempty"`
 
 	// Runs when a reader clicked a link.
 	// +kubebuilder:validation:MaxLength=16384
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	// +optional
 	OnClicked string `json:"onClicked,omitempty"`
 
 	// Runs when a reader unsubscribed or complained.
 	// +kubebuilder:validation:MaxLength=16384
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	// +optional
 	OnUnsubscribed string `json:"onUnsubscribed,omitempty"`
 
 	// Runs when a reader's address bounced for good.
 	// +kubebuilder:validation:MaxLength=16384
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[{][{]([^{}]*[- ($])?[.][A-Za-z]')",message="takes no template: use SQL's :name parameters in place of {{ }}"
 	// +optional
 	OnBounced string `json:"onBounced,omitempty"`
 }

@@ -25,6 +25,7 @@ type ExternalNATS struct {
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:Pattern=`^(nats|tls)://`
 	// +kubebuilder:validation:XValidation:rule="!self.contains('@')",message="put credentials in credentialsSecretRef, not in the URL"
+	// +kubebuilder:validation:XValidation:rule="!self.contains('{{')",message="takes no template: write the value itself, without {{ }}"
 	URL string `json:"url"`
 
 	// A Secret with username and password, or token, or creds; and ca.crt, tls.crt and tls.key for TLS.
@@ -48,6 +49,7 @@ type ManagedNATS struct {
 	Storage *resource.Quantity `json:"storage,omitempty"`
 
 	// The class of its volume. Omit it for the cluster's default.
+	// +kubebuilder:validation:Pattern=`^[-a-z0-9.]*$`
 	// +optional
 	StorageClassName *string `json:"storageClassName,omitempty"`
 
@@ -98,6 +100,7 @@ type Worker struct {
 
 	// The Pods' service account, for workload identity. Its API token is never mounted.
 	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[-a-z0-9.]*$`
 	// +optional
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
@@ -153,6 +156,7 @@ type PodSettings struct {
 
 	// The Pods' PriorityClass.
 	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[-a-z0-9.]*$`
 	// +optional
 	PriorityClassName string `json:"priorityClassName,omitempty"`
 
@@ -181,11 +185,12 @@ type Volume struct {
 	// The claim's name.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[-a-z0-9.]*$`
 	ClaimName string `json:"claimName"`
 
 	// The absolute path to mount it at.
 	// +kubebuilder:validation:MaxLength=256
-	// +kubebuilder:validation:Pattern=`^/[^:]+$`
+	// +kubebuilder:validation:Pattern=`^/[^:{]+$`
 	MountPath string `json:"mountPath"`
 
 	// Mounts it read-only.

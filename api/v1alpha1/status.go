@@ -90,6 +90,12 @@ type Day struct {
 	Sent int64 `json:"sent"`
 	// Those of sent that the provider took by the target.
 	OnTime int64 `json:"onTime"`
+	// Those of sent whose mail had items dropped to fit the size limit.
+	// +optional
+	Shortened int64 `json:"shortened,omitempty"`
+	// The items that were dropped from those mails.
+	// +optional
+	DroppedItems int64 `json:"droppedItems,omitempty"`
 	// Readers who rightly got no mail, by reason.
 	// +optional
 	Skipped map[string]int64 `json:"skipped,omitempty"`

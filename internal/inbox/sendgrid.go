@@ -2,6 +2,7 @@ package inbox
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"maps"
@@ -110,11 +111,12 @@ func (r *request) deliver(deliver func(Mail)) {
 		if p.Subject != nil {
 			subject = *p.Subject
 		}
+		from := cmp.Or(p.From, &r.From)
 		m := Mail{
 			Subject:      tags.expand(tags.split(subject), p.Substitutions),
 			HTML:         tags.expand(content["text/html"], p.Substitutions),
 			Text:         tags.expand(content["text/plain"], p.Substitutions),
-			From:         mailbox(r.From.Name, r.From.Email),
+			From:         mailbox(from.Name, from.Email),
 			Headers:      merge(r.Headers, p.Headers),
 			Args:         merge(r.CustomArgs, p.CustomArgs),
 			TemplateData: string(p.TemplateData),

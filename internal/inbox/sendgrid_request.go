@@ -35,7 +35,9 @@ type request struct {
 	} `json:"tracking_settings"`
 }
 
+// personalization may have its own sender, but no reply address.
 type personalization struct {
+	From          *address          `json:"from"`
 	To            []address         `json:"to"`
 	Subject       *string           `json:"subject"`
 	Headers       map[string]string `json:"headers"`
@@ -101,6 +103,9 @@ func (p *problems) personalization(path string, r *request, one personalization)
 	p.require(len(one.To) > 0, path+"to", "The to array is required for all personalization objects.")
 	for i, to := range one.To {
 		p.address(fmt.Sprintf("%sto.%d", path, i), to)
+	}
+	if one.From != nil {
+		p.address(path+"from", *one.From)
 	}
 	if one.Subject == nil {
 		p.require(r.Subject != "" || r.TemplateID != "", "subject", "The subject is required.")

@@ -63,6 +63,8 @@ type Progress struct {
 	// Late is true if the provider took the mail after the target.
 	Late bool `json:"late,omitempty"`
 	Seen Seen `json:"seen,omitempty"`
+	// Dropped is how many items were left out to fit the size limit, in the mail that was last marked.
+	Dropped int32 `json:"dropped,omitempty"`
 	// Charged is true once the reader counts against the date's limit.
 	Charged bool `json:"charged,omitempty"`
 	// Written is true once write-back has recorded this state.

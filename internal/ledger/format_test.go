@@ -118,6 +118,26 @@ func TestEveryRecordIsReadAsBefore(t *testing.T) {
 	}
 }
 
+// Dropped items came after the first release, as members that it ignores, so the version is still 1.
+func TestDroppedItemsAreStoredWithinTheFirstFormat(t *testing.T) {
+	e := &Entry{IDs: []string{"a", "b", "c"}, Readers: []Progress{
+		{State: Sent, Dropped: 5}, {State: Sent}, {State: Failed, Reason: "x", Dropped: 2},
+	}}
+	const (
+		note = `{"selected":3,"sent":2,"shortened":1,"dropped":5,"ended":{"failed/x":1},"cohort":0}`
+		end  = `"readers":3,"progress":[{"state":"sent","dropped":5},{"state":"sent"},` +
+			`{"state":"failed","reason":"x","dropped":2}]}` + "\n\x00\x01a\x01\x01b\x02\x01c"
+	)
+	r := must(encodeEntry(Key{}, e, 0))
+	if data := string(r.Data); r.Note != note || !strings.HasPrefix(data, `{"v":1,`) || !strings.HasSuffix(data, end) {
+		t.Errorf("the record is %s %q", r.Note, r.Data)
+	}
+	r.Data = bytes.Replace(r.Data, []byte(`"dropped":5`), []byte(`"dropped":5,"addedLater":1`), 1)
+	if got := must(decodeEntry(r)).Readers; !reflect.DeepEqual(got, e.Readers) {
+		t.Errorf("read %+v", got)
+	}
+}
+
 func TestANewerEntryStallsInsteadOfBeingMisread(t *testing.T) {
 	_, err := decodeEntry(broker.Record{Data: []byte(`{"readers":{"a":1},"v":2}`)})
 	if fault, ok := errors.AsType[*trouble.Fault](err); !ok || fault.Reason != "LedgerTooNew" {

@@ -15,6 +15,9 @@ type Counts struct {
 	ToSend     int32 `json:"toSend,omitempty"`
 	Sent       int32 `json:"sent,omitempty"`
 	Late       int32 `json:"late,omitempty"`
+	// Shortened counts the sent readers whose mail had items dropped to fit, and Dropped those items.
+	Shortened int32 `json:"shortened,omitempty"`
+	Dropped   int64 `json:"dropped,omitempty"`
 	// Owed counts the readers whose outcome is still to be written back.
 	Owed int32 `json:"owed,omitempty"`
 	// Ended counts the other finished readers, by "state/reason".
@@ -31,6 +34,8 @@ func (c *Counts) Add(other *Counts, times int32) {
 	c.ToSend += times * other.ToSend
 	c.Sent += times * other.Sent
 	c.Late += times * other.Late
+	c.Shortened += times * other.Shortened
+	c.Dropped += int64(times) * other.Dropped
 	c.Owed += times * other.Owed
 	for key, n := range other.Ended {
 		c.end(key, times*n)
@@ -86,6 +91,8 @@ func (e *Entry) Tally() Tally {
 		case Sent:
 			t.Sent++
 			t.Late += count(p.Late)
+			t.Shortened += count(p.Dropped > 0)
+			t.Dropped += int64(p.Dropped)
 		default:
 			t.end(string(p.State)+"/"+p.Reason, 1)
 		}

@@ -4,16 +4,19 @@ package mail
 
 import "strings"
 
-// Message is one reader's mail. The sender and reply address are the
-// campaign's, and are not repeated here.
+// Message is one reader's mail. The addresses of the sender and for replies
+// are the campaign's, and are not repeated here.
 type Message struct {
 	// To is the reader's address, as ParseAddress returned it.
 	To string
+	// FromName and ReplyToName are display names that were rendered for this reader, as plain
+	// text on one line. Where one is empty, the campaign's Address.Fixed applies.
+	FromName, ReplyToName string
 	// Subject is plain text on one line.
 	Subject string
 	HTML    Body
 	Text    Body
-	// Headers are the unsubscribe headers and the campaign's own. Each value is on one line.
+	// Headers are the unsubscribe headers, the campaign's own and the defaults. Each value is on one line.
 	Headers []Header
 	// TemplateData is a JSON object that stands in for the bodies when the provider renders the mail.
 	TemplateData string

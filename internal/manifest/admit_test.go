@@ -1,8 +1,11 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -92,6 +95,9 @@ func TestValidSpecs(t *testing.T) {
 		`recommender: {http: null, sql: {query: x}, minItems: 10}`,
 		`recommender: {http: {body: '{}', timeout: 10ms}}`,
 		`recommender: {http: {url: null, batchURL: 'https://rex/', method: POST, timeout: 2m}}`,
+		`message: {from: {name: '{{ .User.team }}'}, replyTo: {name: '{{ .User.team }}', email: a@example.com}}`,
+		`audience: {query: "SELECT '{{1.5,.5},{3,4}}'::real[], '{{a.b},{c}}'::text[], '{{name}}'"}`,
+		`workers: {send: {annotations: {agent: '{{ .Data.key }}'}}}, nats: {managed: {storageClassName: ''}}`,
 		`safety: {maxComplaintPercent: '100', warmUp: {startDate: 2027-01-12, dailyLimits: [0, 50]}}`,
 		`workers: {send: {replicas: 0, resources: {limits: {cpu: 1, memory: 256Mi}}, affinity: {nodeAffinity: {}}}}`,
 	} {
@@ -137,6 +143,8 @@ var invalidSpecs = map[string]string{
 	`recommender: {http: {timeout: 3m}}`:                                     "from 10ms to 2m",
 	`recommender: {http: {url: 'rex:` + private + `@rex'}}`:                  "spec.recommender.http.url",
 	`message: {from: {email: 'Digest <digest@example.com>'}}`:                "spec.message.from.email",
+	`message: {language: '{{ .User.locale }}'}`:                              "takes no template: write the value itself",
+	`audience: {query: 'SELECT {{ .User.id }}'}`:                             "takes no template: use SQL's :name parameters",
 	`unsubscribe: {link: null}`:                                              "exactly one of link, builtin and sendgridGroupID",
 	`unsubscribe: {sendgridGroupID: 1}`:                                      "exactly one of link, builtin and sendgridGroupID",
 	`delivery: {sendgrid: null}`:                                             "exactly one of sendgrid and smtp",
@@ -177,6 +185,85 @@ func TestInvalidSpecs(t *testing.T) {
 		return false
 	}}
 	visitor.Visit(r.structure)
+}
+
+func TestFieldsThatTakeNoTemplateRefuseOne(t *testing.T) {
+	for path, value := range map[string]string{
+		"audience.query":                  "SELECT * FROM readers WHERE day = '{{.Date}}'",
+		"audience.defaultTimeZone":        "{{ .User.zone }}",
+		"recommender.sql.query":           "SELECT * FROM posts WHERE reader = {{ json .User.id }}",
+		"recommender.itemQuery.query":     "SELECT * FROM posts WHERE team = {{- $.User.team }}",
+		"recommender.itemQuery.idPath":    "{{ .id }}",
+		"recommender.http.batchURL":       "https://rex/{{ .Date }}",
+		"recommender.http.itemsPath":      "{{ .items }}",
+		"message.from.email":              "{{.User.team}}@example.com",
+		"message.replyTo.email":           "{{.User.team}}@example.com",
+		"message.variantColumn":           "{{ .User.locale }}",
+		"message.language":                "{{ .User.locale }}",
+		"message.baseURL":                 "https://{{ .User.team }}.example.com/",
+		"unsubscribe.builtin.baseURL":     "https://{{.User.team}}.example.com",
+		"delivery.sendgrid.endpoint":      "https://{{.User.region}}.example.com",
+		"delivery.sendgrid.categories[0]": "{{ .User.plan }}",
+		"delivery.sendgrid.ipPool":        "{{ .User.plan }}",
+		"delivery.smtp.host":              "{{ .User.relay }}",
+		"nats.external.url":               "nats://{{ .Release.Name }}",
+		"writeBack.onSent":                "CALL note({{ .id }})",
+		"writeBack.onSkipped":             "CALL note({{ .id }})",
+		"writeBack.onOpened":              "CALL note({{ .id }})",
+		"writeBack.onClicked":             "CALL note({{ .id }})",
+		"writeBack.onUnsubscribed":        "CALL note({{ .id }})",
+		"writeBack.onBounced":             "CALL note({{ .id }})",
+	} {
+		// The rules are not run on a spec that lacks a required field.
+		required := map[string]string{
+			"recommender.itemQuery.idPath": ", query: x",
+			"unsubscribe.builtin.baseURL":  ", signingKeysSecretRef: {name: keys}",
+		}[path]
+		if strings.HasPrefix(path, "writeBack") {
+			required = ", urlSecretRef: {name: db, key: url}"
+		}
+		field, isList := strings.CutSuffix(path, "[0]")
+		if value = strconv.Quote(value); isList {
+			value = "[" + value + "]"
+		}
+		patch := "spec: {" + strings.ReplaceAll(field, ".", ": {") + ": " + value + required +
+			strings.Repeat("}", strings.Count(field, ".")+1)
+		_, err := Parse("test", patched(t, patch))
+		wantError(t, patch, err, "spec."+path+": takes no template")
+	}
+}
+
+// A field that is added later must refuse a template too, or be listed here.
+func TestNoTextFieldLetsATemplateThroughUnrendered(t *testing.T) {
+	rendered := `message\.(subject|from\.name|replyTo\.name)|recommender\.http\.(url|body)|unsubscribe\.link\.url`
+	kubernetes := `.*\.(env|tolerations|topologySpreadConstraints|resources)\..*` // Passed on as they are.
+	exempt := regexp.MustCompile(`^spec\.(` + rendered + `|` + kubernetes + `)$`)
+	var walk func(path string, s *schema.Structural)
+	walk = func(path string, s *schema.Structural) {
+		for name, property := range s.Properties {
+			walk(path+"."+name, &property)
+		}
+		if s.Items != nil {
+			walk(path, s.Items)
+		}
+		if s.Type != "string" || exempt.MatchString(path) {
+			return
+		}
+		v := cmp.Or(s.ValueValidation, &schema.ValueValidation{})
+		refuses := len(v.Enum) > 0 || v.Format != "" ||
+			!slices.ContainsFunc([]string{"", "/", "https://", "nats://"}, func(start string) bool {
+				return regexp.MustCompile(v.Pattern).MatchString(start + "{{.a}}")
+			})
+		for _, rule := range s.XValidations {
+			refuses = refuses || strings.Contains(rule.Message, "no template") || strings.Contains(rule.Rule, "duration(")
+		}
+		if !refuses {
+			t.Errorf("%s takes {{ and does not render it", path)
+		}
+	}
+	r, _ := compiledRules()
+	spec := r.structure.Properties["spec"]
+	walk("spec", &spec)
 }
 
 func TestAdmit(t *testing.T) {

@@ -6,14 +6,17 @@ import (
 	"strings"
 	"unicode"
 
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/mail"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
-// header is one of message.headers.
+// header is one of message.headers, or a default.
 type header struct {
-	name  string
+	name string
+	// value is nil if the header is fixed, which is to say the same for everyone.
 	value *program
+	fixed string
 }
 
 // reservedHeaders are those that SendGrid forbids, that Daybreak writes itself,
@@ -37,26 +40,71 @@ func (l *library) headers(sources map[string]string) ([]header, error) {
 		case slices.Contains(reservedHeaders, lower),
 			strings.HasPrefix(lower, "resent-"), strings.HasPrefix(lower, "content-") && lower != "content-language":
 			return nil, invalid("message.headers: %s is reserved for Daybreak and the provider: remove it", name)
-		case slices.ContainsFunc(headers, func(h header) bool { return strings.EqualFold(h.name, name) }):
+		case hasHeader(headers, name):
 			return nil, invalid("message.headers: %s is given twice, in different case: remove one", name)
+		}
+		if !strings.Contains(sources[name], "{{") {
+			fixed := oneLine(clean(sources[name]))
+			if len(fixed) > maxLine {
+				return nil, invalid("message.headers: %s is over %d bytes: shorten it", name, maxLine)
+			}
+			headers = append(headers, header{name: name, fixed: fixed})
+			continue
 		}
 		value, err := l.compile("message.headers."+name, sources[name], formatText)
 		if err != nil {
 			return nil, err
 		}
-		headers = append(headers, header{name, value})
+		headers = append(headers, header{name: name, value: value})
 	}
 	return headers, nil
 }
 
+// appendDefaultHeaders appends those that keep automatic replies away, unless the campaign names them itself.
+func appendDefaultHeaders(headers []header, cfg *campaign.Config) []header {
+	for _, h := range []header{
+		{name: "Auto-Submitted", fixed: "auto-generated"}, // RFC 3834
+		// Exchange's All would also suppress the reports of bounces.
+		{name: "X-Auto-Response-Suppress", fixed: "OOF, AutoReply"},
+		{name: "List-Id", fixed: listID(cfg)},
+	} {
+		if !hasHeader(headers, h.name) {
+			headers = append(headers, h)
+		}
+	}
+	return headers
+}
+
+func hasHeader(headers []header, name string) bool {
+	return slices.ContainsFunc(headers, func(h header) bool { return strings.EqualFold(h.name, name) })
+}
+
+// maxListID is RFC 2919's limit, in bytes.
+const maxListID = 255
+
+// listID names the campaign under the sender's domain. It is empty if they make no valid id.
+func listID(cfg *campaign.Config) string {
+	sender, err := mail.ParseAddress(cfg.Spec.Message.From.Email) // The provider reports a bad one.
+	_, domain, _ := strings.Cut(sender, "@")
+	id := cfg.Name + "." + domain
+	if err != nil || len(id) > maxListID {
+		return ""
+	}
+	return "<" + id + ">"
+}
+
 // apply adds the header, unless it comes out empty.
 func (h header) apply(r *run, msg *mail.Message) error {
-	value, err := h.value.text(r)
-	if err != nil {
-		return err
-	}
-	if value = oneLine(value); len(value) > maxLine {
-		return trouble.Refuse("tooLarge", "%s comes to more than %d bytes for this reader: shorten it with trunc", h.value.name, maxLine)
+	value := h.fixed
+	if h.value != nil {
+		text, err := h.value.text(r)
+		if err != nil {
+			return err
+		}
+		if value = oneLine(text); len(value) > maxLine {
+			return trouble.Refuse("tooLarge",
+				"%s comes to more than %d bytes for this reader: shorten it with trunc", h.value.name, maxLine)
+		}
 	}
 	if value != "" {
 		msg.Headers = append(msg.Headers, mail.Header{Name: h.name, Value: value})

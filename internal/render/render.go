@@ -71,15 +71,26 @@ func (s *Set) render(in Input) (*mail.Message, error) {
 			return nil, trouble.Refuse("emptySubject", "%s came out empty for this reader: give it a fallback with default", v.subject.name)
 		}
 	}
-	for _, h := range s.headers {
-		if err := h.apply(r, msg); err != nil {
-			return nil, err
-		}
+	if err := s.addHeaders(r, msg); err != nil {
+		return nil, err
 	}
 	if err := s.checkItems(r, inBodies); err != nil {
 		return nil, err
 	}
 	return msg, nil
+}
+
+func (s *Set) addHeaders(r *run, msg *mail.Message) (err error) {
+	for _, h := range s.headers {
+		if err := h.apply(r, msg); err != nil {
+			return err
+		}
+	}
+	if msg.FromName, err = s.from.render(r); err != nil {
+		return err
+	}
+	msg.ReplyToName, err = s.replyTo.render(r)
+	return err
 }
 
 func (s *Set) content(r *run, v variant, msg *mail.Message) error {

@@ -63,7 +63,7 @@ func TestSubjectAndHeaders(t *testing.T) {
 	in.User["name"] = "Ann\r\nBcc: x\u2028y\u0085z"
 	msg := mustRender(t, set, in)
 	wantEqual(t, "subject", msg.Subject, "Ann Bcc: x y z")
-	wantEqual(t, "headers", fmt.Sprint(msg.Headers[1:]), "[{X-Name Ann Bcc: x y z}]")
+	wantEqual(t, "headers", fmt.Sprint(ownHeaders(msg)[1:]), "[{X-Name Ann Bcc: x y z}]")
 
 	in.User["name"] = strings.Repeat("é", 1000)
 	wantEqual(t, "long subject", mustRender(t, set, in).Subject, strings.Repeat("é", 448)+"…")
@@ -107,7 +107,7 @@ func TestUnsubscribeLink(t *testing.T) {
 			continue
 		}
 		wantEqual(t, "link", msg.Text.String(), tc.want)
-		wantEqual(t, "headers", fmt.Sprint(msg.Headers), "[{List-Unsubscribe <"+tc.want+">}]")
+		wantEqual(t, "headers", fmt.Sprint(ownHeaders(msg)), "[{List-Unsubscribe <"+tc.want+">}]")
 	}
 }
 
@@ -117,13 +117,13 @@ func TestOneClick(t *testing.T) {
 	}
 	cfg, in := config(nil), input(item)
 	cfg.Spec.Unsubscribe.Link.OneClick = true
-	wantEqual(t, "link", fmt.Sprint(mustRender(t, compile(t, cfg), in).Headers), headers("https://example.com/u/t0k"))
+	wantEqual(t, "link", fmt.Sprint(ownHeaders(mustRender(t, compile(t, cfg), in))), headers("https://example.com/u/t0k"))
 
 	cfg.Spec.Unsubscribe = v1alpha1.Unsubscribe{Builtin: &v1alpha1.BuiltinUnsubscribe{}}
 	_, err := compile(t, cfg).Render(in)
 	wantRefusal(t, err, "emptyUnsubscribe")
 	in.UnsubscribeURL = "https://mail.example.com/u/signed"
-	wantEqual(t, "builtin", fmt.Sprint(mustRender(t, compile(t, cfg), in).Headers), headers(in.UnsubscribeURL))
+	wantEqual(t, "builtin", fmt.Sprint(ownHeaders(mustRender(t, compile(t, cfg), in))), headers(in.UnsubscribeURL))
 }
 
 func TestGroupTagIsStaticText(t *testing.T) {
@@ -133,7 +133,7 @@ func TestGroupTagIsStaticText(t *testing.T) {
 	msg := mustRender(t, compile(t, cfg), input(item))
 	wantEqual(t, "HTML", msg.HTML.String(), `<a href="`+tag+`">Leave</a>`)
 	wantEqual(t, "text", msg.Text.String(), "Leave <"+tag+">\n")
-	wantEqual(t, "values and headers", len(msg.HTML.Values)+len(msg.Text.Values)+len(msg.Headers), 0)
+	wantEqual(t, "values and headers", len(msg.HTML.Values)+len(msg.Text.Values)+len(ownHeaders(msg)), 0)
 }
 
 func TestDynamicTemplateGetsData(t *testing.T) {

@@ -20,6 +20,7 @@ var DefaultHTML string
 type Set struct {
 	variants      variants
 	variantColumn string
+	from, replyTo displayName
 	headers       []header
 	unsubscribe   unsubscribe
 	minItems      int
@@ -67,6 +68,13 @@ func compileSet(cfg *campaign.Config) (*Set, error) {
 		return nil, err
 	}
 	if s.headers, err = lib.headers(spec.Message.Headers); err != nil {
+		return nil, err
+	}
+	s.headers = appendDefaultHeaders(s.headers, cfg)
+	if s.from, err = lib.displayName("message.from.name", &spec.Message.From); err != nil {
+		return nil, err
+	}
+	if s.replyTo, err = lib.displayName("message.replyTo.name", spec.Message.ReplyTo); err != nil {
 		return nil, err
 	}
 	if s.unsubscribe, err = lib.unsubscribe(spec.Unsubscribe); err != nil {

@@ -74,7 +74,7 @@ func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.failed(err)
 		v = broken
 	}
-	from := p.cfg.Spec.Message.From
+	from := p.cfg.Spec.Message.From.Fixed()
 	v.Sender = cmp.Or(from.Name, from.Email)
 	for name, value := range map[string]string{
 		"Content-Type":            "text/html; charset=utf-8",

@@ -85,6 +85,26 @@ func TestALongDigestDropsItemsToKeepItsUnsubscribeLink(t *testing.T) {
 				r.Errorf("item %d kept: %t; the first six fit", i, kept)
 			}
 		}
+		if d := r.Day(today); d.Shortened != 1 || d.DroppedItems != 4 {
+			r.Errorf("the status has %+v, want 4 items dropped from 1 mail", d)
+		}
+	})
+}
+
+func TestAMailHasItsReadersSenderAndTheDefaultHeaders(t *testing.T) {
+	run(t, 2, func(r *rig.Rig) {
+		r.Edit(func(s *spec) { s.Shards, s.Message.From.Name = 1, "{{ .User.name }} Digest" })
+		deliver(r)
+		for id := 1; id <= 2; id++ {
+			m := mailOf(r, id)
+			if m.From != fmt.Sprintf("Reader %d Digest <digest@example.com>", id) ||
+				m.Headers["List-Id"] != "<daily.example.com>" || m.Headers["Auto-Submitted"] != "auto-generated" {
+				r.Errorf("reader %d has mail from %q with %v", id, m.From, m.Headers)
+			}
+		}
+		if d := r.Day(today); d.Shortened != 0 || d.DroppedItems != 0 {
+			r.Errorf("the status has %+v, want nothing dropped", d)
+		}
 	})
 }
 

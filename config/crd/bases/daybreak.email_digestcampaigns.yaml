@@ -84,6 +84,10 @@ spec:
                     description: The zone of readers whose time_zone is empty or unreadable.
                     maxLength: 64
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: write the value itself, without
+                        {{ }}'
+                      rule: '!self.contains(''{{'')'
                   query:
                     description: |-
                       A SELECT that returns id, email, time_zone, unsubscribed, suspended and,
@@ -93,6 +97,10 @@ spec:
                     maxLength: 65536
                     minLength: 1
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: use SQL''s :name parameters in
+                        place of {{ }}'
+                      rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                   urlSecretRef:
                     description: 'The database''s URL: postgres://…, mysql://… or
                       sqlite:PATH.'
@@ -143,6 +151,10 @@ spec:
                         items:
                           maxLength: 255
                           type: string
+                          x-kubernetes-validations:
+                          - message: 'takes no template: write the value itself, without
+                              {{ }}'
+                            rule: '!self.contains(''{{'')'
                         maxItems: 10
                         type: array
                         x-kubernetes-list-type: set
@@ -152,6 +164,10 @@ spec:
                         maxLength: 512
                         pattern: ^https?://[^\s?#]+$
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       events:
                         description: Takes SendGrid's signed event webhook on the
                           feedback Service.
@@ -182,6 +198,10 @@ spec:
                         maxLength: 64
                         minLength: 2
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       templateID:
                         description: A dynamic template, which SendGrid renders in
                           place of message.template.
@@ -211,6 +231,10 @@ spec:
                         maxLength: 253
                         minLength: 1
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       maxConnections:
                         default: 16
                         description: Connections that each send replica may hold.
@@ -250,6 +274,10 @@ spec:
                     maxLength: 2048
                     pattern: ^https?://[^/?#]
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: write the value itself, without
+                        {{ }}'
+                      rule: '!self.contains(''{{'')'
                   from:
                     description: The sender.
                     properties:
@@ -261,8 +289,12 @@ spec:
                         - message: 'must be an address alone: put the display name
                             in name'
                           rule: self.matches('^[^@[:space:]<>]+@[^@[:space:]<>]+$')
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       name:
-                        description: The display name.
+                        description: A template for the display name. If it comes
+                          out empty, the address stands alone.
                         maxLength: 256
                         type: string
                     required:
@@ -271,7 +303,9 @@ spec:
                   headers:
                     additionalProperties:
                       type: string
-                    description: More headers. Each value is a template.
+                    description: |-
+                      More headers. Each value is a template, and an empty one leaves its header out. They
+                      replace the defaults for Auto-Submitted, X-Auto-Response-Suppress and List-Id.
                     maxProperties: 32
                     type: object
                   keysSecretRef:
@@ -292,6 +326,10 @@ spec:
                       numbers and plurals are written. The default is en. A variant's name is its own language.
                     maxLength: 35
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: write the value itself, without
+                        {{ }}'
+                      rule: '!self.contains(''{{'')'
                   replyTo:
                     description: Where replies go.
                     properties:
@@ -303,8 +341,12 @@ spec:
                         - message: 'must be an address alone: put the display name
                             in name'
                           rule: self.matches('^[^@[:space:]<>]+@[^@[:space:]<>]+$')
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       name:
-                        description: The display name.
+                        description: A template for the display name. If it comes
+                          out empty, the address stands alone.
                         maxLength: 256
                         type: string
                     required:
@@ -340,6 +382,10 @@ spec:
                       then body.html. subject.pt-BR.txt is picked the same way.
                     maxLength: 128
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: write the value itself, without
+                        {{ }}'
+                      rule: '!self.contains(''{{'')'
                 required:
                 - from
                 type: object
@@ -387,6 +433,9 @@ spec:
                         - message: put credentials in credentialsSecretRef, not in
                             the URL
                           rule: '!self.contains(''@'')'
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                     required:
                     - url
                     type: object
@@ -436,6 +485,7 @@ spec:
                       priorityClassName:
                         description: The Pods' PriorityClass.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       resources:
                         description: Requests and limits of the server's container.
@@ -509,6 +559,7 @@ spec:
                       storageClassName:
                         description: The class of its volume. Omit it for the cluster's
                           default.
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       tolerations:
                         description: Taints that the Pods put up with.
@@ -584,6 +635,10 @@ spec:
                         maxLength: 4096
                         pattern: ^https?://
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       body:
                         description: 'A template for the JSON body, such as {"user_id":
                           {{ json .User.id }}}.'
@@ -607,6 +662,10 @@ spec:
                         maxLength: 256
                         minLength: 1
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       method:
                         description: The method for url. The default is POST when
                           there is a body, otherwise GET.
@@ -651,12 +710,20 @@ spec:
                           when the items are bare ids, or have an id field.
                         maxLength: 256
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       query:
                         description: A SELECT over :ids that returns id and the item's
                           fields. An id with no row is left out.
                         maxLength: 65536
                         minLength: 1
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: use SQL''s :name parameters
+                            in place of {{ }}'
+                          rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                     required:
                     - query
                     type: object
@@ -683,6 +750,10 @@ spec:
                         maxLength: 65536
                         minLength: 1
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: use SQL''s :name parameters
+                            in place of {{ }}'
+                          rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                     required:
                     - query
                     type: object
@@ -840,6 +911,10 @@ spec:
                         maxLength: 512
                         pattern: ^https?://[^\s?#]+$
                         type: string
+                        x-kubernetes-validations:
+                        - message: 'takes no template: write the value itself, without
+                            {{ }}'
+                          rule: '!self.contains(''{{'')'
                       signingKeysSecretRef:
                         description: A Secret of signing keys. The key whose name
                           sorts last signs; all of them verify.
@@ -1128,6 +1203,7 @@ spec:
                       priorityClassName:
                         description: The Pods' PriorityClass.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       replicas:
                         description: The number of Pods. Omit it to start with one
@@ -1200,6 +1276,7 @@ spec:
                         description: The Pods' service account, for workload identity.
                           Its API token is never mounted.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       tolerations:
                         description: Taints that the Pods put up with.
@@ -1428,11 +1505,12 @@ spec:
                               description: The claim's name.
                               maxLength: 253
                               minLength: 1
+                              pattern: ^[-a-z0-9.]*$
                               type: string
                             mountPath:
                               description: The absolute path to mount it at.
                               maxLength: 256
-                              pattern: ^/[^:]+$
+                              pattern: ^/[^:{]+$
                               type: string
                             readOnly:
                               description: Mounts it read-only.
@@ -1688,6 +1766,7 @@ spec:
                       priorityClassName:
                         description: The Pods' PriorityClass.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       replicas:
                         description: The number of Pods. Omit it to start with one
@@ -1760,6 +1839,7 @@ spec:
                         description: The Pods' service account, for workload identity.
                           Its API token is never mounted.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       tolerations:
                         description: Taints that the Pods put up with.
@@ -1988,11 +2068,12 @@ spec:
                               description: The claim's name.
                               maxLength: 253
                               minLength: 1
+                              pattern: ^[-a-z0-9.]*$
                               type: string
                             mountPath:
                               description: The absolute path to mount it at.
                               maxLength: 256
-                              pattern: ^/[^:]+$
+                              pattern: ^/[^:{]+$
                               type: string
                             readOnly:
                               description: Mounts it read-only.
@@ -2248,6 +2329,7 @@ spec:
                       priorityClassName:
                         description: The Pods' PriorityClass.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       replicas:
                         description: The number of Pods. Omit it to start with one
@@ -2320,6 +2402,7 @@ spec:
                         description: The Pods' service account, for workload identity.
                           Its API token is never mounted.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       tolerations:
                         description: Taints that the Pods put up with.
@@ -2548,11 +2631,12 @@ spec:
                               description: The claim's name.
                               maxLength: 253
                               minLength: 1
+                              pattern: ^[-a-z0-9.]*$
                               type: string
                             mountPath:
                               description: The absolute path to mount it at.
                               maxLength: 256
-                              pattern: ^/[^:]+$
+                              pattern: ^/[^:{]+$
                               type: string
                             readOnly:
                               description: Mounts it read-only.
@@ -2808,6 +2892,7 @@ spec:
                       priorityClassName:
                         description: The Pods' PriorityClass.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       replicas:
                         description: The number of Pods. Omit it to start with one
@@ -2880,6 +2965,7 @@ spec:
                         description: The Pods' service account, for workload identity.
                           Its API token is never mounted.
                         maxLength: 253
+                        pattern: ^[-a-z0-9.]*$
                         type: string
                       tolerations:
                         description: Taints that the Pods put up with.
@@ -3108,11 +3194,12 @@ spec:
                               description: The claim's name.
                               maxLength: 253
                               minLength: 1
+                              pattern: ^[-a-z0-9.]*$
                               type: string
                             mountPath:
                               description: The absolute path to mount it at.
                               maxLength: 256
-                              pattern: ^/[^:]+$
+                              pattern: ^/[^:{]+$
                               type: string
                             readOnly:
                               description: Mounts it read-only.
@@ -3136,26 +3223,50 @@ spec:
                     description: Runs when a reader's address bounced for good.
                     maxLength: 16384
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: use SQL''s :name parameters in
+                        place of {{ }}'
+                      rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                   onClicked:
                     description: Runs when a reader clicked a link.
                     maxLength: 16384
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: use SQL''s :name parameters in
+                        place of {{ }}'
+                      rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                   onOpened:
                     description: Runs when a person, not a machine, opened a digest.
                     maxLength: 16384
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: use SQL''s :name parameters in
+                        place of {{ }}'
+                      rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                   onSent:
                     description: Runs when the provider took a reader's digest.
                     maxLength: 16384
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: use SQL''s :name parameters in
+                        place of {{ }}'
+                      rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                   onSkipped:
                     description: Runs when a selected reader was skipped.
                     maxLength: 16384
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: use SQL''s :name parameters in
+                        place of {{ }}'
+                      rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                   onUnsubscribed:
                     description: Runs when a reader unsubscribed or complained.
                     maxLength: 16384
                     type: string
+                    x-kubernetes-validations:
+                    - message: 'takes no template: use SQL''s :name parameters in
+                        place of {{ }}'
+                      rule: '!self.matches(''[{][{]([^{}]*[- ($])?[.][A-Za-z]'')'
                   urlSecretRef:
                     description: A database URL whose user may run these statements.
                     properties:
@@ -3317,6 +3428,10 @@ spec:
                       description: Readers whose mail server took the mail.
                       format: int64
                       type: integer
+                    droppedItems:
+                      description: The items that were dropped from those mails.
+                      format: int64
+                      type: integer
                     expected:
                       description: Readers that the census expects to be selected.
                       format: int64
@@ -3364,6 +3479,11 @@ spec:
                       type: integer
                     sent:
                       description: Readers whose mail the provider took.
+                      format: int64
+                      type: integer
+                    shortened:
+                      description: Those of sent whose mail had items dropped to fit
+                        the size limit.
                       format: int64
                       type: integer
                     skipped:

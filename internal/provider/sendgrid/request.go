@@ -8,6 +8,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/mail"
 )
 
 // The limits on one personalization's substitutions. SendGrid's docs give the
@@ -24,6 +25,8 @@ const bytesPerReader = 400
 type encoder struct {
 	// envelope is the start of a JSON object, with the fields that every request has.
 	envelope []byte
+	// replyTo is zero if the campaign has none.
+	from, replyTo v1alpha1.Address
 	// dynamic is whether SendGrid renders the mail from a template of its own.
 	dynamic bool
 	// grouped is whether the mail belongs to an unsubscribe group.
@@ -34,14 +37,10 @@ func newEncoder(cfg *campaign.Config) *encoder {
 	type object = map[string]any
 	spec, group := cfg.Spec.Delivery.SendGrid, cfg.Spec.Unsubscribe.SendGridGroupID
 	fields := object{
-		"from":        mailbox(cfg.Spec.Message.From),
 		"custom_args": object{"daybreak_campaign": cfg.ID()},
 		// The account's setting would add a second way to unsubscribe, which the
 		// campaign never hears of, and replace a tag such as [unsubscribe] in readers' text.
 		"tracking_settings": object{"subscription_tracking": object{"enable": false}},
-	}
-	if replyTo := cfg.Spec.Message.ReplyTo; replyTo != nil {
-		fields["reply_to"] = mailbox(*replyTo)
 	}
 	if spec.TemplateID != "" {
 		fields["template_id"] = spec.TemplateID
@@ -56,16 +55,15 @@ func newEncoder(cfg *campaign.Config) *encoder {
 		fields["asm"] = object{"group_id": group}
 	}
 	envelope, _ := json.Marshal(fields) // Strings and numbers always marshal.
-	return &encoder{envelope: envelope[:len(envelope)-1], dynamic: spec.TemplateID != "", grouped: group != 0}
+	e := &encoder{envelope: envelope[:len(envelope)-1], dynamic: spec.TemplateID != "", grouped: group != 0}
+	e.from = cfg.Spec.Message.From.Fixed()
+	if replyTo := cfg.Spec.Message.ReplyTo; replyTo != nil {
+		e.replyTo = replyTo.Fixed()
+	}
+	return e
 }
 
-// mailbox leaves out the commas and semicolons that SendGrid refuses in a display name.
-func mailbox(a v1alpha1.Address) v1alpha1.Address {
-	a.Name = strings.Join(strings.Fields(strings.NewReplacer(",", " ", ";", " ").Replace(a.Name)), " ")
-	return a
-}
-
-// appendRequest appends one request for letters that have the same shapes. It
+// appendRequest appends one request for letters that may share one. It
 // holds the shared ones, in order. The others are past the limits on
 // substitutions, and come back in smaller groups; a single letter never is.
 func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared []letter, rest [][]letter) {
@@ -79,15 +77,20 @@ func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared
 	// A buffer that grew as it went would be copied a dozen times. The first letter stands for the rest.
 	content := letters[0].HTML.Len() + letters[0].Text.Len()
 	b = slices.Grow(b, len(letters)*min(layout.size(letters[0])*5/4+bytesPerReader, maxSubstitutionBytes)+content*5/4)
-	b = append(b, e.envelope...)
+	common := commonHeaders(letters)
+	b = e.appendMailbox(append(b, e.envelope...), "from", e.from, "")
+	b = e.appendMailbox(b, "reply_to", e.replyTo, letters[0].ReplyToName)
+	b = appendHeaders(b, common, nil)
 	b = append(b, `,"personalizations":[`...)
+	// Where letters are often past the limit, measuring them first spares the encoding.
+	large := letters[0].hasBranches() || layout.size(letters[0]) > maxSubstitutionBytes*3/4
 	for _, l := range letters {
-		if l.hasBranches() && layout.size(l) > maxSubstitutionBytes { // Such a letter often is, and this spares the encoding.
+		if large && layout.size(l) > maxSubstitutionBytes {
 			over = append(over, l)
 			continue
 		}
 		start := len(b)
-		b = e.appendReader(b, l)
+		b = e.appendReader(b, l, common)
 		substitutions := len(b)
 		b = e.appendSubstitutions(b, layout, l)
 		if len(b)-substitutions > maxSubstitutionBytes {
@@ -104,18 +107,15 @@ func (e *encoder) appendRequest(b []byte, letters []letter) (body []byte, shared
 }
 
 // appendReader opens a personalization.
-func (e *encoder) appendReader(b []byte, l letter) []byte {
+func (e *encoder) appendReader(b []byte, l letter, common []mail.Header) []byte {
 	b = appendString(append(b, `{"to":[{"email":`...), l.To)
 	b = appendString(append(b, `}],"custom_args":{"daybreak_ref":`...), l.Ref)
 	b = append(b, '}')
 
-	if len(l.Headers) > 0 {
-		b = append(b, `,"headers":{`...)
-		for _, h := range l.Headers {
-			b = appendMember(b, h.Name, h.Value)
-		}
-		b = closeList(b, '}')
+	if l.FromName != "" {
+		b = e.appendMailbox(b, "from", e.from, l.FromName)
 	}
+	b = appendHeaders(b, l.Headers, common)
 	if l.Subject != "" {
 		b = appendString(append(b, `,"subject":`...), e.subject(l.Subject))
 	}

@@ -3,6 +3,7 @@ package sendgrid
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -154,4 +155,43 @@ func FuzzAppendString(f *testing.F) {
 			t.Errorf("%q is encoded as %q: %v", s, encoded, err)
 		}
 	})
+}
+
+func TestHeadersThatAreTheSameForEveryoneTravelOnce(t *testing.T) {
+	f, messages := newFixture(t), digests(3, 1)
+	for i, m := range messages {
+		m.Headers = []mail.Header{{Name: "X-Reader", Value: m.Ref}, {Name: "List-Id", Value: "<daily.example.com>"}}
+		if i < 2 {
+			m.Headers = append(m.Headers, mail.Header{Name: "X-Plan", Value: "paid"})
+		}
+	}
+	f.deliver(t, messages, 1)
+	if n := strings.Count(f.requests[0].Raw, "List-Id"); n != 1 {
+		t.Errorf("List-Id is in the request %d times", n)
+	}
+	for _, m := range messages {
+		got := f.mails[m.To].Headers
+		wrong := func(h mail.Header) bool { return got[h.Name] != h.Value }
+		if len(got) != len(m.Headers) || slices.ContainsFunc(m.Headers, wrong) {
+			t.Errorf("%s got %v, want %v", m.To, got, m.Headers)
+		}
+	}
+}
+
+func TestSendersShareARequestAndReplyNamesDoNot(t *testing.T) {
+	f, messages := newFixture(t), digests(4, 1)
+	f.cfg.Spec.Message.From.Name = "{{ .User.team }}"
+	f.cfg.Spec.Message.ReplyTo = &v1alpha1.Address{Name: "{{ .User.coach }}", Email: "help@example.com"}
+	for i, name := range []string{"Smith, Jones; Co", "B", "C", ""} {
+		messages[i].FromName, messages[i].ReplyToName = name, []string{"Ann", ""}[i%2]
+	}
+	f.deliver(t, messages, 2)
+	for i, want := range []string{
+		"Smith Jones Co <digest@example.com>|Ann <help@example.com>", "B <digest@example.com>|help@example.com",
+		"C <digest@example.com>|Ann <help@example.com>", "digest@example.com|help@example.com",
+	} {
+		if got := f.mails[messages[i].To]; got.From+"|"+got.ReplyTo != want {
+			t.Errorf("got %q and %q, want %q", got.From, got.ReplyTo, want)
+		}
+	}
 }

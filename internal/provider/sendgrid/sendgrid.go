@@ -60,12 +60,19 @@ type letter struct {
 	result *provider.Result
 }
 
+// sharing is what the letters of one request must have in common. A personalization
+// may have its own from, but not its own reply_to.
+type sharing struct {
+	html, text  *mail.Shape
+	replyToName string
+}
+
 func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provider.Result, error) {
 	results := make([]provider.Result, len(messages))
-	groups := map[[2]*mail.Shape][]letter{}
+	groups := map[sharing][]letter{}
 	for i, m := range messages {
-		shapes := [2]*mail.Shape{m.HTML.Shape, m.Text.Shape}
-		groups[shapes] = append(groups[shapes], letter{m, &results[i]})
+		key := sharing{m.HTML.Shape, m.Text.Shape, m.ReplyToName}
+		groups[key] = append(groups[key], letter{m, &results[i]})
 	}
 	c := &call{sendGrid: s, slots: make(chan struct{}, maxRequests)}
 	for _, group := range groups {
@@ -86,7 +93,7 @@ type call struct {
 	badRequests int
 }
 
-// start sends letters that have the same shapes, unless the call has stopped by the time that it is their turn.
+// start sends letters that may share a request, unless the call has stopped by the time that it is their turn.
 func (c *call) start(ctx context.Context, letters []letter) {
 	if len(letters) == 0 {
 		return

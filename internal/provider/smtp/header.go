@@ -47,8 +47,12 @@ func appendMailbox(b []byte, field, name, address string) []byte {
 
 // isPlain reports whether text can stand in a header as it is.
 func isPlain(text string) bool {
-	return len(text) <= maxPlainValue && !strings.Contains(text, "=?") &&
-		!strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' {
+			return false
+		}
+	}
+	return len(text) <= maxPlainValue && !strings.Contains(text, "=?")
 }
 
 func isASCII(text string) bool {

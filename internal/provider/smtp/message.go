@@ -18,43 +18,58 @@ type composer struct {
 	sender, domain string
 	// utf8 is whether the campaign's own addresses need SMTPUTF8.
 	utf8 bool
-	// common is the header fields that every message has.
-	common []byte
+	// replyTo is zero if the campaign has none.
+	from, replyTo mailbox
 	// idSuffix follows a message's Ref in its Message-ID.
 	idSuffix string
 	shapes   shapeCache
 }
 
+// mailbox is the campaign's From or Reply-To field.
+type mailbox struct {
+	header, address string
+	// fixed is the whole field, for a message with no name of its own.
+	fixed []byte
+}
+
+func (m *mailbox) appendTo(b []byte, name string) []byte {
+	if name == "" {
+		return append(b, m.fixed...)
+	}
+	return appendMailbox(b, m.header, name, m.address)
+}
+
 func newComposer(cfg *campaign.Config) (*composer, error) {
-	c := &composer{common: []byte("MIME-Version: 1.0\r\n")}
+	c := &composer{}
 	var err error
-	if c.sender, err = c.addMailbox("From", "from", cfg.Spec.Message.From); err != nil {
+	if c.from, err = c.newMailbox("From", "from", cfg.Spec.Message.From); err != nil {
 		return nil, err
 	}
 	if replyTo := cfg.Spec.Message.ReplyTo; replyTo != nil {
-		if _, err := c.addMailbox("Reply-To", "replyTo", *replyTo); err != nil {
+		if c.replyTo, err = c.newMailbox("Reply-To", "replyTo", *replyTo); err != nil {
 			return nil, err
 		}
 	}
+	c.sender = c.from.address
 	_, c.domain, _ = strings.Cut(c.sender, "@")
 	c.idSuffix = "." + cfg.ID() + "@" + c.domain
 	return c, nil
 }
 
-func (c *composer) addMailbox(header, field string, mailbox v1alpha1.Address) (string, error) {
-	address, err := mail.ParseAddress(mailbox.Email)
+func (c *composer) newMailbox(header, field string, a v1alpha1.Address) (mailbox, error) {
+	address, err := mail.ParseAddress(a.Email)
 	if err != nil {
-		return "", trouble.Stall(reasonRejected, "spec.message.%s.email: %v", field, err)
+		return mailbox{}, trouble.Stall(reasonRejected, "spec.message.%s.email: %v", field, err)
 	}
 	c.utf8 = c.utf8 || !isASCII(address)
-	c.common = appendMailbox(c.common, header, mailbox.Name, address)
-	return address, nil
+	return mailbox{header, address, appendMailbox(nil, header, a.Fixed().Name, address)}, nil
 }
 
 // appendMessage appends a message that ends with a line break. No line of it
 // starts with a dot, so it is sent without dot-stuffing.
 func (c *composer) appendMessage(b []byte, m *mail.Message) []byte {
-	b = append(b, c.common...)
+	b = append(b, "MIME-Version: 1.0\r\n"...)
+	b = c.replyTo.appendTo(c.from.appendTo(b, m.FromName), m.ReplyToName)
 	b = time.Now().UTC().AppendFormat(append(b, "Date: "...), time.RFC1123Z)
 	b = append(b, "\r\nMessage-ID: <"+m.Ref+c.idSuffix+">\r\n"...)
 	b = appendMailbox(b, "To", "", m.To)
