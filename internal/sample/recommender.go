@@ -27,6 +27,8 @@ type Recommender struct {
 	Count func(n int) int
 	// FewerImages leaves the image out of every third item.
 	FewerImages bool
+	// Paragraphs, if set, makes each summary HTML of so many paragraphs, and gives each item a time, published.
+	Paragraphs int
 	// Observe, if set, is called with the number of each reader asked about, from many goroutines.
 	Observe func(n int)
 
@@ -139,9 +141,12 @@ func appendList(b []byte, ids []int, item appendFunc) []byte {
 }
 
 func (rec *Recommender) appendWhole(b []byte, id int) []byte {
-	if id <= CatalogueSize {
+	switch {
+	case rec.Paragraphs > 0:
+		b = appendHTMLItem(b, id, rec.Paragraphs)
+	case id <= CatalogueSize:
 		b = append(b, catalogueJSON()[id]...)
-	} else {
+	default:
 		b = appendItem(b, id)
 	}
 	if rec.FewerImages && id%3 == 0 {

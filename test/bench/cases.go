@@ -46,6 +46,13 @@ var cases = []benchCase{
 		edit: func(s *spec) { builtIn(s); s.Recommender.MaxItems = 50 }, count: func(int) int { return 50 }, fewerImages: true, shrink: 5,
 	}.run},
 
+	{"content", "html-summaries", "sanitised summaries of three paragraphs, and a local date in each item", workload{
+		template: richContent, paragraphs: 3, againstReference: true,
+	}.run},
+	{"content", "long-html", "the same with 30 paragraphs, too long to share a request, on a fifth of the audience", workload{
+		template: richContent, paragraphs: 30, againstReference: true, shrink: 5,
+	}.run},
+
 	{"idle", "idle", "a campaign that waits for its next lead window", idle},
 	{"webhook", "webhook", "one feedback replica taking signed events", webhookEvents},
 
@@ -59,6 +66,13 @@ var branching = strings.NewReplacer(
 	`<td valign="top" width="120"`, `{{ if .image }}<td valign="top" width="120"`,
 	"bicubic;\"></a>\n    </td>", "bicubic;\"></a>\n    </td>{{ end }}",
 	` min read</td>`, ` min read{{ if gt .minutes 12 }} · <b style="color:#b4490b;">Long read</b>{{ end }}</td>`,
+).Replace(sample.Template)
+
+// richContent is the reference template for summaries that are HTML, with each item's time in the reader's zone.
+var richContent = strings.NewReplacer(
+	`<p style="margin:0 0 12px 0;`, `<div style="margin:0 0 12px 0;`,
+	`{{ .summary }}</p>`, `{{ sanitizeHTML .summary }}</div>`,
+	` min read</td>`, ` min read · {{ date "Mon 2 Jan, 15:04" .published }}</td>`,
 ).Replace(sample.Template)
 
 func builtIn(s *spec) { s.Message.Template = nil }

@@ -5,6 +5,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -20,6 +21,8 @@ type options struct {
 	uuids              bool
 	idleFor            time.Duration
 	daybreak, listmonk string
+	against            string
+	rounds             int
 	listmonkTuning     tuning
 	chart              string
 }
@@ -40,11 +43,13 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	flags.StringVar(&o.cases, "cases", "headline,sources,templates,idle,webhook", "the cases or groups to run, separated by commas")
+	flags.StringVar(&o.cases, "cases", "headline,sources,templates,content,idle,webhook", "the cases or groups to run, separated by commas")
 	flags.IntVar(&o.readers, "readers", 100_000, "the size of the audience")
 	flags.BoolVar(&o.uuids, "uuids", false, "give readers UUIDs in every case")
 	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second, "how long to watch the idle campaign, and the new operator")
 	flags.StringVar(&o.daybreak, "daybreak", "", "the `path` of a daybreak binary (default: build this checkout)")
+	flags.StringVar(&o.against, "against", "", "the `path` of another daybreak binary, to take turns with at each workload")
+	flags.IntVar(&o.rounds, "rounds", 3, "how many turns each binary takes with -against")
 	flags.StringVar(&o.listmonk, "listmonk", "", "the `path` of a listmonk v6 binary, to compare with")
 	flags.IntVar(&o.listmonkTuning.concurrency, "listmonk-concurrency", 4, "listmonk's workers and connections")
 	flags.IntVar(&o.listmonkTuning.rate, "listmonk-rate", 10_000, "listmonk's message rate, which also sizes its queue")
@@ -56,6 +61,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		describeCases(flags.Output())
 	}
 	_ = flags.Parse(args) // It exits on an error.
+	if o.rounds < 1 {
+		return errors.New("-rounds must be at least 1")
+	}
 	if o.chart != "" {
 		return drawLoad(o.chart, out)
 	}
@@ -75,5 +83,6 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		}
 	}
 	l.report.ratios()
+	l.report.printDuels(o.against)
 	return nil
 }

@@ -31,6 +31,7 @@ func measured(received *inbox.Counts, took, cpu time.Duration, peak int64) resul
 type report struct {
 	out     io.Writer
 	results map[string]result
+	duels   []duel
 }
 
 func (r *report) add(name string, x result) {

@@ -31,9 +31,12 @@ type workload struct {
 	// shrink divides the audience, for a case that is slow.
 	shrink    int
 	chunkSize int
+	// againstReference has the binary of -against run the reference workload, since it may lack what this one needs.
+	againstReference bool
 
 	perReader, unshared, fewerImages bool
 	count                            func(reader int) int
+	paragraphs                       int   // of HTML in each summary, or 0 for plain text
 	smtp                             int32 // connections, or 0 for SendGrid
 	template                         string
 	edit                             func(*spec)
@@ -65,7 +68,8 @@ func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
 		return nil, err
 	}
 	recommender := httptest.NewServer(&sample.Recommender{
-		Unshared: w.unshared, Count: w.count, FewerImages: w.fewerImages, Observe: func(int) { o.asked.Add(1) },
+		Unshared: w.unshared, Count: w.count, FewerImages: w.fewerImages, Paragraphs: w.paragraphs,
+		Observe: func(int) { o.asked.Add(1) },
 	})
 	sendGrid := httptest.NewServer(overheard(inbox.CountingSendGrid(sample.APIKey, &o.received), w.overhear))
 	o.close = func() {
@@ -138,11 +142,22 @@ func (o *world) startRun(ctx context.Context, l *lab, stdout io.Writer, flags ..
 	return start(cmd)
 }
 
-// run times `daybreak run --send-now`, from its start to its exit.
 func (w workload) run(ctx context.Context, l *lab, name string) error {
+	if l.against != "" {
+		return w.duel(ctx, l, name)
+	}
+	x, err := w.measure(ctx, l)
+	if err == nil {
+		l.report.add(name, x)
+	}
+	return err
+}
+
+// measure times `daybreak run --send-now`, from its start to its exit.
+func (w workload) measure(ctx context.Context, l *lab) (result, error) {
 	o, err := w.prepare(ctx, l)
 	if err != nil {
-		return err
+		return result{}, err
 	}
 	defer o.close()
 	var printed bytes.Buffer
@@ -151,18 +166,17 @@ func (w workload) run(ctx context.Context, l *lab, name string) error {
 		err = p.wait()
 	}
 	if err != nil {
-		return err
+		return result{}, err
 	}
 	took := time.Since(p.started)
 	var status v1alpha1.DigestCampaignStatus
 	if err := json.Unmarshal(printed.Bytes(), &status); err != nil {
-		return err
+		return result{}, err
 	}
 	if err := o.verify(status.Days); err != nil {
-		return err
+		return result{}, err
 	}
-	l.report.add(name, measured(&o.received, took, p.cpu(), p.peak.Load()))
-	return nil
+	return measured(&o.received, took, p.cpu(), p.peak.Load()), nil
 }
 
 // verify holds the status, the audience and the stand-ins to the same counts.
