@@ -28,7 +28,8 @@ type Reader struct {
 	ID string
 	// Email is as stored. NULL is "".
 	Email string
-	// Fields has every column that was read, as nil, string, int64, float64, bool or time.Time.
+	// Fields has every column that was read, as nil, string, int64, float64, bool, time.Time,
+	// json.Number or json.RawMessage.
 	Fields map[string]any
 	// Skip is "" if the reader may be mailed now. Otherwise it is gone,
 	// unsubscribed, suspended, unsubscribedIsNull or suspendedIsNull. Activity
@@ -141,7 +142,7 @@ func (l *lookup) reader(id string, row []any) Reader {
 		if _, binary := value.([]byte); binary && name == "id" {
 			value = id
 		}
-		reader.Fields[name] = l.columns[i].Plain(value)
+		reader.Fields[name] = l.columns[i].Content(value)
 	}
 	return reader
 }

@@ -3,7 +3,6 @@ package audience
 import (
 	"context"
 	"encoding/json"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -140,7 +139,7 @@ func (e *rowEncoder) add(columns []database.Column, values []any) error {
 		}
 		e.key, e.labels = indexFold(names, e.keyColumn), nil
 		for _, name := range names {
-			e.labels = append(e.labels, append(appendJSON(nil, database.Text, name), ':'))
+			e.labels = append(e.labels, append(appendJSON(nil, name), ':'))
 		}
 	}
 	var row Row
@@ -157,7 +156,7 @@ func (e *rowEncoder) add(columns []database.Column, values []any) error {
 		if len(out) > 1 {
 			out = append(out, ',')
 		}
-		out = appendJSON(append(out, e.labels[i]...), columns[i].Kind, columns[i].Plain(value))
+		out = appendJSON(append(out, e.labels[i]...), columns[i].Content(value))
 	}
 	e.buffer = append(out, '}')
 	if e.bytes += len(e.buffer); e.bytes > maxContentBytes || len(e.rows) == maxContentRows {
@@ -169,7 +168,7 @@ func (e *rowEncoder) add(columns []database.Column, values []any) error {
 }
 
 // appendJSON keeps the digits of numbers, and the structure of JSON columns.
-func appendJSON(out []byte, kind database.Kind, value any) []byte {
+func appendJSON(out []byte, value any) []byte {
 	switch v := value.(type) {
 	case nil:
 		return append(out, "null"...)
@@ -178,14 +177,11 @@ func appendJSON(out []byte, kind database.Kind, value any) []byte {
 	case bool:
 		return strconv.AppendBool(out, v)
 	case float64:
-		if math.IsNaN(v) || math.IsInf(v, 0) {
-			return append(out, "null"...)
-		}
 		return strconv.AppendFloat(out, v, 'f', -1, 64)
-	case string:
-		if (kind == database.JSON || kind == database.Decimal || kind == database.Integer) && json.Valid([]byte(v)) {
-			return append(out, v...)
-		}
+	case json.Number:
+		return append(out, v...)
+	case json.RawMessage:
+		return append(out, v...)
 	}
 	out, _ = jsontext.AppendQuote(out, database.Key(value)) // It replaces invalid UTF-8, and says so.
 	return out

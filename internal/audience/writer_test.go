@@ -25,7 +25,7 @@ func TestWriter(t *testing.T) {
 		}
 
 		const insert = "INSERT INTO sends VALUES (:id, :uid, :note, :day, :at); -- one a digest"
-		const times = `"day":"2027-01-12T00:00:00Z","sent_at":"2027-01-12T13:00:00Z"}}`
+		const times = `"day":"2027-01-12","sent_at":"2027-01-12T13:00:00Z"}}`
 		f.ok(exec(insert, row("9007199254740993", "'); DROP TABLE sends; :id"), row(int64(2), int64(7))))
 		f.equal("inserted", stored(), `[{2 {"note":"7",`+times+` {9007199254740993 {"note":"'); DROP TABLE sends; :id",`+times+`]`)
 

@@ -2,10 +2,14 @@ package database
 
 import (
 	"encoding/hex"
+	"encoding/json"
+	"math"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"daybreak.email/daybreak/internal/timestamp"
 )
 
 // Kind is a family of column types.
@@ -46,6 +50,47 @@ func (c Column) Plain(value any) any {
 		return string(b)
 	}
 	return Key(b)
+}
+
+// Content returns a value of the column as templates get it, in a reader's row and in an item alike.
+// It is Plain, except that a decimal is a json.Number, JSON is a json.RawMessage, and a date is text such as
+// 2027-01-12, which no time zone can move.
+func (c Column) Content(value any) any {
+	value = c.Plain(value)
+	switch v := value.(type) {
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil
+		}
+	case time.Time:
+		// SQLite lets a DATE column hold a time of day.
+		if c.Type == "date" && v.Equal(v.Truncate(24*time.Hour)) {
+			return v.Format(time.DateOnly)
+		}
+	case string:
+		// The names are for SQLite, where a declared type promises nothing.
+		isJSON, isNumber := c.Type == "json" || c.Type == "jsonb", c.Kind == Decimal || c.Kind == Integer
+		switch {
+		case !isJSON && !isNumber || !json.Valid([]byte(v)): // NUMERIC may be NaN.
+		case isJSON:
+			return json.RawMessage(v)
+		default:
+			if n, err := strconv.ParseInt(v, 10, 64); err == nil {
+				return n
+			}
+			return json.Number(v)
+		}
+	}
+	return value
+}
+
+// decodeTime reads a server's text for a time, into UTC. What a time.Time cannot hold, such as "infinity" or
+// MySQL's 2027-06-00, stays text.
+func decodeTime(text string) any {
+	if t, precision, ok := timestamp.Parse(text); ok && precision <= timestamp.Day {
+		return t.UTC()
+	}
+	return text
 }
 
 // Key returns the canonical text of an id. Sixteen bytes read as a UUID, and other bytes as hex.

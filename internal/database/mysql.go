@@ -30,7 +30,8 @@ func openMySQL(rest string, access Access) (engine, error) {
 	config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
 	config.Passwd, _ = u.User.Password()
 	config.Net, config.Addr = "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "3306"))
-	config.ParseTime, config.Logger = true, &mysql.NopLogger{}
+	// ParseTime stays off: the driver would read 2027-06-00 as the 31st of May.
+	config.Logger = &mysql.NopLogger{}
 	config.RejectReadOnly = access == ReadWrite // Leave a primary that has become a replica.
 	config.Params = map[string]string{"time_zone": "'+00:00'"}
 	if err := configureTLS(config, u.Hostname(), params); err != nil {

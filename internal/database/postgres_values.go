@@ -75,9 +75,7 @@ func decodePostgres(kind Kind, text []byte) any {
 			return b
 		}
 	case Time:
-		if t, ok := parseTime(string(text)); ok {
-			return t
-		}
+		return decodeTime(string(text))
 	}
 	return string(text)
 }

@@ -11,6 +11,8 @@ import (
 
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
+
+	"daybreak.email/daybreak/internal/timestamp"
 )
 
 // UnixSeconds returns SQLite's SQL for a time in any usual spelling, as Unix
@@ -24,7 +26,7 @@ func UnixSeconds(value string) string {
 func init() {
 	sqlite.MustRegisterDeterministicScalarFunction("daybreak_unixepoch", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
 		text := Key(args[0])
-		if t, ok := parseTime(text); ok {
+		if t, precision, ok := timestamp.Parse(text); ok && precision <= timestamp.Day && !t.IsZero() {
 			return t.Unix(), nil
 		}
 		if milliseconds, err := strconv.ParseFloat(text, 64); err == nil && milliseconds < 1e13 && milliseconds > 0 {

@@ -110,6 +110,9 @@ type cell struct {
 }
 
 func (c *cell) Scan(value any) error {
+	if text, ok := value.([]byte); ok && c.column.Kind == Time {
+		value = decodeTime(string(text))
+	}
 	switch v := value.(type) {
 	case []byte:
 		switch c.column.Kind {

@@ -79,6 +79,18 @@ func initials(text string) string {
 	return out.String()
 }
 
+// firstLetter returns a function that changes the case of a text's first letter, which may change its length.
+func firstLetter(change func(rune) rune) func(string) string {
+	return func(text string) string {
+		at := strings.IndexFunc(text, unicode.IsLetter)
+		if at < 0 {
+			return text
+		}
+		letter, size := utf8.DecodeRuneInString(text[at:])
+		return text[:at] + string(change(letter)) + text[at+size:]
+	}
+}
+
 // trimAll removes any of the unwanted characters from both ends of text.
 func trimAll(unwanted, text string) string {
 	set := map[string]bool{}

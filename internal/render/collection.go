@@ -68,8 +68,12 @@ func dict(r *run, args []any) any {
 }
 
 func fromJSON(r *run, args []any) any {
-	text := strings.TrimSpace(r.text(args[0]))
+	given := r.text(args[0])
+	text := strings.TrimSpace(given)
 	if text != "" && !gjson.Valid(text) {
+		if r.isJSONColumn(given) {
+			return given
+		}
 		r.fail("fromJSON was given text that is not JSON")
 	}
 	return r.decode(text)

@@ -19,6 +19,7 @@ const (
 	fromElsewhere origin = iota
 	fromRoot
 	fromUser
+	fromDate
 )
 
 // pipeline compiles a pipeline with its declaration or assignment, if any.
@@ -112,14 +113,17 @@ func (c *compiler) literal(node parse.Node) any {
 
 // path compiles receiver.a.b, where the last name may be a method with args.
 func (c *compiler) path(at parse.Node, receiver expression, from origin, names []string, args []expression) (expression, origin) {
-	if len(args) > 0 && (len(names) == 0 || !slices.Contains(timeMethods, names[len(names)-1])) {
-		c.fail(at, "only a function takes arguments: put the function first, or after a |")
-	}
-	if len(names) == 0 {
-		return receiver, from
-	}
 	for _, name := range names {
 		from = c.noteField(at, from, name)
+	}
+	switch {
+	case len(args) > 0 && len(names) == 0:
+		c.fail(at, "only a function takes arguments: put the function first, or after a |")
+	case len(args) > 0 && !slices.Contains(timeMethods, names[len(names)-1]):
+		c.fail(at, "only a function takes arguments, or a method of a time, and .%s is neither: "+
+			"check its spelling, or put the function first, or after a |", names[len(names)-1])
+	case len(names) == 0:
+		return receiver, from
 	}
 	parents, last := names[:len(names)-1], names[len(names)-1]
 	return func(r *run, dot any) any {
@@ -155,6 +159,10 @@ func (c *compiler) noteField(at parse.Node, of origin, name string) origin {
 		c.fail(at, "there is no .%s here: use .%s", name, strings.Join(rootFields, ", ."))
 	case of == fromRoot && name == "User":
 		return fromUser
+	case of == fromDate && !slices.Contains(timeMethods, name):
+		c.fail(at, "a time has no .%s: use .%s", name, strings.Join(timeMethods, ", ."))
+	case of == fromRoot && name == "Date", of == fromDate && (name == "AddDate" || name == "UTC"):
+		return fromDate
 	case name == "Data": // $ may have come here in a dict, so the origin proves nothing.
 		c.reads.data = true
 	}

@@ -3,6 +3,8 @@ package render
 import (
 	"cmp"
 	"math"
+	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -38,7 +40,7 @@ func numberOf(v any) (number, bool) {
 }
 
 // asNumber also takes what stands for a number: nothing for zero, a flag for
-// MySQL's 0 or 1, and digits in text, which is how NUMERIC columns arrive.
+// MySQL's 0 or 1, and digits in text, which is how many APIs write decimals.
 func asNumber(v any) (number, bool) {
 	switch v := v.(type) {
 	case nil:
@@ -68,10 +70,13 @@ func (r *run) number(v any) number {
 }
 
 // compare orders two values. ordered is false if they are of different kinds.
+// Two texts are equal only if they are the same, since "007" and "7" may be different codes.
 func (r *run) compare(a, b any) (order int, ordered bool) {
 	if !isNumeric(a) && !isNumeric(b) {
-		if x, y := asTime(a), asTime(b); !x.IsZero() && !y.IsZero() {
-			return x.Compare(y), true
+		if isTime(a) || isTime(b) {
+			if order, ok := compareTimes(a, b); ok {
+				return order, true
+			}
 		}
 		return strings.Compare(r.text(a), r.text(b)), true
 	}
@@ -84,7 +89,47 @@ func (r *run) compare(a, b any) (order int, ordered bool) {
 	case x.whole && y.whole:
 		return cmp.Compare(x.int, y.int), true
 	}
+	if x.float == y.float { // They may differ past a float's digits.
+		if order, ok := compareDigits(textOf(a), textOf(b)); ok {
+			return order, true
+		}
+	}
 	return cmp.Compare(x.float, y.float), true
+}
+
+// rank is compare for lt, le, gt and ge, which order two texts as numbers or as times if both are.
+func (r *run) rank(a, b any) (order int, ordered bool) {
+	x, aIsText := a.(string)
+	y, bIsText := b.(string)
+	if aIsText && bIsText {
+		if order, ok := compareDigits(x, y); ok {
+			return order, true
+		}
+		if order, ok := compareTimes(x, y); ok {
+			return order, true
+		}
+	}
+	return r.compare(a, b)
+}
+
+var plainNumber = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)$`)
+
+// compareDigits orders two texts exactly, if both are numbers with no exponent.
+func compareDigits(a, b string) (order int, ok bool) {
+	if max(len(a), len(b)) > maxDigits || !plainNumber.MatchString(a) || !plainNumber.MatchString(b) {
+		return 0, false
+	}
+	x, _ := new(big.Rat).SetString(a)
+	y, _ := new(big.Rat).SetString(b)
+	return x.Cmp(y), true
+}
+
+func isTime(v any) bool {
+	switch v.(type) {
+	case time.Time, day:
+		return true
+	}
+	return false
 }
 
 func isNumeric(v any) bool {
@@ -104,7 +149,7 @@ func equal(r *run, args []any) any {
 
 func ordering(holds func(order int) bool) function {
 	return function{min: 2, max: 2, call: func(r *run, args []any) any {
-		order, ordered := r.compare(args[0], args[1])
+		order, ordered := r.rank(args[0], args[1])
 		if !ordered {
 			r.fail("cannot compare %s with %s", describe(args[0]), describe(args[1]))
 		}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"reflect"
+	"unicode"
 
 	"github.com/go-sprout/sprout/registry/numeric"
 	"github.com/go-sprout/sprout/registry/slices"
@@ -21,7 +22,8 @@ func withSprout(all map[string]function) map[string]function {
 		"trim": text.Trim, "trimAll": trimAll, "trimPrefix": text.TrimPrefix, "trimSuffix": text.TrimSuffix,
 		"contains": text.Contains, "hasPrefix": text.HasPrefix, "hasSuffix": text.HasSuffix,
 		"toLower": text.ToLower, "toUpper": text.ToUpper, "toTitleCase": text.ToTitleCase,
-		"capitalize": text.Capitalize, "uncapitalize": text.Uncapitalize, "toKebabCase": text.ToKebabCase, "toSnakeCase": text.ToSnakeCase,
+		"capitalize": firstLetter(unicode.ToTitle), "uncapitalize": firstLetter(unicode.ToLower),
+		"toKebabCase": text.ToKebabCase, "toSnakeCase": text.ToSnakeCase,
 		"nospace": text.Nospace, "initials": initials,
 
 		"list":      lists.List,
@@ -87,7 +89,7 @@ func (r *run) convert(v any, to reflect.Type) reflect.Value {
 	case reflect.Slice:
 		v = r.list(v)
 	case reflect.Struct:
-		v = r.time(v)
+		v = r.moment(v).Time
 	}
 	if v == nil {
 		return reflect.Zero(to)

@@ -1,12 +1,15 @@
 package render
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
 )
 
 // A template's values are nil, string, bool, int, float64, decimal, []any,
@@ -14,7 +17,7 @@ import (
 type (
 	// root is the dot that a template starts with.
 	root struct{}
-	// day is .Date: a time that prints as a date.
+	// day is a time that prints as a date and stays in its zone, such as .Date.
 	day struct{ time.Time }
 	// providerTag is a link that the provider fills in.
 	providerTag string
@@ -55,7 +58,7 @@ func (r *run) field(v any, name string) any {
 	case *object:
 		return v.get(r, name)
 	case map[string]any:
-		return fromGo(v[name])
+		return r.column(v[name])
 	case root:
 		return r.rootField(name)
 	}
@@ -64,8 +67,13 @@ func (r *run) field(v any, name string) any {
 
 // fields returns all of an object's fields.
 func (r *run) fields(v any) map[string]any {
-	fields, ok := v.(map[string]any)
-	if !ok {
+	var fields map[string]any
+	if own, ok := v.(map[string]any); ok {
+		fields = make(map[string]any, len(own))
+		for name, value := range own {
+			fields[name] = r.column(value)
+		}
+	} else {
 		fields = v.(*object).toMap(r)
 	}
 	r.spend(len(fields), 0)
@@ -150,6 +158,8 @@ func textOf(v any) string {
 		return strconv.Itoa(v)
 	case float64:
 		return strconv.FormatFloat(v, 'f', -1, 64)
+	case json.RawMessage: // A variantColumn such as settings->'language'.
+		return gjson.ParseBytes(v).String()
 	}
 	return fmt.Sprint(v)
 }
@@ -163,6 +173,8 @@ func (r *run) weigh(v any) {
 	case string:
 		r.spend(0, len(v))
 	case decimal:
+		r.spend(0, len(v))
+	case json.RawMessage:
 		r.spend(0, len(v))
 	case *object:
 		r.spend(0, len(v.raw))

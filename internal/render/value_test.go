@@ -32,7 +32,7 @@ func TestValues(t *testing.T) {
 		{`{{ json .title }} {{ json .absent }} {{ json .price }} {{ .tags }} {{ json (dict "a" .author) }}`, `"Größe über alles" null 1.50 ["a",null,"b"] {"a":{"name":"Bo","site":null}}`},
 		{`{{ $.Date }} {{ $.Date.Format "Jan 2 15:04" }} {{ $.Date.Weekday }} {{ $.Date.AddDate 0 0 -1 }} {{ json $.Date }}`, `2027-01-12 Jan 12 08:00 Tuesday 2027-01-11 "2027-01-12"`},
 		{`{{ eq $.Date.Weekday "Tuesday" }} {{ eq $.Date.Weekday 2 }} {{ lt $.User.joined $.Date }} {{ $.User.joined.Before $.Date }}`, "true true true true"},
-		{`{{ date "Jan 2 15:04" .at }} {{ .at.Year }} {{ date "2006" 1800000000 }} {{ $.User.joined | date "2006" }}`, "Jan 11 22:30 2027 2027 2020"},
+		{`{{ date "Jan 2 15:04" .at }} {{ .at.Year }} {{ date "2006" 1800000000 }} {{ $.User.joined | date "2006" }}`, "Jan 12 10:30 2027 2027 2020"},
 		{`{{ $.User.broken }} {{ replace "ö" "oe" .title }}`, "a\ufffdb\ufffd Groeße über alles"},
 	} {
 		source := "[{{ range .Items }}{{ $id := .id }}" + tc[0] + "{{ end }}]"
@@ -56,7 +56,9 @@ func TestMisusedValueFailsTheReaderWithoutShowingIt(t *testing.T) {
 		`div 1 .User.null`:        "a division by zero, or a result too large",
 		`first .User.name`:        "a list is needed here, and the value is text",
 		`fromJSON .User.name`:     "fromJSON was given text that is not JSON",
-		`.Date.Local`:             "cannot read .Local of a time",
+		`date "2006" .User.name`:  "a time such as 2027-01-12T08:00:00Z is needed here, and the value is text",
+		`plural "a" "b" "c" 1`:    "plural has 3 forms here, and the language en takes at most 2",
+		`number 1234.5 2`:         "number takes 0 to 15 decimals, and then the value: number 2 .price",
 		`range .User.name}}{{end`: "cannot range over text",
 	} {
 		_, err := compile(t, config(files{"body.html": "\n{{" + action + "}}"})).Render(input(item))

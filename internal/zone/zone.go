@@ -2,6 +2,7 @@
 package zone
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -28,6 +29,7 @@ var cache = struct {
 //   - an IANA name or link: Europe/Kyiv, US/Eastern;
 //   - a fixed offset east of UTC: +05:30, -0800, UTC+2;
 //   - a Rails name: Tokyo, Eastern Time (US & Canada);
+//   - a Windows id: Tokyo Standard Time;
 //   - a name as menus show it: (GMT-05:00) Eastern Time (US & Canada).
 //
 // Abbreviations that IANA does not define, such as CST and IST, mean different
@@ -71,7 +73,7 @@ func resolve(value string) *time.Location {
 	if m := offset.FindStringSubmatch(name); m != nil {
 		return fixed(m[1], m[2]+m[4], m[3]+m[5])
 	}
-	if iana, ok := rails[name]; ok {
+	if iana := cmp.Or(rails[name], windows[name]); iana != "" {
 		name = strings.ToLower(iana)
 	}
 	return load(strings.ReplaceAll(name, " ", "_"))

@@ -3,6 +3,7 @@ package zone
 import (
 	"archive/zip"
 	"fmt"
+	"maps"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -34,6 +35,11 @@ func TestSpellings(t *testing.T) {
 		"GMT\u221205:00":                         "-05:00 -05:00",
 		"Etc/GMT+5":                              "-05:00 -05:00", // IANA counts these westward.
 		"Tokyo":                                  "+09:00 +09:00",
+		"Tokyo Standard Time":                    "+09:00 +09:00",
+		"Pacific Standard Time":                  "-08:00 -07:00",
+		"GMT Standard Time":                      "+00:00 +01:00",
+		"W. Europe Standard Time":                "+01:00 +02:00",
+		"UTC-02":                                 "-02:00 -02:00",
 		"new delhi":                              "+05:30 +05:30",
 		"Samoa":                                  "+13:00 +13:00",
 		"American Samoa":                         "-11:00 -11:00",
@@ -94,8 +100,10 @@ func TestEveryIANANameInAnyCase(t *testing.T) {
 	}
 }
 
-func TestEveryRailsName(t *testing.T) {
-	for name, want := range rails {
+func TestEveryRailsAndWindowsName(t *testing.T) {
+	names := maps.Clone(rails)
+	maps.Copy(names, windows)
+	for name, want := range names {
 		if loc, err := Parse(strings.ToUpper(name)); err != nil || loc.String() != want {
 			t.Errorf("%q gave %v, %v; want %s", name, loc, err, want)
 		}
