@@ -53,8 +53,9 @@ func TestFieldsHaveTheSameTypesEverywhere(t *testing.T) {
 				f.pick("", "x", "x")+"'00112233445566778899aabbccddeeff')")
 		fields := f.read(f.open("SELECT types.*, "+others+" FROM types"), "1")[0].Fields
 		want := map[string]any{
-			"id": int64(1), "name": "Zoë 🌅", "nothing_here": nil, "big": int64(12345678901234567), "score": 0.1, "price": json.Number("19.99"),
-			"born": "1990-05-17", "seen": time.Date(2027, 1, 2, 3, 4, 5, 678e6, time.UTC),
+			"id": int64(1), "name": "Zoë 🌅", "nothing_here": nil, "big": int64(12345678901234567), "score": 0.1,
+			"price": json.Number("19.99"),
+			"born":  "1990-05-17", "seen": time.Date(2027, 1, 2, 3, 4, 5, 678e6, time.UTC),
 			"token": "00112233-4455-6677-8899-aabbccddeeff",
 		}
 		if f.dialect == database.SQLite {

@@ -12,7 +12,8 @@ import (
 func (f fixture) wantInRowAndItem(table string, cases map[string]string) {
 	f.Helper()
 	db := f.open("SELECT " + table + ".*, " + others + " FROM " + table)
-	rows, err := db.Rows(f.Context(), when, "itemQuery", "SELECT * FROM "+table+" WHERE id IN (:ids)", []string{"1"}, "id", false)
+	query := "SELECT * FROM " + table + " WHERE id IN (:ids)"
+	rows, err := db.Rows(f.Context(), when, "itemQuery", query, []string{"1"}, "id", false)
 	f.ok(err)
 	in := render.Input{
 		User: f.read(db, "1")[0].Fields, Items: []string{rows[0].JSON}, Date: when.TargetAt.In(time.FixedZone("", -8*3600)),
@@ -52,8 +53,10 @@ func TestMySQLZeroDatesAreNeverAnotherMonth(t *testing.T) {
 	f.exec("SET @mode = @@sql_mode, sql_mode = ''; " +
 		"INSERT INTO zeros VALUES (1, '2027-06-00', '2027-00-00 00:00:00', '0000-00-00 00:00:00'); SET sql_mode = @mode")
 	f.wantInRowAndItem("zeros", map[string]string{
-		`{{ date "January 2006" .no_day }},{{ date "2 January" .no_day }},"{{ .no_day.Month }}{{ .no_day.Day }}"`: `"June 2027","","June"`,
-		`{{ date "2006" .no_month }},{{ date "January" .no_month }},{{ .no_month.Format "January" }}`:             `"2027","",null`,
-		`{{ .never }},{{ date "2006" .never }}`: `null,""`,
+		`{{ date "January 2006" .no_day }},{{ date "2 January" .no_day }}`: `"June 2027",""`,
+		`"{{ .no_day.Month }}{{ .no_day.Day }}"`:                           `"June"`,
+		`{{ date "2006" .no_month }},{{ date "January" .no_month }}`:       `"2027",""`,
+		`{{ .no_month.Format "January" }}`:                                 `null`,
+		`{{ .never }},{{ date "2006" .never }}`:                            `null,""`,
 	})
 }
