@@ -73,8 +73,10 @@ func (b *Bundle) supplement(dir string, kustomized *Bundle, err error) {
 		b.Notes = append(b.Notes, fmt.Sprintf("%s, which sets the namespace %q", note, namespace))
 	}
 	moved := *kustomized.Config
-	if moved.Namespace = b.Config.Namespace; moved.Hash() != b.Config.Hash() || moved.ReleaseBrake != b.Config.ReleaseBrake {
-		b.Notes = append(b.Notes, note+", which changes the campaign or its templates: "+pipeAdvice(dir))
+	moved.Namespace = b.Config.Namespace
+	if moved.Hash() != b.Config.Hash() || moved.ReleaseBrake != b.Config.ReleaseBrake {
+		b.Notes = append(b.Notes, note+", which changes the campaign or its templates: "+
+			"remove the manifest that it replaces, or "+pipeAdvice(dir))
 	}
 	own := b.Secrets
 	b.Secrets = func(name string) (map[string]string, error) {
@@ -109,14 +111,17 @@ func (l *loader) loadPlain() (*Bundle, error) {
 func (l *loader) loadKustomized() (*Bundle, error) {
 	all := newObjects()
 	l.used = map[string]bool{}
+	var others []string
 	for _, path := range l.paths {
-		var err error
-		if dir := kustomizationDir(path); dir != "" {
-			err = l.addKustomization(all, dir, nil)
-		} else {
-			err = l.addPath(all, path)
+		if dir := kustomizationDir(path); dir == "" {
+			others = append(others, path)
+		} else if err := l.addKustomization(all, dir, nil); err != nil {
+			return nil, err
 		}
-		if err != nil {
+	}
+	// A file may be named by -f as well as by a kustomization.
+	for _, path := range slices.DeleteFunc(others, func(path string) bool { return l.used[realPath(path)] }) {
+		if err := l.addPath(all, path); err != nil {
 			return nil, err
 		}
 	}

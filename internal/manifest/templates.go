@@ -81,7 +81,10 @@ func ReadTemplates(paths ...string) (map[string]string, campaign.Sources, error)
 		for _, file := range files {
 			name := filepath.Base(file)
 			if len(paths) == 1 && file == path && !templateName.MatchString(name) {
-				name = "body" + filepath.Ext(name)
+				name = "body.html"
+				if hasExtension(file, []string{".txt"}) {
+					name = "body.txt"
+				}
 			}
 			data, err := readFile(file)
 			if err != nil {

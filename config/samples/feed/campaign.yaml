@@ -44,18 +44,3 @@ spec:
     sendgrid:
       apiKeySecretRef: {name: feed-sendgrid, key: apiKey}
       categories: [digest]
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: feed-template
-data:
-  body.html: |
-    <html lang="en"><body style="font-family:sans-serif;">
-    <p>Good morning, {{ .User.first_name | default "reader" }}.</p>
-    {{- range .Items }}
-    <h2 style="margin-bottom:4px;"><a href="https://feed.example.com/posts/{{ .id }}">{{ .title }}</a></h2>
-    <p style="margin-top:0;color:#555;">{{ .source }} · {{ .read_time }} min</p>
-    {{- end }}
-    <p><a href="{{ .UnsubscribeURL }}">Unsubscribe</a></p>
-    </body></html>

@@ -48,36 +48,3 @@ spec:
     smtp:
       host: smtp.example.com
       credentialsSecretRef: {name: forum-smtp}
----
-# A member with the locale pt-BR gets pt. One whose language is not here gets English.
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: forum-template
-data:
-  partial.topics.html: |
-    <ul style="padding-left:20px;line-height:1.6;">
-    {{- range .Items }}
-      <li><a href="https://forum.example.com/t/{{ .id }}">{{ .title }}</a> ({{ .replies }})</li>
-    {{- end }}
-    </ul>
-  body.html: |
-    <html lang="en"><body style="font-family:sans-serif;">
-    <p>Hello {{ .User.username }}, these topics are new:</p>
-    {{ template "topics" . }}
-    <p><a href="{{ .UnsubscribeURL }}">Unsubscribe</a></p>
-    </body></html>
-  subject.de.txt: 'Neu im Forum: {{ (index .Items 0).title }}'
-  body.de.html: |
-    <html lang="de"><body style="font-family:sans-serif;">
-    <p>Hallo {{ .User.username }}, diese Themen sind neu:</p>
-    {{ template "topics" . }}
-    <p><a href="{{ .UnsubscribeURL }}">Abbestellen</a></p>
-    </body></html>
-  subject.pt.txt: 'Novo no fórum: {{ (index .Items 0).title }}'
-  body.pt.html: |
-    <html lang="pt"><body style="font-family:sans-serif;">
-    <p>Olá {{ .User.username }}, estes tópicos são novos:</p>
-    {{ template "topics" . }}
-    <p><a href="{{ .UnsubscribeURL }}">Cancelar a inscrição</a></p>
-    </body></html>

@@ -1,0 +1,43 @@
+package samples_test
+
+import (
+	"maps"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"daybreak.email/daybreak/internal/manifest"
+	"daybreak.email/daybreak/internal/starter"
+	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/testenv/kube"
+)
+
+// What the API server holds after kubectl apply -k is the campaign that the local commands read.
+func TestKubectlDeploysTheStarterAndTheSamples(t *testing.T) {
+	t.Parallel()
+	cluster, root, begun := kube.Start(t), testenv.Root(t), t.TempDir()
+	cluster.Install(t)
+	if _, err := starter.Write(t.Context(), begun); err != nil {
+		t.Fatal(err)
+	}
+	samples := filepath.Join(root, "config", "samples")
+	for _, dir := range []string{begun, filepath.Join(samples, "forum"), filepath.Join(samples, "feed")} {
+		local, err := manifest.Load(dir)
+		if err != nil {
+			t.Fatal(err)
+		}
+		cluster.Kubectl(t, "", "apply", "--warnings-as-errors", "-k", dir)
+		deployed, err := manifest.Parse("the cluster", []byte(cluster.Kubectl(t, "", "get", "-k", dir, "-o", "json")))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !reflect.DeepEqual(deployed.Config.Spec, local.Config.Spec) || local.Notes != nil ||
+			!maps.Equal(deployed.Config.Templates, local.Config.Templates) || local.Config.Templates["body.html"] == "" {
+			t.Errorf("%s: the cluster has %s, and the files %s, with the notes %q",
+				dir, deployed.Config.Encode(), local.Config.Encode(), local.Notes)
+		}
+		if _, err := deployed.Secrets.Value(deployed.Config.Spec.Audience.URLSecretRef); err != nil {
+			t.Errorf("%s: %v", dir, err)
+		}
+	}
+}
