@@ -84,15 +84,3 @@ func strayBrackets(text string) int {
 		}
 	}
 }
-
-func branchOf(node parse.Node) *parse.BranchNode {
-	switch n := node.(type) {
-	case *parse.IfNode:
-		return &n.BranchNode
-	case *parse.WithNode:
-		return &n.BranchNode
-	case *parse.RangeNode:
-		return &n.BranchNode
-	}
-	return nil
-}

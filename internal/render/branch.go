@@ -76,7 +76,9 @@ func foldable(static []string, isHTML bool) bool {
 				return false
 			}
 		case html.CommentToken:
-			return false
+			if !isWholeComment(z.Raw()) {
+				return false
+			}
 		case html.StartTagToken:
 			if name, _ := z.TagName(); !slices.Contains(voidElements, atom.Lookup(name)) {
 				open = append(open, string(name))
@@ -132,7 +134,7 @@ func (sh *shape) joinText(plain []string) []string {
 			if next < len(values)-1 {
 				values[next], next, cut = out.String()[cut:], next+1, out.Len()
 			}
-		} else {
+		} else if plain[pick] != "" {
 			write(plain[pick])
 		}
 	}

@@ -21,6 +21,7 @@ const (
 type routine struct {
 	root  parse.Node
 	body  statement
+	needs needs
 	slots int // for its variables; $ is the first
 }
 
@@ -41,23 +42,27 @@ func (t *routine) call(r *run, dot any) {
 // compiler turns parse trees into closures.
 type compiler struct {
 	*library
-	program   *program
-	format    format
-	trees     map[string]*parse.Tree
-	routines  map[routineKey]*routine
-	markIDs   map[mark]uint32
-	escapers  map[string]escaper
-	linked    map[string]bool // the expressions seen in links
-	inString  bool            // within the quotes of a JSON string
-	loops     int             // around this place
-	zoneReads int             // calls so far that depend on the reader's zone
-	folding   bool            // within a condition that is folded whole
+	program  *program
+	format   format
+	trees    map[string]*parse.Tree
+	routines map[routineKey]*routine
+	markIDs  map[mark]uint32
+	escapers map[string]escaper
+	linked   map[string]bool // the expressions seen in links
+	inString bool            // within the quotes of a JSON string
+	loops    int             // around this place
+	needs    needs           // of the loop or the routine so far
+	// before is the static text that comes just before this place. It is empty where a value may.
+	before      string
+	hasComments bool
+	folding     bool // within a condition that is folded whole
 	scope
 }
 
 type routineKey struct {
-	name string
-	dot  origin
+	name      string
+	dot       origin
+	afterText bool
 }
 
 // scope is the compiler's place in one routine.
@@ -88,7 +93,12 @@ func compileProgram(l *library, p *program, f format, trees map[string]*parse.Tr
 		library: l, program: p, format: f, trees: trees,
 		routines: map[routineKey]*routine{}, markIDs: map[mark]uint32{}, escapers: map[string]escaper{}, linked: map[string]bool{},
 	}
-	p.main, p.isHTML = c.routineFor(p.name, fromRoot), f == formatHTML
+	p.isHTML = f == formatHTML
+	c.hasComments = p.isHTML && hasComments(trees)
+	p.main = c.routineFor(p.name, fromRoot)
+	if p.isHTML {
+		p.styles = readStyles(p.staticText())
+	}
 	return nil
 }
 
@@ -97,16 +107,18 @@ func (c *compiler) fail(node parse.Node, format string, args ...any) {
 }
 
 func (c *compiler) routineFor(name string, dot origin) *routine {
-	key := routineKey{name, dot}
+	key := routineKey{name, dot, c.before != ""}
 	if t := c.routines[key]; t != nil {
+		c.needs |= t.needs
 		return t
 	}
-	t := &routine{root: c.trees[name].Root}
+	// Until it is compiled, a routine that calls itself must be taken to need everything.
+	t := &routine{root: c.trees[name].Root, needs: needsZone | needsKeys}
 	c.routines[key] = t
 	caller := c.scope
 	c.scope = scope{routine: t}
 	c.declare("$", dot)
-	t.body = c.list(c.trees[name].Root, dot)
+	t.body, t.needs = c.listAndNeeds(c.trees[name].Root, dot)
 	c.scope = caller
 	return t
 }
@@ -141,9 +153,27 @@ func (c *compiler) mark(m mark) uint32 {
 	return id
 }
 
+// needs says what some output depends on, besides the values that it is given.
+type needs uint8
+
+const (
+	needsZone needs = 1 << iota // the reader's
+	needsKeys                   // the signing keys, which can change at any time
+)
+
+// listAndNeeds compiles a list, and also returns what it needs.
+func (c *compiler) listAndNeeds(list *parse.ListNode, dot origin) (statement, needs) {
+	outer := c.needs
+	c.needs = 0
+	body := c.list(list, dot)
+	own := c.needs
+	c.needs |= outer
+	return body, own
+}
+
 // noteCall records what a function's result depends on, besides its arguments.
-func (c *compiler) noteCall(_ parse.Node, name string) {
+func (c *compiler) noteCall(name string) {
 	if readsZone(name) {
-		c.zoneReads++
+		c.needs |= needsZone
 	}
 }

@@ -14,6 +14,7 @@ import (
 
 // escapeTrees has html/template work out the context of every action, and
 // returns copies of the trees with its escapers added to their pipelines.
+// Their static text stays as it is: see markup.go.
 //
 // For a partial that is called inside a tag or a script, html/template makes a
 // copy under a new name, which it does not hand out. It takes one that is
@@ -23,16 +24,23 @@ func escapeTrees(main string, sources map[string]*parse.Tree) (map[string]*parse
 	for {
 		trees := map[string]*parse.Tree{}
 		callees := map[*parse.TemplateNode]string{}
+		written := map[*parse.TextNode][]byte{}
 		for name, source := range sources {
 			trees[name] = source.Copy()
 			eachNode(trees[name].Root, func(node parse.Node) {
-				if call, ok := node.(*parse.TemplateNode); ok {
-					callees[call] = call.Name
+				switch n := node.(type) {
+				case *parse.TemplateNode:
+					callees[n] = n.Name
+				case *parse.TextNode:
+					written[n], n.Text = n.Text, openComments(n.Text)
 				}
 			})
 		}
 		if err := escapeInPlace(main, trees); err != nil {
 			return nil, explain(err, main, sources)
+		}
+		for node, text := range written {
+			node.Text = restoreText(text, node.Text)
 		}
 		for call, original := range callees {
 			if call.Name != original {
@@ -111,17 +119,4 @@ func findText(text, main string, trees map[string]*parse.Tree) string {
 		})
 	}
 	return where
-}
-
-func eachNode(list *parse.ListNode, visit func(parse.Node)) {
-	if list == nil {
-		return
-	}
-	for _, node := range list.Nodes {
-		visit(node)
-		if b := branchOf(node); b != nil {
-			eachNode(b.List, visit)
-			eachNode(b.ElseList, visit)
-		}
-	}
 }

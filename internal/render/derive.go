@@ -3,8 +3,6 @@ package render
 import (
 	"strconv"
 	"strings"
-
-	"golang.org/x/net/html"
 )
 
 // hole stands on both sides of a value's index while static HTML is turned into
@@ -22,8 +20,7 @@ func deriveText(w textWriter, static []string) (text []string, picks []int) {
 			page = append(page, hole+strconv.Itoa(i)+hole)
 		}
 	}
-	w.worded = map[string]bool{}
-	w.read(html.NewTokenizer(strings.NewReader(strings.Join(page, ""))))
+	w.read(strings.Join(page, ""))
 	for i, part := range strings.Split(w.String(), hole) {
 		if i%2 == 0 {
 			text = append(text, part)
@@ -37,4 +34,18 @@ func deriveText(w textWriter, static []string) (text []string, picks []int) {
 		text = append(text, "")
 	}
 	return text, picks
+}
+
+// fragmentText returns what the text part shows of a value that is HTML.
+func fragmentText(fragment string) string {
+	var w textWriter
+	w.read(strings.ReplaceAll(fragment, hole, ""))
+	return strings.TrimSpace(w.String())
+}
+
+// stripTags returns the words of some HTML on one line.
+func stripTags(fragment string) string {
+	w := textWriter{wordsOnly: true}
+	w.read(fragment)
+	return strings.Join(strings.Fields(w.String()), " ")
 }

@@ -38,6 +38,6 @@ func TestDefaultTemplateNeedsOnlyATitleAndURL(t *testing.T) {
 	msg := mustRender(t, set, input(story, `{"title":"Bare","url":"https://example.com/b"}`))
 	wantEqual(t, "images", strings.Count(msg.HTML.String(), "<img"), 1)
 	wantEqual(t, "text", msg.Text.String(), "Tuesday, 12 January\nYour digest\n\n"+
-		"Q&A <https://example.com/a?b=1&c=d%20e>\nIt's short.\nBo · Go · 4\u00a0min\n\nBare <https://example.com/b>\n\n\n\n"+
+		"Q&A <https://example.com/a?b=1&c=d%20e>\nIt's short.\nBo · Go · 4\u00a0min\n\nBare <https://example.com/b>\n\n"+
 		"You get this digest because you subscribed to it. Unsubscribe <https://example.com/u/t0k>\n")
 }

@@ -1,10 +1,11 @@
 package render
 
 import (
+	"fmt"
 	"html"
 	"html/template"
 	"io"
-	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template/parse"
@@ -43,30 +44,23 @@ func commandName(cmd *parse.CommandNode) string {
 	return ""
 }
 
-// htmlEscaper does the two escapings that make up nearly all of a digest, and
-// leaves the rest to html/template.
+// htmlEscaper does the escapings that make up nearly all of a digest, and leaves the rest to html/template.
 func (c *compiler) htmlEscaper(cmds []*parse.CommandNode) escaper {
-	names := make([]string, len(cmds))
-	for i, cmd := range cmds {
-		names[i] = strings.TrimPrefix(commandName(cmd), escaperPrefix)
-	}
-	chain := strings.Join(names, " ")
-	if chain == "htmlescaper" || chain == "attrescaper" || chain == "rcdataescaper" {
+	switch chain := chainOf(cmds); {
+	case chain == "htmlescaper":
+		return escapeBetweenTags
+	case chain == "attrescaper", chain == "rcdataescaper":
 		return escapeText
-	}
-	if c.escapers[chain] == nil {
-		c.escapers[chain] = libraryEscaper(cmds)
-	}
-	general := c.escapers[chain]
-	switch chain {
-	case "urlfilter urlnormalizer attrescaper":
-		return func(r *run, v any) (string, string) {
-			if s, ok := v.(string); ok && isWebURL(s) && isNormalURL(s) {
-				return escapeText(r, v)
-			}
-			return general(r, v)
-		}
-	case "urlnormalizer attrescaper", "urlescaper attrescaper":
+	case chain == "urlnormalizer attrescaper":
+		return func(r *run, v any) (string, string) { return escapeString(normaliseURL(r.text(v))) }
+	case strings.HasPrefix(chain, "urlfilter urlnormalizer") && c.before != "":
+		// The value starts a link. After another value, html/template's stricter
+		// filter stays, since "java" and "script:" are each harmless alone.
+		return asLink(c.htmlEscaper(cmds[1:]))
+	case strings.HasPrefix(chain, "srcsetescaper") && startsCandidate.MatchString(c.before):
+		return asSource(c.sharedEscaper(cmds))
+	case chain == "urlescaper attrescaper":
+		general := c.sharedEscaper(cmds)
 		return func(r *run, v any) (string, string) {
 			if s := r.text(v); unreserved.all(s) {
 				return s, s
@@ -74,7 +68,47 @@ func (c *compiler) htmlEscaper(cmds []*parse.CommandNode) escaper {
 			return general(r, v)
 		}
 	}
-	return general
+	return c.sharedEscaper(cmds)
+}
+
+// startsCandidate matches the text before a URL of a srcset.
+var startsCandidate = regexp.MustCompile(`(["']|,\s)\s*$`)
+
+func asLink(escape escaper) escaper {
+	return func(r *run, v any) (string, string) {
+		if s, ok := v.(string); !ok || !isWebURL(s) || !isNormalURL(s) {
+			v = r.link(r.text(v))
+		}
+		return escape(r, v)
+	}
+}
+
+// asSource is asLink for a srcset, where a value may also be a whole list of URLs and sizes.
+func asSource(escape escaper) escaper {
+	single := asLink(escape)
+	return func(r *run, v any) (string, string) {
+		if strings.ContainsAny(strings.TrimSpace(r.text(v)), " ,") {
+			return escape(r, v)
+		}
+		return single(r, v)
+	}
+}
+
+// chainOf names a series of html/template's escapers.
+func chainOf(cmds []*parse.CommandNode) string {
+	names := make([]string, len(cmds))
+	for i, cmd := range cmds {
+		names[i] = strings.TrimPrefix(commandName(cmd), escaperPrefix)
+	}
+	return strings.Join(names, " ")
+}
+
+func (c *compiler) sharedEscaper(cmds []*parse.CommandNode) escaper {
+	chain := chainOf(cmds)
+	if c.escapers[chain] == nil {
+		c.escapers[chain] = libraryEscaper(cmds)
+	}
+	return c.escapers[chain]
 }
 
 // libraryEscaper runs html/template's own escapers. They are not exported, but
@@ -102,8 +136,17 @@ func libraryEscaper(cmds []*parse.CommandNode) escaper {
 
 var htmlReplacer = strings.NewReplacer("\x00", "\ufffd", `"`, "&#34;", "&", "&amp;", "'", "&#39;", "+", "&#43;", "<", "&lt;", ">", "&gt;")
 
-func escapeText(r *run, v any) (string, string) {
-	s := r.text(v)
+// escapeBetweenTags is the one place where a value can be markup.
+func escapeBetweenTags(r *run, v any) (string, string) {
+	if m, ok := v.(*markup); ok {
+		return m.html, m.text
+	}
+	return escapeText(r, v)
+}
+
+func escapeText(r *run, v any) (string, string) { return escapeString(r.text(v)) }
+
+func escapeString(s string) (written, plain string) {
 	if htmlSafe.all(s) {
 		return s, s
 	}
@@ -116,6 +159,9 @@ func alreadyHTML(r *run, v any) (string, string) {
 }
 
 func verbatim(r *run, v any) (string, string) {
+	if m, ok := v.(*markup); ok {
+		return m.text, m.text
+	}
 	s := r.text(v)
 	return s, s
 }
@@ -126,7 +172,7 @@ func escapeURLValue(r *run, v any) (string, string) {
 	if s == "." || s == ".." {
 		return strings.Repeat("%2E", len(s)), s
 	}
-	return strings.ReplaceAll(url.QueryEscape(s), "+", "%20"), s
+	return escapeParameter(s), s
 }
 
 func escapeJSONValue(r *run, v any) (string, string) {
@@ -147,14 +193,32 @@ func isWebURL(s string) bool {
 		len(rest) > 2 && rest[:2] == "//" && !strings.ContainsAny(rest[2:3], "/?#")
 }
 
-// isNormalURL reports whether html/template would percent-escape nothing in s.
+// isNormalURL reports whether normaliseURL would change nothing.
 func isNormalURL(s string) bool {
 	for i := range len(s) {
-		if !urlSafe[s[i]] && (s[i] != '%' || i+2 >= len(s) || !hexDigit.all(s[i+1:i+3])) {
+		if !urlSafe[s[i]] && !isPercentEscape(s[i:]) {
 			return false
 		}
 	}
 	return true
+}
+
+func isPercentEscape(s string) bool { return len(s) > 2 && s[0] == '%' && hexDigit.all(s[1:3]) }
+
+// normaliseURL percent-escapes what html/template would: all that no URL may hold, and quotes and parentheses.
+func normaliseURL(s string) string {
+	if isNormalURL(s) {
+		return s
+	}
+	var out []byte
+	for i := range len(s) {
+		if urlSafe[s[i]] || isPercentEscape(s[i:]) {
+			out = append(out, s[i])
+		} else {
+			out = fmt.Appendf(out, "%%%02x", s[i])
+		}
+	}
+	return string(out)
 }
 
 const alphanumeric = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"

@@ -61,6 +61,7 @@ func (c *compiler) commands(at parse.Node, cmds []*parse.CommandNode, dot origin
 			args, origins = append(args, value), append(origins, from)
 		}
 		c.noteArguments(at, cmd, origins)
+		c.noteKeys(cmd)
 		value, from = c.term(at, cmd.Args[0], dot, args)
 	}
 	return value, from

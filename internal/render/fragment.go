@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"daybreak.email/daybreak/internal/mail"
 )
@@ -22,14 +23,15 @@ const (
 )
 
 // fragment is the output of a range body for one item. It is shared between
-// readers, so it may depend on nothing but the item's JSON; see compiler.loop.
+// readers, so it may depend on nothing but the item's JSON and the zone; see compiler.loop.
 type fragment struct {
 	// text holds the item, the trace, the values that are not found in the item,
 	// and then the start and end of each value and its plain form, in two bytes
 	// each. A string for each would make the cache most of the garbage collector's work.
 	text                      string
 	itemEnd, traceEnd, cutsAt uint16
-	goOn                      bool
+	goOn, printed             bool
+	zone                      *time.Location // nil if the body does not read it
 	fieldUse                  fieldUse
 	branches                  []*mail.Body
 	loop, size                int32
@@ -58,23 +60,27 @@ func (fs *fragments) write(r *run, l *loop, elements []any) bool {
 		hit    [lookAhead]bool
 	)
 	r.at = l.node
+	zone, key := l.zone(r), uint64(l.id)
+	if zone != nil {
+		key += maphash.Comparable(seed, zone)
+	}
 	for i, element := range elements {
 		if item, ok := element.(*object); ok {
 			r.spend(0, len(item.raw)/8) // for hashing it
-			items[i], hashes[i] = item, maphash.String(seed, item.raw)+uint64(l.id)
+			items[i], hashes[i] = item, maphash.String(seed, item.raw)+key
 		}
 	}
 	fs.cache.get(hashes[:len(elements)], found[:])
 	for i := range elements {
 		f := &found[i]
-		hit[i] = items[i] != nil && int(f.loop) == l.id && f.text[:f.itemEnd] == items[i].raw
+		hit[i] = items[i] != nil && int(f.loop) == l.id && f.zone == zone && f.text[:f.itemEnd] == items[i].raw
 	}
 	for i, element := range elements {
 		var goOn bool
 		switch {
 		case hit[i]:
 			r.at = l.node
-			goOn = found[i].replay(r)
+			goOn = found[i].replay(r, items[i])
 		case items[i] != nil && fs.seenBefore(hashes[i]):
 			goOn = fs.record(r, l, items[i], hashes[i])
 		default:
@@ -94,11 +100,11 @@ func (fs *fragments) seenBefore(hash uint64) bool {
 
 // record is loop.turn, and keeps what it wrote.
 func (fs *fragments) record(r *run, l *loop, item *object, hash uint64) (goOn bool) {
-	before, steps, handled, used := r.output, r.steps, r.bytes, r.fieldUse
+	before, steps, handled, used, printed := r.output, r.steps, r.bytes, r.fieldUse, r.printed
 	item.split, r.fieldUse = false, 0 // Splitting it is part of the cost.
 	goOn = l.turn(r, nil, item)
 	f := fragment{
-		loop: int32(l.id), goOn: goOn, fieldUse: r.fieldUse,
+		loop: int32(l.id), zone: l.zone(r), goOn: goOn, printed: r.printed > printed, fieldUse: r.fieldUse,
 		size: int32(r.size - before.size), steps: int32(r.steps - steps), bytes: int32(r.bytes - handled),
 	}
 	r.fieldUse |= used
@@ -149,7 +155,11 @@ func (f *fragment) pack(text []byte, item string, trace []byte, values, plain []
 	return append(text, cuts...)
 }
 
-func (f *fragment) replay(r *run) (goOn bool) {
+func (f *fragment) replay(r *run, item *object) (goOn bool) {
+	if f.printed {
+		item.shown = true
+		r.printed++
+	}
 	r.spend(int(f.steps), int(f.bytes))
 	r.grow(int(f.size))
 	r.fieldUse |= f.fieldUse

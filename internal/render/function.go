@@ -93,7 +93,7 @@ func (c *compiler) call(at parse.Node, name string, args []expression) expressio
 	case f.call == nil:
 		return shortCircuit(args, name != "and")
 	}
-	c.noteCall(at, name)
+	c.noteCall(name)
 	return func(r *run, dot any) any {
 		values := evaluate(r, dot, args)
 		r.at = at

@@ -2,6 +2,7 @@ package render
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -34,9 +35,48 @@ func (r *run) noteField(o *object, name string, found bool) {
 	if r.fieldUse |= fieldAsked; found {
 		r.fieldUse |= fieldFound
 	}
-	if r.in.Observe != nil {
+	o.shown = o.shown || found && o.turns == 0
+	switch {
+	case r.in.Observe == nil:
+	case found || slices.ContainsFunc(o.members, func(m member) bool { return misspells(name, m.name) }):
 		r.in.Observe(name, found)
+	default:
+		r.missed = append(r.missed, name)
 	}
+}
+
+// reportMissed is called when an action has printed nothing. A field that is only tested, or that has a fallback,
+// is optional, and nobody need hear that it is absent.
+func (r *run) reportMissed() {
+	for _, name := range r.missed {
+		r.in.Observe(name, false)
+	}
+}
+
+// misspells reports whether two names differ only in case, in underscores or in the order of their letters.
+func misspells(name, field string) bool {
+	letters := func(s string) []rune {
+		return slices.Sorted(slices.Values([]rune(strings.ToLower(strings.ReplaceAll(s, "_", "")))))
+	}
+	return name != field && slices.Equal(letters(name), letters(field))
+}
+
+// appendShown appends the indexes of the items that the bodies show: those for which a turn of a range printed
+// a value, and those that were picked out, as by index, and read. If there are none, the mail speaks of its
+// items in some other way, such as through .Data, and all of them count.
+func (r *run) appendShown(shown []int) []int {
+	items, _ := r.items.([]any)
+	for i, item := range items {
+		if o, ok := item.(*object); !ok || o.shown {
+			shown = append(shown, i)
+		}
+	}
+	if len(shown) == 0 {
+		for i := range r.in.Items {
+			shown = append(shown, i)
+		}
+	}
+	return shown
 }
 
 // checkItems refuses a rendered digest that shows nothing of its items.
@@ -51,12 +91,4 @@ func (s *Set) checkItems(r *run, inBodies fieldUse) error {
 		return errBlankItems
 	}
 	return nil
-}
-
-// appendShown appends the indexes of the items that the bodies show.
-func (r *run) appendShown(shown []int) []int {
-	for i := range r.in.Items {
-		shown = append(shown, i)
-	}
-	return shown
 }

@@ -15,6 +15,9 @@ type object struct {
 	members []member
 	split   bool
 	isItem  bool
+	// shown is set once the mail has something of this item; see appendShown. turns counts the ranges that are at it.
+	shown bool
+	turns int
 }
 
 type member struct {
@@ -76,7 +79,8 @@ func (r *run) decodeItems() []any {
 			continue
 		}
 		o := &r.objects[i]
-		o.raw, o.split, o.isItem, items[i] = raw, false, true, o
+		*o = object{raw: raw, members: o.members, isItem: true}
+		items[i] = o
 	}
 	return items
 }

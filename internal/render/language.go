@@ -25,8 +25,8 @@ func defaultLocale(name string) (*locale.Locale, error) {
 // formatNumber is number, with or without a count of decimals before the value.
 func formatNumber(r *run, args []any) any {
 	v := args[len(args)-1]
-	if v == nil || v == "" {
-		return ""
+	if _, isNumber := asNumber(v); v == nil || v == "" || !isNumber { // One odd item must not fail a reader.
+		return r.text(v)
 	}
 	least, most := 0, usualDecimals
 	if len(args) == 2 {

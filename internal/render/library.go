@@ -2,7 +2,9 @@ package render
 
 import (
 	"maps"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template/parse"
 	"unicode/utf8"
@@ -30,6 +32,8 @@ type library struct {
 	reads                      *reads
 	fragments                  *fragments
 	shapes                     *shapes
+	conversions                *cache[conversion]
+	baseURL                    *url.URL
 	analysed                   int
 	lastID                     int // of a program or a loop, for cache keys
 }
@@ -43,6 +47,7 @@ func newLibrary(message v1alpha1.Message) *library {
 		reads:        &reads{columns: map[string]string{}, keys: map[string]string{}},
 		fragments:    &fragments{cache: newCache[fragment](fragmentCacheBytes)},
 		shapes:       newCache[*shape](shapeCacheBytes),
+		conversions:  newCache[conversion](conversionCacheBytes),
 	}
 }
 
@@ -113,7 +118,7 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 	})
 
 	p := &program{id: l.newID(), name: name, maxSize: maxText, marks: []mark{groupTagMark: {static: string(groupTag)}}}
-	p.locale = l.locale
+	p.locale, p.baseURL, p.conversions = l.locale, l.baseURL, l.conversions
 	switch f {
 	case formatHTML:
 		p.maxSize = maxHTML
@@ -144,8 +149,17 @@ func parseFile(name, source string) (map[string]*parse.Tree, error) {
 	trees := map[string]*parse.Tree{}
 	tree := parse.New(name)
 	tree.Mode = parse.SkipFuncCheck // The compiler checks names, and says more.
+	blank := blankText(tree)
 	if _, err := tree.Parse(source, "", "", trees); err != nil {
-		return nil, invalid("%s", strings.TrimPrefix(err.Error(), "template: "))
+		return nil, invalid("%s%s", strings.TrimPrefix(err.Error(), "template: "), literalHint(err, source))
+	}
+	for _, defined := range slices.Sorted(maps.Keys(trees)) {
+		if strings.HasSuffix(name, ".html") && !strings.HasPrefix(name, "message.") {
+			if err := dropPlainComments(trees[defined]); err != nil {
+				return nil, err
+			}
+		}
+		expandLiterals(trees[defined], blank)
 	}
 	return trees, nil
 }

@@ -17,6 +17,7 @@ const (
 	maxSteps = 200_000 // nodes, loop turns and calls in one execution
 	maxBytes = 8 << 20 // bytes decoded, compared, or passed to and from functions, in one execution
 
-	fragmentCacheBytes = 32 << 20
-	shapeCacheBytes    = 8 << 20
+	fragmentCacheBytes   = 32 << 20
+	conversionCacheBytes = 32 << 20
+	shapeCacheBytes      = 8 << 20
 )

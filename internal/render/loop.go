@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"text/template/parse"
+	"time"
 )
 
 // loop is a compiled range.
@@ -14,8 +15,10 @@ type loop struct {
 	index, element int // slots; index is -1 if the template names none
 	body           statement
 	otherwise      statement
-	// fragments is set when the body's output depends on its element alone.
+	// fragments is set when the body's output depends on its element alone, or on that and the reader's zone.
+	// The language needs no such care: each language's files are compiled apart, and have loops of their own.
 	fragments *fragments
+	needs     needs
 }
 
 func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {
@@ -38,13 +41,16 @@ func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {
 	outer := c.lowest
 	c.lowest = l.element
 	c.loops++
-	l.body = c.list(n.List, fromElsewhere)
+	c.before = "" // The turn before may have ended with a value.
+	l.body, l.needs = c.listAndNeeds(n.List, fromElsewhere)
+	c.before = ""
 	c.loops--
-	if c.lowest == l.element && !n.Pipe.IsAssign {
+	if c.lowest == l.element && !n.Pipe.IsAssign && l.needs&needsKeys == 0 {
 		l.fragments = c.fragments
 	}
 	c.lowest = min(c.lowest, outer)
 	l.otherwise = c.list(n.ElseList, dot)
+	c.before = ""
 	return l.run
 }
 
@@ -95,7 +101,16 @@ func (l *loop) turn(r *run, index, element any) bool {
 	r.at = l.node
 	r.spend(1, 0)
 	l.bind(r, index, element)
-	return l.body(r, element) != flowBreak
+	item, ok := element.(*object)
+	if !ok {
+		return l.body(r, element) != flowBreak
+	}
+	printed := r.printed
+	item.turns++
+	goOn := l.body(r, element) != flowBreak
+	item.turns--
+	item.shown = item.shown || r.printed > printed
+	return goOn
 }
 
 func (l *loop) bind(r *run, index, element any) {
@@ -103,4 +118,12 @@ func (l *loop) bind(r *run, index, element any) {
 		r.vars[r.frame+l.index] = index
 	}
 	r.vars[r.frame+l.element] = element
+}
+
+// zone returns the reader's zone if the body reads it, and otherwise nil.
+func (l *loop) zone(r *run) *time.Location {
+	if l.needs&needsZone == 0 {
+		return nil
+	}
+	return r.in.Date.Location()
 }

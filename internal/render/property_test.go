@@ -43,7 +43,7 @@ func TestEqualsPlainTemplates(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v\n%q", err, c.Config.Templates)
 			}
-			if got := msg.HTML.String(); got != reader.HTML {
+			if got := rendertest.Unguarded(msg.HTML.String()); got != reader.HTML {
 				t.Fatalf("templates %q\n got %q\nwant %q", c.Config.Templates, got, reader.HTML)
 			}
 			if msg.Subject != reader.Subject {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
+	"net/url"
 	"strings"
 	"sync"
 	"text/template/parse"
@@ -15,16 +16,19 @@ import (
 
 // program is one compiled template, with the partials that it calls.
 type program struct {
-	id       int
-	name     string
-	main     *routine
-	marks    []mark
-	maxSize  int
-	tooLarge error
-	locale   *locale.Locale
+	id          int
+	name        string
+	main        *routine
+	marks       []mark
+	maxSize     int
+	tooLarge    error
+	locale      *locale.Locale
+	baseURL     *url.URL
+	conversions *cache[conversion]
 	// shapes is set for a mail's body, whose conditions are folded.
 	shapes            *shapes
 	isHTML, hasTables bool
+	styles            styleSheet
 }
 
 // mark is something that a program can write: static text, or a value.
@@ -57,6 +61,8 @@ type run struct {
 	items, data    any // decoded on first use
 	objects        []object
 	fieldUse       fieldUse
+	printed        int      // values so far that were not empty
+	missed         []string // fields that the current action has not found in the items, for Input.Observe
 	unsubscribeURL any
 
 	output
@@ -125,6 +131,15 @@ func (p *program) text(r *run) (string, error) {
 		}
 	}
 	return out.String(), nil
+}
+
+// staticText returns each distinct piece of the program's static text, in the order of the source.
+func (p *program) staticText() string {
+	var out strings.Builder
+	for _, m := range p.marks[groupTagMark+1:] {
+		out.WriteString(m.static)
+	}
+	return out.String()
 }
 
 const markBytes = 4

@@ -64,6 +64,9 @@ func compileSet(cfg *campaign.Config) (*Set, error) {
 		files = map[string]string{}
 	}
 	var err error
+	if lib.baseURL, err = parseBaseURL(spec.Message.BaseURL); err != nil {
+		return nil, err
+	}
 	if s.variants, err = lib.variants(files, spec.Message); err != nil {
 		return nil, err
 	}

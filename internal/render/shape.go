@@ -95,7 +95,7 @@ func (p *program) newShape(trace []byte, u use) (sh *shape, held int) {
 	endStatic()
 	sh.folds = u == asBranch && foldable(sh.body.Static, p.isHTML)
 	if u == asBodyWithText || (sh.folds && p.isHTML) {
-		w := textWriter{sources: sources, inBranch: sh.folds}
+		w := textWriter{sources: sources, inBranch: sh.folds, styles: p.styles}
 		if sh.folds && p.hasTables { // Where there are any, the items are in one.
 			w.tables = 1
 		}

@@ -11,8 +11,12 @@ func (c *compiler) list(list *parse.ListNode, dot origin) statement {
 	}
 	defer c.forget(len(c.vars))
 	var statements []statement
-	for _, node := range list.Nodes {
-		statements = append(statements, c.statement(node, dot))
+	for i, node := range list.Nodes {
+		var next parse.Node
+		if i+1 < len(list.Nodes) {
+			next = list.Nodes[i+1]
+		}
+		statements = append(statements, c.statement(node, next, dot))
 	}
 	return func(r *run, dot any) flow {
 		r.spend(len(statements), 0)
@@ -25,12 +29,12 @@ func (c *compiler) list(list *parse.ListNode, dot origin) statement {
 	}
 }
 
-func (c *compiler) statement(node parse.Node, dot origin) statement {
+func (c *compiler) statement(node, next parse.Node, dot origin) statement {
 	switch n := node.(type) {
 	case *parse.TextNode:
 		return c.static(string(n.Text))
 	case *parse.ActionNode:
-		return c.action(n, dot)
+		return c.action(n, next, dot)
 	case *parse.IfNode, *parse.WithNode:
 		return c.folded(branchOf(n), dot)
 	case *parse.RangeNode:
@@ -56,6 +60,9 @@ func (c *compiler) static(text string) statement {
 		}
 	}
 	c.program.hasTables = c.program.hasTables || strings.Contains(text, "<table")
+	if c.before != "" || strings.TrimSpace(text) != "" { // White space does not part two values of one URL.
+		c.before = text
+	}
 	id := c.mark(mark{static: text})
 	return func(r *run, _ any) flow {
 		r.write(id, len(text))
@@ -63,7 +70,7 @@ func (c *compiler) static(text string) statement {
 	}
 }
 
-func (c *compiler) action(n *parse.ActionNode, dot origin) statement {
+func (c *compiler) action(n *parse.ActionNode, next parse.Node, dot origin) statement {
 	if len(n.Pipe.Decl) > 0 {
 		assign, _ := c.pipeline(n.Pipe, dot)
 		return func(r *run, dot any) flow {
@@ -72,6 +79,10 @@ func (c *compiler) action(n *parse.ActionNode, dot origin) statement {
 		}
 	}
 	cmds, escape, isURL := c.escaper(n.Pipe.Cmds)
+	if c.hasComments && mayEndComment(next) {
+		escape = guardComment(escape)
+	}
+	c.before = ""
 	value, from := c.commands(n, cmds, dot)
 	c.readWhole(from)
 	m := mark{isValue: true}
@@ -80,6 +91,7 @@ func (c *compiler) action(n *parse.ActionNode, dot origin) statement {
 	}
 	id := c.mark(m)
 	return func(r *run, dot any) flow {
+		r.missed = r.missed[:0]
 		v := value(r, dot)
 		if _, ok := v.(providerTag); ok {
 			// As static text it reaches the provider unescaped, and outside any substitution.
@@ -87,6 +99,11 @@ func (c *compiler) action(n *parse.ActionNode, dot origin) statement {
 			return flowNext
 		}
 		written, plain := escape(r, v)
+		if written != "" {
+			r.printed++
+		} else {
+			r.reportMissed()
+		}
 		r.values, r.plain = append(r.values, written), append(r.plain, plain)
 		r.write(id, len(written))
 		return flowNext
@@ -101,10 +118,14 @@ func (c *compiler) condition(n *parse.BranchNode, dot origin) statement {
 	if !with {
 		from = dot
 	}
-	inString := c.inString
+	inString, before := c.inString, c.before
 	then := c.list(n.List, from)
-	c.inString = inString
+	afterThen := c.before
+	c.inString, c.before = inString, before
 	otherwise := c.list(n.ElseList, dot)
+	if afterThen == "" {
+		c.before = ""
+	}
 	return func(r *run, dot any) flow {
 		switch v := test(r, dot); {
 		case !r.truth(v):
@@ -122,6 +143,7 @@ func (c *compiler) partial(n *parse.TemplateNode, dot origin) statement {
 		argument, from = c.pipeline(n.Pipe, dot)
 	}
 	callee := c.routineFor(n.Name, from)
+	c.before = ""
 	return func(r *run, dot any) flow {
 		r.at = n
 		callee.call(r, argument(r, dot))

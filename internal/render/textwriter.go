@@ -33,56 +33,72 @@ type textWriter struct {
 	sources []string
 	// inBranch is true for a piece of a mail, which keeps the gaps at its ends.
 	inBranch bool
-	words    []word
-	pending  gap
-	tables   int
-	link     struct {
+	// wordsOnly leaves out URLs and bullets.
+	wordsOnly bool
+	styles    styleSheet
+	words     []word
+	pending   gap
+	tables    int
+	link      struct {
 		href, alt string
 		start     int
 	}
 	worded map[string]bool // the targets of links that have words
 }
 
-func (w *textWriter) read(z *html.Tokenizer) {
-	for {
-		switch kind := z.Next(); kind {
-		case html.ErrorToken:
-			w.endLink()
-			return
+func (w *textWriter) read(page string) {
+	w.worded = map[string]bool{}
+	z := html.NewTokenizer(strings.NewReader(page))
+	var open *html.Node // the innermost element
+	style, unreadable := style{}, false
+	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
+		switch kind {
 		case html.TextToken:
-			w.text(string(z.Text()))
+			if !unreadable {
+				w.text(string(z.Text()))
+			}
 		case html.StartTagToken, html.SelfClosingTagToken:
-			if e := readElement(z); !e.hidden {
-				w.open(e)
-			} else if kind == html.StartTagToken {
-				e.skip(z)
+			n := readElement(z, open)
+			hasContent := kind == html.StartTagToken && !isVoid(n)
+			if w.styles.styleOf(n, style); !isUnseen(n) && !style.hidesAll() {
+				if w.open(n); hasContent {
+					open, unreadable = n, style.hidesOwnText()
+				}
+			} else if hasContent {
+				skipElement(z, n)
 			}
 		case html.EndTagToken:
 			name, _ := z.TagName()
 			w.close(atom.Lookup(name))
+			if unreadable = false; open != nil && open.Data == string(name) {
+				open = open.Parent
+			}
 		}
 	}
+	w.endLink()
 }
 
-func (w *textWriter) open(e element) {
-	switch e.atom {
+func (w *textWriter) open(n *html.Node) {
+	switch n.DataAtom {
 	case atom.A:
 		w.endLink()
-		w.link.href, w.link.alt, w.link.start = e.href, "", len(w.words)
+		w.link.href, w.link.alt, w.link.start = strings.TrimSpace(attribute(n, "href")), "", len(w.words)
 	case atom.Img:
-		w.link.alt = e.alt
+		w.link.alt = attribute(n, "alt")
 	case atom.Br:
 		w.pending = min(max(w.pending, space)+1, blankLine)
 	case atom.Li:
 		w.leave(newLine)
-		w.text("- ")
+		if !w.wordsOnly {
+			w.text("- ")
+		}
 	case atom.Table:
 		w.tables++
 		w.leave(newLine)
 	case atom.Tr:
 		w.leave(newLine)
 	default:
-		w.leave(w.gapAround(e.atom))
+		w.leave(w.gapAround(n.DataAtom))
 	}
 }
 
@@ -118,6 +134,9 @@ func (w *textWriter) gapAround(tag atom.Atom) gap {
 
 func (w *textWriter) leave(g gap) { w.pending = max(w.pending, g) }
 
+// spacers are the invisible characters with which designs pad a preheader, or hold a cell open.
+const spacers = "\u00ad\u034f\u2007\u200a\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
+
 func (w *textWriter) text(text string) {
 	const white = " \t\n\r\f\u00a0"
 	for text != "" {
@@ -130,7 +149,9 @@ func (w *textWriter) text(text string) {
 		if end < 0 {
 			end = len(text)
 		}
-		w.add(word{text: text[:end]})
+		if strings.Trim(text[:end], spacers) != "" {
+			w.add(word{text: text[:end]})
+		}
 		text = text[end:]
 	}
 }
@@ -144,7 +165,7 @@ func (w *textWriter) add(next word) {
 func (w *textWriter) endLink() {
 	href, words := w.link.href, w.words[w.link.start:]
 	w.link.href = ""
-	if href == "" || href[0] == '#' {
+	if href == "" || href[0] == '#' || w.wordsOnly {
 		return
 	}
 	target := w.target(href)

@@ -122,7 +122,7 @@ func (r *run) length(v any) int {
 		return len(v)
 	case *object:
 		return len(v.read(r))
-	case nil, string, providerTag:
+	case nil, string, providerTag, *markup:
 		return len(textOf(v))
 	}
 	r.fail("%s has no length", describe(v))
@@ -178,6 +178,8 @@ func (r *run) weigh(v any) {
 		r.spend(0, len(v))
 	case *object:
 		r.spend(0, len(v.raw))
+	case *markup:
+		r.spend(0, len(v.html))
 	case []any:
 		for _, element := range v {
 			r.weigh(element)
@@ -199,7 +201,7 @@ func describe(v any) string {
 	switch v.(type) {
 	case nil:
 		return "a missing value"
-	case string, providerTag:
+	case string, providerTag, *markup, signature:
 		return "text"
 	case bool:
 		return "true or false"

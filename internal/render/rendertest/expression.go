@@ -38,7 +38,10 @@ func (g *generator) expression(s scope, want kind) string {
 
 func (g *generator) printable(s scope) string {
 	text, number := g.expression(s, kindText), g.expression(s, kindInt)
+	item := g.expression(s, kindItem)
 	return pick(g.t,
+		`date "15:04 January" `+field(item, "starts"), "stripHTML "+field(item, "html"), "base64url "+text,
+		`hmacSHA256 "links" `+number+" | hex", `withQuery "q" `+text+` "https://example.com/?a=1#top"`,
 		text, g.expression(s, kindOther), number, text, text+" | upper", "add 1 "+number, "len "+text,
 		fmt.Sprintf(`printf "%%s/%%03d" %s %s`, text, number), fmt.Sprintf("print %s %s %s", text, number, number),
 		fmt.Sprintf(`or %s "none"`, text), text+" | urlquery", `"<i>"`, g.condition(s),

@@ -20,18 +20,24 @@ var textBodies = []string{
 	"{{ range .Items }}{{ .title | upper }}{{ range .tags }} #{{ . }}{{ end }} for {{ $.User.id }}\n{{ end }}.",
 }
 
-// places are the contexts that a value can stand in.
+// places are the contexts that a value can stand in: at each @, or at a ^ where it starts a link.
 var places = []string{
-	"@", "@", "<b>@</b>", "@@", `<a href="@">link</a>`, `<a href="https://example.com/@?q=@#@">@</a>`, `<a href='/@'>x</a>`,
-	`<img src="@" alt="@">`, `<img srcset="@">`, `<p title=@>`, `<p @="x">`, `<p style="color:@">`, `<p style="background:url('@')">`,
+	"@", "@", "<b>@</b>", "@@", `<a href="^">link</a>`, `<a href="https://example.com/@?q=@#@">@</a>`, `<a href='/@'>x</a>`,
+	`<img src="^" alt="@">`, `<img srcset="a@">`, `<p title=@>`, `<p @="x">`, `<p style="color:@">`, `<p style="background:url('^')">`,
 	`<style>p { font-family: "@"; color: @ }</style>`, `<script>f(@, "@", /a@/)</script>`, `<a onclick="f(@)">x</a>`,
-	`<textarea>@</textarea>`, `<title>@</title>`, `<!-- @ -->`,
+	`<textarea>@</textarea>`, `<title>@</title>`, `<!-- @ -->`, `<a href="^@">x</a>`,
+	`<!--[if mso]><v:roundrect href="^" title="@" arcsize=@>@</v:roundrect><![endif]-->`,
+	`<!--[if gte mso 9]><style>p { color: @ }</style>@><![endif]-->`,
+	`<!--[if !mso]><!--><b>@</b><!--<![endif]-->`, `<![if !mso]>@<![endif]>`,
 }
 
 // partialPlaces are those in which html/template takes a partial, within a range too.
 var partialPlaces = []string{"@", `<a href="/@?q=@">x</a>`, `<p title="@">`, `<script>f("@")</script>`, `<title>@</title>`, `<p style="color:@">`}
 
-var statics = []string{"text", " ", "\n  ", "<br>", "<p>", "</p>", "1 < 2", "&amp;", "<!-- note -->", "{{/* note */}}", "é", "<td>", "-name-", "%1%"}
+var statics = []string{
+	"text", " ", "\n  ", "<br>", "<p>", "</p>", "1 < 2", "&amp;", "<!-- note -->", "{{/* note */}}", "é", "<td>", "-name-", "%1%",
+	`<?xml version="1.0"?>`, "<!--[if mso]><table><tr><td><![endif]-->", "<!--[if mso]></td></tr></table><![endif]-->",
+}
 
 // kind is the type of an expression.
 type kind int
@@ -94,7 +100,7 @@ func (g *generator) list(s scope) string {
 }
 
 func (g *generator) node(s *scope) string {
-	nodes := []string{"value", "static", "value", "declare", "assign", "partial", "word"}
+	nodes := []string{"value", "static", "value", "declare", "assign", "partial", "word", "content"}
 	if s.depth < 3 {
 		nodes = append(nodes, "if", "with", "range", "range")
 	}
@@ -104,9 +110,14 @@ func (g *generator) node(s *scope) string {
 	dot := s.names[0].kind
 	switch pick(g.t, nodes...) {
 	case "value":
-		return g.fill(places, func() string { return g.action(g.printable(*s)) })
+		return g.fill(places, func() string { return g.printable(*s) })
+	case "content":
+		item := g.expression(*s, kindItem)
+		return g.fill([]string{"@", "<div>@</div>", "<!--[if mso]>@<![endif]-->"}, func() string {
+			return pick(g.t, "sanitizeHTML "+field(item, "html"), "markdown "+field(item, "markdown"))
+		})
 	case "word":
-		return g.fill(partialPlaces, func() string { return g.action(`template "word" ` + g.expression(*s, kindText)) })
+		return g.fill(partialPlaces, func() string { return `template "word" ` + g.expression(*s, kindText) })
 	case "declare":
 		v := g.variable(pick(g.t, kindText, kindItem, kindInt))
 		action := g.action(v.name + " := " + g.expression(*s, v.kind))
@@ -171,15 +182,26 @@ func (g *generator) block(header string, body scope, otherwise string, rest scop
 	return text + g.action("end")
 }
 
-func (g *generator) fill(places []string, action func() string) string {
-	parts := strings.Split(pick(g.t, places...), "@")
-	text := parts[0]
-	for _, part := range parts[1:] {
-		next := action()
+// startsLink ends the pipeline of a value that starts a link. The reference calls a function there, and
+// the renderer, which must find such places itself, never sees it.
+const startsLink = " | link"
+
+func (g *generator) fill(places []string, pipeline func() string) string {
+	text := ""
+	for _, c := range pick(g.t, places...) {
+		var next string
+		switch c {
+		case '@':
+			next = g.action(pipeline())
+		case '^':
+			next = g.action(strings.TrimSuffix(pipeline(), " | urlquery") + startsLink)
+		default:
+			next = string(c)
+		}
 		if strings.HasSuffix(text, " ") {
 			next = strings.Replace(next, "{{- ", "{{ ", 1) // The space is what ends a tag's name.
 		}
-		text += next + part
+		text += next
 	}
 	return text
 }

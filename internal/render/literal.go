@@ -1,0 +1,43 @@
+package render
+
+import (
+	"strings"
+	"text/template/parse"
+)
+
+// expandLiterals turns each {{ literal "TEXT" }} into static text. That is how a template writes
+// another program's tags.
+func expandLiterals(tree *parse.Tree, blank parse.TextNode) {
+	replaceNodes(tree.Root, func(node parse.Node) []parse.Node {
+		action, ok := node.(*parse.ActionNode)
+		if !ok || !prints(action) || len(action.Pipe.Cmds) != 1 {
+			return []parse.Node{node}
+		}
+		if cmd := action.Pipe.Cmds[0]; commandName(cmd) == "literal" && len(cmd.Args) == 2 {
+			if quoted, ok := cmd.Args[1].(*parse.StringNode); ok {
+				text := blank
+				text.Pos, text.Text = action.Pos, []byte(quoted.Text)
+				return []parse.Node{&text}
+			}
+		}
+		return []parse.Node{node}
+	})
+}
+
+// blankText returns a text node that belongs to a tree which is yet to be parsed.
+// Only the parser can make one that knows its file.
+func blankText(tree *parse.Tree) parse.TextNode {
+	unparsed := *tree
+	defer func() { *tree = unparsed }()
+	_, _ = tree.Parse("-", "", "", map[string]*parse.Tree{}) // Plain text always parses.
+	return *tree.Root.Nodes[0].(*parse.TextNode)
+}
+
+// literalHint adds to the parser's error if another program's tag may be the cause.
+func literalHint(err error, source string) string {
+	if !strings.Contains(err.Error(), "unexpected") && !strings.Contains(err.Error(), "bad character") ||
+		!strings.Contains(source, "{{{") && !strings.Contains(source, "{{#") {
+		return ""
+	}
+	return `: if the tag is for your provider to fill in, write it as {{ literal "{{{ tag }}}" }}`
+}
