@@ -14,7 +14,8 @@ func (s *Set) LoadKeys(secrets campaign.Secrets) (map[string]string, error) {
 	for _, name := range s.KeyNames() {
 		key, err := secrets.Value(v1alpha1.SecretKeyRef{Name: s.keysSecret.Name, Key: name})
 		if err != nil {
-			return nil, fmt.Errorf("spec.message.keysSecretRef, which %s signs with: %w", s.reads.keys[name], err)
+			place := relocate(s.sources, s.reads.keys[name])
+			return nil, fmt.Errorf("spec.message.keysSecretRef, which %s signs with: %w", place, err)
 		}
 		keys[name] = key
 	}

@@ -18,9 +18,9 @@ var (
 	// Every error of this package opens with a template's name and then, if it has them, a line and a column.
 	// So do those of Go's parser, which come only as text.
 	leadingPlace = regexp.MustCompile(`^([\w.-]+)(?::(\d+))?(?::(\d+))?`)
-	// The parser also says where an action that is never closed began.
-	startedAt   = regexp.MustCompile(` started at [\w.-]+:(\d+)$`)
-	wholeAction = regexp.MustCompile(`\{\{[^{}]*\}\}`)
+	startedAt    = regexp.MustCompile(`^[\w.-]+:\d+(: .*) started at ([\w.-]+:\d+)$`)
+	blockAction  = regexp.MustCompile(`\{\{-?\s*(if|range|with|block|define|end)\b`)
+	wholeAction  = regexp.MustCompile(`\{\{[^{}]*\}\}`)
 )
 
 // placeOf shortens the parser's body.html:12:30 to body.html:12. The column
@@ -31,6 +31,29 @@ func placeOf(location string) string {
 		return fmt.Sprintf("%s:%d", location[:i], offset+1)
 	}
 	return location[:i]
+}
+
+// parseProblem words an error of the parser. It blames the line that opens an action or a block that is
+// never closed, where the parser blames the line where it gave up, which is often the last.
+func parseProblem(name, source string, err error) string {
+	message := startedAt.ReplaceAllString(strings.TrimPrefix(err.Error(), "template: "), "$2$1")
+	if strings.Contains(message, "U+00A0") {
+		return message + ": that is a no-break space, so type a plain one in its place"
+	}
+	var open [][]int
+	for _, match := range blockAction.FindAllStringSubmatchIndex(source, -1) {
+		if source[match[2]:match[3]] != "end" {
+			open = append(open, match)
+		} else if len(open) > 0 {
+			open = open[:len(open)-1]
+		}
+	}
+	if len(open) == 0 || !strings.HasSuffix(message, ": unexpected EOF") {
+		return message
+	}
+	last := open[len(open)-1]
+	return fmt.Sprintf("%s:%d: unexpected EOF: this %s, or a block inside it, has no {{ end }}",
+		name, 1+strings.Count(source[:last[0]], "\n"), source[last[2]:last[3]])
 }
 
 // inSource returns the error with its place in the file that a person edits, and that line quoted.
@@ -63,9 +86,6 @@ func relocate(sources campaign.Sources, message string) string {
 	case found[2] == "":
 		return start(source) + ": " + message
 	}
-	if began := startedAt.FindStringSubmatch(rest); began != nil {
-		found[2], rest = began[1], strings.TrimSuffix(rest, began[0])
-	}
 	line, _ := strconv.Atoi(found[2])
 	column, _ := strconv.Atoi(found[3])
 	lines := strings.Split(strings.TrimSuffix(clean(source.Text), "\n"), "\n")
@@ -92,8 +112,8 @@ func start(source campaign.Source) string {
 
 // quoteLine returns a line, or the part of it around a column, fit for a log.
 func quoteLine(name, line string, column int) string {
-	if strings.HasPrefix(name, "recommender.") {
-		// People write tokens into a request, so only its actions are shown.
+	if strings.HasPrefix(name, "recommender.") || strings.HasPrefix(name, "message.headers.") {
+		// People write tokens into requests and headers, so only their actions are shown.
 		line, column = strings.Join(wholeAction.FindAllString(line, -1), " … "), 0
 	}
 	if from := min(column, len(line)) - maxQuote/2; from > 0 {
