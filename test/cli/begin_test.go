@@ -53,7 +53,10 @@ func TestTheStarterWorksAsItIs(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "my digest")
 	start(t, "init", dir).wait(0).says("daybreak check -f")
-	start(t, "check", "-f", dir).wait(0).says(`ok +template +10 of 10`, `-- +provider +Shadow`)
+	check := start(t, "check", "-f", dir).wait(0).says(`ok +template +10 of 10`, `-- +provider +Shadow`)
+	if said := check.output(); strings.Contains(said, "WARN") || strings.Contains(said, "Note:") {
+		t.Errorf("check warns about the starter:\n%s", said)
+	}
 	start(t, "preview", "-f", dir).wait(0).says("<h1.*>Your digest")
 	start(t, "run", "-f", dir, "--data", filepath.Join(dir, "data"), "--send-now").wait(0).says("shadow: no mail leaves")
 
