@@ -77,7 +77,8 @@ func (t *target) loader() func() (*manifest.Bundle, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if now := stamp(t.files); load == nil || (now != loaded && !slices.Contains(t.files, "-")) {
-			loaded, load = now, sync.OnceValues(func() (*manifest.Bundle, error) { return loadManifests(t.stderr, t.files) })
+			loaded = now
+			load = sync.OnceValues(func() (*manifest.Bundle, error) { return loadManifests(t.stderr, t.files) })
 		}
 		return load()
 	}

@@ -25,7 +25,8 @@ const (
 	generated         = "resources: [campaign.yaml]\nconfigMapGenerator: [{name: design, files: [body.html]}]\n"
 	usual             = generated + noHash
 	dbSecret          = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {url: " + private + "}}\n"
-	inlineDesign      = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: design}\ndata:\n  body.html: |\n    <p>Inline</p>\n"
+	inlineDesign      = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: design}\n" +
+		"data:\n  body.html: |\n    <p>Inline</p>\n"
 )
 
 var designed = strings.Replace(minimal, "message: {", "message: {template: {configMapRef: {name: design}}, ", 1)
@@ -74,8 +75,11 @@ func TestAKustomizationMeansWhatItDoesToKubectl(t *testing.T) {
 	}
 	for name, files := range map[string]tree{
 		"the usual": {},
-		"Windows":   {kustomizationFile: "\ufeff" + strings.ReplaceAll(usual, "\n", "\r\n"), "d/body.html": "\ufeff<p>\r\n</p>\r\n"},
-		"UTF-16":    {"d/body.html": wide},
+		"Windows": {
+			kustomizationFile: "\ufeff" + strings.ReplaceAll(usual, "\n", "\r\n"),
+			"d/body.html":     "\ufeff<p>\r\n</p>\r\n",
+		},
+		"UTF-16": {"d/body.html": wide},
 		"capitals": {
 			kustomizationFile: strings.NewReplacer("body.html", "Body.HTML", "configMapG", "configmapg").Replace(usual),
 			"d/body.html":     "", "d/Body.HTML": "<p>Hi</p>",
@@ -112,7 +116,8 @@ secretGenerator:
 				t.Fatal(err)
 			}
 			got := mustLoad(t, "d")
-			if !reflect.DeepEqual(got.Campaign, want.Campaign) || got.Config.Hash() != want.Config.Hash() || got.Notes != nil {
+			if !reflect.DeepEqual(got.Campaign, want.Campaign) ||
+				got.Config.Hash() != want.Config.Hash() || got.Notes != nil {
 				t.Errorf("got %+v, %q and the notes %q, want\n%s", got.Campaign, got.Config.Templates, got.Notes, built)
 			}
 			for _, secret := range []string{"db", "sendgrid"} {
@@ -163,14 +168,17 @@ func TestMistakesInAKustomizedDirectory(t *testing.T) {
 }
 
 func TestCompleteManifestsAreReadWithoutTheirKustomization(t *testing.T) {
-	const head = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: [campaign.yaml, design.yaml]\n"
+	const head = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n" +
+		"resources: [campaign.yaml, design.yaml]\n"
 	for more, note := range map[string]string{
 		"":                "",
 		"namespace: mail": `sets the namespace "mail"`,
 		"namePrefix: a-":  "does not apply namePrefix",
 		"configMapGenerator: [{name: design, behavior: merge, literals: [body.txt=Hi]}]": "changes the campaign",
 	} {
-		tree{kustomizationFile: head + more, "d/body.html": "", "d/design.yaml": inlineDesign, "d/db.yaml": dbSecret}.write(t)
+		tree{
+			kustomizationFile: head + more, "d/body.html": "", "d/design.yaml": inlineDesign, "d/db.yaml": dbSecret,
+		}.write(t)
 		got, want := mustLoad(t, "d"), mustLoad(t, "d/campaign.yaml", "d/design.yaml")
 		if db, _ := got.Secrets("db"); got.Config.Hash() != want.Config.Hash() || db["url"] != private {
 			t.Errorf("with %q: got %+v", more, got.Config)
@@ -210,7 +218,8 @@ func TestSourcesSayWhereTemplatesWereWritten(t *testing.T) {
 	}{
 		{inline, "body.html", campaign.Source{File: "d/design.yaml", Line: 8, Verbatim: true, Text: "<p>Inline</p>\n"}},
 		{inline, "message.subject", campaign.Source{File: "d/campaign.yaml", Line: 12, Text: "Zoë's 🌅"}},
-		{[]string{kustomizationFile}, "body.html", campaign.Source{File: "d/body.html", Line: 1, Verbatim: true, Text: "<p>Zoë</p>\n"}},
+		{[]string{kustomizationFile}, "body.html",
+			campaign.Source{File: "d/body.html", Line: 1, Verbatim: true, Text: "<p>Zoë</p>\n"}},
 	} {
 		if got := mustLoad(t, c.paths...).Config.Sources[c.name]; got != c.want {
 			t.Errorf("%s in %s: got %+v, want %+v", c.name, c.paths, got, c.want)
@@ -223,7 +232,9 @@ func TestInputsReachBasesAndFilesThatAreNotListedYet(t *testing.T) {
 	files["base/body.fr.html"] = "<p>"
 	files.write(t)
 	got := Inputs("d")
-	for _, want := range []string{kustomizationFile, "base/Kustomization", "base/body.html", "base/body.fr.html", "base/keys/db.env"} {
+	for _, want := range []string{
+		kustomizationFile, "base/Kustomization", "base/body.html", "base/body.fr.html", "base/keys/db.env",
+	} {
 		if !slices.Contains(got, want) {
 			t.Errorf("%s is not among %q", want, got)
 		}
@@ -232,7 +243,8 @@ func TestInputsReachBasesAndFilesThatAreNotListedYet(t *testing.T) {
 
 func TestReadTemplatesTakesAnyCapitals(t *testing.T) {
 	for path, key := range map[string]string{
-		"t/body.HTML": "body.html", "t/Draft.Html": "body.html", "t/PARTIAL.Top.TXT": "partial.Top.txt", "t/draft.HTM": "body.html",
+		"t/body.HTML": "body.html", "t/Draft.Html": "body.html",
+		"t/PARTIAL.Top.TXT": "partial.Top.txt", "t/draft.HTM": "body.html",
 	} {
 		tree{path: "Hi"}.write(t)
 		if got, sources, err := ReadTemplates(path); len(got) != 1 || got[key] != "Hi" || sources[key].File != path {

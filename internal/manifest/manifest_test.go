@@ -69,7 +69,8 @@ func wantClean(t *testing.T, name string, got *Bundle, err error) {
 	}
 	want, _ := Parse("clean", []byte(clean))
 	url, err := got.Secrets.Value(got.Config.Spec.Audience.URLSecretRef)
-	if url != private || got.Config.Hash() != want.Config.Hash() || got.Config.Templates["body.html"] != body || got.Config.Spec.Message.Subject != "Zoë's 🌅" {
+	if url != private || got.Config.Hash() != want.Config.Hash() ||
+		got.Config.Templates["body.html"] != body || got.Config.Spec.Message.Subject != "Zoë's 🌅" {
 		t.Errorf("%s: got %+v and the URL %q, %v", name, got.Config, url, err)
 	}
 }
