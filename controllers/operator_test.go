@@ -40,6 +40,7 @@ func TestOperator(t *testing.T) {
 		"a status write is lost":          statusWriteIsLost,
 		"a Secret elsewhere":              secretElsewhere,
 		"missing references":              missingReferences,
+		"signing keys":                    signingKeys,
 		"templates that cannot be stored": templatesThatCannotBeStored,
 		"reports become Events":           reportsBecomeEvents,
 		"Pods that cannot run":            podsThatCannotRun,
@@ -167,6 +168,25 @@ func missingReferences(s *site) {
 	s.kubectl("delete", "secret", "daily-db")
 	s.Kubectl(s.T, string(s.setup.Manifest()), "apply", "--server-side", "--force-conflicts", "-f", "-")
 	s.settle("Ready")
+}
+
+func signingKeys(s *site) {
+	s.apply()
+	s.patch(`{"message":{"keysSecretRef":{"name":"signing"},"headers":{"X-Sig":"{{ hmacSHA256 \"links\" .User.id | hex }}"}}}`)
+	s.shows("Stalled", "SecretMissing", "spec.message.keysSecretRef", `"signing"`, "create it")
+	s.kubectl("create", "secret", "generic", "signing", "--from-literal=link=misnamed")
+	s.shows("Stalled", "SecretMissing", "message.headers.X-Sig", `key "links"`)
+	s.kubectl("patch", "secret", "signing", "-p", `{"stringData":{"links":"a key that is of a good length too"}}`)
+	s.settle("Ready")
+	for _, role := range []string{"shard", "generate", "send"} {
+		mounted := false
+		for _, volume := range await[appsv1.Deployment](s, "daily-"+role).Spec.Template.Spec.Volumes {
+			mounted = mounted || volume.Secret != nil && volume.Secret.SecretName == "signing"
+		}
+		if mounted != (role == "send") {
+			s.Errorf("the %s role mounts the keys: %t", role, mounted)
+		}
+	}
 }
 
 func templatesThatCannotBeStored(s *site) {

@@ -46,6 +46,27 @@ func TestASmallRunPrintsEveryKindOfFigure(t *testing.T) {
 	}
 }
 
+func TestTwoBinariesTakeTurns(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the benchmark reads /proc")
+	}
+	testenv.Program(t, "postgres")
+	var out strings.Builder
+	binary := testenv.Binary(t)
+	args := []string{"-daybreak", binary, "-against", binary, "-rounds", "1", "-readers", "100", "-cases", "html-summaries"}
+	err := run(t.Context(), args, &out)
+	if err != nil || !regexp.MustCompile(`html-summaries against batch +\d+\.\d+×`).MatchString(out.String()) {
+		t.Errorf("%v\n%s", err, out.String())
+	}
+}
+
+func TestTheContentTemplateSanitisesAndDatesEachItem(t *testing.T) {
+	if !strings.Contains(richContent, "sanitizeHTML") || !strings.Contains(richContent, ".published") ||
+		strings.Count(richContent, "<div") != strings.Count(richContent, "</div>") {
+		t.Error("the sample template has changed")
+	}
+}
+
 func TestWrongCountsFailARun(t *testing.T) {
 	for name, c := range map[string]struct {
 		day      v1alpha1.Day

@@ -44,6 +44,27 @@ func TestSendsAndSkipsOutlastABrokenWriteBack(t *testing.T) {
 	})
 }
 
+func TestOnSentGetsOnlyTheItemsThatWereShown(t *testing.T) {
+	run(t, 2, func(l *loop) {
+		l.Setup.Templates = map[string]string{
+			"body.html": `{{ range slice .Items 0 3 }}<h2>{{ .title }}</h2>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`,
+		}
+		l.Recommend = func(int) (int, string) {
+			items := make([]string, 10)
+			for i := range items {
+				items[i] = fmt.Sprintf(`{"id":%d,"title":"Post %[1]d"}`, 11+i)
+			}
+			return http.StatusOK, `{"items":[` + strings.Join(items, ",") + `]}`
+		}
+		l.start()
+		l.Until("2027-01-12 09:00")
+		l.wantRows(`SELECT DISTINCT id || ' ' || detail FROM heard ORDER BY id`, `1 2027-01-12[11,12,13] 2 2027-01-12[11,12,13]`)
+		if day := l.Day("2027-01-12"); day.Sent != 2 || day.DroppedItems != 0 {
+			t.Errorf("the day shows %+v, but what a template leaves out is not dropped", day)
+		}
+	})
+}
+
 func TestARejectedRowHoldsUpNoOther(t *testing.T) {
 	run(t, 6, func(l *loop) {
 		l.Exec(`CREATE TABLE shown (reader integer CHECK (reader != 3), item integer)`)
