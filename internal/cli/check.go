@@ -23,16 +23,22 @@ Exits with 3 if a check fails.`,
 	about(cmd, func(c inspect.Campaign) error {
 		findings := inspect.Check(cmd.Context(), c)
 		failed := inspect.Failed(findings)
-		err := format.print(cmd.OutOrStdout(), map[string]any{"ok": !failed, "findings": findings}, func(p *printer) {
-			marks := map[inspect.Verdict]string{inspect.Pass: "ok", inspect.Warn: "WARN", inspect.Fail: "FAIL", inspect.Untried: "--"}
-			for _, f := range findings {
-				p.row(marks[f.Verdict], f.Check, f.Message)
-			}
-		})
+		result := map[string]any{"ok": !failed, "findings": findings}
+		err := format.print(cmd.OutOrStdout(), result, func(p *printer) { p.findings(findings) })
 		if err == nil && failed {
 			return no("the campaign will not work as it is")
 		}
 		return err
 	})
 	return cmd
+}
+
+var verdictMarks = map[inspect.Verdict]string{
+	inspect.Pass: "ok", inspect.Warn: "WARN", inspect.Fail: "FAIL", inspect.Untried: "--",
+}
+
+func (p *printer) findings(all []inspect.Finding) {
+	for _, f := range all {
+		p.row(verdictMarks[f.Verdict], f.Check, f.Message)
+	}
 }

@@ -1,24 +1,30 @@
 package dashboard
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
-	"time"
 
-	"daybreak.email/daybreak/internal/broker"
+	"golang.org/x/net/html"
+
 	"daybreak.email/daybreak/internal/inbox"
 	"daybreak.email/daybreak/internal/inspect"
 )
 
 const (
-	// keptFrames outlasts the moment between a page and its frame, for a few tabs.
-	keptFrames = 16
-	stampEvery = 150 * time.Millisecond
+	// keptFrames outlasts the moment between a page and its frame, when every tab reloads at once.
+	keptFrames = 64
+	// sandbox lets a mail's links open, and the page keep the mail's scroll position. No script of the mail's runs.
+	sandbox = "allow-same-origin allow-popups allow-popups-to-escape-sandbox"
+	// disarmedPath is where a disarmed link leads.
+	disarmedPath = "/disarmed"
 )
 
 // letter is a mail on a page, and the links that show it in other ways.
@@ -54,37 +60,42 @@ type previewPage struct {
 	Query string
 	*inspect.Preview
 	Letter *letter
-	Live   bool
+	// Stamp, if set, stands for the local files that the page was made from.
+	Stamp string
 }
 
 func (s *Server) preview(w http.ResponseWriter, r *http.Request) {
-	if s.Stamp != nil {
-		defer s.reloadOnEdit(w, r, s.Stamp())
+	typed, email := strings.TrimSpace(r.FormValue("reader")), r.FormValue("email")
+	p := previewPage{Query: cmp.Or(typed, email)}
+	if s.Stamp != nil { // First, so that an edit made meanwhile is not missed.
+		p.Stamp = hash(s.Stamp())
 	}
-	query := inspect.PreviewQuery{Who: inspect.Who{ID: r.FormValue("reader"), Email: r.FormValue("email")}}
-	p := previewPage{Query: query.ID, Live: s.Stamp != nil}
+	ways := waysToName(typed)
+	if len(ways) == 0 {
+		ways = []inspect.Who{{Email: email}}
+	}
 	var err error
-	if s.Templates != nil {
-		query.Templates, query.Sources, err = s.Templates()
-	}
-	if err == nil {
-		p.Preview, err = inspect.PreviewOf(r.Context(), s.Campaign, query)
-	}
+	p.Preview, err = s.previewOfFirst(r.Context(), ways)
 	if err == nil && p.Mail != nil {
 		p.Letter = s.newLetter(r, p.Mail, p.From, "reader "+p.ID)
 	}
 	s.show(w, r, "preview", p, err)
 }
 
-// reloadOnEdit needs no script: it leaves the page unfinished until a local file changes, and then ends it with a refresh.
-func (s *Server) reloadOnEdit(w http.ResponseWriter, r *http.Request, shown string) {
-	_ = http.NewResponseController(w).Flush() // If the browser has left, the request's context ends.
-	for s.Stamp() == shown {
-		if broker.Sleep(r.Context(), stampEvery) != nil {
-			return
+// previewOfFirst previews the first of some readers who exists.
+func (s *Server) previewOfFirst(ctx context.Context, readers []inspect.Who) (p *inspect.Preview, err error) {
+	var query inspect.PreviewQuery
+	if s.Templates != nil {
+		if query.Templates, query.Sources, err = s.Templates(); err != nil {
+			return nil, err
 		}
 	}
-	_, _ = io.WriteString(w, `<meta http-equiv="refresh" content="0">`)
+	for _, query.Who = range readers {
+		if p, err = inspect.PreviewOf(ctx, s.Campaign, query); err != nil || p.ID != "" {
+			break
+		}
+	}
+	return p, err
 }
 
 type inboxPage struct {
@@ -145,7 +156,28 @@ func (s *Server) frame(w http.ResponseWriter, r *http.Request) {
 	if f.images {
 		images += " https: http:"
 	}
-	w.Header().Set("Content-Security-Policy", "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src "+images+"; frame-ancestors 'self'")
+	w.Header().Set("Content-Security-Policy", "sandbox "+sandbox+
+		"; default-src 'none'; style-src 'unsafe-inline'; img-src "+images+"; frame-ancestors 'self'")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = io.WriteString(w, f.html) // A browser that has left needs no answer.
+	_, _ = io.WriteString(w, openingInTabs(f.html)) // A browser that has left needs no answer.
+}
+
+// openingInTabs makes a mail's links open in a new tab, as a mail client does, whatever target they name.
+func openingInTabs(mail string) string {
+	var out strings.Builder
+	for tokens := html.NewTokenizer(strings.NewReader(mail)); tokens.Next() != html.ErrorToken; {
+		raw := string(tokens.Raw())
+		token := tokens.Token()
+		i := slices.IndexFunc(token.Attr, func(a html.Attribute) bool { return a.Key == "href" })
+		if (token.Data == "a" || token.Data == "area") && i >= 0 && !strings.HasPrefix(token.Attr[i].Val, "#") {
+			if token.Attr[i].Val == inspect.InertURL {
+				token.Attr[i].Val = disarmedPath
+			}
+			// Of two attributes with one name, the first counts.
+			token.Attr = append([]html.Attribute{{Key: "target", Val: "_blank"}, {Key: "rel", Val: "noopener"}}, token.Attr...)
+			raw = token.String()
+		}
+		out.WriteString(raw)
+	}
+	return out.String()
 }

@@ -19,18 +19,26 @@ var (
 	files embed.FS
 	//go:embed pages/style.css
 	style string
+	//go:embed pages/reload.js
+	reload string
 
 	pages = template.Must(template.New("").Funcs(template.FuncMap{
 		"style":   func() template.CSS { return template.CSS(style) },
+		"reload":  func() template.JS { return template.JS(reload) },
+		"sandbox": func() string { return sandbox },
 		"number":  humanize.Comma,
 		"meaning": inspect.Meaning,
 		"clock":   func(t time.Time) string { return t.Local().Format("15:04") },
 	}).ParseFS(files, "pages/*.html"))
 
-	styleHash = sha256.Sum256([]byte(style))
-	policy    = "default-src 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(styleHash[:]) +
-		"'; img-src data:; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+	policy = "default-src 'none'; style-src 'sha256-" + hash(style) + "'; script-src 'sha256-" + hash(reload) +
+		"'; connect-src 'self'; img-src data:; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+
+func hash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return base64.StdEncoding.EncodeToString(sum[:])
+}
 
 // page is what every page's template sees.
 type page struct {

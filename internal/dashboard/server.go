@@ -1,5 +1,5 @@
 // Package dashboard owns the read-only pages that show a campaign in a browser.
-// They are HTML and SVG made here, with no script and nothing fetched from elsewhere.
+// They are HTML and SVG made here, with nothing fetched from elsewhere. Only a live preview has a script.
 package dashboard
 
 import (
@@ -50,6 +50,10 @@ func Start(address string, opts Options) (*Server, error) {
 	mux.HandleFunc("GET /reader", s.reader)
 	mux.HandleFunc("GET /preview", s.preview)
 	mux.HandleFunc("GET /frame/{key}", s.frame)
+	mux.HandleFunc("GET "+disarmedPath, func(w http.ResponseWriter, r *http.Request) { s.show(w, r, "disarmed", nil, nil) })
+	if opts.Stamp != nil {
+		mux.HandleFunc("GET /stamp", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, hash(s.Stamp())) })
+	}
 	if opts.Inbox != nil {
 		mux.HandleFunc("GET /inbox", s.inbox)
 	}

@@ -11,6 +11,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/local"
+	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/trouble"
 	"daybreak.email/daybreak/internal/unsubscribe"
 	"daybreak.email/daybreak/workers"
@@ -116,6 +117,11 @@ func (d *desk) checkDelivery(ctx context.Context, _ struct{}) (f findings, _ err
 	if d.spec.Unsubscribe.Builtin != nil {
 		if _, err := unsubscribe.LoadKeys(d.Config, d.Secrets); !f.failed("signing keys", err) {
 			f.add("signing keys", Pass, "they can sign unsubscribe links")
+		}
+	}
+	if templates, err := render.Compile(d.Config); err == nil && d.spec.Message.KeysSecretRef != nil {
+		if _, err := templates.LoadKeys(d.Secrets); !f.failed("link keys", err) {
+			f.add("link keys", Pass, "the Secret has each key that the templates sign with")
 		}
 	}
 	if d.spec.WriteBack != nil {

@@ -29,7 +29,7 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		return f, nil
 	}
 	var asked, rendered, addressed tally
-	proofs := newProofs()
+	proofs := newProofreader(d.Config)
 	k.composer.Observe = proofs.observe
 	for i, reply := range replies {
 		reader := &readers.Rows[i]
@@ -49,8 +49,7 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		asked.report(&f, "recommender", "got an answer")
 	}
 	rendered.report(&f, "template", "got a digest")
-	proofs.report(&f, d)
-	return f, nil
+	return append(f, proofs.report()...), nil
 }
 
 // sample reads each row alone, since the query may fail on a column that the census does not read.

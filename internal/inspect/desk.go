@@ -41,6 +41,9 @@ func newDesk(access Access) *desk {
 	return &desk{Access: access, spec: spec, db: audience.Open(spec.Audience, access.Secrets), release: func() {}}
 }
 
+// noLedger is the error of a campaign that has not run.
+type noLedger struct{ error }
+
 // openLedger connects, and returns the time on the broker's clock.
 func (d *desk) openLedger(ctx context.Context) (now time.Time, err error) {
 	var options []nats.Option
@@ -57,7 +60,8 @@ func (d *desk) openLedger(ctx context.Context) (now time.Time, err error) {
 	d.ledger = ledger.New(d.broker)
 	_, err = d.broker.Ledger.LastSequence(ctx)
 	if errors.Is(err, broker.ErrNoStream) {
-		err = fmt.Errorf("campaign %s/%s has no ledger here in %s mode: it has not run yet, or ran under another name or mode", d.Config.Namespace, d.Config.Name, d.spec.Mode)
+		err = noLedger{fmt.Errorf("campaign %s/%s has no ledger here in %s mode: it has not run yet, or ran under another name or mode",
+			d.Config.Namespace, d.Config.Name, d.spec.Mode)}
 	}
 	return d.broker.Now(), err
 }

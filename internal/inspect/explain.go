@@ -11,7 +11,6 @@ import (
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/mail"
 	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/suppress"
 	"daybreak.email/daybreak/internal/trouble"
 	"daybreak.email/daybreak/internal/zone"
 )
@@ -150,11 +149,7 @@ func (r *reader) obstacle() string {
 }
 
 func (r *reader) suppression(ctx context.Context) (*Suppression, error) {
-	list := suppress.New(r.broker)
-	record, err := list.Reader(ctx, r.ID)
-	if err == nil && record.Reason == "" && r.Email != "" {
-		record, err = list.Address(ctx, r.Email)
-	}
+	record, err := r.suppressionOf(ctx, r.ID, r.Email)
 	if err != nil || record.Reason == "" {
 		return nil, err
 	}

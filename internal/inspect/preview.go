@@ -1,7 +1,9 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"maps"
 	"slices"
@@ -18,7 +20,7 @@ import (
 	"daybreak.email/daybreak/workers"
 )
 
-// Preview is one reader's digest as it would be now. It can do nothing in the reader's name: see harmless.
+// Preview is one reader's digest as it would be now. It can do nothing in the reader's name: see press.disarmed.
 type Preview struct {
 	ID   string        `json:"id,omitempty"`
 	Date schedule.Date `json:"date,omitempty"`
@@ -26,6 +28,10 @@ type Preview struct {
 	// Obstacle says why the reader would not get this mail, or why there is none.
 	Obstacle string `json:"obstacle,omitempty"`
 	Mail     *Mail  `json:"mail,omitempty"`
+	// Disarmed lists the links that were replaced.
+	Disarmed []Disarmed `json:"disarmed,omitempty"`
+	// Warnings are what the reader would notice, as check reports it.
+	Warnings []Finding `json:"warnings,omitempty"`
 }
 
 // PreviewQuery asks for a preview. Without Who, it is of some eligible reader.
@@ -45,6 +51,21 @@ func PreviewOf(ctx context.Context, c Campaign, q PreviewQuery) (*Preview, error
 }
 
 func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
+	draft, err := d.draft(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return draft.Preview, nil
+}
+
+// draft is a preview, and the reader's own content that it was made from.
+type draft struct {
+	*Preview
+	Items []string `json:"items"`
+	Data  string   `json:"data"`
+}
+
+func (d *desk) draft(ctx context.Context, q PreviewQuery) (*draft, error) {
 	cfg, err := withTemplates(d.Config, q.Templates, q.Sources)
 	if err != nil {
 		return nil, err
@@ -53,11 +74,7 @@ func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	from := cfg.Spec.Message.From
-	p := &Preview{From: from.Email}
-	if from.Name != "" {
-		p.From = from.Name + " <" + from.Email + ">"
-	}
+	p := &draft{Preview: &Preview{From: sender(cfg.Spec.Message.From, "")}}
 	profile, err := d.pick(ctx, q.Who)
 	if profile == nil {
 		p.Obstacle = "the audience query returns no such reader"
@@ -76,13 +93,30 @@ func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
 		return nil, err
 	}
 	reply := replies[0]
-	if _, err = k.try(p.Date, &profile.Reader, reply); err == nil {
-		p.Mail, err = k.harmless(p.Date, &profile.Reader, reply)
+	p.Items, p.Data = reply.Items, reply.Data
+	proofs := newProofreader(cfg)
+	k.composer.Observe = proofs.observe
+	message, err := k.try(p.Date, &profile.Reader, reply)
+	if err == nil {
+		proofs.read(message, reply.Items)
+		p.Mail, p.Disarmed, err = k.disarmed(p.Date, &profile.Reader, reply)
+	}
+	p.Warnings = proofs.report()
+	if p.Mail != nil {
+		p.From = sender(cfg.Spec.Message.From, p.Mail.FromName)
 	}
 	if _, theirs := errors.AsType[*trouble.Refusal](err); theirs {
 		p.Obstacle, err = trouble.Scrub(err.Error()), nil
 	}
 	return p, err
+}
+
+// sender is the From line, with the name that was rendered for a reader, if any.
+func sender(from v1alpha1.Address, rendered string) string {
+	if name := cmp.Or(rendered, from.Fixed().Name); name != "" {
+		return name + " <" + from.Email + ">"
+	}
+	return from.Email
 }
 
 func withTemplates(cfg *campaign.Config, files map[string]string, sources campaign.Sources) (*campaign.Config, error) {
@@ -138,7 +172,29 @@ func (d *desk) newPress(cfg *campaign.Config) (*press, error) {
 		return nil, err
 	}
 	source, err := recommender.New(cfg, d.Secrets, d.db, templates.UsesData())
-	return &press{cfg: cfg, templates: templates, source: source, composer: workers.NewComposer(cfg, templates, d.db)}, err
+	composer := workers.NewComposer(cfg, templates, d.db)
+	composer.Keys = madeUpKeys(templates)
+	return &press{cfg: cfg, templates: templates, source: source, composer: composer}, err
+}
+
+// rehearsal returns a Composer for replies that are already filled. Each has keys of its own.
+func rehearsal(cfg *campaign.Config) (*workers.Composer, error) {
+	templates, err := render.Compile(cfg)
+	if err != nil {
+		return nil, err
+	}
+	composer := workers.NewComposer(cfg, templates, nil)
+	composer.Keys = madeUpKeys(templates)
+	return composer, nil
+}
+
+// madeUpKeys stands in for message.keysSecretRef, which only the send role has.
+func madeUpKeys(templates *render.Set) map[string]string {
+	keys := map[string]string{}
+	for _, name := range templates.KeyNames() {
+		keys[name] = rand.Text()
+	}
+	return keys
 }
 
 // recommend returns some readers' filled replies. A call that may have failed for its readers' sake gives them its error.
@@ -170,7 +226,7 @@ func (k *press) try(date schedule.Date, reader *audience.Reader, reply recommend
 	}
 	link := ""
 	if k.cfg.Spec.Unsubscribe.Builtin != nil { // Only the send role has the keys.
-		link = inertURL
+		link = InertURL
 	}
 	return k.composer.Compose(date, reader, reply, link)
 }

@@ -65,5 +65,5 @@ func TestCheckWarnsOfWhatAReaderWouldNotice(t *testing.T) {
 	}
 	w.setup.Templates = map[string]string{"body.html": `{{ range .Items }}<a href="/posts/{{ .id }}">{{ .titel }}</a>{{ end }}`}
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Unsubscribe.Link.URL = "https://example.com/leave" })
-	w.run(0, "check").says(`WARN +item fields .*"titel"`, `WARN +links .*"/posts"`, `WARN +unsubscribe .*the same link`, `WARN +unsubscribe +3 of 3 .*no unsubscribe link`)
+	w.run(0, "check").says(`WARN +item fields .*"titel"`, `WARN +links .*"/posts/…".*message.baseURL`, `WARN +unsubscribe .*the same link`, `WARN +unsubscribe +3 of 3 .*no unsubscribe link`)
 }

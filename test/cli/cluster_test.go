@@ -54,7 +54,11 @@ func (w *world) toCluster(status v1alpha1.DigestCampaignStatus) *apiServer {
 		for _, use := range bundle.Config.SecretsOf(role) {
 			data, err := bundle.Secrets(use.Name)
 			must(w.T, err)
-			write(w.T, filepath.Join(a.mounts, string(role), use.Name, use.Key), data[use.Key])
+			for key, value := range data {
+				if use.Key == "" || use.Key == key {
+					write(w.T, filepath.Join(a.mounts, string(role), use.Name, key), value)
+				}
+			}
 		}
 	}
 

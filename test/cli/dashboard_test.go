@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
@@ -65,7 +66,7 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	page.MustElement("#outlook")
 	matches(t, page.MustElement("main").MustText(), "Reader 7", "<b id=bold>Mars</b>", w.today+`\s+sent`)
 	page.MustElementR("a", "Preview their digest").MustClick()
-	page.MustElement("iframe[sandbox='']")
+	page.MustElement("iframe[sandbox]:not([sandbox*=scripts])")
 	matches(t, page.MustElement(".envelope h2").MustText(), "^"+sample.ItemByID(sample.ItemIDs(7)[0]).Title+"$")
 	dashboard.interrupt(0)
 }
@@ -94,7 +95,7 @@ func TestPreviewReloadsAndLoadsNothingUnasked(t *testing.T) {
 	page.MustElementR("h2", "First")
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "Second" })
 	page.MustElementR("h2", "Second")
-	eventually(t, "the mail to load", func() bool { return frameLoaded(page) })
+	page.MustWaitLoad()
 	if images.Load() > 0 {
 		t.Error("an image was loaded unasked")
 	}
@@ -105,9 +106,62 @@ func TestPreviewReloadsAndLoadsNothingUnasked(t *testing.T) {
 	}
 }
 
-// frameLoaded stands in for the load event, which a page that waits for edits never has.
-func frameLoaded(page *rod.Page) bool {
-	return page.MustEval(`() => performance.getEntriesByType("resource").some(r => r.initiatorType == "iframe")`).Bool()
+func TestPreviewKeepsADesignersPlace(t *testing.T) {
+	w := newWorld(t, 2)
+	article := w.serve(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
+		rw.Header().Set("Content-Type", "text/html")
+		fmt.Fprint(rw, `<script>document.write("<h1>The article</h1>")</script>`)
+	}))
+	body := filepath.Join(t.TempDir(), "body.html")
+	save := func(version string) {
+		write(t, body, `<!doctype html><a id="post" target="_self" href="`+article+`">Read</a>
+			<a id="own" href="https://example.com/u/{{ .User.unsubscribe_token }}">Settings</a>
+			<script>parent.document.title = "ran"</script>
+			{{ range .Items }}<p style="height:300px">{{ .title }} {{ .titel }}</p>{{ end }}<b>`+version+`</b>`)
+	}
+	save("first")
+	url := start(t, w.local("preview", "--template", body, "--listen", "127.0.0.1:0")...).url()
+	page := visit(t, url).MustSetViewport(1100, 600, 1, false).MustWaitLoad()
+	matches(t, page.MustElement("main").MustText(), `"titel"`, "no unsubscribe link", `“Settings” to https://example.com…`)
+	if page.MustInfo().Title == "ran" {
+		t.Error("the mail's script ran")
+	}
+	page.MustScreenshotFullPage("/tmp/designer-preview.png") //SHOT
+
+	for link, want := range map[string]string{"#post": "The article", "#own": "This link is disarmed"} {
+		opened := page.MustActivate().MustWaitOpen()
+		page.MustElement("iframe").MustFrame().MustElement(link).MustClick()
+		tab := opened().Timeout(patience)
+		matches(t, tab.MustElement("h1").MustText(), want)
+		tab.MustScreenshot("/tmp/designer-tab" + link[1:] + ".png") //SHOT
+		tab.MustClose()
+	}
+
+	const place = `() => {
+		const mail = document.querySelector("iframe")?.contentWindow
+		return [scrollY, mail?.scrollY, mail?.document.querySelector("b")?.textContent].join(" ")
+	}`
+	page.MustActivate().MustEval(`() => { scrollTo(0, 120); document.querySelector("iframe").contentWindow.scrollTo(0, 900) }`)
+	awaitPlace := func(want string) {
+		eventually(t, "the place "+want, func() bool {
+			got, err := page.Eval(place) // It fails during a reload.
+			return err == nil && got.Value.Str() == want
+		})
+	}
+	save("second")
+	awaitPlace("120 900 second")
+	write(t, body, "{{ end }}")
+	page.MustElement(".alert")
+	save("third")
+	awaitPlace("120 900 third")
+
+	var last *rod.Page
+	for range 7 {
+		last = page.Browser().MustPage(url).Timeout(patience)
+		last.MustElement(".letter")
+	}
+	last.MustWaitLoad().MustElement("input[name=reader]").MustInput(sample.Email(2)).MustType(input.Enter)
+	last.MustElementR(".envelope p", "to reader 2")
 }
 
 func TestTheDashboardIsReadOnlyAndForThisMachine(t *testing.T) {

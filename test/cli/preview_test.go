@@ -22,7 +22,22 @@ const ownLinks = `<p>Hello {{ .User.name }}</p>
 <a href="https://example.com/u?h={{ .User.unsubscribe_token | upper }}">Leave</a>
 <a href="{{ .Data.settings }}">Settings</a> or visit example.com/s/{{ .Data.key }}
 <a href="mailto:leave+{{ .Data.key }}@example.com">Write</a>
+<a href="/u/{{ .Data.key }}">Relative</a> <a href="sms:5550100?body={{ .User.unsubscribe_token }}">Text us</a>
+<a href="https://example.com/a b/{{ .Data.key }}">Spaced</a> intranet.corp/s/{{ .Data.key }}
+<!--[if mso]><v:roundrect href="https://example.com/v/{{ .Data.key }}">Outlook</v:roundrect><![endif]-->
+<div style="background:url(/b/{{ .Data.key }}.png)"></div>
 <img src="https://example.com/open/{{ .Data.key }}.gif">`
+
+// relay starts an SMTP server that delivers to the world.
+func (w *world) relay(options inbox.SMTPOptions) v1alpha1.Delivery {
+	relay := inbox.SMTP(options, w.deliver)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(w.T, err)
+	go relay.Serve(listener) //nolint:errcheck // It ends with Close.
+	w.Cleanup(func() { _ = relay.Close() })
+	port := int32(listener.Addr().(*net.TCPAddr).Port)
+	return v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: "127.0.0.1", Port: port, TLS: v1alpha1.TLSNone}}
+}
 
 func TestATestCopyCannotActForTheReader(t *testing.T) {
 	w := newWorld(t, 3)
@@ -32,11 +47,7 @@ func TestATestCopyCannotActForTheReader(t *testing.T) {
 		fmt.Fprint(rw, `{"items":[{"title":"News","url":"https://example.com/news","leave":"https://example.com/unsubscribe?t=theirs"}],
 			"settings":"https://example.com/settings/theirs","key":"theirs"}`)
 	}))
-	relay := inbox.SMTP(inbox.SMTPOptions{}, w.deliver)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	go relay.Serve(listener) //nolint:errcheck // It ends with Close.
-	defer relay.Close()
+	relay := w.relay(inbox.SMTPOptions{})
 
 	plain := w.setup
 	for i, edit := range []func(*v1alpha1.DigestCampaignSpec){
@@ -44,9 +55,7 @@ func TestATestCopyCannotActForTheReader(t *testing.T) {
 			s.Message.Headers = map[string]string{"X-Reader": "{{ .User.unsubscribe_token }}"}
 		},
 		func(s *v1alpha1.DigestCampaignSpec) { s.Unsubscribe = v1alpha1.Unsubscribe{SendGridGroupID: 7} },
-		func(s *v1alpha1.DigestCampaignSpec) {
-			s.Delivery = v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(listener.Addr().(*net.TCPAddr).Port), TLS: v1alpha1.TLSNone}}
-		},
+		func(s *v1alpha1.DigestCampaignSpec) { s.Delivery = relay },
 		func(s *v1alpha1.DigestCampaignSpec) { s.Delivery.SendGrid.TemplateID, s.Message.Template = "d-1", nil },
 	} {
 		w.setup = plain
