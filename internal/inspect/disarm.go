@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -58,7 +57,7 @@ const (
 var (
 	linkInHTML = regexp.MustCompile(`(?i)\b(?:href|src|srcset|background|action|poster)\s*=\s*` +
 		`(?:"([^"]*)"|'([^']*)'|([^\s<>"']+))|\burl\(\s*["']?([^\s<>"')]+)|(` + linkStart + `[^\s<>"']*)`)
-	linkInText = regexp.MustCompile(`(?i)(` + linkStart + `\S*)`)
+	linkInText = regexp.MustCompile(`(?i)(` + linkStart + `(?:\S*[^\s>).,])?)`)
 )
 
 // replaceLinks replaces each link of a text by what change makes of it.
@@ -147,20 +146,13 @@ func (d *disarmer) html(body string) string {
 
 // text must follow html, since only there can a link such as /u/TOKEN be told from other words.
 func (d *disarmer) text(text string) string {
-	text = replaceLinks(linkInText, text, func(url string) string {
-		bare := strings.TrimRight(url, ").,") // The text part puts a link in brackets.
-		if d.reason(url) == "" || d.disarm(bare) == bare {
-			return url
-		}
-		return InertURL + url[len(bare):]
-	})
-	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	for _, url := range slices.SortedFunc(slices.Values(d.replaced), longestFirst) {
-		if !linkInText.MatchString(url) && strings.ContainsAny(url, "/:?#") && !strings.Contains(InertURL, url) {
-			text = strings.ReplaceAll(text, url, InertURL)
+	for _, url := range d.replaced {
+		if linkInText.FindString(url) != url && strings.ContainsAny(url, "/:?#") {
+			alone := regexp.MustCompile(`(^|[\s<("])` + regexp.QuoteMeta(strings.ToValidUTF8(url, "")) + `($|[\s>).,"])`)
+			text = alone.ReplaceAllString(text, "${1}"+InertURL+"${2}")
 		}
 	}
-	return text
+	return replaceLinks(linkInText, text, d.disarm)
 }
 
 func (d *disarmer) json(document string) string {

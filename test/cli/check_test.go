@@ -19,7 +19,7 @@ func TestCheckNamesEachFaultAndSendsNothing(t *testing.T) {
 		edit func(*v1alpha1.DigestCampaignSpec)
 		want inspect.Finding
 	}{
-		"a syntax error": {func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ .Date" }, inspect.Finding{Check: "manifest", Message: "subject"}},
+		"a syntax error": {func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ .Date" }, inspect.Finding{Check: "manifest", Message: `campaign.yaml:\d+.*unclosed action`}},
 		"no Secret":      {func(s *v1alpha1.DigestCampaignSpec) { s.Audience.URLSecretRef.Name = "other" }, inspect.Finding{Check: "manifest", Message: "another -f"}},
 		"a bad field":    {func(s *v1alpha1.DigestCampaignSpec) { s.Schedule.TargetHour = 24 }, inspect.Finding{Check: "manifest", Message: "targetHour"}},
 		"a bad query":    {func(s *v1alpha1.DigestCampaignSpec) { s.Audience.Query = "SELECT id FROM users" }, inspect.Finding{Check: "audience", Message: "email"}},

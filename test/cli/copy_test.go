@@ -82,6 +82,9 @@ func TestAReadersOwnCopyIsWholeAndTheirsAlone(t *testing.T) {
 		<a href="https://example.com/vote?sig={{ hmacSHA256 "links" "up" | hex }}">Vote</a>`}
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
 		s.Message.KeysSecretRef = &v1alpha1.LocalRef{Name: "keys"}
+		s.WriteBack = &v1alpha1.WriteBack{
+			URLSecretRef: s.Audience.URLSecretRef, OnUnsubscribed: "UPDATE users SET unsubscribed = true WHERE id = :id",
+		}
 		s.Unsubscribe = v1alpha1.Unsubscribe{Builtin: &v1alpha1.BuiltinUnsubscribe{
 			BaseURL: "https://mail.example.com", SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"},
 		}}

@@ -126,14 +126,12 @@ func TestPreviewKeepsADesignersPlace(t *testing.T) {
 	if page.MustInfo().Title == "ran" {
 		t.Error("the mail's script ran")
 	}
-	page.MustScreenshotFullPage("/tmp/designer-preview.png") //SHOT
 
 	for link, want := range map[string]string{"#post": "The article", "#own": "This link is disarmed"} {
 		opened := page.MustActivate().MustWaitOpen()
 		page.MustElement("iframe").MustFrame().MustElement(link).MustClick()
 		tab := opened().Timeout(patience)
 		matches(t, tab.MustElement("h1").MustText(), want)
-		tab.MustScreenshot("/tmp/designer-tab" + link[1:] + ".png") //SHOT
 		tab.MustClose()
 	}
 

@@ -25,6 +25,7 @@ async function poll() {
   if (hasLetter && loaded) {
     sessionStorage.setItem(location.href, JSON.stringify({ page: scrollY, mail: mail?.contentWindow.scrollY }));
   }
+  history.scrollRestoration = "manual"; // The browser would restore an error page's place over the kept one.
   location.reload();
 }
 poll();
