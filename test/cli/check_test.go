@@ -63,7 +63,14 @@ func TestCheckWarnsOfWhatAReaderWouldNotice(t *testing.T) {
 	if check := w.run(0, "check"); strings.Contains(check.output(), "WARN") {
 		t.Errorf("a sound campaign gives:\n%s", check.output())
 	}
-	w.setup.Templates = map[string]string{"body.html": `{{ range .Items }}<a href="/posts/{{ .id }}">{{ .titel }}</a>{{ end }}`}
+	w.setup.Templates = map[string]string{"body.html": `{{ range .Items }}<a href="/posts/{{ .id }}">{{ .titel }}</a>
+		{{ with .optional }}{{ . }}{{ end }} {{ print "<em>" .title "</em>" }} ` + strings.Repeat("words ", 2000) + `
+		<!--[if mso]><v:roundrect href="{{ .url }}#top?utm_source=digest"></v:roundrect><![endif]-->{{ end }}`}
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Unsubscribe.Link.URL = "https://example.com/leave" })
-	w.run(0, "check").says(`WARN +item fields .*"titel"`, `WARN +links .*"/posts/…".*message.baseURL`, `WARN +unsubscribe .*the same link`, `WARN +unsubscribe +3 of 3 .*no unsubscribe link`)
+	warnings := []string{
+		`WARN +item fields .*\["titel"\]`, `WARN +links .*"/posts/…".*message.baseURL`, `WARN +links .*withQuery`,
+		`WARN +text .*<em>.*stripHTML`, `WARN +size .*3 of 10 items`, `WARN +unsubscribe .*no unsubscribe link`,
+	}
+	w.run(0, "check").says(warnings...).says(`WARN +unsubscribe .*the same link`, `WARN +unsubscribe +3 of 3 `)
+	w.run(0, "preview").says(warnings...)
 }

@@ -12,9 +12,12 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/inbox"
 	"daybreak.email/daybreak/internal/inspect"
+	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/suppress"
 	"daybreak.email/daybreak/internal/unsubscribe"
 )
 
@@ -72,6 +75,18 @@ func TestEachAddressGetsACopyOrTheRelaysWords(t *testing.T) {
 	matches(t, decode[inspect.Preview](w.run(0, "preview", "--reader", "2", "-o", "json")).From, "^Digest for Ada <")
 }
 
+// leave suppresses a reader, as the built-in unsubscribe page does before their row changes.
+func (w *world) leave(reader string) {
+	options, release, err := local.Reach(w.Context(), w.data)
+	must(w.T, err)
+	defer release()
+	b, err := broker.Connect(local.Embedded(w.bundle().Config), w.bundle().Secrets, options...)
+	must(w.T, err)
+	defer b.Close()
+	_, err = suppress.New(b).Leave(w.Context(), reader, "", 0)
+	must(w.T, err)
+}
+
 func TestAReadersOwnCopyIsWholeAndTheirsAlone(t *testing.T) {
 	const key = "0123456789abcdef0123456789abcdef"
 	w := newWorld(t, 3)
@@ -104,9 +119,11 @@ func TestAReadersOwnCopyIsWholeAndTheirsAlone(t *testing.T) {
 		t.Errorf("a signed link is armed in:\n%s", page)
 	}
 
-	w.run(0, "preview", "--reader", "2", "--send-to-reader")
+	start(t, "preview", "-f", w.manifest, "--reader", "2", "--send-to-reader").wait(0)
 	w.run(0, "run", "--send-now")
+	w.leave("1")
 	a := w.toCluster(v1alpha1.DigestCampaignStatus{})
+	a.run(1, "preview", "daily", "--reader", "1", "--send-to-reader").says("must get no mail")
 	said := a.run(0, "preview", "daily", "--email", sample.Email(2), "--send-to-reader", "-o", "json").output()
 	mails := w.received()
 	if len(mails) != 4 || w.mailsTo(2) != 3 || strings.Contains(said, "theirs") {
