@@ -59,7 +59,9 @@ func (c *copies) send(ctx context.Context, campaign inspect.Campaign, m *inspect
 	return taken, err
 }
 
-func previewOnce(cmd *cobra.Command, c inspect.Campaign, query inspect.PreviewQuery, copies copies, format output) error {
+func previewOnce(
+	cmd *cobra.Command, c inspect.Campaign, query inspect.PreviewQuery, copies copies, format output,
+) error {
 	ask := inspect.PreviewOf
 	if copies.toReader {
 		ask = inspect.SendToReader

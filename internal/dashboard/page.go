@@ -32,7 +32,8 @@ var (
 	}).ParseFS(files, "pages/*.html"))
 
 	policy = "default-src 'none'; style-src 'sha256-" + hash(style) + "'; script-src 'sha256-" + hash(reload) +
-		"'; connect-src 'self'; img-src data:; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+		"'; connect-src 'self'; img-src data:; frame-src 'self'; form-action 'self'; " +
+		"base-uri 'none'; frame-ancestors 'none'"
 )
 
 func hash(text string) string {

@@ -50,7 +50,9 @@ func Start(address string, opts Options) (*Server, error) {
 	mux.HandleFunc("GET /reader", s.reader)
 	mux.HandleFunc("GET /preview", s.preview)
 	mux.HandleFunc("GET /frame/{key}", s.frame)
-	mux.HandleFunc("GET "+disarmedPath, func(w http.ResponseWriter, r *http.Request) { s.show(w, r, "disarmed", nil, nil) })
+	mux.HandleFunc("GET "+disarmedPath, func(w http.ResponseWriter, r *http.Request) {
+		s.show(w, r, "disarmed", nil, nil)
+	})
 	if opts.Stamp != nil {
 		mux.HandleFunc("GET /stamp", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, hash(s.Stamp())) })
 	}

@@ -60,7 +60,8 @@ func (d *desk) openLedger(ctx context.Context) (now time.Time, err error) {
 	d.ledger = ledger.New(d.broker)
 	_, err = d.broker.Ledger.LastSequence(ctx)
 	if errors.Is(err, broker.ErrNoStream) {
-		err = noLedger{fmt.Errorf("campaign %s/%s has no ledger here in %s mode: it has not run yet, or ran under another name or mode",
+		err = noLedger{fmt.Errorf("campaign %s/%s has no ledger here in %s mode: "+
+			"it has not run yet, or ran under another name or mode",
 			d.Config.Namespace, d.Config.Name, d.spec.Mode)}
 	}
 	return d.broker.Now(), err

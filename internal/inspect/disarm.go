@@ -102,7 +102,8 @@ func unsubscribes(url string) bool {
 
 // disarmer replaces the links that could act in a reader's name.
 type disarmer struct {
-	// written holds the links that the templates spell out whole, and common those that are not made from the reader's values.
+	// written holds the links that the templates spell out whole,
+	// and common those that are not made from the reader's values.
 	written, common map[string]bool
 	// tokens are values of the reader's that the recommender may have put in an item's link.
 	tokens []string
@@ -157,7 +158,8 @@ func (d *disarmer) text(text string) string {
 
 func (d *disarmer) json(document string) string {
 	return jsonString.ReplaceAllStringFunc(document, func(quoted string) string {
-		if value := strings.TrimSpace(gjson.Parse(quoted).Str); linkInText.MatchString(value) || strings.HasPrefix(value, "/") {
+		value := strings.TrimSpace(gjson.Parse(quoted).Str)
+		if linkInText.MatchString(value) || strings.HasPrefix(value, "/") {
 			if d.common[value] = true; d.disarm(value) == InertURL {
 				return `"` + InertURL + `"`
 			}
@@ -224,7 +226,9 @@ func linksOf(m *mail.Message) map[string]bool {
 // disarmed renders a reader's digest without the links that could act in their name. A template
 // may build those from any value, so it is rendered again for a twin, with the same items but other
 // values and keys. A link that both mails have holds nothing of the reader's.
-func (k *press) disarmed(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*Mail, []Disarmed, error) {
+func (k *press) disarmed(
+	date schedule.Date, reader *audience.Reader, reply recommender.Reply,
+) (*Mail, []Disarmed, error) {
 	cfg := asTest(k.cfg)
 	cfg.Spec.Unsubscribe = v1alpha1.Unsubscribe{Link: &v1alpha1.UnsubscribeLink{URL: InertURL}}
 	composer, err := rehearsal(cfg)
@@ -256,7 +260,8 @@ func (k *press) disarmed(date schedule.Date, reader *audience.Reader, reply reco
 	}
 	for _, value := range reader.Fields {
 		const shortestToken = 16
-		if text, _ := value.(string); len(text) >= shortestToken && tokenLike.MatchString(text) && !articleSlug.MatchString("/"+text) {
+		text, _ := value.(string)
+		if len(text) >= shortestToken && tokenLike.MatchString(text) && !articleSlug.MatchString("/"+text) {
 			d.tokens = append(d.tokens, text)
 		}
 	}
@@ -268,7 +273,8 @@ func (k *press) disarmed(date schedule.Date, reader *audience.Reader, reply reco
 			m.Headers[header.Name] = header.Value
 		}
 	}
-	if theirs.TemplateData != "" { // SendGrid's template cannot be seen from here, so it gets none of the reader's values.
+	// SendGrid's template cannot be seen from here, so it gets none of the reader's values.
+	if theirs.TemplateData != "" {
 		m.TemplateData = d.json(withoutReader(theirs.TemplateData, search.kept))
 	}
 	return m, d.report(readHTML(theirs.HTML.String())), nil

@@ -69,7 +69,8 @@ var (
 	followable = regexp.MustCompile(`(?i)^(?:[a-z][a-z0-9+.-]*:|#|<%|%[a-z_.]+%|\*\||[{\[$])`)
 	hostless   = regexp.MustCompile(`(?i)^https?:/*(?:$|[?#])|^https?:///`)
 	// strayQuery matches a second ?, a query after # unless that starts an app's route, and & with no ? before it.
-	strayQuery = regexp.MustCompile(`(?i)^https?://(?:[^?#]*\?[^?#=]*(?:=[^?#:]*)?\?|[^#]*#(?:[^/!?][^?]*)?\?|[^?#]*&)[\w.-]+=`)
+	strayQuery = regexp.MustCompile(`(?i)^https?://(?:[^?#]*\?[^?#=]*(?:=[^?#:]*)?\?|` +
+		`[^#]*#(?:[^/!?][^?]*)?\?|[^?#]*&)[\w.-]+=`)
 )
 
 func (l link) fault(kind, format string, args ...any) *fault {
@@ -86,7 +87,8 @@ func deadLink(l link, hasBaseURL bool) *fault {
 	case l.url == "":
 		return l.fault("Empty", "with an empty URL: check the field's name, or put it inside {{ if }}")
 	case strings.Contains(l.url, "ZgotmplZ"):
-		return l.fault("Blocked", "that became #ZgotmplZ, since its value is not a safe URL: give it one that starts with https://")
+		return l.fault("Blocked", "that became #ZgotmplZ, since its value is not a safe URL: "+
+			"give it one that starts with https://")
 	case hostless.MatchString(l.url):
 		return l.fault("Hostless", "with no host: check the value that follows https://")
 	case followable.MatchString(l.url):
