@@ -43,6 +43,7 @@ func (r *run) fold(id uint32, trace, values int) {
 	if !sh.folds {
 		return
 	}
+	r.forgetDates(values)
 	branch := &mail.Body{Shape: &sh.body, Values: slices.Clone(r.values[values:])}
 	var plain strings.Builder
 	for i, static := range sh.text.Static {

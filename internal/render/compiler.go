@@ -21,7 +21,6 @@ const (
 type routine struct {
 	root  parse.Node
 	body  statement
-	needs needs
 	slots int // for its variables; $ is the first
 }
 
@@ -51,7 +50,6 @@ type compiler struct {
 	linked   map[string]bool // the expressions seen in links
 	inString bool            // within the quotes of a JSON string
 	loops    int             // around this place
-	needs    needs           // of the loop or the routine so far
 	// before is the static text that comes just before this place. It is empty where a value may.
 	before      string
 	hasComments bool
@@ -109,16 +107,14 @@ func (c *compiler) fail(node parse.Node, format string, args ...any) {
 func (c *compiler) routineFor(name string, dot origin) *routine {
 	key := routineKey{name, dot, c.before != ""}
 	if t := c.routines[key]; t != nil {
-		c.needs |= t.needs
 		return t
 	}
-	// Until it is compiled, a routine that calls itself must be taken to need everything.
-	t := &routine{root: c.trees[name].Root, needs: needsZone | needsKeys}
+	t := &routine{root: c.trees[name].Root}
 	c.routines[key] = t
 	caller := c.scope
 	c.scope = scope{routine: t}
 	c.declare("$", dot)
-	t.body, t.needs = c.listAndNeeds(c.trees[name].Root, dot)
+	t.body = c.list(c.trees[name].Root, dot)
 	c.scope = caller
 	return t
 }
@@ -151,29 +147,4 @@ func (c *compiler) mark(m mark) uint32 {
 		c.program.marks = append(c.program.marks, m)
 	}
 	return id
-}
-
-// needs says what some output depends on, besides the values that it is given.
-type needs uint8
-
-const (
-	needsZone needs = 1 << iota // the reader's
-	needsKeys                   // the signing keys, which can change at any time
-)
-
-// listAndNeeds compiles a list, and also returns what it needs.
-func (c *compiler) listAndNeeds(list *parse.ListNode, dot origin) (statement, needs) {
-	outer := c.needs
-	c.needs = 0
-	body := c.list(list, dot)
-	own := c.needs
-	c.needs |= outer
-	return body, own
-}
-
-// noteCall records what a function's result depends on, besides its arguments.
-func (c *compiler) noteCall(name string) {
-	if readsZone(name) {
-		c.needs |= needsZone
-	}
 }

@@ -31,7 +31,8 @@ type fragment struct {
 	text                      string
 	itemEnd, traceEnd, cutsAt uint16
 	goOn, printed             bool
-	zone                      *time.Location // nil if the body does not read it
+	zone                      *time.Location // nil if it suits every zone
+	dates                     []printedDate
 	fieldUse                  fieldUse
 	branches                  []*mail.Body
 	loop, size                int32
@@ -82,7 +83,7 @@ func (fs *fragments) write(r *run, l *loop, elements []any) bool {
 			r.at = l.node
 			goOn = found[i].replay(r, items[i])
 		case items[i] != nil && fs.seenBefore(hashes[i]):
-			goOn = fs.record(r, l, items[i], hashes[i])
+			goOn = fs.record(r, l, items[i], zone, hashes[i])
 		default:
 			goOn = l.turn(r, nil, element)
 		}
@@ -99,21 +100,29 @@ func (fs *fragments) seenBefore(hash uint64) bool {
 }
 
 // record is loop.turn, and keeps what it wrote.
-func (fs *fragments) record(r *run, l *loop, item *object, hash uint64) (goOn bool) {
+func (fs *fragments) record(r *run, l *loop, item *object, zone *time.Location, hash uint64) (goOn bool) {
 	before, steps, handled, used, printed := r.output, r.steps, r.bytes, r.fieldUse, r.printed
+	zoneReads, keyReads := r.zoneReads, r.keyReads
 	item.split, r.fieldUse = false, 0 // Splitting it is part of the cost.
 	goOn = l.turn(r, nil, item)
 	f := fragment{
-		loop: int32(l.id), zone: l.zone(r), goOn: goOn, printed: r.printed > printed, fieldUse: r.fieldUse,
+		loop: int32(l.id), zone: zone, goOn: goOn, printed: r.printed > printed, fieldUse: r.fieldUse,
 		size: int32(r.size - before.size), steps: int32(r.steps - steps), bytes: int32(r.bytes - handled),
 	}
 	r.fieldUse |= used
+	if r.keyReads > keyReads { // A key can change at any time.
+		return goOn
+	}
+	if r.zoneReads > zoneReads && zone == nil {
+		l.byZone.Store(true)
+		return goOn
+	}
 	text := f.pack(make([]byte, 0, 2048), item.raw, r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):])
 	if len(text) > math.MaxUint16 {
 		return goOn
 	}
-	f.text = fs.keep(text)
-	held := len(text)
+	f.text, f.dates = fs.keep(text), keepDates(r.dates[len(before.dates):], len(before.values))
+	held := len(text) + len(f.dates)*entryOverhead/2
 	for _, branch := range r.branches[len(before.branches):] {
 		kept := &mail.Body{Shape: branch.Shape, Values: make([]string, len(branch.Values))}
 		for i, value := range branch.Values { // A slice of the item would pin the reply that it came in.
@@ -161,7 +170,9 @@ func (f *fragment) replay(r *run, item *object) (goOn bool) {
 		r.printed++
 	}
 	r.spend(int(f.steps), int(f.bytes))
-	r.grow(int(f.size))
+	if f.zone != nil { // A range around this one must know.
+		r.zoneReads++
+	}
 	r.fieldUse |= f.fieldUse
 	r.trace = append(r.trace, f.text[f.itemEnd:f.traceEnd]...)
 	values, plain := r.values, r.plain
@@ -169,6 +180,8 @@ func (f *fragment) replay(r *run, item *object) (goOn bool) {
 		c := binary.LittleEndian.Uint64([]byte(cuts[:8]))
 		values, plain = append(values, f.text[uint16(c):uint16(c>>16)]), append(plain, f.text[uint16(c>>32):c>>48])
 	}
+	first := len(r.values)
 	r.values, r.plain, r.branches = values, plain, append(r.branches, f.branches...)
+	r.grow(int(f.size) + r.rewriteDates(f.dates, first))
 	return f.goOn
 }

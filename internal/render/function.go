@@ -18,9 +18,6 @@ type function struct {
 	shallow bool
 }
 
-// readsZone reports whether a function's result depends on the reader's zone. What calls one is cached for each zone.
-func readsZone(name string) bool { return name == "date" }
-
 const many = math.MaxInt
 
 var functions = withSprout(merge(contentFunctions, linkFunctions, map[string]function{
@@ -93,7 +90,6 @@ func (c *compiler) call(at parse.Node, name string, args []expression) expressio
 	case f.call == nil:
 		return shortCircuit(args, name != "and")
 	}
-	c.noteCall(name)
 	return func(r *run, dot any) any {
 		values := evaluate(r, dot, args)
 		r.at = at

@@ -18,6 +18,6 @@ const (
 	maxBytes = 8 << 20 // bytes decoded, compared, or passed to and from functions, in one execution
 
 	fragmentCacheBytes   = 32 << 20
-	conversionCacheBytes = 32 << 20
+	conversionCacheBytes = 8 << 20
 	shapeCacheBytes      = 8 << 20
 )

@@ -119,6 +119,7 @@ func (s signature) MarshalText() ([]byte, error) { return []byte(s.String()), ni
 func sign(r *run, args []any) any {
 	name, text := r.text(args[0]), r.text(args[1])
 	key := r.in.Keys[name]
+	r.keyReads++
 	if key == "" {
 		r.fail("message.keysSecretRef has no key %q", name)
 	}
@@ -153,5 +154,4 @@ func (c *compiler) noteKeys(cmd *parse.CommandNode) {
 	case c.reads.keys[name.Text] == "":
 		c.reads.keys[name.Text] = locate(cmd)
 	}
-	c.needs |= needsKeys
 }

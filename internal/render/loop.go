@@ -3,6 +3,7 @@ package render
 import (
 	"maps"
 	"slices"
+	"sync/atomic"
 	"text/template/parse"
 	"time"
 )
@@ -18,7 +19,8 @@ type loop struct {
 	// fragments is set when the body's output depends on its element alone, or on that and the reader's zone.
 	// The language needs no such care: each language's files are compiled apart, and have loops of their own.
 	fragments *fragments
-	needs     needs
+	// byZone is set once a turn is seen to use the reader's zone for more than printing a date.
+	byZone atomic.Bool
 }
 
 func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {
@@ -42,10 +44,10 @@ func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {
 	c.lowest = l.element
 	c.loops++
 	c.before = "" // The turn before may have ended with a value.
-	l.body, l.needs = c.listAndNeeds(n.List, fromElsewhere)
+	l.body = c.list(n.List, fromElsewhere)
 	c.before = ""
 	c.loops--
-	if c.lowest == l.element && !n.Pipe.IsAssign && l.needs&needsKeys == 0 {
+	if c.lowest == l.element && !n.Pipe.IsAssign {
 		l.fragments = c.fragments
 	}
 	c.lowest = min(c.lowest, outer)
@@ -120,9 +122,9 @@ func (l *loop) bind(r *run, index, element any) {
 	r.vars[r.frame+l.element] = element
 }
 
-// zone returns the reader's zone if the body reads it, and otherwise nil.
+// zone returns the reader's zone if the loop's fragments are kept by zone, and otherwise nil.
 func (l *loop) zone(r *run) *time.Location {
-	if l.needs&needsZone == 0 {
+	if !l.byZone.Load() {
 		return nil
 	}
 	return r.in.Date.Location()

@@ -51,19 +51,24 @@ type output struct {
 	// values are escaped for their place; plain holds the same ones as text.
 	values, plain []string
 	branches      []*mail.Body
+	dates         []printedDate
 	size          int
 }
 
 // run is the state of one reader's rendering. Runs are pooled, so only strings
 // and copies may outlive one.
 type run struct {
-	in             Input
-	items, data    any // decoded on first use
-	objects        []object
-	fieldUse       fieldUse
-	printed        int      // values so far that were not empty
-	missed         []string // fields that the current action has not found in the items, for Input.Observe
-	unsubscribeURL any
+	in          Input
+	items, data any // decoded on first use
+	objects     []object
+	fieldUse    fieldUse
+	printed     int // values so far that were not empty
+	// zoneReads and keyReads count the uses of the reader's zone and of the signing keys, so that output which depends on
+	// them is not shared. A date that is only printed is in dates instead.
+	zoneReads, keyReads int
+	lastDate            localDate // of the latest call of date
+	missed              []string  // fields that the current action has not found in the items, for Input.Observe
+	unsubscribeURL      any
 
 	output
 	program      *program
@@ -104,7 +109,7 @@ func (p *program) execute(r *run) (err error) {
 			err = trouble.Refuse("templateError", "%s: %s", locate(r.at), trouble.Scrub(fmt.Sprint(e)))
 		}
 	}()
-	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0], branches: r.branches[:0]}
+	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0], branches: r.branches[:0], dates: r.dates[:0]}
 	r.program, r.vars, r.at = p, r.vars[:0], p.main.root
 	r.frame, r.depth, r.steps, r.bytes = 0, 0, 0, 0
 	p.main.call(r, root{})

@@ -89,14 +89,18 @@ func (c *compiler) action(n *parse.ActionNode, next parse.Node, dot origin) stat
 	if source := (&parse.PipeNode{Cmds: cmds}).String(); isURL || c.linked[source] {
 		m.source, c.linked[source] = source, true
 	}
-	id := c.mark(m)
+	id, endsInDate := c.mark(m), commandName(cmds[len(cmds)-1]) == "date"
 	return func(r *run, dot any) flow {
 		r.missed = r.missed[:0]
+		zoneReads := r.zoneReads
 		v := value(r, dot)
 		if _, ok := v.(providerTag); ok {
 			// As static text it reaches the provider unescaped, and outside any substitution.
 			r.write(groupTagMark, len(groupTag))
 			return flowNext
+		}
+		if endsInDate {
+			r.notePrintedDate(zoneReads, escape)
 		}
 		written, plain := escape(r, v)
 		if written != "" {

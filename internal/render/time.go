@@ -68,6 +68,7 @@ func (m moment) knows(layout string) bool {
 
 // date writes a time in the reader's zone and the program's language.
 func date(r *run, args []any) any {
+	r.lastDate = localDate{}
 	if args[1] == "infinity" || args[1] == "-infinity" { // PostgreSQL's "never".
 		return ""
 	}
@@ -76,10 +77,12 @@ func date(r *run, args []any) any {
 	if m.Year() <= 1 || !m.knows(layout) {
 		return ""
 	}
-	if m.precision == timestamp.Instant {
-		m.Time = m.In(r.in.Date.Location())
+	if m.precision != timestamp.Instant {
+		return r.program.locale.Date(m.Time, layout)
 	}
-	return r.program.locale.Date(m.Time, layout)
+	r.lastDate = localDate{m.UTC(), layout}
+	r.zoneReads++
+	return r.lastDate.text(r)
 }
 
 // method calls a method of a time. It gives nil for what is not known, so that a NULL timestamp prints as nothing.
