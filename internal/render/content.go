@@ -104,6 +104,9 @@ func (r *run) convertContent(c *converter, v any) any {
 	if err != nil { // The parser refuses tags that are nested too deep. Their words are still worth sending.
 		result = stripTags(source)
 	}
+	if r.conversions++; r.keptInFragment {
+		return result
+	}
 	size := 2 * len(source)
 	if m, ok := result.(*markup); ok {
 		size = len(source) + len(m.html) + len(m.text)

@@ -22,20 +22,24 @@ const (
 	slabSize  = 256 << 10
 )
 
+var checkSeed = maphash.MakeSeed()
+
 // fragment is the output of a range body for one item. It is shared between
 // readers, so it may depend on nothing but the item's JSON and the zone; see compiler.loop.
 type fragment struct {
-	// text holds the item, the trace, the values that are not found in the item,
-	// and then the start and end of each value and its plain form, in two bytes
+	// check is a second hash of the item. With the cache's own, that makes 128 bits under seeds that
+	// nobody knows, so two items are never taken for one, and the item itself need not be kept.
+	check uint64
+	// text holds the trace, the values, and then the start and end of each value and its plain form, in two bytes
 	// each. A string for each would make the cache most of the garbage collector's work.
-	text                      string
-	itemEnd, traceEnd, cutsAt uint16
-	goOn, printed             bool
-	zone                      *time.Location // nil if it suits every zone
-	dates                     []printedDate
-	fieldUse                  fieldUse
-	branches                  []*mail.Body
-	loop, size                int32
+	text             string
+	traceEnd, cutsAt uint16
+	goOn, printed    bool
+	zone             *time.Location // nil if it suits every zone
+	dates            []printedDate
+	fieldUse         fieldUse
+	branches         []*mail.Body
+	loop, size       int32
 	// What it cost, so that the limits fall the same way with or without the cache.
 	steps, bytes int32
 }
@@ -74,7 +78,7 @@ func (fs *fragments) write(r *run, l *loop, elements []any) bool {
 	fs.cache.get(hashes[:len(elements)], found[:])
 	for i := range elements {
 		f := &found[i]
-		hit[i] = items[i] != nil && int(f.loop) == l.id && f.zone == zone && f.text[:f.itemEnd] == items[i].raw
+		hit[i] = items[i] != nil && int(f.loop) == l.id && f.zone == zone && f.check == maphash.String(checkSeed, items[i].raw)
 	}
 	for i, element := range elements {
 		var goOn bool
@@ -82,7 +86,7 @@ func (fs *fragments) write(r *run, l *loop, elements []any) bool {
 		case hit[i]:
 			r.at = l.node
 			goOn = found[i].replay(r, items[i])
-		case items[i] != nil && fs.seenBefore(hashes[i]):
+		case items[i] != nil && (l.converts.Load() || fs.seenBefore(hashes[i])):
 			goOn = fs.record(r, l, items[i], zone, hashes[i])
 		default:
 			goOn = l.turn(r, nil, element)
@@ -104,20 +108,27 @@ func (fs *fragments) record(r *run, l *loop, item *object, zone *time.Location, 
 	before, steps, handled, used, printed := r.output, r.steps, r.bytes, r.fieldUse, r.printed
 	zoneReads, keyReads := r.zoneReads, r.keyReads
 	item.split, r.fieldUse = false, 0 // Splitting it is part of the cost.
+	conversions := r.conversions
+	// Unless the fragment is one of many for its item, it will hold what is converted.
+	r.keptInFragment = zone == nil && !l.signs.Load()
 	goOn = l.turn(r, nil, item)
+	if r.keptInFragment = false; r.conversions > conversions {
+		l.converts.Store(true)
+	}
 	f := fragment{
-		loop: int32(l.id), zone: zone, goOn: goOn, printed: r.printed > printed, fieldUse: r.fieldUse,
+		check: maphash.String(checkSeed, item.raw), loop: int32(l.id), zone: zone, goOn: goOn, printed: r.printed > printed, fieldUse: r.fieldUse,
 		size: int32(r.size - before.size), steps: int32(r.steps - steps), bytes: int32(r.bytes - handled),
 	}
 	r.fieldUse |= used
 	if r.keyReads > keyReads { // A key can change at any time.
+		l.signs.Store(true)
 		return goOn
 	}
 	if r.zoneReads > zoneReads && zone == nil {
 		l.byZone.Store(true)
 		return goOn
 	}
-	text := f.pack(make([]byte, 0, 2048), item.raw, r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):])
+	text := f.pack(make([]byte, 0, 2048), r.trace[len(before.trace):], r.values[len(before.values):], r.plain[len(before.plain):])
 	if len(text) > math.MaxUint16 {
 		return goOn
 	}
@@ -148,8 +159,8 @@ func (fs *fragments) keep(text []byte) string {
 }
 
 // pack makes the fragment's text in an empty buffer.
-func (f *fragment) pack(text []byte, item string, trace []byte, values, plain []string) []byte {
-	text = append(append(text, item...), trace...)
+func (f *fragment) pack(text []byte, trace []byte, values, plain []string) []byte {
+	text = append(text, trace...)
 	cuts := make([]byte, 0, 256)
 	for i := range values {
 		for _, value := range [...]string{values[i], plain[i]} {
@@ -160,7 +171,7 @@ func (f *fragment) pack(text []byte, item string, trace []byte, values, plain []
 			cuts = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(cuts, uint16(at)), uint16(at+len(value)))
 		}
 	}
-	f.itemEnd, f.traceEnd, f.cutsAt = uint16(len(item)), uint16(len(item)+len(trace)), uint16(len(text))
+	f.traceEnd, f.cutsAt = uint16(len(trace)), uint16(len(text))
 	return append(text, cuts...)
 }
 
@@ -174,7 +185,7 @@ func (f *fragment) replay(r *run, item *object) (goOn bool) {
 		r.zoneReads++
 	}
 	r.fieldUse |= f.fieldUse
-	r.trace = append(r.trace, f.text[f.itemEnd:f.traceEnd]...)
+	r.trace = append(r.trace, f.text[:f.traceEnd]...)
 	values, plain := r.values, r.plain
 	for cuts := f.text[f.cutsAt:]; len(cuts) >= 8; cuts = cuts[8:] {
 		c := binary.LittleEndian.Uint64([]byte(cuts[:8]))

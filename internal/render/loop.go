@@ -21,6 +21,9 @@ type loop struct {
 	fragments *fragments
 	// byZone is set once a turn is seen to use the reader's zone for more than printing a date.
 	byZone atomic.Bool
+	// signs is set once one uses a key, and converts once one converts HTML or Markdown.
+	// That costs so much more than a copy that each item is then kept when it is first seen.
+	signs, converts atomic.Bool
 }
 
 func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {

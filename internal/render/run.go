@@ -66,6 +66,8 @@ type run struct {
 	// zoneReads and keyReads count the uses of the reader's zone and of the signing keys, so that output which depends on
 	// them is not shared. A date that is only printed is in dates instead.
 	zoneReads, keyReads int
+	conversions         int // so far, that were not cached
+	keptInFragment      bool
 	lastDate            localDate // of the latest call of date
 	missed              []string  // fields that the current action has not found in the items, for Input.Observe
 	unsubscribeURL      any
@@ -82,7 +84,7 @@ var runs = sync.Pool{New: func() any { return new(run) }}
 
 func newRun(in Input) *run {
 	r := runs.Get().(*run)
-	r.in, r.fieldUse = in, 0
+	r.in, r.fieldUse, r.keptInFragment = in, 0, false
 	return r
 }
 
