@@ -11,6 +11,9 @@ import (
 // usualMemory leaves room for the program's own pages within 256 MB.
 const usualMemory = 160 << 20
 
+// runtimeMemory is about what the limit counts beside the heap's objects: stacks, the collector's tables and unused room.
+const runtimeMemory = 32 << 20
+
 // BudgetMemory sets the garbage collector for a process that is given over to
 // Run, until ctx ends. The collector rests until the process nears usualMemory.
 // A fixed limit would have it run without pause for a campaign that needs more,
@@ -24,7 +27,7 @@ func BudgetMemory(ctx context.Context) {
 	var limit int64
 	for ticks := time.Tick(250 * time.Millisecond); ; {
 		metrics.Read(live)
-		if want := max(usualMemory, int64(live[0].Value.Uint64())*4/3); want != limit { // Setting it stops the world.
+		if want := max(usualMemory, int64(live[0].Value.Uint64())*4/3+runtimeMemory); want != limit { // Setting it stops the world.
 			limit = want
 			debug.SetMemoryLimit(limit)
 		}

@@ -4,16 +4,19 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"strings"
 	"time"
 )
 
 var firstPublished = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 
 // appendHTMLItem writes an item as a forum stores one: its summary is markup, some of which a sanitiser must remove.
+// The first paragraph has the words of the plain summary.
 func appendHTMLItem(b []byte, id, paragraphs int) []byte {
 	item := ItemByID(id)
-	item.Summary = ""
-	for n := range paragraphs {
+	first, rest, _ := strings.Cut(html.EscapeString(item.Summary), " ")
+	item.Summary = `<p class="lead"><strong>` + first + "</strong> " + rest + "</p>\n"
+	for n := 1; n < paragraphs; n++ {
 		phrase := func(list []string) string { return html.EscapeString(pick(id, fmt.Sprint("paragraph", n), list)) }
 		switch n % 3 {
 		case 0:

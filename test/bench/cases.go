@@ -46,7 +46,10 @@ var cases = []benchCase{
 		edit: func(s *spec) { builtIn(s); s.Recommender.MaxItems = 50 }, count: func(int) int { return 50 }, fewerImages: true, shrink: 5,
 	}.run},
 
-	{"content", "html-summaries", "sanitised summaries of three paragraphs, and a local date in each item", workload{
+	{"content", "html-summaries", "the reference's summaries as HTML, sanitised, and a local date in each item", workload{
+		template: richContent, paragraphs: 1, againstReference: true,
+	}.run},
+	{"content", "html-excerpts", "the same with two more paragraphs and a link, which doubles an item's size", workload{
 		template: richContent, paragraphs: 3, againstReference: true,
 	}.run},
 	{"content", "long-html", "the same with 30 paragraphs, too long to share a request, on a fifth of the audience", workload{
