@@ -10,7 +10,6 @@ import (
 	"github.com/yuin/goldmark/extension"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
 	"golang.org/x/net/html"
-	"golang.org/x/text/unicode/bidi"
 )
 
 // contentFunctions take content as it is stored.
@@ -19,9 +18,9 @@ var contentFunctions = map[string]function{
 	"sanitizeHTML":   converting(sanitizeHTML),
 	"markdown":       converting(markdown),
 	"prose":          {min: 1, max: 1, call: prose},
-	"decodeEntities": {min: 1, max: 1, call: func(r *run, a []any) any { return decodeEntities(r.text(a[0])) }},
+	"decodeEntities": {min: 1, max: 1, call: func(r *run, a []any) any { return decodeEntities(r.text(r.rendered(a[0]))) }},
 	"nameOf":         {min: 1, max: 1, call: func(r *run, a []any) any { return r.nameOf(a[0]) }},
-	"direction":      {min: 1, max: many, call: direction},
+	"direction":      {min: 1, max: many, call: func(r *run, a []any) any { return directionOf(r.texts(a)) }},
 }
 
 // markup is sanitised HTML, and the only kind of value that is written as it is: between tags, and nowhere else.
@@ -43,7 +42,7 @@ type converter struct {
 }
 
 var (
-	stripHTML    = &converter{func(source string, _ *url.URL) (any, error) { return stripTags(source), nil }}
+	stripHTML    = &converter{func(source string, _ *url.URL) (any, error) { return stripTags(asShown(source)), nil }}
 	sanitizeHTML = &converter{toMarkup}
 	markdown     = &converter{func(source string, base *url.URL) (any, error) {
 		var out strings.Builder
@@ -62,7 +61,7 @@ var commonMark = goldmark.New(
 
 // toMarkup gives "" if nothing is left, so that if and default see it as empty.
 func toMarkup(source string, base *url.URL) (any, error) {
-	clean, err := sanitize(source, base)
+	clean, err := sanitize(asShown(source), base)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +85,7 @@ func converting(c *converter) function {
 }
 
 func (r *run) convertContent(c *converter, v any) any {
-	source := r.text(v)
+	source := r.text(r.rendered(v))
 	if m, ok := v.(*markup); ok {
 		source = m.html
 	}
@@ -102,7 +101,7 @@ func (r *run) convertContent(c *converter, v any) any {
 	source = strings.Clone(source) // A slice of the item would pin the reply that it came in.
 	result, err := c.convert(source, r.program.baseURL)
 	if err != nil { // The parser refuses tags that are nested too deep. Their words are still worth sending.
-		result = stripTags(source)
+		result = stripTags(asShown(source))
 	}
 	if r.conversions++; r.keptInFragment {
 		return result
@@ -115,12 +114,22 @@ func (r *run) convertContent(c *converter, v any) any {
 	return result
 }
 
+// rendered returns the content of a field as WordPress's API wraps it, {"rendered": "…"}, and any other value as it is.
+func (r *run) rendered(v any) any {
+	if o, ok := v.(*object); ok {
+		if content := o.get(r, "rendered"); content != nil {
+			return content
+		}
+	}
+	return v
+}
+
 // signOfHTML matches what HTML has, and a sentence that mentions a <div> or a List<T> lacks.
 var signOfHTML = regexp.MustCompile(`(?i)</[a-z][a-z0-9]*>|<br\s*/?>|<(?:img|a)\s[^>]*=|^\s*<p[\s>]`)
 
 // prose is the text of a value that may be HTML or plain text.
 func prose(r *run, args []any) any {
-	text := r.text(args[0])
+	text := r.text(r.rendered(args[0]))
 	if strings.Contains(text, "<") && signOfHTML.MatchString(text) {
 		return r.convertContent(stripHTML, text)
 	}
@@ -167,32 +176,4 @@ func (r *run) nameOf(v any) string {
 		return decodeEntities(r.text(v))
 	}
 	return strings.Join(names, ", ")
-}
-
-// direction gives a value for the dir attribute. "auto" goes by the first letter, which is wrong for an Arabic title
-// that starts with iPhone, so text whose words mostly run right to left gets "rtl".
-func direction(r *run, args []any) any {
-	lead := 0
-	for _, text := range r.texts(args) {
-		for word := range strings.FieldsSeq(text) {
-			lead += wordDirection(word)
-		}
-	}
-	if lead > 0 {
-		return "rtl"
-	}
-	return "auto"
-}
-
-// wordDirection is 1 for right to left, -1 for left to right, and 0 for a word with no letters.
-func wordDirection(word string) int {
-	for _, letter := range word {
-		switch properties, _ := bidi.LookupRune(letter); properties.Class() {
-		case bidi.R, bidi.AL:
-			return 1
-		case bidi.L:
-			return -1
-		}
-	}
-	return 0
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"slices"
+	"strings"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -15,7 +16,38 @@ var (
 	}
 )
 
-// readElement returns the tokenizer's start tag. It knows its parent, which selectors may ask for, and no siblings.
+// eachSeen visits a page's text and tags, but not its comments or what is hidden. n is nil for text.
+func eachSeen(page string, styles styleSheet, visit func(z *html.Tokenizer, kind html.TokenType, n *html.Node)) {
+	z := html.NewTokenizer(strings.NewReader(page))
+	var open *html.Node // the innermost element
+	style, unreadable := style{}, false
+	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
+		switch kind {
+		case html.TextToken:
+			if !unreadable {
+				visit(z, kind, nil)
+			}
+		case html.StartTagToken, html.SelfClosingTagToken:
+			n := readElement(z, open)
+			hasContent := kind == html.StartTagToken && !isVoid(n)
+			if styles.styleOf(n, style); !isUnseen(n) && !style.hidesAll() {
+				if visit(z, kind, n); hasContent {
+					open, unreadable = n, style.hidesOwnText()
+				}
+			} else if hasContent {
+				skipElement(z, n)
+			}
+		case html.EndTagToken:
+			n := readElement(z, nil)
+			visit(z, kind, n)
+			if unreadable = false; open != nil && open.Data == n.Data {
+				open = open.Parent
+			}
+		}
+	}
+}
+
+// readElement returns the tokenizer's tag. It knows its parent, which selectors may ask for, and no siblings.
 func readElement(z *html.Tokenizer, parent *html.Node) *html.Node {
 	token := z.Token()
 	return &html.Node{Type: html.ElementNode, Data: token.Data, DataAtom: token.DataAtom, Attr: token.Attr, Parent: parent}

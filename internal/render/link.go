@@ -48,6 +48,8 @@ func resolveLink(base *url.URL, link string) string {
 		return blockedLink
 	case scheme.MatchString(link):
 		return link
+	case strings.HasPrefix(link, "www."):
+		return "https://" + link
 	case base == nil && strings.HasPrefix(link, "//"):
 		return "https:" + link
 	case base == nil:

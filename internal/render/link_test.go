@@ -28,6 +28,7 @@ func TestAValueThatStartsALink(t *testing.T) {
 		"/uploads/a.png":                "https://example.com/uploads/a.png",
 		"//cdn.example.com/a.png":       "https://cdn.example.com/a.png",
 		"t/é 100%/2027-01-05T03:00?a#b": "https://example.com/forum/t/%c3%a9%20100%25/2027-01-05T03:00?a#b",
+		"www.example.org/a":             "https://www.example.org/a",
 		"../a":                          "https://example.com/a",
 		"?page=2":                       "https://example.com/forum/?page=2",
 		`\\host\share`:                  "https://example.com/forum/%5c%5chost%5cshare",

@@ -70,6 +70,10 @@ func fitForMail(n *html.Node, base *url.URL) {
 			setAttribute(n, "height", "")
 		}
 		setAttribute(n, "style", "max-width:100%;height:auto")
+	case atom.P, atom.Ul, atom.Ol, atom.Blockquote, atom.H1, atom.H2, atom.H3:
+		if attribute(n, "dir") == "" && directionOf(textWithin(n)) == "rtl" {
+			setAttribute(n, "dir", "rtl")
+		}
 	case atom.Pre:
 		setAttribute(n, "style", "white-space:pre-wrap")
 	case atom.Li, atom.Dt, atom.Dd:
@@ -78,6 +82,19 @@ func fitForMail(n *html.Node, base *url.URL) {
 			n.Data, n.DataAtom = "div", atom.Div
 		}
 	}
+}
+
+// textWithin returns the start of an element's text.
+func textWithin(n *html.Node) (texts []string) {
+	const enough = 8 // So that nested elements cost no more than their number.
+	for d := range n.Descendants() {
+		if d.Type == html.TextNode {
+			if texts = append(texts, d.Data); len(texts) == enough {
+				break
+			}
+		}
+	}
+	return texts
 }
 
 // resolveAttribute removes a link that is blocked, or that leads to a place in a page which the mail lacks.

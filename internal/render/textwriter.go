@@ -48,33 +48,16 @@ type textWriter struct {
 
 func (w *textWriter) read(page string) {
 	w.worded = map[string]bool{}
-	z := html.NewTokenizer(strings.NewReader(page))
-	var open *html.Node // the innermost element
-	style, unreadable := style{}, false
-	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
+	eachSeen(page, w.styles, func(z *html.Tokenizer, kind html.TokenType, n *html.Node) {
 		switch kind {
 		case html.TextToken:
-			if !unreadable {
-				w.text(string(z.Text()))
-			}
-		case html.StartTagToken, html.SelfClosingTagToken:
-			n := readElement(z, open)
-			hasContent := kind == html.StartTagToken && !isVoid(n)
-			if w.styles.styleOf(n, style); !isUnseen(n) && !style.hidesAll() {
-				if w.open(n); hasContent {
-					open, unreadable = n, style.hidesOwnText()
-				}
-			} else if hasContent {
-				skipElement(z, n)
-			}
+			w.text(string(z.Text()))
 		case html.EndTagToken:
-			name, _ := z.TagName()
-			w.close(atom.Lookup(name))
-			if unreadable = false; open != nil && open.Data == string(name) {
-				open = open.Parent
-			}
+			w.close(n.DataAtom)
+		default:
+			w.open(n)
 		}
-	}
+	})
 	w.endLink()
 }
 
