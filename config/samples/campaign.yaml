@@ -27,7 +27,7 @@ spec:
       url: 'http://rex.recs.svc/users/{{ .User.id }}/digest'
   message:
     from: {name: Example Reader, email: digest@example.com}
-    subject: '{{ (index .Items 0).title }}'
+    subject: '{{ (index .Items 0).title | decodeEntities }}'
   unsubscribe:
     link:
       url: 'https://example.com/unsubscribe/{{ .User.unsubscribe_token }}'

@@ -16,6 +16,7 @@ import (
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/mail"
 	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/schedule"
 	"daybreak.email/daybreak/internal/trouble"
 )
@@ -27,7 +28,7 @@ const InertURL = "https://preview.invalid/"
 type Disarmed struct {
 	// Link is only their start, since the rest may be the reader's token.
 	Link string `json:"link"`
-	// Words are what the reader sees of the first, if anything.
+	// Words are what the reader sees of them, if anything.
 	Words  string `json:"words,omitempty"`
 	Reason string `json:"reason"`
 	Count  int    `json:"count"`
@@ -40,7 +41,7 @@ func (d Disarmed) String() string {
 		text = "“" + d.Words + "” to " + text
 	}
 	if d.Count > 1 {
-		text += fmt.Sprintf(" and %d more", d.Count-1)
+		text += fmt.Sprintf(" (%d links)", d.Count)
 	}
 	return text + ": " + d.Reason
 }
@@ -57,7 +58,8 @@ const (
 var (
 	linkInHTML = regexp.MustCompile(`(?i)\b(?:href|src|srcset|background|action|poster)\s*=\s*` +
 		`(?:"([^"]*)"|'([^']*)'|([^\s<>"']+))|\burl\(\s*["']?([^\s<>"')]+)|(` + linkStart + `[^\s<>"']*)`)
-	linkInText = regexp.MustCompile(`(?i)(` + linkStart + `(?:\S*[^\s>).,])?)`)
+	// A derived text part puts each link between < and >, and the next words may touch it.
+	linkInText = regexp.MustCompile(`(?i)<(` + linkStart + `[^\s<>]*)>|(` + linkStart + `(?:\S*[^\s>).,])?)`)
 )
 
 // replaceLinks replaces each link of a text by what change makes of it.
@@ -188,7 +190,7 @@ func withoutReader(templateData string, kept []string) string {
 
 func unescaped(link string) string { return strings.TrimSpace(html.UnescapeString(link)) }
 
-// report lists what was replaced in a body. Links with the same start and reason are one entry.
+// report lists what was replaced in a body. Links with the same words, start and reason are one entry.
 func (d *disarmer) report(body *document) (all []Disarmed) {
 	for _, url := range slices.Clone(d.replaced) {
 		entry := Disarmed{Link: trouble.Scrub(shortened(url)), Reason: d.reason(url), Count: 1}
@@ -198,7 +200,9 @@ func (d *disarmer) report(body *document) (all []Disarmed) {
 		if i := slices.IndexFunc(body.links, func(l link) bool { return l.url == url }); i >= 0 {
 			entry.Words = strings.Join(strings.Fields(d.text(body.links[i].words)), " ")
 		}
-		same := func(e Disarmed) bool { return e.Link == entry.Link && e.Reason == entry.Reason }
+		same := func(e Disarmed) bool {
+			return e.Words == entry.Words && e.Link == entry.Link && e.Reason == entry.Reason
+		}
 		if i := slices.IndexFunc(all, same); i >= 0 {
 			all[i].Count++
 		} else {
@@ -256,7 +260,9 @@ func (k *press) disarmed(
 	d := &disarmer{written: map[string]bool{}, common: linksOf(common)}
 	maps.Copy(d.common, stringsIn(reply.Items)) // In case the twin took another branch.
 	for _, source := range sources {
-		addLinks(d.written, linkInHTML, source)
+		spelled, literals := render.SpellOut(source)
+		addLinks(d.written, linkInHTML, spelled)
+		addLinks(d.written, linkInText, strings.Join(literals, "\n"))
 	}
 	for _, value := range reader.Fields {
 		const shortestToken = 16

@@ -33,6 +33,8 @@ type document struct {
 	links []link
 	// prose holds each run of text, but for code, where markup is meant to show.
 	prose []string
+	// styles holds each style sheet and style attribute.
+	styles []string
 }
 
 var (
@@ -49,7 +51,7 @@ func readHTML(source string) *document {
 
 func (d *document) read(source string) {
 	tokens := html.NewTokenizer(strings.NewReader(source))
-	verbatim := 0
+	verbatim, inStyle := 0, false
 	open, openName := -1, "" // The link that the text belongs to.
 	for tokens.Next() != html.ErrorToken {
 		raw := string(tokens.Raw())
@@ -63,10 +65,14 @@ func (d *document) read(source string) {
 			if verbatim == 0 {
 				d.prose = append(d.prose, token.Data)
 			}
+			if inStyle {
+				d.styles = append(d.styles, token.Data)
+			}
 			if open >= 0 {
 				d.links[open].words += token.Data
 			}
 		case html.EndTagToken:
+			inStyle = false
 			if verbatim > 0 && slices.Contains(verbatimElements, token.Data) {
 				verbatim--
 			}
@@ -77,11 +83,17 @@ func (d *document) read(source string) {
 			if token.Type == html.StartTagToken && slices.Contains(verbatimElements, token.Data) {
 				verbatim++
 			}
+			inStyle = token.Data == "style"
+			if open >= 0 && token.Data == "img" {
+				d.links[open].words += attribute(token, "alt")
+			}
 			for _, a := range token.Attr {
 				switch url := strings.TrimSpace(a.Val); {
 				case a.Key == "href" && !slices.Contains(headElements, token.Data):
 					open, openName = len(d.links), token.Data
 					d.links = append(d.links, link{url: url})
+				case a.Key == "style":
+					d.styles = append(d.styles, a.Val)
 				case a.Key == "src", a.Key == "background" && url != "":
 					d.links = append(d.links, link{url: url, words: attribute(token, "alt"), picture: true})
 				}

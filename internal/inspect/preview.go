@@ -101,7 +101,7 @@ func (d *desk) draft(ctx context.Context, q PreviewQuery) (*draft, error) {
 		proofs.read(message, reply.Items)
 		p.Mail, p.Disarmed, err = k.disarmed(p.Date, &profile.Reader, reply)
 	}
-	p.Warnings = proofs.report()
+	p.Warnings = append(proofs.report(), d.missingKeys(k.templates)...)
 	if p.Mail != nil {
 		p.From = sender(cfg.Spec.Message.From, p.Mail.FromName)
 	}
@@ -109,6 +109,17 @@ func (d *desk) draft(ctx context.Context, q PreviewQuery) (*draft, error) {
 		p.Obstacle, err = trouble.Scrub(err.Error()), nil
 	}
 	return p, err
+}
+
+// missingKeys warns of a signing key that the Secret lacks. In a cluster only the send role can see that Secret.
+func (d *desk) missingKeys(templates *render.Set) (f findings) {
+	if _, err := d.Secrets.All(d.spec.Message.KeysSecretRef); err != nil {
+		return nil
+	}
+	if _, err := templates.LoadKeys(d.Secrets); err != nil {
+		f.add("link keys", Warn, "%v", err)
+	}
+	return f
 }
 
 // sender is the From line, with the name that was rendered for a reader, if any.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/render"
 )
 
 // proofreader gathers what a reader would notice in some mails. Both check and preview report it.
@@ -29,10 +31,17 @@ type proofreader struct {
 	cut, kept, offered int
 	// identified is true if any item has an id.
 	identified bool
+	// literals are what the templates write with literal, and so mean to show.
+	literals []string
 }
 
 func newProofreader(cfg *campaign.Config) *proofreader {
-	return &proofreader{cfg: cfg, fields: map[string]bool{}, exits: map[string]bool{}}
+	p := &proofreader{cfg: cfg, fields: map[string]bool{}, exits: map[string]bool{}}
+	for _, source := range slices.AppendSeq([]string{cfg.Spec.Message.Subject}, maps.Values(cfg.Templates)) {
+		_, literals := render.SpellOut(source)
+		p.literals = append(p.literals, literals...)
+	}
+	return p
 }
 
 func (p *proofreader) observe(field string, found bool) { p.fields[field] = p.fields[field] || found }
@@ -48,16 +57,21 @@ func (p *proofreader) read(m *mail.Message, items []string) {
 	}
 
 	body := readHTML(m.HTML.String())
-	p.note(markupIn("the subject", m.Subject), markdownIn("the subject", m.Subject))
+	p.readProse("the subject", m.Subject)
 	for _, text := range body.prose {
-		p.note(markupIn("the body", text), markdownIn("the body", text))
+		p.readProse("the body", text)
+	}
+	for _, style := range body.styles {
+		p.note(blockedStyle(style))
 	}
 	if p.hasTextBody() { // A derived text part only repeats the HTML.
-		p.note(markupIn("the text part", m.Text.String()))
+		const place = "the text part"
+		text := m.Text.String()
+		p.note(markupIn(place, text), jsonIn(place, text), foreignTagIn(place, text, p.literals))
 	}
 	given := stringsIn(items)
 	for _, l := range body.links {
-		p.note(deadLink(l, p.cfg.Spec.Message.BaseURL != ""))
+		p.note(deadLink(l, p.cfg.Spec.Message.BaseURL != ""), foreignTagIn("a link", l.url, p.literals))
 		if !given[l.url] { // Otherwise the template added nothing to it.
 			p.note(misplacedQuery(l))
 		}
@@ -73,6 +87,31 @@ func (p *proofreader) read(m *mail.Message, items []string) {
 		p.hidden++
 	}
 }
+
+func (p *proofreader) readProse(place, text string) {
+	p.note(markupIn(place, text), markdownIn(place, text), jsonIn(place, text), foreignTagIn(place, text, p.literals))
+}
+
+var readsReply = regexp.MustCompile(`\{\{(?:[^}]|\}[^}])*[."` + "`" + `](?:Items|Data)\b`)
+
+// itemlessBodies names the HTML bodies that read nothing of the recommender's reply, even through a partial.
+func (p *proofreader) itemlessBodies() (names []string) {
+	partialReads := false
+	for name, source := range p.cfg.Templates {
+		isPartial := strings.HasPrefix(name, "partial.") && strings.HasSuffix(name, ".html")
+		partialReads = partialReads || isPartial && readsReply.MatchString(source)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.cfg.Templates)) {
+		source := p.cfg.Templates[name]
+		if strings.HasPrefix(name, "body.") && strings.HasSuffix(name, ".html") &&
+			!readsReply.MatchString(source) && !(partialReads && callsPartial.MatchString(source)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+var callsPartial = regexp.MustCompile(`\{\{-?\s*(?:template|block)\s`)
 
 func (p *proofreader) hasTextBody() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Keys(p.cfg.Templates)), func(name string) bool {
@@ -107,6 +146,16 @@ func (d *document) shows(exit string) bool {
 func (p *proofreader) report() (f findings) {
 	spec := &p.cfg.Spec
 	absent := slices.DeleteFunc(slices.Sorted(maps.Keys(p.fields)), func(field string) bool { return p.fields[field] })
+	for _, name := range p.itemlessBodies() {
+		f.add("item fields", Warn, "%s shows no item: put {{ range .Items }} and {{ end }} around the part "+
+			"that repeats, with fields such as {{ .title }} in it", name)
+	}
+	for _, name := range []string{"User", "Items", "Data", "Date", "UnsubscribeURL"} {
+		if i := slices.Index(absent, name); i >= 0 {
+			absent = slices.Delete(absent, i, i+1)
+			f.add("item fields", Warn, "inside a range, .%s is a field of the item, which has none: write $.%[1]s", name)
+		}
+	}
 	if len(absent) > 0 && len(p.cfg.Templates) > 0 { // The built-in design asks for many that are optional.
 		f.add("item fields", Warn, "the templates read %q, which no sampled item has, so they come out empty: "+
 			"check the spelling and the case", absent)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/html/atom"
@@ -37,10 +38,53 @@ func markupIn(place, text string) *fault {
 	for _, match := range entity.FindAllString(text, -1) {
 		if decoded := html.UnescapeString(match); !strings.HasSuffix(decoded, ";") {
 			return &fault{"text", "entity", fmt.Sprintf("%s shows entities such as %s as text: "+
-				"pass the value through stripHTML", place, match)}
+				"pass the value through decodeEntities", place, match)}
 		}
 	}
 	return nil
+}
+
+var jsonSign = regexp.MustCompile(`\{"[^"\s]+":\s?(?:["\d{\[-]|true|false|null)|(?:^|\s)\["[^"]*"(?:,\s?"[^"]*")*\]`)
+
+// jsonIn finds an object or a list that was printed whole.
+func jsonIn(place, text string) *fault {
+	if !jsonSign.MatchString(text) {
+		return nil
+	}
+	return &fault{"text", "json", place + " shows JSON as text: print one field, as in .author.name, " +
+		"or pass an object through nameOf and a list through join"}
+}
+
+var foreignTags = []struct {
+	kind, advice string
+	pattern      *regexp.Regexp
+}{
+	{"shortcode", "a shortcode such as [caption]: have the recommender return the rendered content",
+		regexp.MustCompile(`\[(?:caption|gallery|embed|audio|video|playlist|[a-z]+_[a-z_]+) [a-z_]+=[^\[\]]*\]|` +
+			`\[/[a-z][a-z_]{3,}\]`)},
+	{"mergeTag", "a merge tag such as *|FNAME|*: put an action such as {{ .User.name }} in its place, " +
+		"or write it with literal if your provider fills it in", regexp.MustCompile(`\*\|[A-Z][^|\n]*\|\*`)},
+}
+
+// foreignTagIn finds a tag that another program was to replace, unless it is among a template's literals.
+func foreignTagIn(place, text string, literals []string) *fault {
+	for _, tag := range foreignTags {
+		for _, match := range tag.pattern.FindAllString(text, -1) {
+			if !slices.ContainsFunc(literals, func(literal string) bool { return strings.Contains(literal, match) }) {
+				return &fault{"text", tag.kind, place + " shows " + tag.advice}
+			}
+		}
+	}
+	return nil
+}
+
+// blockedStyle finds a value that the escaper kept out of CSS.
+func blockedStyle(style string) *fault {
+	if !strings.Contains(style, "ZgotmplZ") {
+		return nil
+	}
+	return &fault{"text", "style", "a style has ZgotmplZ in the place of a value that is not safe there: " +
+		"give each action one plain value, such as #336699 or 12px, or an https:// URL inside url()"}
 }
 
 var markdownSigns = []struct {
@@ -68,6 +112,7 @@ var (
 	// followable matches a scheme, a place in the mail itself, or a tag that the provider replaces.
 	followable = regexp.MustCompile(`(?i)^(?:[a-z][a-z0-9+.-]*:|#|<%|%[a-z_.]+%|\*\||[{\[$])`)
 	hostless   = regexp.MustCompile(`(?i)^https?:/*(?:$|[?#])|^https?:///`)
+	doubled    = regexp.MustCompile(`(?i)^https?://[^/?#]*https?(?::|%3a)(?:/|%2f)`)
 	// strayQuery matches a second ?, a query after # unless that starts an app's route, and & with no ? before it.
 	strayQuery = regexp.MustCompile(`(?i)^https?://(?:[^?#]*\?[^?#=]*(?:=[^?#:]*)?\?|` +
 		`[^#]*#(?:[^/!?][^?]*)?\?|[^?#]*&)[\w.-]+=`)
@@ -81,11 +126,28 @@ func (l link) fault(kind, format string, args ...any) *fault {
 	return &fault{"links", noun + kind, "a mail has a " + noun + " " + fmt.Sprintf(format, args...)}
 }
 
+// named returns the link's words, for a message about one whose URL cannot tell it from the others.
+func (l link) named() string {
+	words := strings.Join(strings.Fields(replaceLinks(linkInText, l.words, shortened)), " ")
+	if words == "" {
+		return "and no words"
+	}
+	return fmt.Sprintf("(“%.60s”)", words)
+}
+
 // deadLink finds what no mail program can follow or load.
 func deadLink(l link, hasBaseURL bool) *fault {
 	switch {
 	case l.url == "":
-		return l.fault("Empty", "with an empty URL: check the field's name, or put it inside {{ if }}")
+		return l.fault("Empty", "with an empty URL %s: check the field's name, or put it inside {{ if }}", l.named())
+	case l.url == "#":
+		return l.fault("Placeholder", "to the placeholder # %s: give it a URL, or remove it", l.named())
+	case doubled.MatchString(l.url):
+		return l.fault("Doubled", "with one URL straight after another's host %s: "+
+			"the value is a whole URL, so remove what the template puts before it", l.named())
+	case strings.Contains(l.url, "&amp;"):
+		return l.fault("Escaped", "whose & is escaped twice, as &amp;amp; %s: "+
+			"pass the value through decodeEntities", l.named())
 	case strings.Contains(l.url, "ZgotmplZ"):
 		return l.fault("Blocked", "that became #ZgotmplZ, since its value is not a safe URL: "+
 			"give it one that starts with https://")

@@ -62,6 +62,7 @@ func (c *compiler) commands(at parse.Node, cmds []*parse.CommandNode, dot origin
 		}
 		c.noteArguments(at, cmd, origins)
 		c.noteKeys(cmd)
+		c.checkArguments(at, cmd)
 		value, from = c.term(at, cmd.Args[0], dot, args)
 	}
 	return value, from
@@ -157,7 +158,8 @@ func (c *compiler) noteField(at parse.Node, of origin, name string) origin {
 			c.reads.columns[name] = locate(at)
 		}
 	case of == fromRoot && !slices.Contains(rootFields, name):
-		c.fail(at, "there is no .%s here: use .%s", name, strings.Join(rootFields, ", ."))
+		c.fail(at, "there is no .%s here: use .%s%s",
+			name, strings.Join(rootFields, ", ."), outsideRangeHint(name, textBefore(c.routine.root, at)))
 	case of == fromRoot && name == "User":
 		return fromUser
 	case of == fromDate && !slices.Contains(timeMethods, name):

@@ -84,9 +84,11 @@ func (c *compiler) call(at parse.Node, name string, args []expression) expressio
 	f, ok := functions[name]
 	switch {
 	case !ok:
-		c.fail(at, "function %q not defined: docs/templates.md lists the functions", name)
+		c.fail(at, "function %q not defined: docs/templates.md lists the functions%s",
+			name, bareWordHint(name, len(args)))
 	case len(args) < f.min || len(args) > f.max:
-		c.fail(at, "%s cannot take %d arguments: docs/templates.md shows its use", name, len(args))
+		c.fail(at, "%s cannot take %d arguments: docs/templates.md shows its use%s",
+			name, len(args), bareWordHint(name, len(args)))
 	case f.call == nil:
 		return shortCircuit(args, name != "and")
 	}

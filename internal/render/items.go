@@ -22,7 +22,8 @@ const (
 
 var (
 	errBlankItems = trouble.Refuse(reasonBlankItems,
-		"the reader's items have none of the fields that the templates read: make the names match, in case too; daybreak check lists them")
+		"the reader's items have none of the fields that the templates read: make the names match, in case too; daybreak check lists them. "+
+			"Inside a range, write .User as $.User")
 	errUntitledItems = trouble.Refuse(reasonBlankItems,
 		"none of the reader's items has the title and url that the built-in design needs: name the fields so, in lower case, or set message.template")
 )

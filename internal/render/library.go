@@ -151,7 +151,7 @@ func parseFile(name, source string) (map[string]*parse.Tree, error) {
 	tree.Mode = parse.SkipFuncCheck // The compiler checks names, and says more.
 	blank := blankText(tree)
 	if _, err := tree.Parse(source, "", "", trees); err != nil {
-		return nil, invalid("%s%s", parseProblem(name, source, err), literalHint(err, source))
+		return nil, invalid("%s", parseProblem(name, source, err))
 	}
 	for _, defined := range slices.Sorted(maps.Keys(trees)) {
 		if strings.HasSuffix(name, ".html") && !strings.HasPrefix(name, "message.") {

@@ -1,7 +1,8 @@
 package render
 
 import (
-	"strings"
+	"regexp"
+	"strconv"
 	"text/template/parse"
 )
 
@@ -33,11 +34,14 @@ func blankText(tree *parse.Tree) parse.TextNode {
 	return *tree.Root.Nodes[0].(*parse.TextNode)
 }
 
-// literalHint adds to the parser's error if another program's tag may be the cause.
-func literalHint(err error, source string) string {
-	if !strings.Contains(err.Error(), "unexpected") && !strings.Contains(err.Error(), "bad character") ||
-		!strings.Contains(source, "{{{") && !strings.Contains(source, "{{#") {
-		return ""
-	}
-	return `: if the tag is for your provider to fill in, write it as {{ literal "{{{ tag }}}" }}`
+var literalAction = regexp.MustCompile(`\{\{-?\s*literal\s+("(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `)\s*-?\}\}`)
+
+// SpellOut returns a template's source with the text of each literal in the place of its action, and those texts.
+func SpellOut(source string) (spelled string, literals []string) {
+	spelled = literalAction.ReplaceAllStringFunc(source, func(action string) string {
+		text, _ := strconv.Unquote(literalAction.FindStringSubmatch(action)[1]) // Compile refuses a bad one.
+		literals = append(literals, text)
+		return text
+	})
+	return spelled, literals
 }

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
+	"text/template/parse"
 
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/trouble"
@@ -17,10 +19,12 @@ const maxQuote = 240
 var (
 	// Every error of this package opens with a template's name and then, if it has them, a line and a column.
 	// So do those of Go's parser, which come only as text.
-	leadingPlace = regexp.MustCompile(`^([\w.-]+)(?::(\d+))?(?::(\d+))?`)
-	startedAt    = regexp.MustCompile(`^[\w.-]+:\d+(: .*) started at ([\w.-]+:\d+)$`)
-	blockAction  = regexp.MustCompile(`\{\{-?\s*(if|range|with|block|define|end)\b`)
-	wholeAction  = regexp.MustCompile(`\{\{[^{}]*\}\}`)
+	leadingPlace  = regexp.MustCompile(`^([\w.-]+)(?::(\d+))?(?::(\d+))?`)
+	startedAt     = regexp.MustCompile(`^[\w.-]+:\d+(: .*) started at ([\w.-]+:\d+)$`)
+	blockAction   = regexp.MustCompile(`\{\{-?\s*(if|range|with|block|define|end)\b`)
+	actionStart   = regexp.MustCompile(`\{\{+`)
+	manifestField = regexp.MustCompile(`^(?:message|recommender|unsubscribe)\.`)
+	wholeAction   = regexp.MustCompile(`\{\{[^{}]*\}\}`)
 )
 
 // placeOf shortens the parser's body.html:12:30 to body.html:12. The column
@@ -38,7 +42,7 @@ func placeOf(location string) string {
 func parseProblem(name, source string, err error) string {
 	message := startedAt.ReplaceAllString(strings.TrimPrefix(err.Error(), "template: "), "$2$1")
 	if strings.Contains(message, "U+00A0") {
-		return message + ": that is a no-break space, so type a plain one in its place"
+		message += ": that is a no-break space, so type a plain one in its place"
 	}
 	var open [][]int
 	for _, match := range blockAction.FindAllStringSubmatchIndex(source, -1) {
@@ -49,11 +53,37 @@ func parseProblem(name, source string, err error) string {
 		}
 	}
 	if len(open) == 0 || !strings.HasSuffix(message, ": unexpected EOF") {
-		return message
+		offset := refusedAction(name, source, err)
+		if place := leadingPlace.FindString(message); place == fmt.Sprintf("%s:%d", name, lineAt(source, offset)) {
+			message = placeAt(name, source, offset) + message[len(place):]
+		}
+		return message + syntaxHint(source[offset:])
 	}
 	last := open[len(open)-1]
-	return fmt.Sprintf("%s:%d: unexpected EOF: this %s, or a block inside it, has no {{ end }}",
-		name, 1+strings.Count(source[:last[0]], "\n"), source[last[2]:last[3]])
+	return fmt.Sprintf("%s: unexpected EOF: this %s, or a block inside it, has no {{ end }}",
+		placeAt(name, source, last[0]), source[last[2]:last[3]])
+}
+
+// refusedAction returns where the action starts that the parser's error is about, since the error has no column.
+// The parser stops at the first mistake, so that action ends the shortest start of the source with the same error.
+func refusedAction(name, source string, err error) (offset int) {
+	starts := actionStart.FindAllStringIndex(source, -1)
+	if len(starts) == 0 {
+		return 0
+	}
+	return starts[sort.Search(len(starts)-1, func(i int) bool {
+		tree := parse.New(name)
+		tree.Mode = parse.SkipFuncCheck
+		_, again := tree.Parse(source[:starts[i+1][0]], "", "", map[string]*parse.Tree{})
+		return again != nil && again.Error() == err.Error()
+	})][0]
+}
+
+func lineAt(source string, offset int) int { return 1 + strings.Count(source[:offset], "\n") }
+
+func placeAt(name, source string, offset int) string {
+	column := offset - 1 - strings.LastIndexByte(source[:offset], '\n')
+	return placeOf(fmt.Sprintf("%s:%d:%d", name, lineAt(source, offset), column))
 }
 
 // inSource returns the error with its place in the file that a person edits, and that line quoted.
@@ -96,6 +126,9 @@ func relocate(sources campaign.Sources, message string) string {
 		place = fmt.Sprintf("%s:%d", source.File, source.Line+line-1)
 	} else if len(lines) > 1 || source.Line == 0 {
 		place += fmt.Sprintf(", %s:%d", name, line)
+	}
+	if manifestField.MatchString(name) && !strings.Contains(place, name) {
+		place += ", " + name
 	}
 	if text := quoteLine(name, lines[line-1], column); text != "" {
 		place += ": `" + text + "`"

@@ -46,6 +46,8 @@ func TestErrorsNameTheFileAndQuoteTheLine(t *testing.T) {
 		{file, "{{\u00a0.Data }}", "no-break space"},
 		{file, strings.Repeat("<!--[if mso]><td><![endif]-->", 200) + "{{ nope }}" + filler, "-->{{ nope }}<p>"},
 		{file, "<!-- a\nb -->\n<!--[if mso]>\n{{ nope }}<![endif]-->", "d/mail.html:4: `{{ nope }}<![endif]-->`"},
+		{file, filler + "{{ 1 }}{{ if }}{{ 2 }}" + filler, "{{ if }}{{ 2 }}<p>"},
+		{file, filler + "{{ range .Items }}" + filler, "</p>{{ range .Items }}<p>"},
 		{file, "\xff", "d/mail.html is not UTF-8"},
 		{block, "<p>\n{{ nope }}", "d/all.yaml:41: `{{ nope }}`: "},
 		{quoted, "{{ nope }}", "d/all.yaml:40: `{{ nope }}`: "},
@@ -67,5 +69,5 @@ func TestATokenInARequestIsNotQuoted(t *testing.T) {
 	cfg.Spec.Recommender.HTTP = &v1alpha1.HTTPRecommender{URL: url}
 	cfg.Sources = campaign.Sources{"recommender.http.url": {File: "c.yaml", Line: 9, Text: url}}
 	_, err := render.Compile(cfg)
-	wantFault(t, err, "c.yaml:9: `{{ nope .User.id }}`: ")
+	wantFault(t, err, "c.yaml:9, recommender.http.url: `{{ nope .User.id }}`: ")
 }

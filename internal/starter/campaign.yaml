@@ -40,7 +40,7 @@ spec:
 
   message:
     from: {name: Example Reader, email: digest@example.com}
-    subject: '{{ (index .Items 0).title }}'
+    subject: '{{ (index .Items 0).title | decodeEntities }}'
     template:
       configMapRef: {name: daily-template}   # kustomization.yaml makes it from body.html.
 

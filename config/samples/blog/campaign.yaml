@@ -29,7 +29,7 @@ spec:
         ORDER BY published_at DESC
   message:
     from: {name: Example Blog, email: posts@blog.example.com}
-    subject: '{{ (index .Items 0).title }}{{ if gt (len .Items) 1 }}, and {{ sub (len .Items) 1 }} more{{ end }}'
+    subject: '{{ (index .Items 0).title | decodeEntities }}{{ if gt (len .Items) 1 }}, and {{ sub (len .Items) 1 }} more{{ end }}'
   unsubscribe:
     link:
       url: 'https://blog.example.com/unsubscribe/{{ .User.token }}'

@@ -35,7 +35,7 @@ spec:
     maxItems: 5
   message:
     from: {name: Example Feed, email: digest@feed.example.com}
-    subject: '{{ (index .Items 0).title }}'
+    subject: '{{ (index .Items 0).title | decodeEntities }}'
     template:
       configMapRef: {name: feed-template}
   unsubscribe:

@@ -34,7 +34,7 @@ spec:
     maxItems: 15
   message:
     from: {name: Example Forum, email: digest@forum.example.com}
-    subject: 'New on the forum: {{ (index .Items 0).title }}'
+    subject: 'New on the forum: {{ (index .Items 0).title | decodeEntities }}'
     template:
       configMapRef: {name: forum-template}
     variantColumn: locale

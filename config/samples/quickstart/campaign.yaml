@@ -38,7 +38,7 @@ spec:
       batchURL: http://sample:8025/digests
   message:
     from: {name: Example Reader, email: digest@example.com}
-    subject: '{{ (index .Items 0).title }}'
+    subject: '{{ (index .Items 0).title | decodeEntities }}'
   unsubscribe:
     builtin:
       baseURL: http://localhost:8025 # Where `kubectl port-forward` puts the inbox.
