@@ -2,6 +2,7 @@ package workers
 
 import (
 	"context"
+	"fmt"
 	"math"
 
 	"daybreak.email/daybreak/internal/campaign"
@@ -9,43 +10,50 @@ import (
 	"daybreak.email/daybreak/internal/schedule"
 )
 
-const reasonDailyLimit = "dailyLimit"
-
-// quota returns this stage's allowance for a chunk's date, if there is a limit.
-func (w *worker) quota(j job) (ledger.Quota, bool) {
+// quotas returns this stage's allowances for a chunk: its round's, if it is of one, and then its date's.
+func (w *worker) quotas(j job) (quotas []ledger.Quota) {
 	limit, limited := schedule.DailyLimit(j.terms.Safety, j.Date)
-	if limited && w.role == campaign.Generate {
-		// The limit is kept when sending. Here it only spares the recommender, with a margin for readers who leave meanwhile.
-		limit += min(limit/10+1, math.MaxInt64-limit)
-	}
-	return ledger.Quota{Date: j.Date, Stage: w.role, Limit: limit, Used: j.terms.Mailed[j.Date]}, limited
-}
-
-// spend returns how many of some readers fit in the allowance, and counts them.
-func (w *worker) spend(ctx context.Context, j job, readers int) (int, error) {
-	quota, limited := w.quota(j)
-	if !limited || readers == 0 {
-		return readers, nil
-	}
-	granted, _, err := w.ledger.Spend(ctx, quota, readers)
-	return granted, err
-}
-
-// skipIfSpent skips a chunk's readers without asking the recommender, if the date
-// has digests enough. Those who have had one, and need it again, are counted already.
-func (g *generator) skipIfSpent(ctx context.Context, j job) error {
-	quota, limited := g.quota(j)
 	if !limited {
 		return nil
 	}
-	if _, left, err := g.ledger.Spend(ctx, quota, 0); left > 0 || err != nil {
+	if j.Allowance > 0 {
+		quotas = append(quotas, ledger.Quota{Date: j.Date, Stage: w.role, Part: fmt.Sprint(j.Cohort), Limit: j.Allowance})
+	}
+	if w.role == campaign.Send || quotas == nil { // A round may be making up for digests that expired.
+		quotas = append(quotas, ledger.Quota{Date: j.Date, Stage: w.role, Limit: limit, Used: j.terms.Mailed[j.Date]})
+	}
+	if q := &quotas[0]; w.role == campaign.Generate {
+		// The limit is kept when sending. Here it only spares the recommender, with a margin for readers who leave meanwhile.
+		q.Limit += min(q.Limit/10+1, math.MaxInt64-q.Limit)
+	}
+	return quotas
+}
+
+// spend returns how many of some readers fit in the allowances, and counts them.
+func (w *worker) spend(ctx context.Context, j job, readers int) (_ int, err error) {
+	for _, quota := range w.quotas(j) {
+		if readers > 0 && err == nil {
+			readers, _, err = w.ledger.Spend(ctx, quota, readers)
+		}
+	}
+	return readers, err
+}
+
+// skipIfSpent skips a chunk's readers without asking the recommender, if there are
+// digests enough. Those who have had one, and need it again, are counted already.
+func (g *generator) skipIfSpent(ctx context.Context, j job) error {
+	quotas := g.quotas(j)
+	if quotas == nil {
+		return nil
+	}
+	if _, left, err := g.ledger.Spend(ctx, quotas[0], 0); left > 0 || err != nil {
 		return err
 	}
 	return g.update(ctx, j.Chunk, func(e *ledger.Entry) bool {
 		over := verdicts{}
 		for at, p := range e.Readers {
 			if !p.HadItems {
-				over[at] = skip(reasonDailyLimit)
+				over[at] = skip(ledger.ReasonDailyLimit)
 			}
 		}
 		return over.apply(e, ledger.Selected, g.broker.Now())
@@ -60,7 +68,7 @@ func (d *delivery) charge(ctx context.Context, l *letters) error {
 			fresh++
 		}
 	}
-	_, l.charged = d.quota(d.job)
+	l.charged = d.quotas(d.job) != nil
 	granted, err := d.spend(ctx, d.job, fresh)
 	if granted == fresh || err != nil {
 		return err
@@ -69,7 +77,7 @@ func (d *delivery) charge(ctx context.Context, l *letters) error {
 	for i, at := range l.at {
 		if !d.Readers[at].Charged {
 			if granted--; granted < 0 {
-				l.ended[at] = skip(reasonDailyLimit)
+				l.ended[at] = skip(ledger.ReasonDailyLimit)
 				continue
 			}
 		}

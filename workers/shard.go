@@ -65,16 +65,15 @@ func (s *selector) selectShard(ctx context.Context, terms broker.Terms, date sch
 	if err != nil {
 		return err
 	}
-	groups := make([]audience.Group, len(cohort.Groups))
-	for i, g := range cohort.Groups {
-		groups[i] = g.Group
-	}
-
 	cutter := s.ledger.Cutter(date, shard)
 	when := audience.When{Now: s.broker.Now(), Date: string(date), TargetAt: cohort.TargetAt}
+	ids := audience.ShardRange(bounds, shard)
+	if ids.Cutoff, err = s.cutoff(ctx, when, cohort, k); err != nil {
+		return err
+	}
 	var enterErr error
 	err = s.database.call(ctx, func() error {
-		err := s.db.Select(ctx, when, audience.ShardRange(bounds, shard), groups, pageSize, func(ids []string) error {
+		err := s.db.Select(ctx, when, ids, cohort.GroupList(), pageSize, func(ids []string) error {
 			enterErr = s.enter(ctx, terms, cohort, k, cutter, ids)
 			return enterErr
 		})
@@ -87,6 +86,22 @@ func (s *selector) selectShard(ctx context.Context, terms broker.Terms, date sch
 		return err
 	}
 	return cutter.Done(ctx, k)
+}
+
+// cutoff returns where a cohort's readers end, if it takes only the most recently active.
+func (s *selector) cutoff(
+	ctx context.Context, when audience.When, cohort *ledger.Cohort, k int,
+) (*audience.Cutoff, error) {
+	if cohort.Round == nil || cohort.Round.Last() {
+		return nil, nil
+	}
+	return s.ledger.Cutoff(ctx, cohort.Date, k, func() (cutoff *audience.Cutoff, err error) {
+		err = s.database.call(ctx, func() (err error) {
+			cutoff, err = s.db.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
+			return err
+		})
+		return cutoff, err
+	})
 }
 
 // enter writes a page of ids to the ledger, and queues each chunk once it is there.
@@ -112,6 +127,10 @@ func (s *selector) enter(ctx context.Context, terms broker.Terms, cohort *ledger
 			chunk, err = cutter.Cut(ctx, cmp.Or(s.ChunkSize, cohort.ChunkSize), func(ids []string) *ledger.Entry {
 				entry := newEntry(cohort, k, place, ids, s.broker.Now())
 				entry.WriteBack = s.Config.WriteBack().OnSent+s.Config.WriteBack().OnSkipped != ""
+				// After a restore, a round that the ledger has lost may have mailed them.
+				if cohort.Round != nil && cohort.Round.Last() && !entry.Opens.Before(terms.Since) {
+					entry.MoveAll(ledger.Selected, ledger.Skipped, ledger.ReasonDailyLimit, s.broker.Now())
+				}
 				entry.Lapse(cohort.Date, terms, s.broker.Now())
 				return entry
 			})
@@ -122,7 +141,7 @@ func (s *selector) enter(ctx context.Context, terms broker.Terms, cohort *ledger
 		}
 		place += int64(len(chunk.IDs))
 		s.metrics.moved(nil, chunk.Readers)
-		if err := chunk.Queue(ctx, campaign.Generate); err != nil {
+		if err := chunk.Queue(ctx, campaign.Generate, broker.WriteBack); err != nil {
 			return err
 		}
 	}
@@ -139,6 +158,9 @@ func newEntry(cohort *ledger.Cohort, k int, place int64, ids []string, now time.
 		Generate: schedule.Span{From: cohort.Generate.At(from), To: cohort.Generate.At(to)},
 		SendAt:   cohort.Send.At(from),
 		IDs:      ids, Readers: make([]ledger.Progress, len(ids)),
+	}
+	if cohort.Round != nil {
+		entry.Allowance = cohort.Round.Mails
 	}
 	if entry.Generate.Length() > longestChunk {
 		entry.Generate.To = entry.Generate.From.Add(longestChunk)

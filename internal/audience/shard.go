@@ -19,7 +19,11 @@ import (
 const textOrder = "'"
 
 // Range is the ids from From up to, but without, To. A nil end is open.
-type Range struct{ From, To *string }
+type Range struct {
+	From, To *string
+	// Cutoff, if set, leaves out the less recently active.
+	Cutoff *Cutoff
+}
 
 // ShardRange returns a shard's ids. Shards 0 to len(bounds) cover every id,
 // those made after the census too. Any later shard is empty.
@@ -51,7 +55,7 @@ func (db *DB) Select(ctx context.Context, w When, r Range, groups []Group, pageS
 		return err
 	}
 	id, params := v.ref("id"), database.Params{}
-	where := v.inGroups(groups, params) + " AND " + eligible(v.filters())
+	where := v.inGroups(groups, params) + " AND " + eligible(v.filters()) + " AND " + v.within(r.Cutoff, params)
 	if r.From != nil {
 		where += " AND " + v.ordered(*r.From) + " >= :_from"
 		params["_from"], err = v.bound(*r.From)

@@ -60,7 +60,7 @@ func (p *printer) plan(plan *inspect.Plan) {
 	}
 	p.line("%s: %s of %s readers get a digest.", plan.Date, number(plan.Expected), number(plan.Readers))
 	if plan.DailyLimit != nil && *plan.DailyLimit < plan.Expected {
-		p.line("But spec.safety allows %s mails that day, so the rest will be skipped.", number(*plan.DailyLimit))
+		p.line("But spec.safety allows %s mails that day. They go to the most recently active of each target below.", number(*plan.DailyLimit))
 	}
 	if len(plan.Filtered) > 0 {
 		p.line("")

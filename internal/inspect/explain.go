@@ -37,6 +37,8 @@ type Explanation struct {
 	Days []Outcome `json:"days"`
 	// Next is the target of their next digest, unless an obstacle or a suspension stands in its way.
 	Next time.Time `json:"next,omitzero"`
+	// BeyondLimit is true if more recently active readers come first under that date's limit.
+	BeyondLimit bool `json:"beyondLimit,omitempty"`
 	// Suspended is true while the whole campaign is.
 	Suspended bool `json:"suspended,omitempty"`
 	// Shadow is true if "sent" means only that the mail would have been.
@@ -130,6 +132,10 @@ func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
 		e.Obstacle = e.Suppression.Reason
 	case e.Obstacle == "":
 		e.Next, e.Obstacle, err = r.next(ctx, today, e.Days)
+	}
+	underWay := slices.ContainsFunc(e.Days, Outcome.underWay)
+	if err == nil && !e.Next.IsZero() && !underWay {
+		e.BeyondLimit, err = r.beyondLimit(ctx, schedule.DateOf(e.Next))
 	}
 	return e, err
 }

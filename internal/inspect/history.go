@@ -127,7 +127,9 @@ func (r *reader) selection(ctx context.Context, date schedule.Date, shard int) (
 			return planned, false, err
 		}
 		if slices.ContainsFunc(cohort.Groups, func(c audience.Count) bool { return c.Group == r.Group }) {
-			planned = true
+			if planned = true; cohort.Round != nil && !cohort.Round.Last() { // A later round will enter them.
+				continue
+			}
 			if done, err = r.ledger.IsDone(ctx, date, k, shard); err != nil {
 				return planned, false, err
 			}

@@ -41,7 +41,7 @@ var meanings = map[string]string{
 	"emptySubject":       "the subject came out empty",
 	"emptyUnsubscribe":   "a value in the unsubscribe link was empty",
 	"templateError":      "the template failed on their row or items",
-	"dailyLimit":         "the day had reached the limit in spec.safety",
+	"dailyLimit":         "the limit in spec.safety was used up, and the most recently active go first",
 	"addressRejected":    "the provider refused the address",
 	"messageRejected":    "the provider refused the mail",
 	"replyLost":          "the provider's reply was lost, so it may have the mail",
@@ -88,6 +88,9 @@ func (e *Explanation) Outlook() string {
 		return "No digest is due while the campaign is suspended."
 	case e.Next.IsZero():
 		return "No digest is due in the next five weeks."
+	case e.BeyondLimit:
+		return "On " + e.Next.Format("Monday 2 January") + " the limit in spec.safety goes to more recently active " +
+			"readers. They get a digest only if those leave some of it unused."
 	}
 	return "The next digest is due by " + e.Next.Format("15:04 on Monday 2 January") + ", their time."
 }

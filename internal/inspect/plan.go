@@ -99,7 +99,7 @@ func plan(spec *v1alpha1.DigestCampaignSpec, counted count) *Plan {
 	// One date's cohorts overlap its neighbours', which are taken to be as large.
 	var all []snapshot.Cohort
 	for _, date := range []schedule.Date{p.Date.Add(-1), p.Date, p.Date.Add(1)} {
-		for _, cohort := range scheduler.Cohorts(spec, date, counted.Counts) {
+		for _, cohort := range scheduler.Rationed(spec, date, counted.Counts) {
 			all = append(all, snapshot.Upcoming(spec, cohort))
 		}
 	}
@@ -136,13 +136,21 @@ type idsQuery struct {
 	TargetAt time.Time        `json:"targetAt"`
 	Groups   []audience.Group `json:"groups"`
 	From     *string          `json:"from"`
+	// Depth, unless it is 0, is how many of the most recently active are wanted.
+	Depth int64 `json:"depth,omitempty"`
 }
 
 // ids returns the first page of eligible readers from an id on.
 func (d *desk) ids(ctx context.Context, q idsQuery) (page []string, err error) {
 	errEnough := errors.New("one page is enough")
 	when := audience.When{Now: time.Now(), Date: string(q.Date), TargetAt: q.TargetAt}
-	err = d.db.Select(ctx, when, audience.Range{From: q.From}, q.Groups, idsPage, func(ids []string) error {
+	wanted := audience.Range{From: q.From}
+	if q.Depth > 0 {
+		if wanted.Cutoff, err = d.db.Cutoff(ctx, when, q.Groups, q.Depth); err != nil {
+			return nil, err
+		}
+	}
+	err = d.db.Select(ctx, when, wanted, q.Groups, idsPage, func(ids []string) error {
 		page = ids
 		return errEnough
 	})
@@ -162,7 +170,7 @@ func EachID(ctx context.Context, c Campaign, date schedule.Date, visit func(ids 
 	if err != nil {
 		return err
 	}
-	for _, q := range idsQueries(scheduler.Cohorts(&dc.Spec, counted.Date, counted.Counts), counted.Dated) {
+	for _, q := range idsQueries(scheduler.Rationed(&dc.Spec, counted.Date, counted.Counts), counted.Dated) {
 		for {
 			page, err := askIDs.ask(ctx, c, q)
 			if err != nil {
@@ -183,15 +191,19 @@ func EachID(ctx context.Context, c Campaign, date schedule.Date, visit func(ids 
 	return nil
 }
 
-// idsQueries makes one pass of all the cohorts, unless each needs its own :target_at.
+// idsQueries makes one pass of all the cohorts, unless each needs its own :target_at or has its own share.
 func idsQueries(cohorts []*ledger.Cohort, dated bool) (queries []idsQuery) {
+	rationed := slices.ContainsFunc(cohorts, func(c *ledger.Cohort) bool { return c.Round != nil })
 	for _, cohort := range cohorts {
-		if dated || queries == nil {
+		if cohort.Round != nil && cohort.Round.Last() {
+			continue
+		}
+		if dated || rationed || queries == nil {
 			queries = append(queries, idsQuery{Date: cohort.Date, TargetAt: cohort.TargetAt})
 		}
 		last := &queries[len(queries)-1]
-		for _, group := range cohort.Groups {
-			last.Groups = append(last.Groups, group.Group)
+		if last.Groups = append(last.Groups, cohort.GroupList()...); cohort.Round != nil {
+			last.Depth = cohort.Round.Depth
 		}
 	}
 	return queries

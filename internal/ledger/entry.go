@@ -117,6 +117,8 @@ type Entry struct {
 	Generate schedule.Span `json:"generate"`
 	// SendAt is when the Generated readers are sent.
 	SendAt time.Time `json:"sendAt"`
+	// Allowance is the most mails of the whole cohort, if that is a Round.
+	Allowance int64 `json:"allowance,omitempty"`
 
 	IDs []string `json:"-"`
 	// Readers is parallel to IDs.

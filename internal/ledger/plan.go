@@ -64,10 +64,38 @@ type Cohort struct {
 	Select   schedule.Span `json:"select"`
 	Generate schedule.Span `json:"generate"`
 	Send     schedule.Span `json:"send"`
+	// Round is set if a daily limit has no room for all the readers.
+	Round *Round `json:"round,omitempty"`
 }
 
-// Expected counts the readers that the census found eligible.
-func (c *Cohort) Expected() (n int64) {
+// GroupList returns the cohort's groups without their counts.
+func (c *Cohort) GroupList() []audience.Group {
+	groups := make([]audience.Group, len(c.Groups))
+	for i, g := range c.Groups {
+		groups[i] = g.Group
+	}
+	return groups
+}
+
+// GroupSet is GroupList as a set.
+func (c *Cohort) GroupSet() map[audience.Group]bool {
+	groups := make(map[audience.Group]bool, len(c.Groups))
+	for _, g := range c.Groups {
+		groups[g.Group] = true
+	}
+	return groups
+}
+
+// Expected counts the readers that the recommender is to be asked about.
+func (c *Cohort) Expected() int64 {
+	if c.Round != nil {
+		return c.Round.Readers
+	}
+	return c.Eligible()
+}
+
+// Eligible counts the readers that the census found eligible.
+func (c *Cohort) Eligible() (n int64) {
 	for _, g := range c.Groups {
 		n += g.Eligible
 	}

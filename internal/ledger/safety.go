@@ -13,6 +13,8 @@ import (
 type Quota struct {
 	Date  schedule.Date
 	Stage campaign.Role
+	// Part names the cohort, if the allowance is not the whole date's.
+	Part  string
 	Limit int64
 	// Used is a count that the date is known to have reached, perhaps before it had a limit.
 	Used int64
@@ -21,7 +23,8 @@ type Quota struct {
 // Spend counts up to so many readers against a quota. It returns how many fitted, and how much is left.
 // A worker that dies after spending wastes its share, so the limit is never passed.
 func (l *Ledger) Spend(ctx context.Context, q Quota, readers int) (granted int, left int64, err error) {
-	used, err := broker.Change(ctx, l.store, fmt.Sprintf("%s.quota.%s", q.Date, q.Stage), func(used *int64) bool {
+	key := fmt.Sprintf("%s.quota.%s%s", q.Date, q.Stage, q.Part)
+	used, err := broker.Change(ctx, l.store, key, func(used *int64) bool {
 		*used = max(*used, q.Used)
 		granted = int(max(0, min(int64(readers), q.Limit-*used)))
 		*used += int64(granted)

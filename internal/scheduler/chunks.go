@@ -19,6 +19,9 @@ const (
 // chunkSize returns how many readers a planned cohort's chunks hold. The broker's
 // cost is by the chunk, so a cohort that moves fast gets several batches in each.
 func chunkSize(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.Cohort) int {
+	if cohort.Round != nil && cohort.Round.Last() { // No stage handles them.
+		return ledger.MaxChunk
+	}
 	// SMTP rewrites an entry for every few mails, write-back may keep each mail's
 	// item ids in it, and the replies for long digests would fill the workers' memory.
 	if spec.Delivery.SMTP != nil || audience.WantsItems(spec.WriteBack) || spec.Recommender.MaxItems > longDigest {

@@ -41,8 +41,11 @@ func (s *session) planImmediate(ctx context.Context) error {
 		state.left, state.counted = immediateCohorts(&s.cfg.Spec, census, s.now), true
 	}
 	for len(state.left) > 0 {
-		if _, err := s.enter(ctx, state.left[0]); err != nil {
-			return err
+		cohort := *state.left[0]
+		if s.dropUnderWay(&cohort); len(cohort.Groups) > 0 {
+			if _, err := s.enter(ctx, &cohort); err != nil {
+				return err
+			}
 		}
 		state.left = state.left[1:]
 	}

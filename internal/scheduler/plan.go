@@ -111,8 +111,10 @@ func (s *session) regroup(watched time.Time) {
 		}
 	}
 	p.unplanned, p.moved = nil, map[*ledger.Cohort]bool{}
-	for ahead := -lookBack; ahead <= lookAhead; ahead++ {
-		date := p.basis.today.Add(ahead)
+	// After an outage, go back to where it began, or as far as the ledger keeps dates.
+	first := min(p.basis.today, schedule.DateOf(schedule.Later(watched, s.identity.Began))).Add(-lookBack)
+	first = max(first, p.basis.today.Add(-ledger.KeepDays))
+	for date := first; date <= p.basis.today.Add(lookAhead); date = date.Add(1) {
 		for _, cohort := range Cohorts(&s.cfg.Spec, date, s.unplannedGroups(date, p.basis.census)) {
 			p.unplanned = append(p.unplanned, cohort)
 			p.moved[cohort] = !cohort.Expires.After(watched) &&
@@ -137,9 +139,13 @@ func (s *session) unplannedGroups(date schedule.Date, census *ledger.Census) []a
 	return slices.DeleteFunc(slices.Clone(census.On(date)), func(c audience.Count) bool { return planned[c.Group] })
 }
 
-// plan enters in the ledger each cohort whose lead window opens within a tick.
-// This one rule covers outages, edits, new zones and odd offsets.
 func (s *session) plan(ctx context.Context) error {
+	return errors.Join(s.planCohorts(ctx), s.planRounds(ctx))
+}
+
+// planCohorts enters in the ledger each cohort whose lead window opens within a tick.
+// This one rule covers outages, edits, new zones and odd offsets.
+func (s *session) planCohorts(ctx context.Context) error {
 	if s.opts.SendNow {
 		return s.planImmediate(ctx)
 	}
@@ -154,9 +160,7 @@ func (s *session) plan(ctx context.Context) error {
 		}
 		cohort := *upcoming[0]
 		cohort.Generate = schedule.Level(s.recommenderFree(cohort.Target), Demands(upcoming))
-		// Shards are staggered over the tick, and each is selected before its share is generated.
-		from := schedule.Later(s.now, cohort.Lead)
-		cohort.Select = schedule.Span{From: from, To: from.Add(max(0, min(tick, cohort.Generate.To.Sub(from)/2)))}
+		cohort.Select = s.selection(schedule.Later(s.now, cohort.Lead), cohort.Generate)
 		if entered, err := s.enter(ctx, &cohort); !entered {
 			return err
 		}
@@ -166,6 +170,12 @@ func (s *session) plan(ctx context.Context) error {
 		return nil
 	}
 	return s.ledger.SetWatched(ctx, s.now)
+}
+
+// selection staggers shards over a tick, so that each is selected before its share is generated.
+func (s *session) selection(from time.Time, generate schedule.Span) schedule.Span {
+	length := min(schedule.Tick(s.cfg.Spec.Schedule), generate.To.Sub(from)/2)
+	return schedule.Span{From: from, To: from.Add(max(0, length))}
 }
 
 // recommenderFree returns when the cohorts that are due no later than a target will have been generated.
@@ -188,7 +198,6 @@ func (s *session) enter(ctx context.Context, cohort *ledger.Cohort) (bool, error
 	if err != nil {
 		return false, err
 	}
-	cohort.Shards, cohort.ChunkSize = len(bounds)+1, chunkSize(&s.cfg.Spec, cohort)
 	count := func() int {
 		if day := s.view.Days[cohort.Date]; day != nil {
 			return len(day.Cohorts)
@@ -196,6 +205,10 @@ func (s *session) enter(ctx context.Context, cohort *ledger.Cohort) (bool, error
 		return 0
 	}
 	k := count()
+	if cohort.Round == nil {
+		s.ration(cohort, k)
+	}
+	cohort.Shards, cohort.ChunkSize = len(bounds)+1, chunkSize(&s.cfg.Spec, cohort)
 	switch err := s.ledger.Plan(ctx, k, cohort); {
 	case err == nil:
 		s.opts.Log.Info("planned a cohort", "date", cohort.Date, "cohort", k, "target", cohort.Target, "expected", cohort.Expected())

@@ -1,0 +1,167 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/schedule"
+)
+
+// claim is what a cohort, with all its rounds, takes of its date's limit.
+type claim struct {
+	latest *ledger.CohortProgress
+	// digests counts the mails that have left, or still may.
+	digests int64
+}
+
+// open reports whether another round is to come.
+func (c claim) open() bool { return c.latest.Round != nil && !c.latest.Round.Last() }
+
+// claims returns a date's claims, each at the number of its first cohort. The other places are empty.
+func claims(day *ledger.Day) []claim {
+	if day == nil {
+		return nil
+	}
+	all := make([]claim, len(day.Cohorts))
+	for k, cohort := range day.Cohorts {
+		digests := cohort.Counts.Unfinished() + int64(cohort.Counts.Sent)
+		for outcome, n := range cohort.Counts.Ended {
+			if strings.HasPrefix(outcome, string(ledger.Unknown)) {
+				digests += int64(n)
+			}
+		}
+		if cohort.Selecting() {
+			digests = max(digests, cohort.Expected())
+		}
+		if round := cohort.Round; round != nil {
+			k, digests = round.First, min(digests, round.Mails)
+		}
+		all[k] = claim{latest: cohort, digests: all[k].digests + digests}
+	}
+	return all
+}
+
+// share returns how many mails the date's limit allows a cohort whose first round has a number.
+// What earlier cohorts left unused goes to those that come after.
+func (s *session) share(cohort *ledger.Cohort, first int) int64 {
+	left, limited := schedule.DailyLimit(s.cfg.Spec.Safety, cohort.Date)
+	if !limited {
+		return cohort.Eligible()
+	}
+	day := s.view.Days[cohort.Date]
+	for k, other := range claims(day) {
+		switch {
+		case k == first || other.latest == nil:
+		case other.open():
+			left -= other.latest.Round.Share
+		default:
+			left -= other.digests
+		}
+	}
+	if day != nil && day.Carried != nil {
+		left -= day.Carried.Sent
+	}
+	return schedule.Share(left, cohort.Eligible(), s.waitingBeside(cohort))
+}
+
+// waitingBeside counts the readers whose cohorts of the same date are still to be planned.
+func (s *session) waitingBeside(cohort *ledger.Cohort) (readers int64) {
+	var groups []audience.Count
+	for _, other := range s.upcoming() {
+		if other.Date == cohort.Date && other.Expires.After(s.now) {
+			groups = append(groups, other.Groups...)
+		}
+	}
+	if s.opts.SendNow && s.view.Census != nil { // A zone that has not reached the date gets its share in a later run.
+		groups = slices.DeleteFunc(s.unplannedGroups(cohort.Date, s.view.Census), func(g audience.Count) bool {
+			return schedule.DateOf(s.now.In(zoneOf(&s.cfg.Spec, g.Group))) > cohort.Date
+		})
+	}
+	own := cohort.GroupSet()
+	for _, group := range groups {
+		if !own[group.Group] {
+			readers += group.Eligible
+		}
+	}
+	return readers
+}
+
+// ration makes a new cohort a first round, if it has more readers than its share.
+func (s *session) ration(cohort *ledger.Cohort, k int) {
+	share := s.share(cohort, k)
+	if share >= cohort.Eligible() || !cohort.Expires.After(s.now) {
+		return
+	}
+	cohort.Round = &ledger.Round{First: k, Ration: schedule.Ration{}.Next(share, 0, cohort.Eligible())}
+	cohort.Generate.To = cohort.Generate.At(0.5) // The other half is for later rounds.
+	cohort.Select = s.selection(cohort.Select.From, cohort.Generate)
+}
+
+// dropUnderWay takes from a limited date's cohort the groups that an earlier one is still selecting.
+// The new one would find their share taken, and skip the readers that it was taken for.
+func (s *session) dropUnderWay(cohort *ledger.Cohort) {
+	if _, limited := schedule.DailyLimit(s.cfg.Spec.Safety, cohort.Date); !limited {
+		return
+	}
+	for _, c := range claims(s.view.Days[cohort.Date]) {
+		if c.latest != nil && (c.open() || c.latest.Selecting()) {
+			busy := c.latest.GroupSet()
+			isBusy := func(g audience.Count) bool { return busy[g.Group] }
+			cohort.Groups = slices.DeleteFunc(slices.Clone(cohort.Groups), isBusy)
+		}
+	}
+}
+
+// planRounds follows each round that has been generated with the next. It
+// runs after all other planning, so that no report shows a date as complete between two rounds.
+func (s *session) planRounds(ctx context.Context) error {
+	for cohort := s.nextRound(); cohort != nil; cohort = s.nextRound() {
+		if entered, err := s.enter(ctx, cohort); !entered {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) nextRound() *ledger.Cohort {
+	for _, day := range s.view.Days {
+		for first, c := range claims(day) {
+			if c.latest == nil || !c.open() || c.latest.Selecting() || c.latest.Counts.ToGenerate > 0 {
+				continue
+			}
+			next := *c.latest.Cohort
+			share := s.share(&next, first)
+			if day.Cancelled || !next.Expires.After(s.now) || next.Opens.Before(s.identity.Since) {
+				share = 0
+			}
+			next.Round = &ledger.Round{First: first, Ration: next.Round.Next(share, c.digests, next.Eligible())}
+			next.Generate = schedule.Span{From: s.now, To: s.now.Add(max(0, next.GenerateBy().Sub(s.now)/2))}
+			next.Select = s.selection(s.now, next.Generate)
+			if next.Round.Last() {
+				next.Generate.To = s.now
+			}
+			return &next
+		}
+	}
+	return nil
+}
+
+// Rationed is Cohorts, with the first round that each would have under the date's limit if every reader had items.
+func Rationed(spec *v1alpha1.DigestCampaignSpec, date schedule.Date, groups []audience.Count) []*ledger.Cohort {
+	cohorts := Cohorts(spec, date, groups)
+	left, _ := schedule.DailyLimit(spec.Safety, date)
+	waiting := (&ledger.Cohort{Groups: groups}).Eligible()
+	for k, cohort := range cohorts {
+		readers := cohort.Eligible()
+		waiting -= readers
+		share := schedule.Share(left, readers, waiting)
+		if left -= share; share < readers {
+			cohort.Round = &ledger.Round{First: k, Ration: schedule.Ration{}.Next(share, 0, readers)}
+		}
+	}
+	return cohorts
+}
