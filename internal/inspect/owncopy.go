@@ -104,7 +104,7 @@ func (d *desk) willingReader(ctx context.Context, c ownCopy) (*audience.Reader, 
 			return nil, err
 		}
 		record, err := d.suppressionOf(ctx, reader.ID, reader.Email)
-		if reason = string(record.Reason); err != nil {
+		if reason = record.Reason; err != nil {
 			return nil, err
 		}
 	}
