@@ -14,7 +14,10 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-type mysqlEngine struct{ *standard }
+type mysqlEngine struct {
+	*standard
+	exposed bool
+}
 
 var utf8Collation = regexp.MustCompile(`^utf8mb4_\w+$`)
 
@@ -46,7 +49,7 @@ func openMySQL(rest string, access Access) (engine, error) {
 	if err != nil {
 		return nil, errURLSyntax
 	}
-	return mysqlEngine{newStandard(mysqlConnector{connector, access}, mysqlKind)}, nil
+	return mysqlEngine{newStandard(mysqlConnector{connector, access}, mysqlKind), exposed(u.Hostname(), config.TLS)}, nil
 }
 
 // mysqlConnector makes every transaction of a session read-only, the implicit

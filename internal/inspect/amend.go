@@ -62,7 +62,9 @@ func (d *desk) countResend(ctx context.Context, r Resend) (*Resend, error) {
 		return nil, fmt.Errorf("%s is cancelled, so it gets no more mail", r.Date)
 	}
 	r.AsOf = now
-	r.Outcomes, r.Expired, _ = day.Ended(r.States, now)
+	if r.Outcomes, r.Expired, err = d.ledger.CountResend(ctx, day, r.States, now, d.pastMidnight); err != nil {
+		return nil, err
+	}
 	r.Readers = status.Sum(r.Outcomes)
 	_, r.Running = snapshot.Latest(ctx, d.broker)
 	return &r, nil
@@ -73,7 +75,7 @@ func (d *desk) resend(ctx context.Context, r Resend) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return d.ledger.Resend(ctx, day, r.States, r.AsOf)
+	return d.ledger.Resend(ctx, day, r.States, r.AsOf, d.pastMidnight)
 }
 
 func (d *desk) openDay(ctx context.Context, date schedule.Date) (*ledger.Day, time.Time, error) {

@@ -114,7 +114,8 @@ func (d *desk) checkManifest(context.Context, struct{}) (f findings, _ error) {
 }
 
 func (d *desk) checkDelivery(ctx context.Context, _ struct{}) (f findings, _ error) {
-	if d.spec.Unsubscribe.Builtin != nil {
+	if builtin := d.spec.Unsubscribe.Builtin; builtin != nil {
+		f.checkOneClick("spec.unsubscribe.builtin.baseURL", builtin.BaseURL)
 		if _, err := unsubscribe.LoadKeys(d.Config, d.Secrets); !f.failed("signing keys", err) {
 			f.add("signing keys", Pass, "they can sign unsubscribe links")
 		}

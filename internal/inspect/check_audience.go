@@ -14,6 +14,9 @@ import (
 )
 
 func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ error) {
+	if setting := d.db.Unverified(); setting != "" {
+		f.add("database", Warn, "it is not on this machine, and its certificate is not verified: add %s to its URL", setting)
+	}
 	when := d.when(d.today(), anyone)
 	census, err := d.db.Census(ctx, when, 1)
 	if f.failed("audience", err) {
@@ -49,6 +52,14 @@ func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ err
 		f.add("ids", Fail, "the query returns several rows for ids such as %q, and those readers get no mail: remove the join that repeats them, or group by id", repeated)
 	default:
 		f.add("ids", Pass, "each is unique")
+	}
+
+	switch shared, example, err := d.db.SharedAddresses(ctx, when); {
+	case f.failed("shared addresses", err):
+	case shared > 0:
+		f.add("shared addresses", Warn, "several readers have the same address, ignoring case, and each gets a digest "+
+			"(addresses: %s; for example ids %q): if they are one person, make the query return one row",
+			humanize.Comma(shared), example)
 	}
 
 	if values := slices.Sorted(maps.Keys(unreadable)); len(values) > 0 {

@@ -39,6 +39,7 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 			message, err := k.try(date, reader, reply)
 			if rendered.count(reader, err); err == nil {
 				proofs.read(message, reply.Items)
+				f.checkOneClick("spec.unsubscribe.link.url", oneClickLink(message))
 			}
 		}
 	}

@@ -38,13 +38,47 @@ func (d *Day) Ended(states []State, now time.Time) (open map[string]int64, expir
 	return open, expired, keys
 }
 
+// Stale returns the positions of a chunk's readers whose date has ended although
+// the chunk has not expired. The ledger does not know their zones.
+type Stale func(ctx context.Context, chunk *Chunk, now time.Time) (map[int]bool, error)
+
+// CountResend is Day.Ended, with stale readers counted as expired.
+func (l *Ledger) CountResend(
+	ctx context.Context, day *Day, states []State, now time.Time, stale Stale,
+) (open map[string]int64, expired int64, err error) {
+	open, expired, keys := day.Ended(states, now)
+	for _, key := range keys {
+		if day.Cohorts[day.tallies[key].Cohort].FirstMidnight.IsZero() {
+			continue
+		}
+		chunk, err := l.Chunk(ctx, key)
+		if err != nil {
+			return nil, 0, err
+		}
+		past, err := stale(ctx, chunk, now)
+		if err != nil {
+			return nil, 0, err
+		}
+		for at, p := range chunk.Readers {
+			if outcome := string(p.State) + "/" + p.Reason; past[at] && open[outcome] > 0 {
+				open[outcome]--
+				expired++
+			}
+		}
+	}
+	maps.DeleteFunc(open, func(_ string, n int64) bool { return n == 0 })
+	return open, expired, nil
+}
+
 // Reopen sends the readers who had ended in one of some states by a time
 // through the pipeline again, and returns how many they are. It is the one way
 // back from an outcome, and only a person takes it.
-func (e *Entry) Reopen(date schedule.Date, states []State, asOf time.Time, terms broker.Terms, now time.Time) (readers int) {
+func (e *Entry) Reopen(
+	date schedule.Date, states []State, asOf time.Time, except map[int]bool, terms broker.Terms, now time.Time,
+) (readers int) {
 	var chosen []int
 	for i, p := range e.Readers {
-		if slices.Contains(states, p.State) && p.At <= asOf.Unix() {
+		if slices.Contains(states, p.State) && p.At <= asOf.Unix() && !except[i] {
 			chosen = append(chosen, i)
 		}
 	}
@@ -71,10 +105,10 @@ func (e *Entry) Reopen(date schedule.Date, states []State, asOf time.Time, terms
 }
 
 // Resend applies Entry.Reopen to a date, and queues the readers.
-func (l *Ledger) Resend(ctx context.Context, day *Day, states []State, asOf time.Time) (int64, error) {
+func (l *Ledger) Resend(ctx context.Context, day *Day, states []State, asOf time.Time, stale Stale) (int64, error) {
 	_, _, keys := day.Ended(states, l.broker.Now())
-	return l.amendAll(ctx, day, keys, func(e *Entry, terms broker.Terms) int {
-		return e.Reopen(day.Date, states, asOf, terms, l.broker.Now())
+	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, terms broker.Terms) int {
+		return e.Reopen(day.Date, states, asOf, past, terms, l.broker.Now())
 	})
 }
 
@@ -89,7 +123,7 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 	}
 	day.Cancelled = true // The scan may have read a replica that lags.
 	keys := slices.SortedFunc(maps.Keys(day.Open), func(a, b Key) int { return day.Open[a].Next.SendAt.Compare(day.Open[b].Next.SendAt) })
-	_, err = l.amendAll(ctx, day, keys, func(e *Entry, terms broker.Terms) int {
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Terms) int {
 		return int(count(e.Lapse(date, terms, l.broker.Now())))
 	})
 	return err
@@ -97,7 +131,9 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 
 // amendAll edits some chunks under the terms that the ledger itself implies, and
 // queues what they then have left. An edit returns 0 if it changed nothing; the result is their sum.
-func (l *Ledger) amendAll(ctx context.Context, day *Day, keys []Key, edit func(*Entry, broker.Terms) int) (int64, error) {
+func (l *Ledger) amendAll(
+	ctx context.Context, day *Day, keys []Key, stale Stale, edit func(*Entry, map[int]bool, broker.Terms) int,
+) (int64, error) {
 	identity, err := l.Identity(ctx)
 	if err != nil {
 		return 0, err
@@ -113,9 +149,13 @@ func (l *Ledger) amendAll(ctx context.Context, day *Day, keys []Key, edit func(*
 		group.Go(func() error {
 			changed := 0
 			chunk, err := l.Chunk(ctx, key)
+			var past map[int]bool
+			if err == nil && stale != nil {
+				past, err = stale(ctx, chunk, l.broker.Now())
+			}
 			if err == nil {
 				err = chunk.Update(ctx, func(e *Entry) bool {
-					changed = edit(e, terms)
+					changed = edit(e, past, terms)
 					return changed > 0
 				})
 			}

@@ -38,7 +38,7 @@ func TestReopen(t *testing.T) {
 		}
 		e.Readers[5].At = at(25).Unix()
 
-		if e.Reopen(date, []State{unknown}, at(20), c.terms, c.now) > 0 {
+		if e.Reopen(date, []State{unknown}, at(20), nil, c.terms, c.now) > 0 {
 			e.Lapse(date, c.terms, c.now) // As the next stage will.
 		}
 		var got []State

@@ -130,7 +130,7 @@ func TestAResendWhileItsChunkIsOpenUsesTheNewReply(t *testing.T) {
 		if err != nil {
 			r.Fatal(err)
 		}
-		if n, err := l.Resend(r.Context(), day, []ledger.State{ledger.Failed}, time.Now()); n != 1 || err != nil {
+		if n, err := l.Resend(r.Context(), day, []ledger.State{ledger.Failed}, time.Now(), nil); n != 1 || err != nil {
 			r.Fatalf("%d readers were reopened: %v", n, err)
 		}
 		sendNow(r, time.Now().Add(time.Minute))
