@@ -81,6 +81,7 @@ func planned(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.CohortProgress, n
 		Day:    status.FoldDay(&ledger.Day{Date: cohort.Date, Cohorts: []*ledger.CohortProgress{cohort}}, nil, now),
 		Window: cohort.Window, Generate: cohort.Generate, Send: cohort.Send,
 	}
+	c.Expected = cohort.Expected() // A round of a daily limit takes only some of its zones' readers.
 	switch {
 	case now.Before(cohort.Lead):
 		c.Phase = v1alpha1.PhaseWaiting

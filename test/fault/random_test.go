@@ -48,10 +48,12 @@ func TestRandomFaults(t *testing.T) {
 func (st storm) run(t *testing.T) {
 	s := newSite(t, &world.World{Readers: st.readers, SMTP: *overSMTP, Provider: world.Service{Latency: 100 * time.Millisecond}}, func(spec *spec) {
 		withFeedback(spec)
+		spec.Safety.MaxSendsPerDay = *dailyLimit
 		spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = st.leadWindow, st.delivery
 		spec.RateLimits = v1alpha1.RateLimits{GeneratePerSecond: 4 * st.perSecond, SendPerSecond: st.perSecond}
 	})
 	s.exec(`UPDATE users SET time_zone = '-00:' || to_char(id % $1, 'FM00') WHERE id % $1 > 0`, st.cohorts)
+	s.DailyLimit = *dailyLimit
 	s.start(2)
 	began := time.Now()
 

@@ -65,6 +65,9 @@ func (w *World) AuditMail(t testing.TB, day v1alpha1.Day) (received []bool) {
 	if mails := int64(len(w.mails)); mails < day.Sent || mails > day.Sent+day.Unknown {
 		t.Errorf("the provider took %d mails, and the status says %d sent and %d unknown", mails, day.Sent, day.Unknown)
 	}
+	if w.DailyLimit > 0 && int64(len(w.mails)) > w.DailyLimit {
+		t.Errorf("the provider took %d mails, past the limit of %d", len(w.mails), w.DailyLimit)
+	}
 	return received
 }
 
@@ -100,7 +103,8 @@ func (w *World) Audit(t testing.TB, l *ledger.Ledger, day v1alpha1.Day) []ledger
 		unfinished := state == ledger.Selected || state == ledger.Generated || state == ledger.Sending
 		found.note(unfinished || state == "" && !optedOut, "are unaccounted for", reader)
 		found.note(state != "" && !unfinished && state != ledger.Sent && outcomes[reader].Reason == "", "have no reason", reader)
-		found.note(state == ledger.Skipped && !optedOut, "were skipped who wanted mail", reader)
+		limited := w.DailyLimit > 0 && outcomes[reader].Reason == ledger.ReasonDailyLimit
+		found.note(state == ledger.Skipped && !optedOut && !limited, "were skipped who wanted mail", reader)
 		found.note(state == ledger.Sent && !received[reader], "count as sent and got nothing", reader)
 		found.note(received[reader] && state != ledger.Sent && state != ledger.Unknown, "got mail and count as neither sent nor unknown", reader)
 	}

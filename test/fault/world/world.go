@@ -28,7 +28,9 @@ var Target = time.Date(2027, time.January, 12, 8, 0, 0, 0, time.UTC)
 
 // World has the readers numbered 1 to Readers, who are all eligible until they opt out.
 type World struct {
-	Readers int
+	// DailyLimit is the campaign's maxSendsPerDay, for the audit.
+	DailyLimit int64
+	Readers    int
 	// Date is the local date that is delivered, if not that of Target.
 	Date                  schedule.Date
 	Recommender, Provider Service
