@@ -115,7 +115,7 @@ func (s *session) regroup(watched time.Time) {
 	first := min(p.basis.today, schedule.DateOf(schedule.Later(watched, s.identity.Began))).Add(-lookBack)
 	first = max(first, p.basis.today.Add(-ledger.KeepDays))
 	for date := first; date <= p.basis.today.Add(lookAhead); date = date.Add(1) {
-		for _, cohort := range Cohorts(&s.cfg.Spec, date, s.unplannedGroups(date, p.basis.census)) {
+		for _, cohort := range Rationed(&s.cfg.Spec, date, s.unplannedGroups(date, p.basis.census)) {
 			p.unplanned = append(p.unplanned, cohort)
 			p.moved[cohort] = !cohort.Expires.After(watched) &&
 				slices.ContainsFunc(cohort.Groups, func(g audience.Count) bool { return awaited[dated{date, g.Group}] })
@@ -159,6 +159,7 @@ func (s *session) planCohorts(ctx context.Context) error {
 			break
 		}
 		cohort := *upcoming[0]
+		cohort.Round = nil // That was an estimate, for the forecast.
 		cohort.Generate = schedule.Level(s.recommenderFree(cohort.Target), Demands(upcoming))
 		cohort.Select = s.selection(schedule.Later(s.now, cohort.Lead), cohort.Generate)
 		if entered, err := s.enter(ctx, &cohort); !entered {

@@ -93,3 +93,17 @@ func TestEveryDateOfALongOutageIsAccountedFor(t *testing.T) {
 		}
 	})
 }
+
+func TestReadersBeyondADailyLimitAreNotForecastAsLoad(t *testing.T) {
+	rig.Run(t, "2027-01-12 01:00", func(r *rig.Rig) {
+		r.Add(10_000, "UTC") // Nearly three hours of sending.
+		r.Edit(func(s *spec) { s.Safety.MaxSendsPerDay, s.RateLimits.SendPerSecond = 100, 1 })
+		r.Start()
+		for _, at := range []string{"01:10", "03:00"} {
+			r.Until("2027-01-12 " + at)
+			if c := r.Condition(v1alpha1.ConditionOnSchedule); c.Status != "True" {
+				r.Errorf("at %s: %+v", at, c)
+			}
+		}
+	})
+}
