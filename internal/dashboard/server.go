@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"time"
 
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/inbox"
 	"daybreak.email/daybreak/internal/inspect"
+	"daybreak.email/daybreak/internal/outbound"
 )
 
 // Options configure a Server.
@@ -37,7 +37,7 @@ type Server struct {
 
 // Start serves the dashboard on a loopback address. It has no login, so it refuses any other.
 func Start(address string, opts Options) (*Server, error) {
-	if host, _, err := net.SplitHostPort(address); err != nil || !isLoopback(host) {
+	if host, _, err := net.SplitHostPort(address); err != nil || !outbound.IsLoopback(host) {
 		return nil, fmt.Errorf("the dashboard has no login, so it cannot listen on %q: use a loopback address such as 127.0.0.1:8600", address)
 	}
 	listener, err := net.Listen("tcp", address)
@@ -67,11 +67,6 @@ func Start(address string, opts Options) (*Server, error) {
 // Close stops the server, and the requests that it is working on.
 func (s *Server) Close() { _ = s.http.Close() }
 
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || (err == nil && ip.IsLoopback())
-}
-
 // guard keeps other sites out: one whose name has been pointed at loopback, and one that asks from its own pages.
 func guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -82,7 +77,7 @@ func guard(next http.Handler) http.Handler {
 		header.Set("X-DNS-Prefetch-Control", "off")
 		from := r.Header.Get("Sec-Fetch-Site")
 		linked := r.Header.Get("Sec-Fetch-User") == "?1" && r.Header.Get("Sec-Fetch-Dest") == "document" // A person followed a link.
-		if !isLoopback((&url.URL{Host: r.Host}).Hostname()) || ((from == "cross-site" || from == "same-site") && !linked) {
+		if !outbound.IsLoopback((&url.URL{Host: r.Host}).Hostname()) || ((from == "cross-site" || from == "same-site") && !linked) {
 			http.Error(w, "The dashboard answers only its own pages, at the URL that daybreak printed.", http.StatusForbidden)
 			return
 		}

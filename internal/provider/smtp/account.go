@@ -3,12 +3,12 @@ package smtp
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"net/netip"
 	netsmtp "net/smtp"
 	"slices"
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/outbound"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -29,15 +29,10 @@ func (r *relay) account() (account, error) {
 		return a, err
 	case ref != nil && (a == account{} || (a.username == "") != (a.password == "")):
 		return a, trouble.Stall("SecretMissing", "Secret %q needs the keys username and password, or ca.crt alone: add them", ref.Name)
-	case a.username != "" && r.spec.TLS == v1alpha1.TLSNone && !isLoopback(r.spec.Host):
+	case a.username != "" && r.spec.TLS == v1alpha1.TLSNone && !outbound.IsLoopback(r.spec.Host):
 		return a, trouble.Stall(reasonTLS, "spec.delivery.smtp.tls is None, which would send the password to %s in plain text: use StartTLS or Implicit, or remove the credentials", r.spec.Host)
 	}
 	return a, nil
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
 }
 
 // tlsConfig trusts the system's roots and the account's CA.
