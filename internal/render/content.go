@@ -9,6 +9,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
 	"golang.org/x/net/html"
 )
 
@@ -45,8 +46,16 @@ var (
 	stripHTML    = &converter{func(source string, _ *url.URL) (any, error) { return stripTags(asShown(source)), nil }}
 	sanitizeHTML = &converter{toMarkup}
 	markdown     = &converter{func(source string, base *url.URL) (any, error) {
+		if isTangledMarkdown(source) {
+			return nil, errTangled
+		}
+		raw := []byte(source)
+		document := commonMark.Parser().Parse(text.NewReader(raw))
+		if sizeOfLinks(document) > maxRepeated {
+			return nil, errTangled
+		}
 		var out strings.Builder
-		if err := commonMark.Convert([]byte(source), &out); err != nil {
+		if err := commonMark.Renderer().Render(&out, raw, document); err != nil {
 			return nil, err
 		}
 		return toMarkup(out.String(), base)
@@ -80,6 +89,9 @@ type conversion struct {
 	result any
 }
 
+// shortContent is the most bytes that a conversion is left to a fragment to hold.
+const shortContent = 4 << 10
+
 func converting(c *converter) function {
 	return function{min: 1, max: 1, call: func(r *run, args []any) any { return r.convertContent(c, args[0]) }}
 }
@@ -100,10 +112,11 @@ func (r *run) convertContent(c *converter, v any) any {
 	}
 	source = strings.Clone(source) // A slice of the item would pin the reply that it came in.
 	result, err := c.convert(source, r.program.baseURL)
-	if err != nil { // The parser refuses tags that are nested too deep. Their words are still worth sending.
+	if err != nil { // It is nested too deep, or too tangled. Its words are still worth sending.
 		result = stripTags(asShown(source))
 	}
-	if r.conversions++; r.keptInFragment {
+	// A long item may outgrow a fragment, or the mail, and then no fragment is kept.
+	if r.conversions++; r.keptInFragment && len(source) <= shortContent {
 		return result
 	}
 	size := 2 * len(source)

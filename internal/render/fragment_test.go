@@ -41,3 +41,11 @@ func TestNothingOfASpareMessageShowsInTheNext(t *testing.T) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestAnItemTooLongForAFragmentIsStillConvertedOnce(t *testing.T) {
+	set := compile(t, config(files{"body.html": `{{ range .Items }}{{ sanitizeHTML .v }}{{ end }}`}))
+	in := input(itemWith("v", strings.Repeat("<p>Proof the dough twice, and bake it.</p>", 1000)))
+	if got := testing.AllocsPerRun(2, func() { mustRender(t, set, in) }); got > 1000 {
+		t.Errorf("each reader took %.0f allocations, which is more than the item has paragraphs", got)
+	}
+}

@@ -22,7 +22,7 @@ type declaration struct {
 
 var hidingProperties = []string{
 	"display", "visibility", "opacity", "overflow", "height", "max-height", "width", "max-width",
-	"mso-hide", "left", "top", "text-indent", "font-size", "color",
+	"mso-hide", "left", "top", "text-indent", "font-size", "color", "background-clip", "-webkit-background-clip",
 }
 
 // set applies a declaration that comes later in the cascade than those so far.
@@ -67,7 +67,8 @@ func (s style) hidesAll() bool {
 // hidesOwnText reports whether the words directly within the element cannot be seen. Those in its children may
 // be: MJML sets font-size:0 on every column, to close the gaps between them.
 func (s style) hidesOwnText() bool {
-	return s.atMost("font-size", 1) || s["color"].value == "transparent"
+	painted := s["background-clip"].value == "text" || s["-webkit-background-clip"].value == "text"
+	return s.atMost("font-size", 1) || s["color"].value == "transparent" && !painted
 }
 
 // styleSheet holds the rules of a design's <style> elements, from the weakest to the strongest.
@@ -83,7 +84,10 @@ type styleRule struct {
 func readStyles(page string) (sheet styleSheet) {
 	z := html.NewTokenizer(strings.NewReader(page))
 	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
-		if name, _ := z.TagName(); kind != html.StartTagToken || string(name) != "style" || z.Next() != html.TextToken {
+		if kind != html.StartTagToken {
+			continue
+		}
+		if n := readElement(z); n.Data != "style" || !isForEveryScreen(n) || z.Next() != html.TextToken {
 			continue
 		}
 		parsed, err := parser.Parse(string(z.Text()))
@@ -92,7 +96,8 @@ func readStyles(page string) (sheet styleSheet) {
 		}
 		for _, rule := range parsed.Rules {
 			for _, text := range rule.Selectors {
-				if selector, err := cascadia.Parse(text); err == nil {
+				// A pseudo-class such as :empty asks about children or siblings, which are not known here.
+				if selector, err := cascadia.Parse(text); err == nil && !strings.Contains(text, ":") {
 					sheet = append(sheet, styleRule{selector, rule.Declarations})
 				}
 			}
@@ -103,6 +108,12 @@ func readStyles(page string) (sheet styleSheet) {
 		return slices.Compare(x[:], y[:])
 	})
 	return sheet
+}
+
+func isForEveryScreen(styleElement *html.Node) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(attribute(styleElement, "media")), ","), func(m string) bool {
+		return slices.Contains([]string{"", "all", "screen", "only screen"}, strings.TrimSpace(m))
+	})
 }
 
 // styleOf empties s, and fills it with an element's style.

@@ -35,8 +35,12 @@ const widestPicture = 520
 // sanitize returns the allowed part of some HTML, with every tag closed. The allow-list comes first and
 // the parser second, so that what is written is a tree: taking tags out of one need not leave one.
 func sanitize(source string, base *url.URL) (string, error) {
+	source = allowList.Sanitize(source)
+	if reopenedBytes(source) > maxRepeated {
+		return "", errTangled
+	}
 	parent := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
-	nodes, err := html.ParseFragment(strings.NewReader(allowList.Sanitize(source)), parent)
+	nodes, err := html.ParseFragment(strings.NewReader(source), parent)
 	if err != nil {
 		return "", err
 	}
