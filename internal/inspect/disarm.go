@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"maps"
+	neturl "net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -93,8 +94,9 @@ var (
 	// articleSlug matches an end such as /how-to-opt-out-of-tracking, which carries no token.
 	articleSlug = regexp.MustCompile(`/(?:[a-z]+|[0-9]+)(?:-(?:[a-z]+|[0-9]+)){2,}(?:\.html|/[0-9/]*)?` +
 		`(?:[?&]utm_\w+=[\w.-]*)*\pP*$`)
-	// tokenLike matches a value that nobody would write by chance.
-	tokenLike = regexp.MustCompile(`^(?:\S+@\S+|[\w-]*[0-9][\w-]*)$`)
+	// tokenLike matches a value that nobody would write by chance: an address, an id with digits,
+	// or base64, alone or in parts as in a JWT, which has capitals in the middle of its words.
+	tokenLike = regexp.MustCompile(`^(?:\S+@\S+|[\w-]*[0-9][\w-]*|(?:[\w.+/=~-]*[a-z0-9][A-Z]){2}[\w.+/=~-]*)$`)
 )
 
 // unsubscribes reports a link that looks like a way to leave.
@@ -268,7 +270,7 @@ func (k *press) disarmed(
 		const shortestToken = 16
 		text, _ := value.(string)
 		if len(text) >= shortestToken && tokenLike.MatchString(text) && !articleSlug.MatchString("/"+text) {
-			d.tokens = append(d.tokens, text)
+			d.tokens = append(d.tokens, text, neturl.QueryEscape(text))
 		}
 	}
 	m := &Mail{HTML: d.html(theirs.HTML.String()), Headers: map[string]string{}}

@@ -43,8 +43,14 @@ func TestNothingOfASpareMessageShowsInTheNext(t *testing.T) {
 }
 
 func TestAnItemTooLongForAFragmentIsStillConvertedOnce(t *testing.T) {
-	set := compile(t, config(files{"body.html": `{{ range .Items }}{{ sanitizeHTML .v }}{{ end }}`}))
+	const body = `{{ range .Items }}{{ sanitizeHTML .v }}{{ $_ := stripHTML .w }}{{ end }}`
+	set := compile(t, config(files{"body.html": body}))
 	in := input(itemWith("v", strings.Repeat("<p>Proof the dough twice, and bake it.</p>", 1000)))
+	mustRender(t, set, in)
+	for i := range 18 { // These push its first conversion out of the cache.
+		other := itemWith("w", fmt.Sprint(i, strings.Repeat("a", 250_000)))
+		mustRender(t, set, input(strings.Replace(other, "{", `{"v":"b",`, 1)))
+	}
 	if got := testing.AllocsPerRun(2, func() { mustRender(t, set, in) }); got > 1000 {
 		t.Errorf("each reader took %.0f allocations, which is more than the item has paragraphs", got)
 	}

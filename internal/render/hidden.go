@@ -111,7 +111,8 @@ func readStyles(page string) (sheet styleSheet) {
 }
 
 func isForEveryScreen(styleElement *html.Node) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(attribute(styleElement, "media")), ","), func(m string) bool {
+	media := strings.Split(strings.ToLower(attribute(styleElement, "media")), ",")
+	return slices.ContainsFunc(media, func(m string) bool {
 		return slices.Contains([]string{"", "all", "screen", "only screen"}, strings.TrimSpace(m))
 	})
 }

@@ -20,7 +20,8 @@ func TestAHiddenElementEndsWhereABrowserEndsIt(t *testing.T) {
 		got, _ := bodies(t, `{{ stripHTML .v }}`, itemWith("v", source))
 		wantEqual(t, source, got, want)
 		_, text := bodies(t, source+"{{ .v }}", itemWith("v", ""))
-		wantEqual(t, "the text part of "+source, strings.Join(strings.Fields(strings.ReplaceAll(text, "-", "")), " "), want)
+		words := strings.Fields(strings.ReplaceAll(text, "-", ""))
+		wantEqual(t, "the text part of "+source, strings.Join(words, " "), want)
 	}
 }
 
