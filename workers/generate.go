@@ -1,6 +1,7 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,6 +17,7 @@ import (
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/recommender"
 	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/status"
 	"daybreak.email/daybreak/internal/trouble"
 )
 
@@ -40,6 +42,10 @@ type generator struct {
 	witness atomic.Pointer[string]
 	// room holds one number: how many chunks may start before the send queue is looked at again.
 	room chan int64
+
+	filler     *recommender.Filler
+	allowEmpty bool
+	streaks    streaks
 }
 
 func newGenerator(w *worker) (*generator, error) {
@@ -52,6 +58,8 @@ func newGenerator(w *worker) (*generator, error) {
 	return &generator{
 		worker: w, source: source, calls: make(chan struct{}, maxCalls), asking: semaphore.NewWeighted(maxAsking), room: room,
 		recommender: w.dependOn("recommender", "RecommenderUnavailable"),
+		filler:      recommender.NewFiller(w.Config.Spec.Recommender, w.db),
+		allowEmpty:  status.AllowsEmptyDays(&w.Config.Spec.Recommender),
 	}, err
 }
 
@@ -62,12 +70,15 @@ type question struct {
 	// answered is false until a call has given reply, whose Err is then the reader's own fault.
 	answered bool
 	reply    recommender.Reply
+	// missing is true if the reply is empty, and there is evidence that it should not be.
+	missing bool
 }
 
 // generate reads a chunk's rows, asks the recommender, stores the replies and schedules the send.
 func (g *generator) generate(ctx context.Context, j job) error {
 	if len(j.In(ledger.Selected)) == 0 {
-		return j.Queue(ctx, campaign.Send) // The last attempt may have died just short of this.
+		// The last attempt may have died just short of queueing.
+		return errors.Join(j.Queue(ctx, campaign.Send), g.recheckEmpty(ctx, j))
 	}
 	if err := g.waitFor(ctx, j.Generate.From); err != nil {
 		return err
@@ -104,7 +115,8 @@ func (g *generator) generate(ctx context.Context, j job) error {
 		}
 	}
 
-	askErr := g.ask(ctx, j, questions, makeRoom)
+	askErr := g.doubtIfCutShort(ctx, j, g.ask(ctx, j, questions, makeRoom))
+	askErr = cmp.Or(askErr, g.weighEmpty(ctx, j, questions))
 
 	// What was answered is kept even if the rest was not, or the process is stopping.
 	finishing, cancel := broker.Finishing(ctx)
@@ -135,6 +147,8 @@ func (g *generator) record(ctx context.Context, j job, questions []question, fou
 		case q.reply.Err != nil:
 			found[q.at] = fail(q.reply.Err)
 			g.Log.Warn("the recommender keeps failing for one reader", "chunk", j.Key.String(), "error", trouble.Scrub(q.reply.Err.Error()))
+		case q.missing:
+			found[q.at] = skip(ledger.ReasonItemsMissing)
 		case lacking:
 			found[q.at] = v
 		default:

@@ -185,11 +185,26 @@ func (g *generator) awaitRecommender(ctx context.Context, j job) error {
 		if err = g.probe(ctx, j); !errors.As(err, new(otherError)) {
 			g.recommender.observe(ctx, asked, err)
 		}
+		if errors.Is(err, errNobodyToAsk) { // The chunk needs no call to be finished.
+			return nil
+		}
 	}
 	if err == nil && time.Since(start) > time.Second { // The chunk may have expired meanwhile.
 		return broker.ErrHeld
 	}
 	return err
+}
+
+// errNobodyToAsk is a probe's answer when it has learnt nothing.
+var errNobodyToAsk = errors.New("no reader is left to ask the recommender about")
+
+// askable returns those of some readers who still want mail.
+func (g *generator) askable(ctx context.Context, j job, ids []string) ([]audience.Reader, error) {
+	readers, _, err := g.read(ctx, j, ids)
+	return slices.DeleteFunc(readers, func(r audience.Reader) bool {
+		_, _, ok := screen(&r)
+		return !ok
+	}), err
 }
 
 // probe returns nil if the recommender answers for anyone. It tries readers
@@ -210,15 +225,16 @@ func (g *generator) probe(ctx context.Context, j job) error {
 			ids = append(ids, j.IDs[among[rand.IntN(len(among))]])
 		}
 	}
-	readers, _, err := g.read(ctx, j, slices.Compact(ids))
+	readers, err := g.askable(ctx, j, slices.Compact(ids))
+	if err == nil && len(readers) == 0 { // They have left since.
+		readers, err = g.askable(ctx, j, j.IDsAt(j.In(ledger.Selected)))
+		readers = readers[:min(len(readers), 1)]
+	}
 	if err != nil {
 		return otherError{err}
 	}
-	var last error
+	var last error = otherError{errNobodyToAsk}
 	for _, reader := range readers {
-		if _, _, ok := screen(&reader); !ok {
-			continue
-		}
 		failures, err := g.askAll(ctx, j, []question{{reader: reader}})
 		if len(failures) == 0 {
 			return err

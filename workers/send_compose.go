@@ -50,8 +50,8 @@ func (c *Composer) input(date schedule.Date, reader *audience.Reader, reply reco
 func (c *Composer) target(date schedule.Date, reader *audience.Reader) time.Time {
 	spec := &c.cfg.Spec
 	hour := int(spec.Schedule.TargetHour)
-	if own, ok := reader.Fields["send_hour"].(int64); ok && own >= 0 && own < 24 {
-		hour = int(own)
+	if own := reader.Hour(); own != audience.NoHour {
+		hour = own
 	}
 	return date.At(hour, int(spec.Schedule.TargetMinute), c.zoneOf(reader))
 }

@@ -9,6 +9,7 @@ import (
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/trouble"
 )
 
 // load reads on in the stored replies, newest first, until it has those of some readers. A part that is gone is simply left out.
@@ -36,6 +37,9 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 			}
 			next += ahead + 1
 		})
+		if _, newer := errors.AsType[*trouble.Fault](err); newer { // The chunk waits for a worker that can read it.
+			return err
+		}
 		if err != nil {
 			d.Log.Warn("stored replies are unreadable, and will be generated again", "chunk", r.Key, "error", err)
 		}

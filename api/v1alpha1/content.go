@@ -52,6 +52,11 @@ type Recommender struct {
 	// +optional
 	ItemQuery *ItemQuery `json:"itemQuery,omitempty"`
 
+	// Whether a day with items for nobody, or for far fewer readers than usual, is normal. If unset, it is
+	// normal only for a query that gives everyone the same list and has a WHERE, such as a blog's new posts.
+	// +optional
+	AllowEmptyDays *bool `json:"allowEmptyDays,omitempty"`
+
 	// A reader with fewer items is skipped.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1

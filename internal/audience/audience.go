@@ -7,6 +7,7 @@ package audience
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,7 @@ type DB struct {
 	dated      bool
 	pool       *database.Pool
 	current    atomic.Pointer[view]
+	parsed     sync.Map // parsedKey to *database.Statement
 }
 
 // Open makes no connection: errors come from the calls, which follow a rotated URL.

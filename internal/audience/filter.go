@@ -20,12 +20,19 @@ type filter struct {
 	nullReason string // when it is NULL
 }
 
+// flag returns the tests of a flag that must have a value. Text that is no flag has a reason of its own.
+func (v *view) flag(name string, want bool, reason string) []filter {
+	test := filter{v.flagIs(name, want), reason, name + "IsNull"}
+	if v.conn.Dialect != database.SQLite && v.column(name).Kind != database.Text {
+		return []filter{test}
+	}
+	readable := "(" + test.passes + ") OR (" + v.flagIs(name, !want) + ")"
+	return []filter{{readable, name + "IsUnreadable", test.nullReason}, test}
+}
+
 // consent is what is tested again before each mail.
 func (v *view) consent() []filter {
-	return []filter{
-		{v.flagIs("unsubscribed", false), "unsubscribed", "unsubscribedIsNull"},
-		{v.flagIs("suspended", false), "suspended", "suspendedIsNull"},
-	}
+	return append(v.flag("unsubscribed", false, "unsubscribed"), v.flag("suspended", false, "suspended")...)
 }
 
 // filters is every test. A reader is counted under the first that they fail.
@@ -35,7 +42,7 @@ func (v *view) filters() []filter {
 		all = append(all, filter{v.lastActive() + " >= :_active_since", "inactive", "lastActiveIsNull"})
 	}
 	if v.has("due") {
-		all = append(all, filter{v.flagIs("due", true), "notDue", "dueIsNull"})
+		all = append(all, v.flag("due", true, "notDue")...)
 	}
 	return all
 }

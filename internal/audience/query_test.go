@@ -125,8 +125,8 @@ func TestUsesIDs(t *testing.T) {
 		"SELECT 1 # it's\nWHERE id IN (:ids)":       true,
 		"SELECT ':ids', x::ids, :idsx -- IN (:ids)": false,
 	} {
-		if UsesIDs(query) != want {
-			t.Errorf("UsesIDs(%q) is %v", query, !want)
+		if database.Mentions(query, "ids") != want {
+			t.Errorf("whether %q has :ids is %v", query, !want)
 		}
 	}
 }

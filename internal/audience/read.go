@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"daybreak.email/daybreak/internal/database"
@@ -32,11 +34,24 @@ type Reader struct {
 	// json.Number or json.RawMessage.
 	Fields map[string]any
 	// Skip is "" if the reader may be mailed now. Otherwise it is gone,
-	// unsubscribed, suspended, unsubscribedIsNull or suspendedIsNull. Activity
+	// unsubscribed, suspended, or either with IsNull or IsUnreadable. Activity
 	// and due are tested at the shard stage only.
 	Skip string
 	// Err is a Refusal, rowTooLarge or duplicateID. Such a reader has no Email or Fields.
 	Err error
+}
+
+// Hour returns the reader's own send_hour, of any type that selection takes, or NoHour.
+func (r *Reader) Hour() int {
+	value, has := r.Fields["send_hour"]
+	if !has {
+		return NoHour
+	}
+	hour, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
+	if err != nil || hour != math.Trunc(hour) || hour < 0 || hour > 23 {
+		return NoHour
+	}
+	return int(hour)
 }
 
 // Readers is the answer to Read.

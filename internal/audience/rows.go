@@ -1,6 +1,7 @@
 package audience
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -30,8 +31,27 @@ type Row struct {
 	JSON string
 }
 
-// UsesIDs reports whether a query has the parameter :ids.
-func UsesIDs(query string) bool { return database.Mentions(query, "ids") }
+// Parse reads a content query in the database's own dialect. It makes no connection.
+func (db *DB) Parse(field, query string) (*database.Statement, error) {
+	conn, err := db.pool.Conn()
+	if err != nil {
+		return nil, err
+	}
+	key := parsedKey{conn.Dialect, query}
+	if known, ok := db.parsed.Load(key); ok {
+		return known.(*database.Statement), nil
+	}
+	statement, err := database.ParseQuery(conn.Dialect, field, query)
+	if err == nil {
+		db.parsed.Store(key, statement)
+	}
+	return statement, err
+}
+
+type parsedKey struct {
+	dialect database.Dialect
+	query   string
+}
 
 type contentKey struct{ query, keyColumn string }
 
@@ -70,7 +90,21 @@ func (db *DB) Rows(ctx context.Context, w When, field, query string, ids []strin
 			return nil, err
 		}
 	}
+	if content.key.Kind == database.Decimal {
+		respell(encoder.rows, content.key, ids)
+	}
 	return encoder.rows, nil
+}
+
+// respell gives each row's key the spelling that it was asked for by.
+func respell(rows []Row, key database.Column, ids []string) {
+	asked := make(map[string]string, len(ids))
+	for _, id := range ids {
+		asked[key.Match(id)] = id
+	}
+	for i := range rows {
+		rows[i].Key = cmp.Or(asked[rows[i].Key], rows[i].Key)
+	}
 }
 
 func (v *view) contentQuery(ctx context.Context, q database.Query, key contentKey) (*contentQuery, error) {
@@ -146,7 +180,7 @@ func (e *rowEncoder) add(columns []database.Column, values []any) error {
 	out := append(e.buffer[:0], '{')
 	for i, value := range values {
 		if i == e.key {
-			if row.Key = database.Key(value); e.dropKey {
+			if row.Key = columns[i].Match(database.Key(value)); e.dropKey {
 				continue
 			}
 			if _, binary := value.([]byte); binary {

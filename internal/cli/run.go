@@ -72,8 +72,12 @@ func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before, after 
 		if i := slices.IndexFunc(before, func(d v1alpha1.Day) bool { return d.Date == day.Date }); i >= 0 {
 			was = before[i]
 		}
-		empty := status.Sum(day.Skipped) > status.Sum(was.Skipped) && status.EmptyDay(spec, &day) != ""
-		sent, spoilt = sent || day.Sent > was.Sent, spoilt || empty || day.Failed+day.Unknown > was.Failed+was.Unknown
+		// An earlier date's fault is no failure of this run, unless the run added to it.
+		message := status.EmptyDay(spec, &day, after)
+		if message != "" && (day.Date == after[0].Date || status.Sum(day.Skipped) > status.Sum(was.Skipped)) {
+			return no("%s. After the fix, run it again to send to them", message)
+		}
+		sent, spoilt = sent || day.Sent > was.Sent, spoilt || day.Failed+day.Unknown > was.Failed+was.Unknown
 	}
 	if sent && spec.Unsubscribe.Builtin != nil && spec.Mode != v1alpha1.ModeShadow {
 		cmd.PrintErrln("The mail's unsubscribe links work only while daybreak run is running: start it now, without --send-now.")

@@ -116,6 +116,14 @@ func Key(value any) string {
 	return ""
 }
 
+// Match returns one spelling for the keys that the column takes as equal: the decimal 7.0 is 7.
+func (c Column) Match(key string) string {
+	if c.Kind != Decimal || !strings.Contains(key, ".") {
+		return key
+	}
+	return strings.TrimSuffix(strings.TrimRight(key, "0"), ".")
+}
+
 // Value undoes Key: it returns the parameter that compares with the column
 // through its index. It is false for text that the column cannot hold, which
 // PostgreSQL would fail on and MySQL would read as zero.

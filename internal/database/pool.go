@@ -68,7 +68,7 @@ func NewPool(ref v1alpha1.SecretKeyRef, secrets campaign.Secrets, access Access)
 	return &Pool{ref: ref, secrets: secrets, access: access}
 }
 
-// Conn returns the connections for the URL that the Secret holds now.
+// Conn returns the connections for the URL that the Secret holds now, and for the file that it names now.
 func (p *Pool) Conn() (*Conn, error) {
 	url, err := p.secrets.Value(p.ref)
 	if err != nil {
@@ -79,7 +79,7 @@ func (p *Pool) Conn() (*Conn, error) {
 	if p.closed {
 		return nil, errors.New("the database's pool is closed")
 	}
-	if url == p.url {
+	if url == p.url && p.conn != nil && !p.conn.replaced() {
 		return p.conn, nil
 	}
 	conn, err := open(strings.TrimPrefix(url, byteOrderMark), p.access)

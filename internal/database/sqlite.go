@@ -36,7 +36,10 @@ func init() {
 	})
 }
 
-type sqliteEngine struct{ *standard }
+type sqliteEngine struct {
+	*standard
+	sqliteFile
+}
 
 // openSQLite takes sqlite:PATH and sqlite://PATH. It never creates the file.
 func openSQLite(rest string, access Access) (engine, error) {
@@ -57,7 +60,7 @@ func openSQLite(rest string, access Access) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sqliteEngine{newStandard(connector, sqliteKind)}, nil
+	return sqliteEngine{newStandard(connector, sqliteKind), fileAt(path)}, nil
 }
 
 // query returns when ctx ends even if SQLite does not: the driver interrupts

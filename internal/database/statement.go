@@ -46,19 +46,22 @@ func ParseQuery(dialect Dialect, field, sql string) (*Statement, error) {
 	return s, err
 }
 
-// Mentions reports whether sql has one of the parameters, in the first dialect
-// that can read it. It is for use before the database is known.
-func Mentions(sql string, names ...string) bool {
+// Mentions reports whether sql has one of the parameters, as Guess
+// reads it. It is for use before the database is known.
+func Mentions(sql string, names ...string) bool { return Guess(sql).Uses(names...) }
+
+// Guess reads sql in the first dialect that can, or else returns an empty statement.
+func Guess(sql string) *Statement {
 	dialects := []Dialect{Postgres, MySQL, SQLite}
 	if hashComment.MatchString(sql) {
 		dialects = []Dialect{MySQL, Postgres, SQLite}
 	}
 	for _, dialect := range dialects {
 		if s, err := Parse(dialect, "", sql); err == nil {
-			return s.Uses(names...)
+			return s
 		}
 	}
-	return false
+	return &Statement{}
 }
 
 // Uses reports whether the statement has one of the parameters.

@@ -2,9 +2,13 @@ package inspect
 
 import (
 	"context"
+	"slices"
 
 	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/status"
 )
 
 // sampleSize is how many real readers the recommender and the template are tried on.
@@ -25,6 +29,9 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		return f, nil
 	}
 	replies, err := k.recommend(ctx, d.when(date, anyone), readers.Rows)
+	if err == nil {
+		readers.Rows, replies, err = d.widen(ctx, k, d.when(date, anyone), readers.Rows, replies)
+	}
 	if f.failed("recommender", err) {
 		return f, nil
 	}
@@ -44,13 +51,38 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		}
 	}
 	addressed.report(&f, "addresses", "can be mailed")
-	if asked.firstErr == nil && rendered.tried == 0 {
+	if nothing := asked.firstErr == nil && rendered.tried == 0; nothing && status.AllowsEmptyDays(&d.spec.Recommender) {
+		f.add("recommender", Warn, "it has nothing for %d readers today, which is normal if nothing is new", asked.tried)
+	} else if nothing {
 		f.add("recommender", Fail, "it has fewer than %d items for each of %d readers, so they would be skipped: check its URL or query, itemsPath and minItems", d.spec.Recommender.MinItems, asked.tried)
 	} else {
 		asked.report(&f, "recommender", "got an answer")
 	}
 	rendered.report(&f, "template", "got a digest")
 	return append(f, proofs.report()...), nil
+}
+
+// widen asks about a whole batch if that can tell more than the sample: a batched recommender may cut it
+// short, and one that has items for few readers may have had none for the sample. A reader with items joins that sample.
+func (d *desk) widen(
+	ctx context.Context, k *press, when audience.When, readers []audience.Reader, replies []recommender.Reply,
+) ([]audience.Reader, []recommender.Reply, error) {
+	telling := func(r recommender.Reply) bool { return r.Err != nil || len(r.Items) > 0 }
+	told := slices.ContainsFunc(replies, telling)
+	if len(readers) < sampleSize || (told && !k.source.Batched()) {
+		return readers, replies, nil
+	}
+	ids, _ := d.db.Sample(ctx, when, campaign.Batch) // The audience's findings have its error.
+	batch, err := d.db.Read(ctx, when, ids)
+	if err != nil { // One bad row fails it, and the sample has shown what the rows are like.
+		return readers, replies, nil //nolint:nilerr // As above.
+	}
+	rows := slices.DeleteFunc(batch.Rows, func(r audience.Reader) bool { return r.Fields == nil })
+	more, err := k.recommend(ctx, when, rows)
+	if i := slices.IndexFunc(more, telling); i >= 0 && !told {
+		readers, replies = append(readers, rows[i]), append(replies, more[i])
+	}
+	return readers, replies, err
 }
 
 // sample reads each row alone, since the query may fail on a column that the census does not read.

@@ -33,6 +33,11 @@ var meanings = map[string]string{
 	"bounced":            "their address bounced for good",
 	"complained":         "they reported a digest as spam",
 
+	"unsubscribedIsUnreadable": "unsubscribed is text that means neither yes nor no, and doubt means no mail",
+	"suspendedIsUnreadable":    "suspended is text that means neither yes nor no, and doubt means no mail",
+	"dueIsUnreadable":          "due is text that means neither yes nor no",
+	ledger.ReasonItemsMissing:  "the recommender had nothing for them, at a time when it had lost other readers' items",
+
 	ledger.ReasonNoItems: "the recommender had nothing for them",
 	"tooFewItems":        "the recommender had fewer than spec.recommender.minItems",
 	"recommenderError":   "the recommender kept failing for them",

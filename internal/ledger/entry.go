@@ -33,6 +33,8 @@ const (
 	ReasonNotGenerated   = "notGenerated"
 	ReasonNotSent        = "notSent"
 	ReasonNoItems        = "noItems"
+	// ReasonItemsMissing is for readers who got nothing while readers who had had items got nothing either.
+	ReasonItemsMissing = "itemsMissing"
 )
 
 // Seen is a set of things that became of a sent mail.

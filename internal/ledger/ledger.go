@@ -9,6 +9,7 @@
 //	DATE.done.K.SHARD       the shard is selected for that cohort
 //	DATE.bounds             the date's shard boundaries, written once
 //	DATE.cancelled          the rest of the date is not sent
+//	DATE.doubted            readers without items are to be asked about again
 //	DATE.quota.STAGE        readers counted against the date's limit
 //	DATE.index.SHARD.PART   where each reader is, once the date is over
 //	DATE.carried            counts that outlived a lost ledger

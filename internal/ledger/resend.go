@@ -71,8 +71,7 @@ func (l *Ledger) CountResend(
 }
 
 // Reopen sends the readers who had ended in one of some states by a time
-// through the pipeline again, and returns how many they are. It is the one way
-// back from an outcome, and only a person takes it.
+// through the pipeline again, and returns how many they are. Only a person asks for it.
 func (e *Entry) Reopen(
 	date schedule.Date, states []State, asOf time.Time, except map[int]bool, terms broker.Terms, now time.Time,
 ) (readers int) {
@@ -82,6 +81,10 @@ func (e *Entry) Reopen(
 			chosen = append(chosen, i)
 		}
 	}
+	return e.reopen(date, chosen, terms, now)
+}
+
+func (e *Entry) reopen(date schedule.Date, chosen []int, terms broker.Terms, now time.Time) (readers int) {
 	if len(chosen) == 0 || !now.Before(e.Expires) || slices.Contains(terms.Cancelled, date) {
 		return 0
 	}

@@ -9,6 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/trouble"
 )
 
 // idsPerQuery keeps a query within every database's limit on parameters.
@@ -32,6 +33,21 @@ func NewFiller(spec v1alpha1.Recommender, db *audience.DB) *Filler {
 	return f
 }
 
+const itemField = "recommender.itemQuery.query"
+
+// check returns a Fault if itemQuery would cut short the items of many readers together.
+func (f *Filler) check() error {
+	statement, err := f.db.Parse(itemField, f.query)
+	if err != nil {
+		return err
+	}
+	if rows, found := statement.LimitOver("ids"); found && rows < idsPerQuery {
+		return trouble.Stall(DependsOnBatch, "%s is limited to %d rows, but looks up the items of many readers at once: "+
+			"remove the LIMIT, since recommender.maxItems cuts each reader's list", itemField, rows)
+	}
+	return nil
+}
+
 // candidate is an item as the recommender gave it.
 type candidate struct{ id, item string }
 
@@ -41,6 +57,9 @@ type candidate struct{ id, item string }
 func (f *Filler) Fill(ctx context.Context, w audience.When, replies []Reply) error {
 	if f.ids == nil {
 		return nil
+	}
+	if err := f.check(); err != nil {
+		return err
 	}
 	lists, refusals := make([][]candidate, len(replies)), make([]error, len(replies))
 	for i, reply := range replies {
@@ -101,7 +120,7 @@ func (f *Filler) candidates(items []string) ([]candidate, error) {
 
 func (f *Filler) lookUp(ctx context.Context, w audience.When, ids []string, rows map[string]string) error {
 	for page := range slices.Chunk(ids, idsPerQuery) {
-		found, err := f.db.Rows(ctx, w, "recommender.itemQuery.query", f.query, page, "id", false)
+		found, err := f.db.Rows(ctx, w, itemField, f.query, page, "id", false)
 		if err != nil {
 			return err
 		}

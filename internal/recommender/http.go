@@ -20,7 +20,11 @@ func newHTTPSource(cfg *campaign.Config, secrets campaign.Secrets, keepData bool
 	spec := cfg.Spec.Recommender
 	service, parser := newService(*spec.HTTP, secrets), newParser(spec, keepData)
 	if spec.HTTP.BatchURL != "" {
-		return &batchSource{service: service, parser: parser, url: spec.HTTP.BatchURL}, nil
+		return &independent{
+			Source: &batchSource{service: service, parser: parser, url: spec.HTTP.BatchURL},
+			field:  "recommender.http.batchURL",
+			fix:    "make it answer for every reader of a call, with limit items for each, or use recommender.http.url",
+		}, nil
 	}
 	s := &readerSource{service: service, parser: parser, method: cmp.Or(spec.HTTP.Method, http.MethodGet)}
 	var err error

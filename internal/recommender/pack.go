@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 
 	"github.com/klauspost/compress/s2"
 
@@ -88,6 +87,7 @@ var errDamaged = errors.New("a chunk's stored replies are damaged")
 
 // Unpack visits the replies in one part, in the order that Pack was given them.
 // They keep no reference to the part. It may visit some before an error.
+// The error is a Fault if a newer release wrote the part.
 func Unpack(part []byte, visit func(id string, reply Reply)) error {
 	plain, err := decompress(part)
 	if err != nil {
@@ -121,11 +121,12 @@ func Unpack(part []byte, visit func(id string, reply Reply)) error {
 }
 
 func decompress(part []byte) (string, error) {
-	if len(part) == 0 {
+	if len(part) == 0 || part[0] < packVersion {
 		return "", errDamaged
 	}
 	if part[0] != packVersion {
-		return "", fmt.Errorf("a chunk's stored replies have version %d and this program reads %d: run the same image as the operator", part[0], packVersion)
+		return "", trouble.Stall("RepliesTooNew", "a chunk's stored replies have version %d and this program reads %d: "+
+			"run the same image as the operator", part[0], packVersion)
 	}
 	size, err := s2.DecodedLen(part[1:])
 	if err != nil || size > maxPart {

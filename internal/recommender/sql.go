@@ -12,6 +12,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/audience"
+	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/database"
 	"daybreak.email/daybreak/internal/trouble"
 )
@@ -23,10 +24,36 @@ func newSQLSource(spec v1alpha1.Recommender, db *audience.DB) Source {
 	if spec.ItemQuery != nil {
 		source.ids = newIDReader(spec.ItemQuery.IDPath)
 	}
-	if audience.UsesIDs(source.query) {
-		return &source
+	return &querySource{
+		personal: &independent{Source: &source, field: sqlField, fix: limitEachReader, cheap: true},
+		shared:   &sharedSource{sqlSource: source, turn: make(chan struct{}, 1), lists: map[listKey]sharedList{}},
 	}
-	return &sharedSource{sqlSource: source, turn: make(chan struct{}, 1), lists: map[listKey]sharedList{}}
+}
+
+const limitEachReader = "remove the LIMIT, since recommender.maxItems cuts each reader's list, " +
+	"or number the rows with row_number() OVER (PARTITION BY user_id ORDER BY …)"
+
+// querySource runs a query for each batch, or once for all, according to whether the database would find :ids in it.
+type querySource struct {
+	personal Source
+	shared   *sharedSource
+}
+
+func (*querySource) Batched() bool { return true }
+
+func (s *querySource) Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error) {
+	statement, err := s.shared.db.Parse(sqlField, s.shared.query)
+	if err != nil {
+		return nil, databaseError(ctx, err)
+	}
+	if !statement.Uses("ids") {
+		return s.shared.Recommend(ctx, w, readers)
+	}
+	if rows, found := statement.LimitOver("ids"); found && rows < campaign.Batch*s.shared.keep {
+		return nil, trouble.Stall(DependsOnBatch, "%s is limited to %d rows for up to %d readers together, "+
+			"so most would get nothing: %s", sqlField, rows, campaign.Batch, limitEachReader)
+	}
+	return s.personal.Recommend(ctx, w, readers)
 }
 
 // sqlSource runs a query over a batch's reader ids.

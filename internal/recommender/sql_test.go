@@ -94,7 +94,7 @@ func (s site) testShared(t *testing.T) {
 	expect(today, `{"id":1} {"id":2}`)
 	expect(audience.When{Date: "2027-01-13"}, `{"id":2} {"id":3}`)
 
-	lists := source.(*sharedSource).lists
+	lists := source.(*querySource).shared.lists
 	for key, list := range lists {
 		lists[key] = sharedList{list.items, list.read.Add(-sharedFor)}
 	}

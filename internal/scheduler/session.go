@@ -40,6 +40,8 @@ type session struct {
 	sweeper   sweeper
 	tidier    tidier
 	snapshots snapshot.Publisher
+	// recheckedAt is when empty days were last looked into.
+	recheckedAt time.Time
 }
 
 func newSession(s *Scheduler, b *broker.Broker, cfg *campaign.Config) *session {
@@ -74,7 +76,8 @@ func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Repor
 		}
 	}
 	// One of these failing, as when the disk is full, must not keep the others from making room.
-	err := errors.Join(s.askForCensus(ctx), s.plan(ctx), s.dispatch(ctx), s.sweep(ctx), s.sweepOwed(ctx), s.tidy(ctx))
+	err := errors.Join(s.askForCensus(ctx), s.plan(ctx), s.dispatch(ctx), s.sweep(ctx), s.sweepOwed(ctx), s.mendEmpty(ctx),
+		s.tidy(ctx))
 	report, reportErr := s.fold(ctx)
 	if err = errors.Join(err, reportErr); err != nil {
 		s.configured = false

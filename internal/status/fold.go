@@ -138,7 +138,7 @@ func lastDayDelivered(spec *v1alpha1.DigestCampaignSpec, days []v1alpha1.Day) me
 		message := fmt.Sprintf("%s: %s, of %s readers; status.days gives the reasons", d.Date, strings.Join(short, ", "), humanize.Comma(d.Selected))
 		return condition(v1alpha1.ConditionLastDayDelivered, false, "ReadersMissed", message)
 	}
-	if message := EmptyDay(spec, &d); message != "" {
+	if message := EmptyDay(spec, &d, days); message != "" {
 		return condition(v1alpha1.ConditionLastDayDelivered, false, reasonNoItems, message)
 	}
 	message := fmt.Sprintf("%s: %s sent on time, %s skipped", d.Date, humanize.Comma(d.Sent), humanize.Comma(Sum(d.Skipped)))

@@ -129,8 +129,8 @@ func TestTheLastSevenDatesAreShownAndTheLastFinishedIsJudged(t *testing.T) {
 	}
 }
 
-func TestADayWithoutItemsIsSuspectOnlyIfAServiceHadNoneAtAll(t *testing.T) {
-	service, query := v1alpha1.Recommender{HTTP: &v1alpha1.HTTPRecommender{}}, v1alpha1.Recommender{SQL: &v1alpha1.SQLRecommender{}}
+func TestADayWithoutItemsIsSuspectOnlyIfThereWereNoneAtAll(t *testing.T) {
+	service, query := v1alpha1.Recommender{HTTP: &v1alpha1.HTTPRecommender{}}, v1alpha1.Recommender{SQL: &v1alpha1.SQLRecommender{Query: "SELECT * FROM posts WHERE new"}}
 	for name, c := range map[string]struct {
 		source               v1alpha1.Recommender
 		empty, sent, waiting int32
@@ -138,7 +138,7 @@ func TestADayWithoutItemsIsSuspectOnlyIfAServiceHadNoneAtAll(t *testing.T) {
 	}{
 		"a few so far":        {service, 99, 0, 1, "OnSchedule", "NoDayYet"},
 		"many so far":         {service, 100, 0, 1, "NoItems", "NoDayYet"},
-		"all of a small day":  {service, 3, 0, 0, "OnSchedule", "NoItems"},
+		"all of a small day":  {service, 3, 0, 0, "NoItems", "NoItems"},
 		"all but one":         {service, 100, 1, 0, "OnSchedule", "Delivered"},
 		"a query, so far":     {query, 100, 0, 1, "OnSchedule", "NoDayYet"},
 		"a query, in the end": {query, 100, 0, 0, "OnSchedule", "Delivered"},

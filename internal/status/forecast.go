@@ -36,10 +36,8 @@ func OnSchedule(f *Facts) metav1.Condition {
 	case f.View.Census == nil:
 		return unknown(kind, "AwaitingCensus", "the audience has not been counted yet")
 	}
-	for _, day := range Days(f) {
-		if message := EmptyDay(f.Spec, &day); message != "" && day.Phase != v1alpha1.PhaseComplete {
-			return condition(kind, false, reasonNoItems, message)
-		}
+	if message := emptyAhead(f); message != "" {
+		return condition(kind, false, reasonNoItems, message)
 	}
 	loads := loadsOf(f)
 	rates := map[campaign.Role]float64{}

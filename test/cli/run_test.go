@@ -27,7 +27,7 @@ func TestADayThatAWrongURLSkippedCanBeSentAfterAll(t *testing.T) {
 	w.setup.PerReader = true
 	healthy := w.setup
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.HTTP.URL += "/nowhere" })
-	w.run(3, "run", "--send-now").says("no digest is known to have left", "items for nobody")
+	w.run(3, "run", "--send-now").says("run it again to send to them", "items for nobody")
 
 	w.setup = healthy
 	w.save()
@@ -36,6 +36,28 @@ func TestADayThatAWrongURLSkippedCanBeSentAfterAll(t *testing.T) {
 	w.run(0, "run", "--send-now")
 	if len(w.received()) != 3 || w.mailsTo(4) != 0 {
 		t.Errorf("the provider has %d mails, %d of them to the reader who left", len(w.received()), w.mailsTo(4))
+	}
+}
+
+func TestSendingNowFailsOnAnEmptyTableAndSendsOnceItIsFilled(t *testing.T) {
+	w := newWorld(t, 30)
+	use := func(query string) {
+		w.edit(func(s *v1alpha1.DigestCampaignSpec) {
+			s.Recommender.HTTP, s.Recommender.SQL = nil, &v1alpha1.SQLRecommender{Query: query}
+		})
+	}
+	const picks = "SELECT user_id, title, url FROM picks WHERE user_id IN (:ids)"
+	w.sql(`CREATE TABLE picks (user_id integer, title text, url text)`)
+	use(picks + " LIMIT 10")
+	w.run(3, "check").says("remove the LIMIT")
+	w.run(1, "run", "--send-now").says("remove the LIMIT")
+	use(picks)
+	w.run(3, "run", "--send-now").says("items for nobody")
+	w.run(3, "run", "--send-now").says("items for nobody")
+	w.sql(`INSERT INTO picks SELECT id, 'A post', 'https://example.com/1' FROM users`)
+	w.run(0, "run", "--send-now")
+	if len(w.received()) != 30 {
+		t.Errorf("the provider has %d mails", len(w.received()))
 	}
 }
 

@@ -627,6 +627,11 @@ spec:
               recommender:
                 description: Where each reader's items come from.
                 properties:
+                  allowEmptyDays:
+                    description: |-
+                      Whether a day with items for nobody, or for far fewer readers than usual, is normal. If unset, it is
+                      normal only for a query that gives everyone the same list and has a WHERE, such as a blog's new posts.
+                    type: boolean
                   http:
                     description: A service that answers in JSON.
                     properties:

@@ -1,0 +1,126 @@
+package pipeline_test
+
+import (
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/test/day/rig"
+)
+
+const picks = "SELECT user_id, title FROM picks WHERE user_id IN (:ids)"
+
+func wantCondition(r *rig.Rig, kind string, status metav1.ConditionStatus, reason string) {
+	r.Helper()
+	if c := r.Condition(kind); c.Status != status || c.Reason != reason {
+		r.Errorf("%s is %+v, want %s %s", kind, c, status, reason)
+	}
+}
+
+func useQuery(r *rig.Rig, query string) {
+	r.Edit(func(s *spec) { s.Recommender.HTTP, s.Recommender.SQL = nil, &v1alpha1.SQLRecommender{Query: query} })
+}
+
+func TestReadersAreServedWhenALostRecommenderReturns(t *testing.T) {
+	eachWay(t, 300, func(r *rig.Rig) {
+		var calls atomic.Int32
+		var mended atomic.Bool
+		r.Recommend = func(id int) (int, string) {
+			if calls.Add(1) > 20 && !mended.Load() {
+				return http.StatusNotFound, ""
+			}
+			return rig.OneItem(id)
+		}
+		r.Start()
+		r.Until(today + " 07:55")
+		wantCondition(r, v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "NoItems")
+		mended.Store(true)
+		r.Until(target)
+		wantDay(r, 300, nil, nil)
+		wantCondition(r, v1alpha1.ConditionLastDayDelivered, metav1.ConditionTrue, "Delivered")
+	})
+}
+
+func TestAnEmptyTableIsLoudUntilItIsFilled(t *testing.T) {
+	run(t, 50, func(r *rig.Rig) {
+		r.Exec(`CREATE TABLE picks (user_id INTEGER, title TEXT)`)
+		useQuery(r, picks)
+		r.Start()
+		r.Until(opens)
+		wantCondition(r, v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "NoItems")
+		wantCondition(r, v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "NoItems")
+		r.Exec(`INSERT INTO picks SELECT id, 'A post' FROM users`)
+		r.Until(target)
+		wantDay(r, 50, nil, nil)
+	})
+}
+
+func TestADigestOfNotificationsIsCalmAndCheap(t *testing.T) {
+	const readers = 1000
+	eachWay(t, readers, func(r *rig.Rig) {
+		r.Recommend = func(id int) (int, string) {
+			if id*id%997%20 != 0 {
+				return http.StatusNotFound, ""
+			}
+			return rig.OneItem(id)
+		}
+		r.Start()
+		for _, at := range []string{"07:50", "07:52", "07:54", "07:56"} {
+			r.Until(today + " " + at)
+			wantCondition(r, v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
+		}
+		r.Until(target)
+		wantCondition(r, v1alpha1.ConditionLastDayDelivered, metav1.ConditionTrue, "Delivered")
+		calls := float64(len(r.Asks())) / readers
+		if r.Logf("%d mails, %.3f calls a reader", len(r.Mails()), calls); calls > 1.06 {
+			r.Error("that is too many calls")
+		}
+	})
+}
+
+func TestABlogWithNothingNewIsANormalDay(t *testing.T) {
+	run(t, 150, func(r *rig.Rig) {
+		r.Exec(`CREATE TABLE posts AS SELECT 'Old' AS title, '2026-01-01' AS day`)
+		useQuery(r, "SELECT title FROM posts WHERE day = :local_date")
+		deliver(r)
+		wantDay(r, 0, counts{"noItems": 150}, nil)
+		wantCondition(r, v1alpha1.ConditionLastDayDelivered, metav1.ConditionTrue, "Delivered")
+	})
+}
+
+func TestAQueryThatDependsOnTheBatchMailsNobody(t *testing.T) {
+	for name, query := range map[string]string{
+		"a limit": picks + " ORDER BY title LIMIT 10",
+		"a rank":  "SELECT * FROM (SELECT *, row_number() OVER () AS n FROM picks WHERE user_id IN (:ids)) WHERE n <= 2",
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, 200, func(r *rig.Rig) {
+				r.Exec(`CREATE TABLE picks AS SELECT id AS user_id, 'A post' AS title FROM users`)
+				useQuery(r, query)
+				deliver(r)
+				wantCondition(r, v1alpha1.ConditionStalled, metav1.ConditionTrue, "RecommenderDependsOnBatch")
+				if fix := r.Condition(v1alpha1.ConditionStalled).Message; len(r.Mails()) > 0 || !strings.Contains(fix, "PARTITION") {
+					r.Errorf("%d mails left, and the fix is %q", len(r.Mails()), fix)
+				}
+			})
+		})
+	}
+}
+
+func TestAShortSpellOfNotFoundCostsNobodyTheirDigest(t *testing.T) {
+	eachWay(t, 300, func(r *rig.Rig) {
+		var calls atomic.Int32
+		r.Recommend = func(id int) (int, string) {
+			if n := calls.Add(1); n > 110 && n <= 125 {
+				return http.StatusNotFound, ""
+			}
+			return rig.OneItem(id)
+		}
+		deliver(r)
+		wantDay(r, 300, nil, nil)
+	})
+}
