@@ -62,7 +62,8 @@ func (l *Ledger) ReopenEmpty(ctx context.Context, date schedule.Date) error {
 	if err != nil {
 		return err
 	}
-	_, err = l.amendAll(ctx, day, day.Empty(l.broker.Now()), func(e *Entry, terms broker.Terms) int {
+	keys := day.Empty(l.broker.Now()) // The send stage leaves out any who are past their own midnight.
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Terms) int {
 		if e.Opens.Before(terms.Since) { // They may have been mailed after the ledger's copy was made.
 			return 0
 		}

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -9,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/test/day/rig"
 )
 
@@ -122,5 +125,55 @@ func TestAShortSpellOfNotFoundCostsNobodyTheirDigest(t *testing.T) {
 		}
 		deliver(r)
 		wantDay(r, 300, nil, nil)
+	})
+}
+
+func eachChunk(r *rig.Rig, visit func(*broker.Broker, *ledger.Chunk) error) {
+	r.Helper()
+	b, chunks := r.Broker(), map[ledger.Key]*ledger.Chunk{}
+	err := ledger.New(b).Chunks(r.Context(), today, -1, func(c *ledger.Chunk) error {
+		chunks[c.Key] = c
+		return nil
+	})
+	for _, c := range chunks {
+		err = errors.Join(err, visit(b, c))
+	}
+	if err != nil || len(chunks) == 0 {
+		r.Fatalf("%d chunks: %v", len(chunks), err)
+	}
+}
+
+func TestRepliesOfANewerReleaseAreLeftAlone(t *testing.T) {
+	run(t, 5, func(r *rig.Rig) {
+		r.Start()
+		r.Until(opens)
+		eachChunk(r, func(b *broker.Broker, c *ledger.Chunk) error {
+			newer, err := b.Digests.Put(r.Context(), broker.Record{Key: c.Key.String(), Data: []byte{99}, Sequence: broker.Anyhow})
+			return errors.Join(err, c.Update(r.Context(), func(e *ledger.Entry) bool {
+				e.Digests = []uint64{newer}
+				return true
+			}))
+		})
+		r.Until(target)
+		if asks, mails := len(r.Asks()), len(r.Mails()); asks != 5 || mails != 0 {
+			r.Errorf("there were %d asks and %d mails", asks, mails)
+		}
+	})
+}
+
+func TestAProbeThatAsksNobodyBlamesNobody(t *testing.T) {
+	run(t, 80, func(r *rig.Rig) {
+		r.Edit(func(s *spec) { s.Shards = 1 })
+		r.Recommend = func(int) (int, string) { return http.StatusInternalServerError, "" }
+		r.Start()
+		r.Until(today + " 07:55")
+		r.Exec(`UPDATE users SET unsubscribed = true WHERE id > 1`)
+		r.Until(target)
+		eachChunk(r, func(_ *broker.Broker, c *ledger.Chunk) error {
+			if p := c.Readers[0]; p.State != ledger.Selected || p.Tries > 0 {
+				r.Errorf("the outage was held against the reader: %+v", p)
+			}
+			return nil
+		})
 	})
 }
