@@ -64,7 +64,7 @@ func TestEachReaderGetsTheirOwnItems(t *testing.T) {
 }
 
 func TestRequest(t *testing.T) {
-	requests := make(chan string, 1)
+	requests := make(chan string, 2)
 	url := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		requests <- strings.TrimSpace(fmt.Sprintln(r.Method, r.RequestURI, r.Header.Get("Content-Type"), string(body)))
@@ -89,6 +89,11 @@ func TestRequest(t *testing.T) {
 		}
 		if got := <-requests; got != want {
 			t.Errorf("got %s\nwant %s", got, want)
+		}
+		if len(c.readers) > 1 { // The batch got nothing, so its last reader is asked about alone.
+			if got := <-requests; !strings.Contains(got, `{"users":[{"id":"a\"b"}],`) {
+				t.Errorf("then got %s", got)
+			}
 		}
 	}
 }
