@@ -26,7 +26,7 @@ func (j job) again() job {
 }
 
 // weighEmpty takes in a chunk's answers. After an unlikely run of readers without items it asks again about one of
-// them, and about readers who had some. If theirs are gone, it marks this chunk's as missing, which makes the day faulty.
+// them, and about readers who had some. If theirs are gone, this chunk's are missing, which makes the day faulty.
 func (g *generator) weighEmpty(ctx context.Context, j job, questions []question) error {
 	if g.allowEmpty {
 		return nil

@@ -63,7 +63,7 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 }
 
 // widen asks about a whole batch if that can tell more than the sample: a batched recommender may cut it
-// short, and one that has items for few readers may have had none for the sample. A reader with items joins that sample.
+// short, and one that has items for few readers may have had none for the sample. Such a reader joins the sample.
 func (d *desk) widen(
 	ctx context.Context, k *press, when audience.When, readers []audience.Reader, replies []recommender.Reply,
 ) ([]audience.Reader, []recommender.Reply, error) {

@@ -14,7 +14,7 @@ import (
 
 const (
 	reasonNoItems = "NoItems"
-	// An unfinished day is judged once half of its readers have been asked about, or manyAsked, but not before fewAsked.
+	// An unfinished day is judged after half of its readers, or manyAsked, but not before fewAsked.
 	// If 5% have items, 300 in a row have none on one day in five million.
 	fewAsked, manyAsked = 100, 300
 	// A day is short if it has items for under a quarter of the readers that its leanest recent day would
@@ -39,7 +39,8 @@ type yield struct{ asked, had int64 }
 
 func yieldOf(d *v1alpha1.Day) yield {
 	empty := d.Skipped[ledger.ReasonNoItems] + d.Skipped[ledger.ReasonItemsMissing]
-	had := min(d.Generated+d.Skipped["tooFewItems"], d.Selected-empty) // itemQuery may find no rows for a Generated reader.
+	// A reader is both generated and empty if itemQuery found none of their items.
+	had := min(d.Generated+d.Skipped["tooFewItems"], d.Selected-empty)
 	return yield{asked: had + empty, had: had}
 }
 
