@@ -37,7 +37,7 @@ func TestEachCommandNamesTheLineOfAMistake(t *testing.T) {
 	}
 	before, after, _ := strings.Cut(string(text), "subject: '")
 	write(t, manifest, before+"subject: '{{ end }}"+after)
-	start(t, "check", "-f", dir).wait(3).says(fmt.Sprintf("%s:%d: `{{ end }}", manifest, 1+strings.Count(before, "\n")))
+	start(t, "check", "-f", dir).wait(3).says(fmt.Sprintf("%s:%d, message.subject: `{{ end }}", manifest, 1+strings.Count(before, "\n")))
 }
 
 func TestPreviewShowsASavedFileThatAKustomizationNames(t *testing.T) {
