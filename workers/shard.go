@@ -127,6 +127,7 @@ func (s *selector) enter(ctx context.Context, terms broker.Terms, cohort *ledger
 			chunk, err = cutter.Cut(ctx, cmp.Or(s.ChunkSize, cohort.ChunkSize), func(ids []string) *ledger.Entry {
 				entry := newEntry(cohort, k, place, ids, s.broker.Now())
 				entry.WriteBack = s.Config.WriteBack().OnSent+s.Config.WriteBack().OnSkipped != ""
+				entry.Withhold(cohort.Date, terms)
 				// After a restore, a round that the ledger has lost may have mailed them.
 				if cohort.Round != nil && cohort.Round.Last() && !entry.Opens.Before(terms.Since) {
 					entry.MoveAll(ledger.Selected, ledger.Skipped, ledger.ReasonDailyLimit, s.broker.Now())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -121,7 +122,7 @@ func (b *Broker) work(ctx context.Context, c Consumer, msg jetstream.Msg) {
 		if !postponed && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
 			c.Log.Warn("will try again", "event", event.String(), "error", trouble.Scrub(err.Error()))
 		}
-		if !postponed && tries == triesInPlace {
+		if !postponed && tries >= triesInPlace {
 			// Retrying in place keeps the order through an outage, but work that always fails must not keep a slot.
 			later, postponed = Later{At: b.Now().Add(Backoff(tries))}, true
 		}
@@ -141,6 +142,8 @@ func attempt(ctx context.Context, c Consumer, event Event) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v", p)
+			c.Log.Error("a handler panicked", "event", event.String(), "error", trouble.Scrub(err.Error()),
+				"stack", string(debug.Stack()))
 		}
 		c.Observe(err, time.Since(start))
 	}()

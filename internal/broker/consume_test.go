@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -148,4 +149,38 @@ func TestEventsOfOtherVersions(t *testing.T) {
 		wantCalls(t, calls, call{1, 0})
 		wantQueue(t, b, Queue{Held: 1}) // The newer one waits for a worker that can read it.
 	})
+}
+
+func TestAFailedRepublishDoesNotKeepTheSlot(t *testing.T) {
+	withServer(t, func(t *testing.T, connect func() *Broker) {
+		b, tries := connect(), 0
+		publish(b, 1, 0)
+		publish(b, 2, 0)
+		queue := must(b.stream(t.Context(), string(campaign.Send))).CachedInfo().Config
+		calls := consume(b, 1, 2*time.Minute, func(ctx context.Context, e Event) error {
+			if e.N == 2 {
+				return nil
+			}
+			limited := queue
+			if tries++; tries == triesInPlace {
+				limited.MaxMsgSize = 1
+			}
+			must(b.js.UpdateStream(t.Context(), limited))
+			return errors.New("no")
+		})
+		if at := slices.IndexFunc(calls, func(c call) bool { return c.n == 2 }); at != triesInPlace+1 {
+			t.Errorf("the calls were %v, want the second event after %d tries", calls, triesInPlace+1)
+		}
+	})
+}
+
+func TestAPanicIsLoggedWithItsStack(t *testing.T) {
+	var logged strings.Builder
+	err := attempt(t.Context(), Consumer{
+		Observe: func(error, time.Duration) {}, Log: slog.New(slog.NewTextHandler(&logged, nil)),
+		Handle: func(context.Context, Event) error { panic("ada@example.com") },
+	}, Event{})
+	if log := logged.String(); err == nil || !strings.Contains(log, "consume_test.go") || strings.Contains(log, "ada@") {
+		t.Errorf("got %v, and the log %q", err, log)
+	}
 }

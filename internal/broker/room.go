@@ -22,7 +22,8 @@ const (
 )
 
 // ErrFull means that the server, or the account, has used up its storage.
-var ErrFull = errors.New("NATS is out of storage: raise spec.nats.managed.storage, or the limit of your own server or account")
+var ErrFull = errors.New("NATS is out of storage: raise spec.nats.managed.storage or the limit of your own server " +
+	"or account, or make room on the disk of --data")
 
 // fillers are the stages that make the broker grow.
 var fillers = []campaign.Role{campaign.Shard, campaign.Generate}

@@ -34,6 +34,8 @@ type Terms struct {
 	PerSecond int32 `json:"perSecond,omitempty"`
 	// Cancelled dates get no more mail.
 	Cancelled []schedule.Date `json:"cancelled,omitempty"`
+	// Withheld dates get no mail for readers who are entered from now on: see ledger.Identity.
+	Withheld []schedule.Date `json:"withheld,omitempty"`
 	// Safety holds the daily limits, and Mailed how much of them each open date is known to have used.
 	Safety v1alpha1.Safety         `json:"safety,omitzero"`
 	Mailed map[schedule.Date]int64 `json:"mailed,omitempty"`
@@ -78,8 +80,9 @@ func (b *Broker) Doubt(ctx context.Context, since time.Time) error {
 // Hold stops generating and sending until a scheduler sets terms again.
 func (b *Broker) Hold(ctx context.Context) error {
 	return b.flag(ctx, []campaign.Role{campaign.Send, campaign.Generate}, func(c *control) bool {
+		was := c.Held
 		c.Held = true
-		return true
+		return !was
 	})
 }
 

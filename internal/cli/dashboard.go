@@ -45,8 +45,9 @@ func (s *site) addFlags(cmd *cobra.Command) {
 }
 
 // open shows a page to a person at a terminal.
-func (s *site) open(cmd *cobra.Command, url string) {
+func (s *site) open(cmd *cobra.Command, server *dashboard.Server, page string) {
 	if !s.noOpen && isTerminal(cmd.OutOrStdout()) {
+		url := server.OneTimeURL(page)
 		browser.Stdout, browser.Stderr = io.Discard, io.Discard
 		go browser.OpenURL(url) //nolint:errcheck // The URL is printed too, and some browsers return only when closed.
 	}
@@ -60,7 +61,7 @@ func (s *site) serve(cmd *cobra.Command, page string, format output, opts dashbo
 	}
 	defer server.Close()
 	url := server.URL + page
-	s.open(cmd, url)
+	s.open(cmd, server, page)
 	if err := format.print(cmd.OutOrStdout(), map[string]string{"url": url}, func(p *printer) { p.line("%s", url) }); err != nil {
 		return err
 	}

@@ -61,7 +61,7 @@ func playDemo(cmd *cobra.Command, world *demo.World, data string, site *site, fo
 	cmd.PrintErrf("Readers in %s are due their digest by %s their time, in %s.\n", world.Zone, world.Target.Format("15:04"), time.Until(world.Target).Round(time.Second))
 	cmd.PrintErrf("Generation is levelled over the first half of that, and sending spread over the second.\nWatch it at %s/\n\n", server.URL)
 
-	open := sync.OnceFunc(func() { site.open(cmd, server.URL) })
+	open := sync.OnceFunc(func() { site.open(cmd, server, "/") })
 	last, err := runWatched(cmd, local.Options{
 		Config: world.Config, Secrets: world.Secrets, Data: data, Poll: 250 * time.Millisecond,
 		Watch: func(st *v1alpha1.DigestCampaignStatus) bool {

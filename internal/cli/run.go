@@ -4,11 +4,15 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/local"
+	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/status"
 )
 
@@ -29,6 +33,9 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
   daybreak run -f campaign.yaml -f secrets.yaml --data ./data --send-now -o json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if opts.KeepRunning && !opts.SendNow {
+				return misuse("--keep-running goes with --send-now")
+			}
 			bundle, err := loadManifests(cmd.ErrOrStderr(), files)
 			if err != nil {
 				return err
@@ -41,12 +48,22 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 				}
 				return true
 			}
+			go noteEdits(cmd, files)
 			last, err := runWatched(cmd, opts)
 			if last == nil {
 				return err
 			}
 			if opts.SendNow && err == nil {
-				err = judge(cmd, &opts.Config.Spec, first.Days, last.Days)
+				err = judge(cmd, &opts.Config.Spec, first.Days, last)
+			}
+			if opts.KeepRunning && cmd.Context().Err() == nil { // Whatever has left needs its links served.
+				if err != nil {
+					cmd.PrintErrln(plain(err.Error()))
+				}
+				opts.SendNow, opts.AcceptLostSuppressions = false, false
+				if last, err = runWatched(cmd, opts); last == nil {
+					return err
+				}
 			}
 			return errors.Join(err, format.print(cmd.OutOrStdout(), last, func(p *printer) { p.status(last) }))
 		},
@@ -54,6 +71,9 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 	flags := cmd.Flags()
 	addFileFlags(cmd, &files, &opts.Data)
 	flags.BoolVar(&opts.SendNow, "send-now", false, "send each eligible reader's digest for their current local date at once, then exit")
+	flags.BoolVar(&opts.KeepRunning, "keep-running", false, "after --send-now, keep to the schedule instead of exiting")
+	flags.BoolVar(&opts.AcceptLostSuppressions, "accept-lost-suppressions", false,
+		"run although the suppressions in --data are damaged")
 	flags.StringVar(&opts.Public, "public", "127.0.0.1:8081", "the address for unsubscribes and provider events, if the campaign takes any")
 	flags.IntVar(&opts.ChunkSize, "chunk-size", 0, "readers in a chunk, for benchmarks")
 	format.addFlag(cmd)
@@ -62,7 +82,14 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 }
 
 // judge tells a person, or a cron job, what the status of a run that sent now may not make plain.
-func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before, after []v1alpha1.Day) error {
+func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before []v1alpha1.Day,
+	last *v1alpha1.DigestCampaignStatus,
+) error {
+	ready := meta.FindStatusCondition(last.Conditions, v1alpha1.ConditionReady)
+	if ready != nil && ready.Reason == scheduler.ReasonDateWithheld {
+		return no("%s", ready.Message)
+	}
+	after := last.Days
 	if len(after) == 0 {
 		cmd.PrintErrln("Nothing was sent: the query returned no reader, or spec.schedule.days leaves out today.")
 	}
@@ -78,9 +105,6 @@ func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before, after 
 			return no("%s. After the fix, run it again to send to them", message)
 		}
 		sent, spoilt = sent || day.Sent > was.Sent, spoilt || day.Failed+day.Unknown > was.Failed+was.Unknown
-	}
-	if sent && spec.Unsubscribe.Builtin != nil && spec.Mode != v1alpha1.ModeShadow {
-		cmd.PrintErrln("The mail's unsubscribe links work only while daybreak run is running: start it now, without --send-now.")
 	}
 	if spoilt && !sent {
 		return no("no digest is known to have left: the status says why, and after the fix daybreak resend tries again")
@@ -100,4 +124,17 @@ func runWatched(cmd *cobra.Command, opts local.Options) (*v1alpha1.DigestCampaig
 	}
 	go local.BudgetMemory(cmd.Context())
 	return local.Run(cmd.Context(), opts)
+}
+
+// noteEdits says when the files have changed, since someone who sets spec.suspend there expects mail to stop.
+func noteEdits(cmd *cobra.Command, files []string) {
+	if slices.Contains(files, "-") {
+		return
+	}
+	for read := stamp(files); broker.Sleep(cmd.Context(), 2*time.Second) == nil; {
+		if stamp(files) != read {
+			cmd.PrintErrln("Note: the files have changed, and this run keeps to what it read: restart it to apply them.")
+			return
+		}
+	}
 }

@@ -47,12 +47,12 @@ func with(page url.URL, key, value string) string {
 	if query.Set(key, value); value == "" {
 		query.Del(key)
 	}
-	return (&url.URL{Path: page.Path, RawQuery: query.Encode()}).String()
+	return (&url.URL{Path: "." + page.Path, RawQuery: query.Encode()}).String()
 }
 
 func (s *Server) newLetter(r *http.Request, m *inspect.Mail, from, to string) *letter {
 	l := &letter{Mail: m, From: from, To: to, View: r.FormValue("view"), Images: r.FormValue("images") != "", page: *r.URL}
-	l.Frame = "/frame/" + s.frames.add(m.HTML, l.Images)
+	l.Frame = "frame/" + s.frames.add(m.HTML, l.Images)
 	return l
 }
 
@@ -171,7 +171,7 @@ func openingInTabs(mail string) string {
 		i := slices.IndexFunc(token.Attr, func(a html.Attribute) bool { return a.Key == "href" })
 		if (token.Data == "a" || token.Data == "area") && i >= 0 && !strings.HasPrefix(token.Attr[i].Val, "#") {
 			if token.Attr[i].Val == inspect.InertURL {
-				token.Attr[i].Val = disarmedPath
+				token.Attr[i].Val = ".." + disarmedPath
 			}
 			// Of two attributes with one name, the first counts.
 			token.Attr = append([]html.Attribute{{Key: "target", Val: "_blank"}, {Key: "rel", Val: "noopener"}}, token.Attr...)

@@ -3,10 +3,14 @@
 package dashboard
 
 import (
+	"crypto/rand"
+	"crypto/subtle"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
+	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/campaign"
@@ -29,22 +33,26 @@ type Options struct {
 // Server is a running dashboard.
 type Server struct {
 	Options
-	// URL has no path.
-	URL    string
-	http   *http.Server
-	frames frames
+	// URL ends in a secret, without a slash. A cookie would not do: browsers send it to every port of the machine.
+	URL string
+	// tickets holds the page that each link of OneTimeURL leads to, by its path.
+	tickets sync.Map
+	secret  string
+	http    *http.Server
+	frames  frames
 }
 
-// Start serves the dashboard on a loopback address. It has no login, so it refuses any other.
+// Start serves the dashboard on a loopback address. It has no TLS, so it refuses any other.
 func Start(address string, opts Options) (*Server, error) {
 	if host, _, err := net.SplitHostPort(address); err != nil || !outbound.IsLoopback(host) {
-		return nil, fmt.Errorf("the dashboard has no login, so it cannot listen on %q: use a loopback address such as 127.0.0.1:8600", address)
+		return nil, fmt.Errorf("the dashboard has no TLS, so it cannot listen on %q: use a loopback address such as 127.0.0.1:8600", address)
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Options: opts, URL: "http://" + listener.Addr().String()}
+	s := &Server{Options: opts, secret: rand.Text()}
+	s.URL = "http://" + listener.Addr().String() + "/" + s.secret
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", s.overview)
 	mux.HandleFunc("GET /reader", s.reader)
@@ -59,9 +67,36 @@ func Start(address string, opts Options) (*Server, error) {
 	if opts.Inbox != nil {
 		mux.HandleFunc("GET /inbox", s.inbox)
 	}
-	s.http = &http.Server{Handler: guard(mux), ReadHeaderTimeout: 10 * time.Second}
+	s.http = &http.Server{Handler: guard(s.private(mux)), ReadHeaderTimeout: 10 * time.Second}
 	go s.http.Serve(listener) //nolint:errcheck // It ends with Close.
 	return s, nil
+}
+
+// OneTimeURL returns a link to a page that works once. It is for a browser's command line, which every user can read.
+func (s *Server) OneTimeURL(page string) string {
+	ticket := rand.Text()
+	s.tickets.Store(ticket, page)
+	return strings.TrimSuffix(s.URL, s.secret) + ticket
+}
+
+// private keeps the machine's other users out. Pages link to each other by relative paths, which keep the secret.
+func (s *Server) private(next http.Handler) http.Handler {
+	next = http.StripPrefix("/"+s.secret, next)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		first, _, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		known := subtle.ConstantTimeCompare([]byte(first), []byte(s.secret)) == 1
+		page, ticket := s.tickets.LoadAndDelete(first)
+		switch {
+		case known && slash:
+			next.ServeHTTP(w, r)
+		case known:
+			http.Redirect(w, r, "/"+s.secret+"/", http.StatusSeeOther)
+		case ticket:
+			http.Redirect(w, r, "/"+s.secret+page.(string), http.StatusSeeOther)
+		default:
+			http.Error(w, "Open the whole URL that daybreak printed.", http.StatusForbidden)
+		}
+	})
 }
 
 // Close stops the server, and the requests that it is working on.

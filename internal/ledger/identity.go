@@ -3,9 +3,11 @@ package ledger
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/schedule"
 )
 
 const (
@@ -24,6 +26,8 @@ type Identity struct {
 	Began time.Time `json:"began"`
 	// Doubted is set by a worker that saw this life's writes go missing.
 	Doubted bool `json:"doubted,omitempty"`
+	// Withheld holds the dates of which an earlier life mailed readers that this one cannot name.
+	Withheld []schedule.Date `json:"withheld,omitempty"`
 	// Incident says why the previous life ended.
 	Incident string `json:"incident,omitempty"`
 }
@@ -38,7 +42,9 @@ func (l *Ledger) Identity(ctx context.Context) (Identity, error) {
 }
 
 // Renew replaces an identity, unless another scheduler already has, and returns the one in force.
-func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incident string) (Identity, error) {
+func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incident string,
+	withheld ...schedule.Date,
+) (Identity, error) {
 	return broker.Change(ctx, l.store, identityKey, func(id *Identity) bool {
 		if !id.Since.Equal(old.Since) {
 			return false
@@ -47,6 +53,7 @@ func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incid
 			id.Began = since
 		}
 		id.Version, id.Since, id.Doubted, id.Incident = formatVersion, since, false, incident
+		id.Withheld = withheld
 		return true
 	})
 }
@@ -68,8 +75,29 @@ func (l *Ledger) IsBelow(ctx context.Context, sequence uint64) (bool, error) {
 		return false, err
 	}
 	// A deposed leader could have given that answer, but it cannot take a write.
-	probe, err := l.store.Put(ctx, broker.Record{Key: "meta.probe", Sequence: broker.Anyhow})
+	probe, err := l.probe(ctx)
 	return err == nil && probe <= sequence, err
+}
+
+func (l *Ledger) probe(ctx context.Context) (uint64, error) {
+	return l.store.Put(ctx, broker.Record{Key: "meta.probe", Sequence: broker.Anyhow})
+}
+
+// IsCutShort reports whether the ledger's records end before a chunk's sequence, although the
+// server may still count from beyond it. It says nothing of a cluster, whose answer could be stale.
+func (l *Ledger) IsCutShort(ctx context.Context, chunk uint64) (bool, error) {
+	if chunk == 0 || l.broker.Replicated() {
+		return false, nil
+	}
+	extent, err := l.store.Extent(ctx)
+	return err == nil && extent.Newest < chunk, err
+}
+
+// Withhold puts a new entry of a withheld date in the same doubt as one whose delivery had opened before the loss.
+func (e *Entry) Withhold(date schedule.Date, terms broker.Terms) {
+	if slices.Contains(terms.Withheld, date) && !e.Opens.Before(terms.Since) {
+		e.Opens = terms.Since.Add(-time.Second)
+	}
 }
 
 // SetWatched records that a scheduler has planned all that was due up to a time.

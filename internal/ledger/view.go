@@ -152,6 +152,9 @@ func (l *Ledger) Carry(ctx context.Context, counts v1alpha1.Day) error {
 
 // Forget removes a summarised date from the ledger and the view.
 func (v *View) Forget(ctx context.Context, date schedule.Date) error {
+	if _, err := v.ledger.probe(ctx); err != nil { // So that the newest record stays: see IsCutShort.
+		return err
+	}
 	for _, pattern := range []string{string(date) + ".>", "meta.summary." + string(date)} {
 		if err := v.ledger.store.Purge(ctx, pattern); err != nil {
 			return err

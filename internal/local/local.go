@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
@@ -24,7 +26,8 @@ import (
 const (
 	// sendNowPoll keeps a short run from waiting on the scheduler.
 	sendNowPoll = 200 * time.Millisecond
-	// patience is how long sending now waits for a database that has never answered, and for write-back that fails.
+	// patience is how long sending now waits for a database that has never answered, for write-back that fails,
+	// and for a disk that is full.
 	patience = 15 * time.Second
 )
 
@@ -36,6 +39,10 @@ type Options struct {
 	Data string
 	// SendNow sends every reader's current local date at once, and then returns.
 	SendNow bool
+	// KeepRunning promises that a run without SendNow follows this one.
+	KeepRunning bool
+	// AcceptLostSuppressions runs on although the suppressions are damaged.
+	AcceptLostSuppressions bool
 	// Public is the address on which the feedback role, if the campaign has one, takes unsubscribes and events.
 	Public string
 	Log    *slog.Logger
@@ -55,20 +62,30 @@ func Embedded(cfg *campaign.Config) *campaign.Config {
 
 // Run runs a campaign until ctx ends, stops gracefully, and returns its last status.
 func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, error) {
-	opts.Config = Embedded(opts.Config)
-	if opts.SendNow && opts.Config.Spec.Suspend {
-		return nil, errors.New("the campaign is suspended: remove spec.suspend to send")
+	notes, err := review(&opts)
+	if err != nil {
+		return nil, err
 	}
+	opts.Config = Embedded(opts.Config)
 	if err := Validate(opts.Config, opts.Secrets); err != nil {
 		return nil, err
 	}
 	opts.Log = cmp.Or(opts.Log, slog.Default())
+	for _, note := range notes {
+		opts.Log.Warn(note)
+	}
 	server, err := awaitServer(ctx, opts.Data)
 	if err != nil {
 		return nil, err
 	}
 	defer server.Close()
 	if err := server.claim(opts.Config); err != nil {
+		return nil, err
+	}
+	if opts.AcceptLostSuppressions {
+		server.acceptLostSuppressions()
+	}
+	if err := server.restart(ctx); err != nil {
 		return nil, err
 	}
 	if listener, err := server.share(); err != nil { // Mail matters more than questions.
@@ -81,30 +98,57 @@ func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, err
 	if opts.SendNow && opts.Poll == 0 {
 		opts.Poll = sendNowPoll
 	}
+	changed := func() {
+		select {
+		case r.changed <- struct{}{}:
+		default:
+		}
+	}
+	known := cmp.Or(server.witness, &witness{})
 	r.scheduler = scheduler.New(scheduler.Options{
 		Config: opts.Config, Secrets: opts.Secrets, Log: opts.Log, NATS: server.Options(),
-		Alone: true, SendNow: opts.SendNow, Poll: opts.Poll,
-		Changed: func() {
-			select {
-			case r.changed <- struct{}{}:
-			default:
-			}
-		},
+		Previous: *known.Status.DeepCopy(), Withhold: known.Withhold,
+		Alone: true, SendNow: opts.SendNow, Poll: opts.Poll, Changed: changed,
 	})
-	// The scheduler outlives the workers, so that the last status has all that they did.
+	r.keeper = &keeper{server: server, log: opts.Log, changed: changed}
+	r.keeper.status.Store(&v1alpha1.DigestCampaignStatus{})
+	// The scheduler and the keeper outlive the workers, so that the last status has all that they did.
 	scheduling, stopScheduler := context.WithCancel(context.WithoutCancel(ctx))
-	var running sync.WaitGroup
+	keeping, stopKeeper := context.WithCancel(scheduling)
+	var running, kept sync.WaitGroup
 	running.Go(func() { r.scheduler.Run(scheduling) })
 	defer running.Wait()
 	defer stopScheduler()
+	failed := make(chan error, 1+len(opts.Config.Roles()))
+	kept.Go(func() {
+		if err := r.keeper.run(keeping); err != nil {
+			failed <- err
+		}
+	})
 
-	err = r.work(ctx)
+	err = r.work(ctx, failed)
+	stopKeeper()
+	kept.Wait()
 	r.scheduler.Refresh()
-	status.Write(&r.status, 1, r.scheduler.Report())
+	r.writeStatus(r.scheduler.Report())
 	if err := r.keepSnapshot(scheduling); err != nil {
 		opts.Log.Warn("the status was not saved, so daybreak status will read the whole ledger", "error", err)
 	}
+	if lastErr := cmp.Or(server.health(), server.testify(scheduling, r.status.DeepCopy())); lastErr != nil {
+		r.keeper.note(lastErr)
+		r.writeStatus(r.scheduler.Report())
+		err = cmp.Or(err, lastErr)
+	}
 	return &r.status, err
+}
+
+func (r *runtime) writeStatus(report *status.Report) {
+	problems := r.keeper.problems()
+	status.Write(&r.status, 1, report, problems...)
+	if len(problems) > 0 {
+		meta.SetStatusCondition(&r.status.Conditions, status.OnSchedule(&status.Facts{Spec: &r.Config.Spec, Problems: problems}))
+	}
+	r.keeper.observe(r.status.DeepCopy(), report)
 }
 
 func (r *runtime) keepSnapshot(ctx context.Context) error {
@@ -128,17 +172,17 @@ type runtime struct {
 	Options
 	server    *Server
 	scheduler *scheduler.Scheduler
+	keeper    *keeper
 	changed   chan struct{}
 	status    v1alpha1.DigestCampaignStatus
 }
 
 // work runs the workers and follows the status, until it is time to stop.
-func (r *runtime) work(ctx context.Context) error {
+func (r *runtime) work(ctx context.Context, failed chan error) error {
 	working, stop := context.WithCancel(ctx)
 	var roles sync.WaitGroup
 	defer roles.Wait()
 	defer stop()
-	failed := make(chan error, len(r.Config.Roles()))
 	startWorkers := sync.OnceFunc(func() {
 		for _, role := range r.Config.Roles() {
 			roles.Go(func() {
@@ -168,7 +212,10 @@ func (r *runtime) work(ctx context.Context) error {
 		if report.Loaded { // Not before: see scheduler.Options.Alone.
 			startWorkers()
 		}
-		status.Write(&r.status, 1, report)
+		r.writeStatus(report)
+		if disk := r.keeper.problem.Load(); r.SendNow && disk != nil && time.Since(disk.since) > patience {
+			return fmt.Errorf("%w, and run it again to send the rest", disk)
+		}
 		if r.Watch != nil && !r.Watch(r.status.DeepCopy()) {
 			return nil
 		}

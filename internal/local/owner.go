@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,21 +15,37 @@ import (
 // ownerName is the file that holds the namespace and name of the campaign that has mailed from a data directory.
 const ownerName = "campaign"
 
+// owner returns as much of that campaign as names its streams, or nil if there is none.
+func (s *Server) owner() (*campaign.Config, error) {
+	text, err := os.ReadFile(filepath.Join(s.dir, ownerName))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	namespace, name, ok := strings.Cut(strings.TrimSpace(string(text)), "/")
+	if !ok {
+		return nil, nil
+	}
+	return &campaign.Config{Namespace: namespace, Name: name}, nil
+}
+
 // claim refuses a second live campaign. Each has a ledger of its own, so one that was only renamed would mail everyone again.
 func (s *Server) claim(cfg *campaign.Config) error {
-	if cfg.Shadow() {
-		return nil
-	}
-	path, name := filepath.Join(s.dir, ownerName), cfg.Namespace+"/"+cfg.Name
-	text, err := os.ReadFile(path)
-	switch owner := strings.TrimSpace(string(text)); {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	owner, err := s.owner()
+	switch name := cfg.Namespace + "/" + cfg.Name; {
+	case err != nil || cfg.Shadow():
 		return err
-	case owner == "":
-		return os.WriteFile(path, []byte(name+"\n"), 0o600)
-	case owner != name:
-		return fmt.Errorf("%s holds the ledger of campaign %s, and %s would not know whom that has mailed or suppressed: "+
-			"put back metadata.namespace and metadata.name, or give a campaign that is really another its own --data", s.dir, owner, name)
+	case owner == nil:
+		// The witness comes first: an owner without one is taken to have mailed.
+		s.witness = cmp.Or(s.witness, newWitness())
+		if err := s.witness.save(s.dir); err != nil {
+			return err
+		}
+		s.witness.dropOldSpares()
+		return replaceFile(filepath.Join(s.dir, ownerName), []byte(name+"\n"))
+	case owner.ID() != cfg.ID():
+		return fmt.Errorf("%s holds the ledger of campaign %s/%s, and %s would not know whom that has mailed or suppressed: "+
+			"put back metadata.namespace and metadata.name, or give a campaign that is really another its own --data",
+			s.dir, owner.Namespace, owner.Name, name)
 	}
 	return nil
 }

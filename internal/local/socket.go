@@ -47,7 +47,7 @@ func (s *Server) share() (net.Listener, error) {
 }
 
 func (s *Server) relay(client net.Conn) {
-	server, err := s.nats.InProcessConn()
+	server, err := s.InProcessConn()
 	if err != nil {
 		_ = client.Close()
 		return

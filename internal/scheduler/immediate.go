@@ -18,6 +18,8 @@ type immediate struct {
 	// left holds the cohorts that are still to be entered, once counted is true.
 	left    []*ledger.Cohort
 	counted bool
+	// withheld is true if some were left out, since a lost ledger may have served them.
+	withheld bool
 	// hastened holds the chunks that have been made due. A time that they get later is a retry's.
 	hastened sync.Map
 }
@@ -39,6 +41,8 @@ func (s *session) planImmediate(ctx context.Context) error {
 	}
 	if !state.counted {
 		state.left, state.counted = immediateCohorts(&s.cfg.Spec, census, s.now), true
+		state.withheld = slices.ContainsFunc(state.left, s.withheld)
+		state.left = slices.DeleteFunc(state.left, s.withheld)
 	}
 	for len(state.left) > 0 {
 		cohort := *state.left[0]

@@ -33,6 +33,8 @@ type Options struct {
 	Secrets campaign.Secrets
 	// Previous is the status as last written, which remembers the ledger from outside the broker.
 	Previous v1alpha1.DigestCampaignStatus
+	// Withhold names dates that may have had mail which Previous does not show, should the ledger be lost.
+	Withhold []schedule.Date
 	// Changed is called when the report differs. It must not block.
 	Changed func()
 	Log     *slog.Logger

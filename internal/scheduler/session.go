@@ -30,6 +30,8 @@ type session struct {
 	identity ledger.Identity
 	// doubted is true once a worker has seen this identity go backwards.
 	doubted bool
+	// reconnects is the broker's count when the ledger was last verified.
+	reconnects uint64
 	// view is nil until the ledger is read, and after its identity changes.
 	view *ledger.View
 
@@ -72,6 +74,9 @@ func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Repor
 	for _, look := range []func(context.Context) error{s.configure, s.keepRoom, s.verify, s.readQueues, s.readLedger, s.brake, s.setTerms} {
 		if err := look(ctx); err != nil {
 			s.configured = false
+			if cfg.Spec.Suspend { // Stopping needs no ledger.
+				_ = s.broker.Hold(ctx) // If it fails too, the next step tries again.
+			}
 			return nil, err
 		}
 	}
@@ -131,6 +136,7 @@ func (s *session) setTerms(ctx context.Context) error {
 		}
 	}
 	slices.Sort(s.terms.Cancelled)
+	s.terms.Withheld = s.identity.Withheld
 	s.terms.Safety, s.terms.Mailed = s.dailyLimits()
 	s.ledger.Trust(s.terms)
 	for _, role := range campaign.Stages {
@@ -156,6 +162,7 @@ func (s *session) fold(ctx context.Context) (*status.Report, error) {
 	if s.full {
 		facts.Problems = append(facts.Problems, status.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
 	}
+	facts.Problems = append(facts.Problems, s.withholding()...)
 	var aside []status.Problem // They keep no mail from being on time.
 	for _, p := range problems {
 		if p.Config != s.hash { // An edit may have mended it. If not, the new workers will say so.

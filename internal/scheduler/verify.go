@@ -58,7 +58,11 @@ func (s *session) verify(ctx context.Context) error {
 	if !id.Since.Equal(known) {
 		floor = 0
 	}
+	reconnects := s.broker.Reconnects()
 	below, err := s.ledger.IsBelow(ctx, floor) // This sets the clock too.
+	if restarted := s.view == nil || reconnects != s.reconnects; restarted && floor > 0 && !below && err == nil {
+		below, err = s.ledger.IsCutShort(ctx, uint64(s.known.Sequence))
+	}
 	if err != nil {
 		return err
 	}
@@ -80,18 +84,25 @@ func (s *session) verify(ctx context.Context) error {
 		s.view, s.doubted = nil, false
 		s.known = memory{LedgerStatus: v1alpha1.LedgerStatus{Name: s.broker.Name(), Identity: id.Since.Format(time.RFC3339Nano)}, days: s.known.days}
 	}
-	s.identity = id
+	s.identity, s.reconnects = id, reconnects
 	return nil
 }
 
 func (s *session) renew(ctx context.Context, old ledger.Identity, now time.Time, what string) (ledger.Identity, error) {
 	incident := fmt.Sprintf("at %s %s; so that nobody is mailed twice, cohorts whose delivery window had opened get no more mail, and their unfinished readers are unknown",
 		now.Format(time.RFC3339), what)
+	withheld, err := s.datesToWithhold(ctx, old, now)
+	if err != nil {
+		return old, err
+	}
+	if len(withheld) > 0 {
+		incident += fmt.Sprintf("; nor do the readers of %s that it does not hold", withheld)
+	}
 	s.opts.Log.Error(incident)
 	if err := s.keepBrake(ctx, now, what); err != nil {
 		return old, err
 	}
-	return s.ledger.Renew(ctx, old, now, incident)
+	return s.ledger.Renew(ctx, old, now, incident, withheld...)
 }
 
 // carry puts the counts that the status remembers into a new ledger.

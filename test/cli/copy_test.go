@@ -120,7 +120,10 @@ func TestAReadersOwnCopyIsWholeAndTheirsAlone(t *testing.T) {
 	}
 
 	start(t, "preview", "-f", w.manifest, "--reader", "2", "--send-to-reader").wait(0)
-	w.run(0, "run", "--send-now")
+	w.run(1, "run", "--send-now").says("--keep-running")
+	run := start(t, w.local("run", "--send-now", "--keep-running", "--public", "127.0.0.1:0")...)
+	run.await("The next target is")
+	run.interrupt(0)
 	w.leave("1")
 	a := w.toCluster(v1alpha1.DigestCampaignStatus{})
 	a.run(1, "preview", "daily", "--reader", "1", "--send-to-reader").says("must get no mail")

@@ -171,10 +171,12 @@ func TestTheDashboardIsReadOnlyAndForThisMachine(t *testing.T) {
 		change func(*http.Request)
 		want   int
 	}{
-		"its own page": {nil, http.StatusOK},
-		"another host": {func(r *http.Request) { r.Host = "example.com" }, http.StatusForbidden},
-		"another site": {func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "cross-site") }, http.StatusForbidden},
-		"a write":      {func(r *http.Request) { r.Method = http.MethodPost }, http.StatusMethodNotAllowed},
+		"its own page":   {nil, http.StatusOK},
+		"another host":   {func(r *http.Request) { r.Host = "example.com" }, http.StatusForbidden},
+		"another site":   {func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "cross-site") }, http.StatusForbidden},
+		"no secret":      {func(r *http.Request) { r.URL.Path = "/reader" }, http.StatusForbidden},
+		"a wrong secret": {func(r *http.Request) { r.URL.Path = "/A" + r.URL.Path[1:] }, http.StatusForbidden},
+		"a write":        {func(r *http.Request) { r.Method = http.MethodPost }, http.StatusMethodNotAllowed},
 	} {
 		if status, _, err := get(url+"reader?q=1", c.change); status != c.want {
 			t.Errorf("%s: got %d (%v), want %d", name, status, err, c.want)

@@ -27,8 +27,16 @@ type process struct {
 func command(t *testing.T, args ...string) *process {
 	p := &process{T: t, cmd: exec.Command(testenv.Binary(t), args...), done: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
-	p.cmd.Env = append(os.Environ(), "TZ=UTC")
+	p.cmd.Env = append(os.Environ(), "TZ=UTC", "XDG_CACHE_HOME="+cacheOf(t))
 	return p
+}
+
+var caches sync.Map
+
+// cacheOf returns the cache directory that a test's processes share.
+func cacheOf(t *testing.T) string {
+	dir, _ := caches.LoadOrStore(t, t.TempDir())
+	return dir.(string)
 }
 
 func start(t *testing.T, args ...string) *process { return command(t, args...).start() }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"os/signal"
 	"regexp"
 	"syscall"
 	"testing"
@@ -88,6 +89,10 @@ func TestOneRejectedRowDoesNotFailEveryLaterRun(t *testing.T) {
 }
 
 func TestAClosedTerminalStopsARunGracefully(t *testing.T) {
+	// Under nohup the run would inherit an ignored SIGHUP. One that is handled here has its default there.
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
 	_, run := slowRun(t)
 	must(t, run.cmd.Process.Signal(syscall.SIGHUP))
 	time.Sleep(time.Millisecond)

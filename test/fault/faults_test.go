@@ -78,6 +78,7 @@ func (s *site) brokerFaults(random *rand.Rand) []fault {
 			restart(syscall.SIGKILL, s.nats.nodes...)
 			return func() {}
 		}},
+		{"damage a record of the ledger", "nats", brief, s.damageARecord},
 		{"fill the broker", "nats", brief, func() func() {
 			s.nats.signal(syscall.SIGUSR1)
 			return func() { s.nats.signal(syscall.SIGUSR2) }

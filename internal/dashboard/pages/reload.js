@@ -17,7 +17,7 @@ addEventListener("load", () => {
 });
 
 async function poll() {
-  const now = await fetch("/stamp").then((response) => response.text()).catch(() => stamp);
+  const now = await fetch("./stamp").then((response) => response.text()).catch(() => stamp);
   if (now === stamp) {
     setTimeout(poll, 250);
     return;

@@ -44,9 +44,11 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 					until(world.Target.Add(5 * time.Minute))
 					day := r.complete()
 					received := r.AuditMail(r, day)
+					// Only a copy that names the whole first cohort proves that the second holds none of its readers.
+					vouches := !copyAt.Before(lead.Add(tick))
 					for reader := 2; reader <= r.Readers; reader += 2 {
-						if !received[reader] {
-							r.Fatalf("reader %d, whose delivery had not opened, got nothing", reader)
+						if received[reader] != vouches {
+							r.Fatalf("whether reader %d, whose delivery had not opened, got mail is %t", reader, !vouches)
 						}
 					}
 					if mailed == 0 || day.Selected != int64(r.Readers) || day.Unknown < int64(r.Readers/2)-mailed {

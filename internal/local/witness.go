@@ -1,0 +1,132 @@
+package local
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/schedule"
+)
+
+const (
+	witnessName = "witness.json"
+	// spareLife is how long the spare witness of a directory that is no longer used is kept.
+	spareLife = 90 * 24 * time.Hour
+)
+
+// witness remembers the live campaign's streams from outside the broker, as the status does in a cluster.
+// It is kept in the data directory. A spare, in the user's cache, stays behind when the directory is restored.
+type witness struct {
+	// ID names the spare, and Serial tells which of the two is newer.
+	ID     string `json:"id"`
+	Serial uint64 `json:"serial"`
+
+	Status       v1alpha1.DigestCampaignStatus `json:"status"`
+	Ledger       broker.Extent                 `json:"ledger"`
+	Suppressions broker.Extent                 `json:"suppressions"`
+
+	// These keep a finding until a run has dealt with it, since a later write could hide the damage.
+	LedgerDamaged       bool `json:"ledgerDamaged,omitempty"`
+	SuppressionsDamaged bool `json:"suppressionsDamaged,omitempty"`
+	// Withhold is for a ledger that was damaged before it had a witness: see scheduler.Options.
+	Withhold []schedule.Date `json:"withhold,omitempty"`
+}
+
+// damaged reports whether a stream has lost records. Without a witness, was is nil, and
+// the evidence is the server's own: a live campaign's streams always end in a record.
+func damaged(was *broker.Extent, is broker.Extent) bool {
+	if was == nil {
+		return is.Newest == 0 || is.Newest < is.Last
+	}
+	return is.Newest < was.Newest || is.Records < was.Records
+}
+
+// readWitness returns the newer of a directory's witness and its spare, or nil if it has none that can be read.
+func readWitness(dir string) (*witness, error) {
+	w, err := readWitnessFile(filepath.Join(dir, witnessName))
+	if w == nil {
+		return nil, err
+	}
+	if spare, _ := readWitnessFile(w.sparePath()); spare != nil && spare.Serial > w.Serial {
+		return spare, nil
+	}
+	return w, nil
+}
+
+func readWitnessFile(path string) (*witness, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var w witness
+	if json.Unmarshal(data, &w) != nil || w.ID == "" {
+		return nil, nil
+	}
+	return &w, nil
+}
+
+func newWitness() *witness { return &witness{ID: rand.Text()} }
+
+// sparePath is empty for a user who has no cache.
+func (w *witness) sparePath() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "daybreak", "witnesses", filepath.Base(w.ID)+".json")
+}
+
+func (w *witness) save(dir string) error {
+	w.Serial++
+	data, err := json.Marshal(w)
+	if err != nil {
+		return err
+	}
+	// The spare comes first, since it can be written while the data's disk is full. A container may have no place for it.
+	if spare := w.sparePath(); spare != "" && os.MkdirAll(filepath.Dir(spare), 0o700) == nil {
+		_ = replaceFile(spare, data)
+	}
+	if err := replaceFile(filepath.Join(dir, witnessName), data); err != nil {
+		return unwritable(dir, err)
+	}
+	return nil
+}
+
+// dropOldSpares keeps the cache from growing.
+func (w *witness) dropOldSpares() {
+	own := w.sparePath()
+	if own == "" {
+		return
+	}
+	entries, _ := os.ReadDir(filepath.Dir(own))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > spareLife {
+			_ = os.Remove(filepath.Join(filepath.Dir(own), entry.Name()))
+		}
+	}
+}
+
+// replaceFile leaves either the old content or the new, whenever the power fails.
+func replaceFile(path string, data []byte) error {
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+func unwritable(dir string, cause error) error {
+	return fmt.Errorf("the disk of --data %s takes no writes (%w): make room on it, or mend it", dir, cause)
+}
