@@ -91,7 +91,7 @@ func TestAPersonCanReleaseAWithheldDate(t *testing.T) {
 		defer b.Close()
 		day, err := ledger.New(b).Day(r.Context(), date)
 		r.must(err)
-		queued, err := ledger.New(b).Resend(r.Context(), day, []ledger.State{ledger.Unknown}, time.Now())
+		queued, err := ledger.New(b).Resend(r.Context(), day, []ledger.State{ledger.Unknown}, time.Now(), nil)
 		r.must(err)
 		until(world.Target.Add(11 * time.Minute))
 		if received := r.AuditMail(r, r.complete()); queued != 50 || r.Received.Load() != 100 {
