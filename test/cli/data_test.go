@@ -63,6 +63,7 @@ func TestARestoredDataDirectoryMailsNobodyTwice(t *testing.T) {
 	w, backup := newWorld(t, 30), t.TempDir()
 	w.sql(`UPDATE users SET suspended = id > 10`)
 	w.run(0, "run", "--send-now")
+	must(t, os.RemoveAll(filepath.Join(w.data, "socket"))) // CopyFS takes no socket.
 	must(t, os.CopyFS(backup, os.DirFS(w.data)))
 	w.sql(`UPDATE users SET suspended = false`)
 	must(t, os.RemoveAll(w.data))
