@@ -13,6 +13,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/broker"
@@ -133,10 +134,23 @@ func (e lostSuppressions) Error() string {
 }
 
 // acceptLostSuppressions goes on with whatever is left of them.
-func (s *Server) acceptLostSuppressions() {
-	if w := s.witness; w != nil {
-		w.Suppressions, w.SuppressionsDamaged = broker.Extent{}, false
+func (s *Server) acceptLostSuppressions(ctx context.Context) error {
+	owner, err := s.owner()
+	if owner == nil || !s.witness.SuppressionsDamaged {
+		return err
 	}
+	b, err := broker.Connect(owner, nil, s.Options()...)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	// Senders wait until they have read the stream's last sequence, so that must be a record.
+	_, err = broker.Save(ctx, b.Suppressions, "accepted", struct{}{}, broker.Anyhow)
+	if err != nil && !errors.Is(err, broker.ErrNoStream) && !errors.Is(err, jetstream.ErrNoStreamResponse) {
+		return err
+	}
+	s.witness.Suppressions, s.witness.SuppressionsDamaged = broker.Extent{}, false
+	return nil
 }
 
 // testify brings the witness up to date with the streams and, if it is the live campaign's, with a status.

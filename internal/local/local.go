@@ -83,7 +83,9 @@ func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, err
 		return nil, err
 	}
 	if opts.AcceptLostSuppressions {
-		server.acceptLostSuppressions()
+		if err := server.acceptLostSuppressions(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if err := server.restart(ctx); err != nil {
 		return nil, err
