@@ -23,7 +23,8 @@ type feedback struct {
 	*worker
 	writer *audience.Writer
 	// gates is by the statements' field names.
-	gates map[string]*statementGate
+	gates    map[string]*statementGate
+	refusals refusals
 }
 
 // report is something that happened to a digest, as the queues store it. It holds no address.
@@ -38,6 +39,16 @@ type report struct {
 	Reader string `json:"reader,omitempty"`
 	// Again is true if write-back has passed the report over before.
 	Again bool `json:"again,omitempty"`
+	// Dropped is why the provider discarded the mail, if it did.
+	Dropped string `json:"dropped,omitempty"`
+	// Unmatched stands in for Ref and Address in a delayed bounce, until its digest is found.
+	Unmatched *suppress.Hash `json:"unmatched,omitempty"`
+	// Link is the hash of what was clicked, if the campaign has its own unsubscribe link.
+	Link *suppress.Hash `json:"link,omitempty"`
+	// Reason, Items and Item are the parameters of a send or a skip.
+	Reason string `json:"reason,omitempty"`
+	Items  string `json:"items,omitempty"`
+	Item   string `json:"item,omitempty"`
 }
 
 func (w *worker) publishReports(ctx context.Context, queue campaign.Role, reports []report, at time.Time) error {

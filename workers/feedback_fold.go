@@ -21,12 +21,17 @@ var (
 	seenOf = map[webhook.Kind]ledger.Seen{
 		webhook.Delivered: ledger.Delivered, webhook.Opened: ledger.Opened, webhook.Clicked: ledger.Clicked,
 		webhook.Bounced: ledger.Bounced, webhook.Complained: ledger.Complained, webhook.Unsubscribed: ledger.Unsubscribed,
+		webhook.Blocked: ledger.Blocked,
 	}
 )
 
 // fold applies reports to the suppressions and the ledger, and queues them for write-back. Doing it twice changes nothing.
 func (f *feedback) fold(ctx context.Context, reports []report) error {
-	err := each(reports, func(r *report) error {
+	reports, err := f.matchByAddress(ctx, reports)
+	if err != nil {
+		return err
+	}
+	err = each(reports, func(r *report) error {
 		stands, err := f.suppressFor(ctx, r)
 		if !stands {
 			r.Kind = webhook.Accepted
@@ -39,7 +44,7 @@ func (f *feedback) fold(ctx context.Context, reports []report) error {
 	byChunk := map[ledger.Key][]*report{}
 	var keys []ledger.Key
 	for i := range reports {
-		if key, _, ok := ledger.ParseRef(reports[i].Ref); ok {
+		if key, _, ok := ledger.ParseRef(reports[i].Ref); ok && !reports[i].Again {
 			if byChunk[key] == nil {
 				keys = append(keys, key)
 			}
@@ -82,20 +87,24 @@ func (f *feedback) suppressFor(ctx context.Context, r *report) (stands bool, err
 func (f *feedback) see(ctx context.Context, key ledger.Key, reports []*report) error {
 	chunk, err := f.ledger.Chunk(ctx, key)
 	if err == nil {
-		settled := false
+		settled, dropped := false, map[string]int{}
 		err = f.update(ctx, chunk, func(e *ledger.Entry) (news bool) {
+			clear(dropped)
 			for _, r := range reports {
 				if _, at, _ := ledger.ParseRef(r.Ref); chunk.Holds(r.Ref, at) {
-					what, counts := seenOf[r.Kind]
-					if !counts || r.Earlier {
-						what = ledger.Accepted
+					before := e.Readers[at].State
+					r.Reader, news = e.IDs[at], r.applyTo(e, at) || news
+					if e.Readers[at].State != before {
+						settled = true
+						dropped[r.Dropped]++
 					}
-					r.Reader, settled = e.IDs[at], settled || e.Readers[at].State == ledger.Unknown
-					news = e.See(at, what, r.At) || news
 				}
 			}
 			return news
 		})
+		if delete(dropped, ""); err == nil && len(dropped) > 0 {
+			f.Log.Warn("the provider dropped mail that it had taken", "chunk", key.String(), "readers", dropped)
+		}
 		if err == nil && settled {
 			err = chunk.Queue(ctx, broker.WriteBack)
 		}
@@ -104,6 +113,26 @@ func (f *feedback) see(ctx context.Context, key ledger.Key, reports []*report) e
 		return nil
 	}
 	return err
+}
+
+// applyTo notes a report on the reader at a position, and returns whether it was news.
+// A click on the reader's unsubscribe link is no sign of interest, so it loses its kind.
+func (r *report) applyTo(e *ledger.Entry, at int) bool {
+	if r.Dropped != "" {
+		to := ledger.Failed
+		if suppressionOf[webhook.Kind(r.Dropped)] != "" { // The provider knew of a suppression first.
+			to = ledger.Skipped
+		}
+		return e.Drop(at, to, r.Dropped, r.At)
+	}
+	if r.Link != nil && fingerprint(*r.Link) == e.UnsubscribeLinks.At(at) {
+		r.Kind = webhook.Accepted
+	}
+	what, counts := seenOf[r.Kind]
+	if !counts || r.Earlier {
+		what = ledger.Accepted
+	}
+	return e.See(at, what, r.At)
 }
 
 // each runs do on every element, several at a time, since most of it is waiting for the broker's disk.

@@ -44,6 +44,7 @@ func (f *feedback) serve(ctx context.Context) error {
 	for keys := f.dependOn("keys", "SecretInvalid"); ctx.Err() == nil; {
 		_ = keys.call(ctx, f.checkKeys)         // The status has it.
 		_, _ = f.broker.State.LastSequence(ctx) // An undo is timed by the broker's clock, which this reads.
+		_ = f.reportRefusals(ctx)               // The next round says it again.
 		_ = broker.Sleep(ctx, keysEvery)
 	}
 	finishing, cancel := broker.Finishing(ctx)
@@ -68,7 +69,9 @@ func (f *feedback) routes() http.Handler {
 	}
 	mux := http.NewServeMux()
 	if f.Config.Events() != nil {
-		mux.Handle("POST "+webhook.Path, webhook.New(f.Config, f.Secrets, f.storeEvents, failed))
+		events := webhook.New(f.Config, f.Secrets, f.storeEvents, failed)
+		events.Refused = f.refusals.refused
+		mux.Handle("POST "+webhook.Path, events)
 	}
 	builtin := f.Config.Spec.Unsubscribe.Builtin
 	if builtin == nil {
@@ -94,8 +97,10 @@ func (f *feedback) routes() http.Handler {
 
 // storeEvents queues the provider's events, with hashes in place of addresses.
 func (f *feedback) storeEvents(ctx context.Context, events []webhook.Event) error {
+	f.refusals.passed()
+	ownLink := f.Config.Spec.Unsubscribe.Link != nil
 	var hasher suppress.Hasher
-	if slices.ContainsFunc(events, suppresses) {
+	if ownLink || slices.ContainsFunc(events, suppresses) {
 		var err error
 		if hasher, err = f.suppressed.Hasher(ctx); err != nil {
 			return err
@@ -103,9 +108,14 @@ func (f *feedback) storeEvents(ctx context.Context, events []webhook.Event) erro
 	}
 	reports := make([]report, len(events))
 	for i, event := range events {
-		reports[i] = report{Kind: event.Kind, Earlier: event.Earlier, Ref: event.Ref, At: event.At}
-		if suppresses(event) {
+		reports[i] = report{Kind: event.Kind, Earlier: event.Earlier, Ref: event.Ref, At: event.At, Dropped: event.Dropped}
+		switch {
+		case event.Ref == "":
+			reports[i].Unmatched = new(hasher.Hash(event.Address))
+		case suppresses(event):
 			reports[i].Address = new(hasher.Hash(event.Address))
+		case ownLink && event.Kind == webhook.Clicked:
+			reports[i].Link = new(hashLink(hasher, event.URL))
 		}
 	}
 	return f.publishReports(ctx, campaign.Feedback, reports, time.Time{})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
 
@@ -23,9 +22,9 @@ const (
 // statement is one of the team's statements, or none if text is empty.
 type statement struct{ field, text string }
 
-// exec runs a statement for some rows, and returns the ids of those that it passed over: rows that the database
+// exec runs a statement for some rows, and returns the positions of those that it passed over: rows that the database
 // rejects while it takes others, as when their reader has been deleted. With again, they were passed over before.
-func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params, again bool) (passed map[any]bool, err error) {
+func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params, again bool) (passed map[int]bool, err error) {
 	if s.text == "" || len(rows) == 0 {
 		return nil, nil
 	}
@@ -41,12 +40,12 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		if !rejected(whole) {
 			return whole
 		}
-		passed = map[any]bool{}
-		taken := false
-		for row := range slices.Chunk(rows, 1) {
-			switch err := write(row); {
+		passed = map[int]bool{}
+		taken, readers := false, map[any]bool{}
+		for i, row := range rows {
+			switch err := write(rows[i : i+1]); {
 			case rejected(err):
-				passed[row[0]["id"]] = true
+				passed[i], readers[row["id"]] = true, true
 			case err != nil:
 				return err
 			default:
@@ -55,10 +54,10 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		}
 		if taken {
 			gate.took(batch)
-		} else if expected := again && !gate.down(); !expected && !gate.blameless(batch, len(passed)) {
+		} else if expected := again && !gate.down(); !expected && !gate.blameless(batch, len(readers)) {
 			return whole
 		}
-		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(passed), "error", trouble.Scrub(whole.Error()))
+		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error", trouble.Scrub(whole.Error()))
 		return nil
 	})
 	if !tried { // The pause varies, or a batch that would pass could always come just after one that fails.

@@ -15,7 +15,6 @@ import (
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/database"
 	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/schedule"
 	"daybreak.email/daybreak/internal/webhook"
 )
 
@@ -29,6 +28,10 @@ const (
 func (f *feedback) statementFor(kind webhook.Kind) statement {
 	spec := f.Config.WriteBack()
 	switch kind {
+	case kindSent:
+		return statement{"onSent", spec.OnSent}
+	case kindSkipped:
+		return statement{"onSkipped", spec.OnSkipped}
 	case webhook.Opened:
 		return statement{"onOpened", spec.OnOpened}
 	case webhook.Clicked:
@@ -41,35 +44,16 @@ func (f *feedback) statementFor(kind webhook.Kind) statement {
 	return statement{}
 }
 
-func params(reader string, date schedule.Date, at time.Time, reason string) database.Params {
-	return database.Params{"id": reader, "local_date": database.Date(date), "at": at.UTC(), "reason": reason}
-}
-
-// writeReports writes back a batch of opens, clicks, unsubscribes or bounces, all for one statement.
+// writeReports writes back a batch of reports, all for one statement.
 func (f *feedback) writeReports(ctx context.Context, reports []report) error {
-	rows := make([]database.Params, len(reports))
-	for i, r := range reports {
-		key, _, _ := ledger.ParseRef(r.Ref)
-		rows[i] = params(r.Reader, key.Date, r.At, string(r.Kind))
-	}
-	passed, err := f.exec(ctx, f.statementFor(reports[0].Kind), rows, reports[0].Again)
+	passed, err := f.write(ctx, reports)
 	if err != nil {
 		return err
 	}
-	var leavers, retries []report
-	for _, r := range reports {
-		switch builtin := r.Kind == webhook.Unsubscribed && r.Address == nil; {
-		case builtin && !passed[r.Reader]: // Each census asks again for the others.
+	var leavers []report
+	for i, r := range reports {
+		if r.leftByPage() && !passed[i] {
 			leavers = append(leavers, r)
-		case !builtin && passed[r.Reader] && f.broker.Now().Sub(r.At) < retryFor:
-			r.Again = true
-			retries = append(retries, r)
-		}
-	}
-	if len(retries) > 0 { // They are no backlog, so they wait in the other queue, each time for twice as long.
-		wait := max(f.broker.Now().Sub(retries[0].At), broker.LongestPause)
-		if err := f.publishReports(ctx, campaign.Feedback, retries, f.broker.Now().Add(wait)); err != nil {
-			return err
 		}
 	}
 	err = each(leavers, func(r *report) error { return f.suppressed.Written(ctx, r.Reader, r.At) })
@@ -85,29 +69,27 @@ func (f *feedback) writeReports(ctx context.Context, reports []report) error {
 func (f *feedback) writeOutcomes(ctx context.Context, j job) error {
 	spec := f.Config.WriteBack()
 	perItem := database.Mentions(spec.OnSent, audience.ParamItemID)
-	var sent, skipped []database.Params
+	var sent, skipped []report
 	written := map[int]ledger.State{}
 	for _, at := range j.Owed() {
 		p := j.Readers[at]
-		row := params(j.IDs[at], j.Date, time.Unix(p.At, 0), p.Reason)
-		written[at] = p.State
-		items := gjson.Parse(j.Items[at])
+		r := report{Kind: kindSent, Ref: j.Ref(at), Reader: j.IDs[at], At: time.Unix(p.At, 0), Reason: p.Reason}
+		written[at], r.Items = p.State, cmp.Or(j.Items[at], "[]")
 		switch {
 		case p.State == ledger.Skipped:
-			skipped = append(skipped, row)
+			r.Kind = kindSkipped
+			skipped = append(skipped, r)
 		case perItem:
-			for _, item := range items.Array() {
-				row = maps.Clone(row)
-				row[audience.ParamItemID], row[audience.ParamItemIDs] = item.String(), items.Raw
-				sent = append(sent, row)
+			for _, item := range gjson.Parse(r.Items).Array() {
+				r.Item = item.String()
+				sent = append(sent, r)
 			}
 		default:
-			row[audience.ParamItemIDs] = cmp.Or(items.Raw, "[]")
-			sent = append(sent, row)
+			sent = append(sent, r)
 		}
 	}
-	_, sentErr := f.exec(ctx, statement{"onSent", spec.OnSent}, sent, false)
-	_, skippedErr := f.exec(ctx, statement{"onSkipped", spec.OnSkipped}, skipped, false)
+	_, sentErr := f.write(ctx, sent)
+	_, skippedErr := f.write(ctx, skipped)
 	failed := map[ledger.State]error{ledger.Sent: sentErr, ledger.Skipped: skippedErr}
 	maps.DeleteFunc(written, func(_ int, state ledger.State) bool { return failed[state] != nil })
 	err := j.Update(ctx, func(e *ledger.Entry) bool {

@@ -68,6 +68,7 @@ type recheck struct {
 	readers []audience.Reader
 	replies []recommender.Reply
 	signer
+	fingerprinter fingerprinter
 	// at is when the database was asked whether the readers still want mail.
 	at time.Time
 }
@@ -86,6 +87,9 @@ func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err 
 	if c.signer, err = d.loadSigner(ctx); err != nil {
 		return nil, err
 	}
+	if c.fingerprinter, err = d.loadFingerprinter(ctx); err != nil {
+		return nil, err
+	}
 	c.readers, c.at, err = d.read(ctx, d.job, ids)
 	return c, err
 }
@@ -98,7 +102,8 @@ type letters struct {
 	// items holds, by position, the ids of each message's items, if write-back wants them.
 	items map[int]string
 	// dropped holds, by position, how many items a message had to leave out, if any.
-	dropped map[int]int32
+	dropped       map[int]int32
+	fingerprinter fingerprinter
 	// ended holds the readers who get no mail from this round.
 	ended verdicts
 	// charged is true if the messages have been counted against a daily limit.
@@ -114,7 +119,7 @@ var batches = sync.Pool{New: func() any { return new(batch) }}
 func (d *delivery) compose(c *recheck, into *batch) *letters {
 	most := min(len(c.waiting), campaign.Batch)
 	l := &letters{
-		ended: verdicts{}, items: map[int]string{}, dropped: map[int]int32{},
+		ended: verdicts{}, items: map[int]string{}, dropped: map[int]int32{}, fingerprinter: c.fingerprinter,
 		messages: make([]*mail.Message, 0, most), at: make([]int, 0, most),
 	}
 	var renderErr error

@@ -123,6 +123,7 @@ func (a *attempt) mark(e *ledger.Entry, l *letters, count int, now time.Time) bo
 		if p := &e.Readers[l.at[i]]; p.State == ledger.Generated {
 			p.Move(ledger.Sending, "", now)
 			p.Dropped = l.dropped[l.at[i]]
+			l.fingerprinter.note(e, l.at[i], l.messages[i])
 			if items, ok := l.items[l.at[i]]; ok && e.WriteBack {
 				e.KeepItems(l.at[i], items)
 			}

@@ -52,6 +52,9 @@ func TakeCensus(ctx context.Context, cfg *campaign.Config, db *audience.DB, now 
 	if err != nil {
 		return nil, nil, err
 	}
+	if err := db.CheckWriteBack(ctx, audience.When{Now: now, Date: string(today), TargetAt: now}, cfg.WriteBack()); err != nil {
+		return nil, nil, err
+	}
 	census := &ledger.Census{At: now, Config: cfg.Hash(), Query: spec.Audience.Query, Bounds: found.Bounds, Advice: found.Advice, Counts: found.Counts}
 	if db.Dated() { // Who is due differs by date, and it is always yesterday or tomorrow somewhere.
 		census.Dated = map[schedule.Date][]audience.Count{}

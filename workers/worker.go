@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -108,6 +109,9 @@ func Run(ctx context.Context, role campaign.Role, opts Options) error {
 	case campaign.Send:
 		s := newSender(w)
 		defer s.provider.Close()
+		var watching sync.WaitGroup
+		defer watching.Wait()
+		watching.Go(func() { s.watchProvider(ctx) })
 		consumer.Slots, consumer.Handle = s.slots(), w.withChunk(s.send)
 	default:
 		return fmt.Errorf("there is no role %q: use shard, generate, send or feedback", role)

@@ -99,7 +99,7 @@ type Day struct {
 	// Readers who rightly got no mail, by reason.
 	// +optional
 	Skipped map[string]int64 `json:"skipped,omitempty"`
-	// Readers whose mail could not be made, or was refused.
+	// Readers whose mail could not be made, or was refused or dropped by the provider.
 	Failed int64 `json:"failed"`
 	// Readers whose digest went stale before it could be sent.
 	Expired int64 `json:"expired"`
@@ -126,6 +126,9 @@ type Engagement struct {
 	// Readers whose address bounced for good.
 	// +optional
 	Bounced int64 `json:"bounced,omitempty"`
+	// Readers whose mail server refused it for another cause, such as the sender's reputation.
+	// +optional
+	Blocked int64 `json:"blocked,omitempty"`
 	// Readers who reported it as spam.
 	// +optional
 	Complained int64 `json:"complained,omitempty"`

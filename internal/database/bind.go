@@ -71,6 +71,12 @@ func (s *Statement) bind(field string, params Params) (bound, error) {
 	return b, nil
 }
 
+// CheckParams fails if the statement has a parameter that is not among params.
+func (s *Statement) CheckParams(field string, params Params) error {
+	_, err := s.bind(field, params)
+	return err
+}
+
 func unknownParam(field, name string, params Params) error {
 	known := slices.DeleteFunc(slices.Sorted(maps.Keys(params)), func(name string) bool { return name[0] == '_' })
 	return trouble.Stall(QueryInvalid, "%s uses :%s, which is not a parameter there: use :%s", field, name, strings.Join(known, ", :"))

@@ -87,6 +87,11 @@ func mailSend(apiKey string, accept func(body []byte) (int, []apiError)) http.Ha
 	return mux
 }
 
+// Refuse answers a request with a status, and an error of SendGrid's own shape.
+func Refuse(w http.ResponseWriter, status int) {
+	answer(w, status, []apiError{{Message: http.StatusText(status)}})
+}
+
 func answer(w http.ResponseWriter, status int, problems []apiError) {
 	if status == http.StatusAccepted {
 		w.Header().Set("X-Message-Id", rand.Text())

@@ -45,6 +45,8 @@ func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ err
 		f.add("columns", Pass, "%s", strings.Join(census.Columns, ", "))
 	}
 
+	f.failed("write-back", d.db.CheckWriteBack(ctx, when, d.Config.WriteBack()))
+
 	const shown = 5
 	switch repeated, err := d.db.DuplicateIDs(ctx, when, shown); {
 	case f.failed("ids", err):

@@ -50,6 +50,8 @@ const (
 	Unsubscribed
 	// Accepted says only that the provider has reported on the mail.
 	Accepted
+	// Blocked says that the reader's mail server refused the mail, but not the address.
+	Blocked
 )
 
 // Progress is all that the ledger knows of one reader on one date.
@@ -67,6 +69,8 @@ type Progress struct {
 	Seen Seen `json:"seen,omitempty"`
 	// Dropped is how many items were left out to fit the size limit, in the mail that was last marked.
 	Dropped int32 `json:"dropped,omitempty"`
+	// DiscardedAt is when the provider last dropped the reader's mail, in Unix seconds.
+	DiscardedAt int64 `json:"discardedAt,omitempty"`
 	// Charged is true once the reader counts against the date's limit.
 	Charged bool `json:"charged,omitempty"`
 	// Written is true once write-back has recorded this state.
@@ -88,10 +92,11 @@ func (p *Progress) Move(to State, reason string, now time.Time) {
 func (e *Entry) See(at int, what Seen, when time.Time) bool {
 	p := &e.Readers[at]
 	before := *p
-	if what == Accepted && p.State == Sent { // Not worth a write.
+	if what == Accepted && (p.State == Sent || p.DiscardedAt != 0 && when.Unix() <= p.DiscardedAt) { // Not worth a write.
 		return false
 	}
-	if p.Seen |= what; p.State == Unknown {
+	// A reader whose mail arrived had two copies on their way, if one was dropped.
+	if p.Seen |= what; p.State == Unknown || (p.discarded() && what&arrived != 0) {
 		if doubted := time.Unix(p.At, 0); doubted.Before(when) { // It had left by then.
 			when = doubted
 		}
@@ -135,6 +140,10 @@ type Entry struct {
 	WriteBack bool `json:"writeBack,omitempty"`
 	// Items holds, by position, the JSON array of item ids that each owed reader was sent.
 	Items map[int]string `json:"items,omitempty"`
+
+	// Addresses and UnsubscribeLinks recognise what each reader's mail had, if the campaign takes events.
+	Addresses        Fingerprints `json:"addresses,omitempty"`
+	UnsubscribeLinks Fingerprints `json:"unsubscribeLinks,omitempty"`
 }
 
 // Owed returns the positions of the readers whose outcome is still to be written back.

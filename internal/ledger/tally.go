@@ -22,8 +22,10 @@ type Counts struct {
 	Owed int32 `json:"owed,omitempty"`
 	// Ended counts the other finished readers, by "state/reason".
 	Ended map[string]int32 `json:"ended,omitempty"`
-	// Seen counts the readers with each bit of Seen but the last, lowest first.
+	// Seen counts the readers with each bit of Seen up to Unsubscribed, lowest first.
 	Seen [6]int32 `json:"seen,omitzero"`
+	// Blocked counts the sent readers whose mail was blocked, and is not known to have arrived.
+	Blocked int32 `json:"blocked,omitempty"`
 }
 
 // Add adds other counts so many times; -1 takes them away.
@@ -36,6 +38,7 @@ func (c *Counts) Add(other *Counts, times int32) {
 	c.Late += times * other.Late
 	c.Shortened += times * other.Shortened
 	c.Dropped += int64(times) * other.Dropped
+	c.Blocked += times * other.Blocked
 	c.Owed += times * other.Owed
 	for key, n := range other.Ended {
 		c.end(key, times*n)
@@ -90,6 +93,7 @@ func (e *Entry) Tally() Tally {
 			t.ToSend++
 		case Sent:
 			t.Sent++
+			t.Blocked += count(p.Seen&(Blocked|Bounced|arrived) == Blocked)
 			t.Late += count(p.Late)
 			t.Shortened += count(p.Dropped > 0)
 			t.Dropped += int64(p.Dropped)

@@ -121,7 +121,7 @@ func startSendGrid(t *testing.T, s *service, cfg *campaign.Config) {
 		case healthy:
 			api.ServeHTTP(w, r)
 		case busy:
-			w.WriteHeader(http.StatusServiceUnavailable)
+			inbox.Refuse(w, http.StatusServiceUnavailable)
 		case unverified:
 			http.Error(w, `{"errors":[{"message":"digest@example.com is not a known sender","field":"from"}]}`, http.StatusForbidden)
 		case losesReplies:

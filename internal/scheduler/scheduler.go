@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/audience"
 	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/render"
@@ -66,6 +67,9 @@ type Scheduler struct {
 func Validate(cfg *campaign.Config) error {
 	if _, err := zone.Parse(cfg.Spec.Audience.DefaultTimeZone); err != nil {
 		return trouble.Stall("InvalidTimeZone", "spec.audience.defaultTimeZone %q is not a time zone: use an IANA name such as Europe/Berlin", cfg.Spec.Audience.DefaultTimeZone)
+	}
+	if err := audience.ValidateWriteBack(cfg.WriteBack()); err != nil {
+		return err
 	}
 	_, err := render.Compile(cfg)
 	return err

@@ -52,6 +52,16 @@ func exceeds(harmed, sent int64, percent float64) bool {
 	return sent >= fairSent && harmed >= fairHarmed && 100*float64(harmed) > percent*float64(sent)
 }
 
+// refusedDay returns a message if mail servers refused more of a day's mail than an audience's usual few.
+func refusedDay(safety v1alpha1.Safety, d *v1alpha1.Day) string {
+	refused := d.Bounced + d.Blocked
+	if refused < min(fairHarmed, d.Sent) || 100*refused <= int64(min(safety.MaxBouncePercent, 50))*d.Sent {
+		return ""
+	}
+	return fmt.Sprintf("%s: of %s mails, %s bounced and %s were blocked: see the provider's activity log for why",
+		d.Date, humanize.Comma(d.Sent), humanize.Comma(d.Bounced), humanize.Comma(d.Blocked))
+}
+
 func brakeProblem(brake ledger.Brake) Problem {
 	return Problem{Reason: brake.Reason, Stalled: true, Message: fmt.Sprintf(
 		"the brake has stopped sending: %s; mend the audience, then annotate the campaign with %s=%s", brake.Cause, v1alpha1.ReleaseBrakeAnnotation, brake.Token)}

@@ -102,6 +102,7 @@ func addCounts(out *v1alpha1.Day, c *ledger.Counts) {
 	out.Generated += int64(c.Generated)
 	out.Sent += int64(c.Sent)
 	out.OnTime += int64(c.Sent - c.Late)
+	out.Blocked += int64(c.Blocked)
 	out.Shortened += int64(c.Shortened)
 	out.DroppedItems += c.Dropped
 	totals := map[ledger.State]*int64{ledger.Failed: &out.Failed, ledger.Expired: &out.Expired, ledger.Unknown: &out.Unknown}

@@ -141,6 +141,9 @@ func lastDayDelivered(spec *v1alpha1.DigestCampaignSpec, days []v1alpha1.Day) me
 	if message := EmptyDay(spec, &d, days); message != "" {
 		return condition(v1alpha1.ConditionLastDayDelivered, false, reasonNoItems, message)
 	}
+	if message := refusedDay(spec.Safety, &d); message != "" {
+		return condition(v1alpha1.ConditionLastDayDelivered, false, "MailRefused", message)
+	}
 	message := fmt.Sprintf("%s: %s sent on time, %s skipped", d.Date, humanize.Comma(d.Sent), humanize.Comma(Sum(d.Skipped)))
 	return condition(v1alpha1.ConditionLastDayDelivered, true, "Delivered", message)
 }

@@ -1,12 +1,14 @@
 package suppress
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"time"
 
 	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/trouble"
 )
 
 func addressKey(hash Hash) string { return fmt.Sprintf("%s%x", addressPrefix, hash[:]) }
@@ -17,10 +19,23 @@ func readerKey(id string) string {
 }
 
 func (l *List) change(ctx context.Context, key string, edit func(*Record) bool) (Record, error) {
-	return broker.Change(ctx, l.store, key, func(r *Record) bool {
+	record, err := broker.Change(ctx, l.store, key, func(r *Record) bool {
+		if r.checkVersion() != nil {
+			return false
+		}
 		r.Version = formatVersion
 		return edit(r)
 	})
+	return record, cmp.Or(record.checkVersion(), err)
+}
+
+// checkVersion fails on a record of a newer release, which this one could misread, or lose a part of.
+func (r *Record) checkVersion() error {
+	if r.Version <= formatVersion {
+		return nil
+	}
+	return trouble.Stall("SuppressionsTooNew",
+		"a suppression has format %d and this program reads up to %d: run the newer release", r.Version, formatVersion)
 }
 
 // Report notes what the provider said of an address at a time: a reason to
@@ -45,7 +60,7 @@ func (l *List) Address(ctx context.Context, address string) (Record, error) {
 		return Record{}, err
 	}
 	record, _, err := broker.Load[Record](ctx, l.store, addressKey(hasher.Hash(address)))
-	return record, err
+	return record, cmp.Or(record.checkVersion(), err)
 }
 
 // Lift lets an address be mailed again, and returns why it was not, or "".
@@ -65,7 +80,7 @@ func (l *List) Lift(ctx context.Context, address string) (reason string, err err
 // unsubscribed and the database has yet to show it.
 func (l *List) Reader(ctx context.Context, id string) (Record, error) {
 	record, _, err := broker.Load[Record](ctx, l.store, readerKey(id))
-	return record, err
+	return record, cmp.Or(record.checkVersion(), err)
 }
 
 // Leave unsubscribes a reader, who may undo it for a while.

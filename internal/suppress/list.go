@@ -121,6 +121,9 @@ func (l *List) apply(r broker.Record) (err error) {
 	} else {
 		err = json.Unmarshal(r.Data, &record)
 	}
+	if err := record.checkVersion(); err != nil {
+		return err
+	}
 	var hash Hash
 	if text, ok := strings.CutPrefix(r.Key, addressPrefix); ok && err == nil {
 		err = hash.UnmarshalText([]byte(text))
@@ -192,7 +195,12 @@ func (h Hasher) Hash(address string) Hash {
 	if sendable, err := mail.ParseAddress(address); err == nil {
 		address = sendable
 	}
+	return h.HashText(strings.ToLower(address))
+}
+
+// HashText hashes any text, exactly as it is.
+func (h Hasher) HashText(text string) Hash {
 	mac := hmac.New(sha256.New, h)
-	mac.Write([]byte(strings.ToLower(address)))
+	mac.Write([]byte(text))
 	return Hash(mac.Sum(nil))
 }

@@ -83,3 +83,21 @@ func TestReportsGiveOneAnswerInEitherOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestANewerRecordIsLeftAlone(t *testing.T) {
+	const key, newer = "reader.7902699be42c8a8e46fbbb4501726517", `{"v":2,"reader":"7","scope":"weekly"}`
+	b := open(t)
+	if _, err := b.Suppressions.Put(t.Context(), broker.Record{Key: key, Data: []byte(newer)}); err != nil {
+		t.Fatal(err)
+	}
+	list := suppress.New(b)
+	if _, err := list.Leave(t.Context(), "7", "r", 0); err == nil {
+		t.Error("Leave changed it")
+	}
+	if err := list.Sync(t.Context(), time.Time{}, 0); err == nil {
+		t.Error("Sync took it for a reader who may be mailed")
+	}
+	if r, err := b.Suppressions.Get(t.Context(), key); err != nil || string(r.Data) != newer {
+		t.Errorf("it is now %s, %v", r.Data, err)
+	}
+}

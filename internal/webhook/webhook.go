@@ -3,6 +3,7 @@
 package webhook
 
 import (
+	"bytes"
 	"context"
 	"crypto/ecdsa"
 	"crypto/x509"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/sendgrid/sendgrid-go/helpers/eventwebhook"
+	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/trouble"
@@ -26,7 +28,7 @@ const (
 
 	// maxBody is above SendGrid's 768 KB.
 	maxBody = 1 << 20
-	// maxBatches bounds the bodies in memory. SendGrid tries the rest again.
+	// maxBatches bounds the bodies that are being read, and those being stored. SendGrid tries the rest again.
 	maxBatches = 32
 	// maxAge admits a batch that SendGrid has retried for its full 24 hours,
 	// whether or not it signs each try anew. A repeat changes nothing.
@@ -37,6 +39,10 @@ const (
 
 // Handler takes batches of events.
 type Handler struct {
+	// Refused, if set, gets the first of the campaign's refs in a batch whose signature is missing or wrong.
+	Refused func(ref string)
+
+	uploads uploads
 	cfg     *campaign.Config
 	secrets campaign.Secrets
 	store   func(context.Context, []Event) error
@@ -59,34 +65,15 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *Handler) take(w http.ResponseWriter, r *http.Request) (code int, message string) {
-	signature, timestamp := r.Header.Get(eventwebhook.VerificationHTTPHeader), r.Header.Get(eventwebhook.TimestampHTTPHeader)
-	seconds, err := strconv.ParseInt(timestamp, 10, 64)
-	if signature == "" || err != nil {
-		return http.StatusUnauthorized, "the request is not signed: turn on the Signed Event Webhook"
-	}
-	if age := time.Since(time.Unix(seconds, 0)); age > maxAge || age < -maxAhead {
-		return http.StatusUnauthorized, "the signature's timestamp is too old, or in the future"
+	body, code, message := h.readSigned(w, r)
+	if code != http.StatusOK {
+		return code, message
 	}
 	select {
 	case h.busy <- struct{}{}:
 		defer func() { <-h.busy }()
 	default:
 		return http.StatusTooManyRequests, "too many batches at once"
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
-	if _, big := errors.AsType[*http.MaxBytesError](err); big {
-		return http.StatusRequestEntityTooLarge, "a batch may have at most 1 MiB"
-	}
-	if err != nil {
-		return http.StatusBadRequest, "the body did not arrive whole"
-	}
-	key, err := PublicKey(h.cfg, h.secrets)
-	if err != nil {
-		h.failed(err)
-		return http.StatusServiceUnavailable, "the verification key is unusable"
-	}
-	if ok, err := eventwebhook.VerifySignature(key, body, signature, timestamp); !ok || err != nil {
-		return http.StatusUnauthorized, "the signature does not match the verification key"
 	}
 	events, err := decode(body, h.cfg)
 	if err != nil {
@@ -97,6 +84,49 @@ func (h *Handler) take(w http.ResponseWriter, r *http.Request) (code int, messag
 		return http.StatusServiceUnavailable, "the events could not be stored"
 	}
 	return http.StatusNoContent, ""
+}
+
+// readSigned returns a request's body, with the code 200 if SendGrid signed it.
+func (h *Handler) readSigned(w http.ResponseWriter, r *http.Request) (body []byte, code int, message string) {
+	defer h.uploads.begin(w)()
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, big := errors.AsType[*http.MaxBytesError](err); big {
+		return nil, http.StatusRequestEntityTooLarge, "a batch may have at most 1 MiB"
+	}
+	if err != nil {
+		return nil, http.StatusBadRequest, "the body did not arrive whole"
+	}
+	signature := r.Header.Get(eventwebhook.VerificationHTTPHeader)
+	timestamp := r.Header.Get(eventwebhook.TimestampHTTPHeader)
+	seconds, err := strconv.ParseInt(timestamp, 10, 64)
+	if signature == "" || err != nil {
+		h.refuse(body)
+		return nil, http.StatusUnauthorized, "the request is not signed: turn on the Signed Event Webhook"
+	}
+	if age := time.Since(time.Unix(seconds, 0)); age > maxAge || age < -maxAhead {
+		return nil, http.StatusUnauthorized, "the signature's timestamp is too old, or in the future"
+	}
+	key, err := PublicKey(h.cfg, h.secrets)
+	if err != nil {
+		h.failed(err)
+		return nil, http.StatusServiceUnavailable, "the verification key is unusable"
+	}
+	if ok, err := eventwebhook.VerifySignature(key, body, signature, timestamp); !ok || err != nil {
+		h.refuse(body)
+		return nil, http.StatusUnauthorized, "the signature does not match the verification key"
+	}
+	return body, http.StatusOK, ""
+}
+
+// refuse searches a body instead of decoding it, since anyone may have written it.
+func (h *Handler) refuse(body []byte) {
+	if h.Refused == nil || !bytes.Contains(body, []byte(h.cfg.ID())) {
+		return
+	}
+	ref := gjson.GetBytes(body, `#(daybreak_campaign==`+strconv.Quote(h.cfg.ID())+`).daybreak_ref`).Str
+	if ref != "" && len(ref) <= maxRef {
+		h.Refused(ref)
+	}
 }
 
 // PublicKey reads the verification key, in base64 as SendGrid shows it, or as PEM.

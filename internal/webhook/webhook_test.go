@@ -88,9 +88,10 @@ func TestKinds(t *testing.T) {
 		`"event":"deferred"`:                           {Kind: Accepted},
 		`"event":"open","sg_machine_open":true`:        {Kind: Accepted},
 		`"event":"bounce","type":"bounce"`:             {Kind: Bounced},
-		`"event":"bounce","type":"blocked"`:            {Kind: Accepted},
-		`"event":"dropped","reason":"Bounced Address"`: {Kind: Bounced, Earlier: true},
-		`"event":"dropped","reason":"Invalid"`:         {Kind: Accepted},
+		`"event":"bounce","type":"blocked"`:            {Kind: Blocked},
+		`"event":"dropped","reason":"Bounced Address"`: {Kind: Bounced, Earlier: true, Dropped: "bounced"},
+		`"event":"dropped","reason":"Invalid"`:         {Kind: Bounced, Earlier: true, Dropped: "droppedInvalid"},
+		`"event":"dropped","reason":"a@example.com"`:   {Kind: Accepted, Dropped: "dropped"},
 		`"event":"unsubscribe"`:                        {Kind: Unsubscribed},
 		`"event":"group_unsubscribe"`:                  {Kind: Accepted},
 	} {
@@ -107,7 +108,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		events, _ := decode([]byte(body), config)
 		for _, event := range events {
-			if event.Ref == "" || len(event.Ref) > maxRef || event.Kind == "" || event.At.After(time.Now()) {
+			if (event.Ref == "" && event.Kind != Bounced) || len(event.Ref) > maxRef || event.Kind == "" || event.At.After(time.Now()) {
 				t.Errorf("decoded %+v", event)
 			}
 		}

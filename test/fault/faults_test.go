@@ -106,6 +106,7 @@ func (s *site) serviceFaults(random *rand.Rand) []fault {
 		moody("recommender", &s.Recommender, world.Babbling, world.Erring, world.Breaking),
 		moody("provider", &s.Provider, world.Slow, world.Throttling, world.Unavailable, world.Denying),
 		moody("provider", &s.Provider, world.Babbling, world.Erring, world.Breaking),
+		moody("provider", &s.Provider, world.Resetting),
 		down("recommender", s.recommender.stop, s.recommender.start),
 		down("provider", s.provider.stop, s.provider.start),
 		down("database", s.db.Stop, s.db.Start),

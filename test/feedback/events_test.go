@@ -33,7 +33,7 @@ func TestOpensKeepAReaderAndLeaversCostNothing(t *testing.T) {
 		l.wantCost(4, 2, 2, 1, 1, 1, 4)
 		l.wantRows(`SELECT id || why FROM users WHERE unsubscribed`, "5complained 6unsubscribed")
 		l.wantRows(`SELECT id FROM heard WHERE what = 'bounced'`, "4")
-		if got, want := l.Day("2027-01-12").Engagement, (v1alpha1.Engagement{Opened: 1, Bounced: 1, Complained: 1, Unsubscribed: 1}); got != want {
+		if got, want := l.Day("2027-01-12").Engagement, (v1alpha1.Engagement{Opened: 1, Bounced: 1, Blocked: 1, Complained: 1, Unsubscribed: 1}); got != want {
 			t.Errorf("the first day shows %+v, want %+v", got, want)
 		}
 		if day := l.Day("2027-01-15"); day.Skipped["bounced"] != 1 || day.Filtered["inactive"] != 2 || day.Filtered["unsubscribed"] != 2 {

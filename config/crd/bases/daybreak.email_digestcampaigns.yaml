@@ -3414,6 +3414,11 @@ spec:
                     Day accounts for one local date. Once it is Complete, selected is the sum of
                     sent, skipped, failed, expired and unknown.
                   properties:
+                    blocked:
+                      description: Readers whose mail server refused it for another
+                        cause, such as the sender's reputation.
+                      format: int64
+                      type: integer
                     bounced:
                       description: Readers whose address bounced for good.
                       format: int64
@@ -3447,7 +3452,8 @@ spec:
                       format: int64
                       type: integer
                     failed:
-                      description: Readers whose mail could not be made, or was refused.
+                      description: Readers whose mail could not be made, or was refused
+                        or dropped by the provider.
                       format: int64
                       type: integer
                     filtered:

@@ -87,5 +87,7 @@ func (a *api) post(ctx context.Context, body []byte) reply {
 		status: response.StatusCode,
 		header: response.Header,
 		errors: decodeErrors(strings.ReplaceAll(string(text), key, "[key]")),
+
+		unexplained: response.StatusCode == http.StatusServiceUnavailable && !refusedOutright(string(text)),
 	}
 }

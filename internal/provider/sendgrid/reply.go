@@ -20,6 +20,8 @@ type reply struct {
 	status int
 	header http.Header
 	errors []apiError
+	// unexplained is true for a 503 that may have come after SendGrid took the request.
+	unexplained bool
 
 	err     error
 	written bool // With err: SendGrid may have the whole request.
@@ -61,7 +63,9 @@ func (r reply) verdict() (provider.Result, error) {
 	case http.StatusTooManyRequests:
 		return notTaken, &provider.Throttled{Wait: r.wait(), Err: r.outage()}
 	case http.StatusServiceUnavailable, http.StatusRequestTimeout:
-		return notTaken, r.outage()
+		if !r.unexplained {
+			return notTaken, r.outage()
+		}
 	}
 	if r.status >= 300 && r.status < 500 {
 		return notTaken, badEndpoint("it answered " + r.summary())

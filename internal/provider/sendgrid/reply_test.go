@@ -18,6 +18,8 @@ import (
 	"daybreak.email/daybreak/internal/trouble"
 )
 
+const envoyReset = "upstream connect error or disconnect/reset before headers. "
+
 func blame(fields ...string) string {
 	for i, field := range fields {
 		fields[i] = fmt.Sprintf(`{"message":"No, reader1@example.com, not with %s","field":%s}`, apiKey, field)
@@ -56,7 +58,13 @@ func TestRepliesThatAreAboutTheWholeRequest(t *testing.T) {
 		{429, "", provider.NotTaken, ""},
 		{500, blame(`null`), provider.Unknown, ""},
 		{502, "<html>", provider.Unknown, ""},
-		{503, strings.Repeat("x", 2*maxReply), provider.NotTaken, ""},
+		{503, blame(`null`), provider.NotTaken, ""},
+		{503, "no healthy upstream", provider.NotTaken, ""},
+		{503, envoyReset + "reset reason: remote connection failure", provider.NotTaken, ""},
+		{503, envoyReset + "reset reason: connection termination", provider.Unknown, ""},
+		{503, envoyReset + "retried and the latest reset reason: connection failure", provider.Unknown, ""},
+		{503, "", provider.Unknown, ""},
+		{503, strings.Repeat("x", 2*maxReply), provider.Unknown, ""},
 		{504, "", provider.Unknown, ""},
 	} {
 		f := newFixture(t)
@@ -181,5 +189,25 @@ func TestFaultsBeforeAnyRequest(t *testing.T) {
 	results, err = f.send(t, digests(1, 1))
 	if faultReason(err) != "ProviderTLS" || count(results, provider.NotTaken) != 1 || len(f.requests) != 0 {
 		t.Errorf("with an unknown CA: %v, %v", results, err)
+	}
+}
+
+func TestAnUnexplainedOutageCostsOnlyItsFirstRequest(t *testing.T) {
+	f, down := newFixture(t), true
+	f.intercept = func(w http.ResponseWriter, _ gjson.Result) bool {
+		if down {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		return down
+	}
+	p := New(f.cfg, campaign.StaticSecrets(map[string]map[string]string{
+		f.cfg.Spec.Delivery.SendGrid.APIKeySecretRef.Name: {f.cfg.Spec.Delivery.SendGrid.APIKeySecretRef.Key: apiKey},
+	}))
+	defer p.Close()
+	for i, want := range []provider.Outcome{provider.Unknown, provider.NotTaken, provider.NotTaken, provider.Sent} {
+		down = want != provider.Sent
+		if results, err := p.Send(t.Context(), digests(2, 1)); count(results, want) != 2 || (err != nil) != down {
+			t.Errorf("call %d: %v, %v", i, results, err)
+		}
 	}
 }

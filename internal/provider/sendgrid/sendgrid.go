@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/campaign"
@@ -28,6 +29,8 @@ type sendGrid struct {
 	api     *api
 	encoder *encoder
 	from    v1alpha1.Address
+	// unexplained is true from an unexplained 503 until SendGrid answers again.
+	unexplained atomic.Bool
 }
 
 // New returns the provider for a campaign that has delivery.sendgrid.
@@ -69,6 +72,9 @@ type sharing struct {
 
 func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provider.Result, error) {
 	results := make([]provider.Result, len(messages))
+	if err := s.confirmRecovery(ctx); err != nil {
+		return results, err
+	}
 	groups := map[sharing][]letter{}
 	for i, m := range messages {
 		key := sharing{m.HTML.Shape, m.Text.Shape, m.ReplyToName}
@@ -141,6 +147,9 @@ func (c *call) request(ctx context.Context, letters []letter) {
 		return
 	}
 
+	if reply.unexplained {
+		c.unexplained.Store(true)
+	}
 	result, err := reply.verdict()
 	for _, l := range shared {
 		*l.result = result

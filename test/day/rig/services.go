@@ -77,7 +77,7 @@ func serve(t *testing.T) *Services {
 	mux.HandleFunc("POST /v3/mail/send", func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(s.ProviderTakes)
 		if status := s.Accept(); status != 0 {
-			w.WriteHeader(status)
+			inbox.Refuse(w, status)
 			return
 		}
 		sendgrid.ServeHTTP(w, r)

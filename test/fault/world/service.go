@@ -7,12 +7,14 @@ import (
 	"net/http/httptest"
 	"sync"
 	"time"
+
+	"daybreak.email/daybreak/internal/inbox"
 )
 
 // Mood is how a service treats a request.
 type Mood string
 
-// The moods. Only Healthy, Slow, Breaking and Withholding do what was asked. See relayFaults for their form in SMTP.
+// The moods. Only Healthy, Slow, Breaking, Resetting and Withholding do what was asked. See relayFaults for their form in SMTP.
 const (
 	Healthy     Mood = ""
 	Slow        Mood = "slow"
@@ -27,6 +29,8 @@ const (
 	Babbling Mood = "answering rubbish"
 	// Breaking does the work, and then drops the connection.
 	Breaking Mood = "breaking its replies"
+	// Resetting does the work, and then answers 503 as a proxy does whose connection to the service broke.
+	Resetting Mood = "behind a proxy that resets"
 	// Withholding does the work, and never answers. It is only for a relay.
 	Withholding Mood = "withholding its replies"
 	// Deferring puts off each recipient, and does not say why. It is only for a relay.
@@ -70,7 +74,7 @@ func (s *Service) serve(out http.ResponseWriter, r *http.Request, work http.Hand
 
 	switch s.current() {
 	case Unavailable:
-		out.WriteHeader(http.StatusServiceUnavailable)
+		inbox.Refuse(out, http.StatusServiceUnavailable)
 	case Throttling:
 		out.WriteHeader(http.StatusTooManyRequests)
 	case Erring:
@@ -84,6 +88,10 @@ func (s *Service) serve(out http.ResponseWriter, r *http.Request, work http.Hand
 	case Breaking:
 		work.ServeHTTP(httptest.NewRecorder(), r)
 		panic(http.ErrAbortHandler)
+	case Resetting:
+		work.ServeHTTP(httptest.NewRecorder(), r)
+		const reset = "upstream connect error or disconnect/reset before headers. reset reason: connection termination"
+		http.Error(out, reset, http.StatusServiceUnavailable)
 	case Slow:
 		work.ServeHTTP(out, r)
 		time.Sleep(slowness) // The reply is buffered until the handler returns.

@@ -26,6 +26,7 @@ var relayFaults = map[Mood]struct {
 	Erring:      {inbox.Received, 0, refusal(451, "4.3.0 Queue file write error")},
 	Babbling:    {inbox.Received, 0, refusal(999, "<html>")},
 	Breaking:    {inbox.Delivered, 0, inbox.ErrHangUp},
+	Resetting:   {inbox.Delivered, 0, inbox.ErrHangUp},
 	Withholding: {inbox.Delivered, pastAnyCall, inbox.ErrHangUp},
 }
 

@@ -103,7 +103,7 @@ func (w *World) takeMail(arrived time.Time) http.Handler {
 		if w.Unwelcome > 0 {
 			body, _ := io.ReadAll(r.Body) // It is in memory by now.
 			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(sample.Email(w.Unwelcome))) {
-				out.WriteHeader(http.StatusServiceUnavailable)
+				inbox.Refuse(out, http.StatusServiceUnavailable)
 				return
 			}
 		}

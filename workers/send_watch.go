@@ -1,0 +1,54 @@
+package workers
+
+import (
+	"context"
+	"time"
+
+	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/campaign"
+)
+
+const (
+	// watchEvery is how often a sender looks for coming mail, and checks again a provider that failed.
+	watchEvery = time.Minute
+	// trustFor is how long a provider that has answered is left alone.
+	trustFor = 15 * time.Minute
+)
+
+// watchProvider tries the provider's credentials while mail is on its way but none is being sent, so that a
+// key revoked overnight shows when the lead window opens. It returns when ctx ends.
+func (s *sender) watchProvider(ctx context.Context) {
+	if s.Hurried || s.Config.Shadow() {
+		return
+	}
+	// A failed check holds back no mail. It reports under the same name, so mail that is taken clears it.
+	checks := s.dependOn(s.gate.name, s.gate.reason)
+	for broker.Sleep(ctx, watchEvery) == nil {
+		if s.gate.down() || s.gate.answeredWithin(trustFor) || checks.answeredWithin(trustFor) || !s.mailIsComing(ctx) {
+			continue
+		}
+		start := time.Now()
+		checking, cancel := context.WithTimeout(ctx, callTimeout)
+		err := s.provider.Check(checking)
+		cancel()
+		if !s.gate.down() && !s.gate.answeredWithin(trustFor) { // Real mail may have begun meanwhile.
+			checks.observe(ctx, start, err)
+		}
+	}
+}
+
+func (s *sender) mailIsComing(ctx context.Context) bool {
+	for _, stage := range []campaign.Role{campaign.Generate, campaign.Send} {
+		if events, err := s.broker.Stored(ctx, stage); err == nil && events > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// answeredWithin reports whether the last call succeeded, and not long ago.
+func (d *dependency) answeredWithin(period time.Duration) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.failures == 0 && time.Since(d.clearedAt) < period
+}
