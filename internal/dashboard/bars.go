@@ -102,6 +102,7 @@ func funnel(d *v1alpha1.Day) (steps []step) {
 	if d.Engagement != (v1alpha1.Engagement{}) {
 		var bounced map[string]int64
 		status.Count(&bounced, "bounced", d.Bounced)
+		status.Count(&bounced, "blocked", d.Blocked)
 		add("Delivered", "sent", d.Delivered, bounced)
 		add("Opened", "sent", d.Opened)
 		add("Clicked", "sent", d.Clicked)
