@@ -7,6 +7,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/test/day/rig"
 )
 
 func TestSendsOutlastAStatementThatBeginsToRejectAll(t *testing.T) {
@@ -42,9 +43,10 @@ func TestAStatementThatCannotRunIsRefused(t *testing.T) {
 func TestByteIDsMustBeConvertedBeforeAnyMail(t *testing.T) {
 	run(t, 2, func(l *loop) {
 		l.Exec(`CREATE TABLE people (id blob PRIMARY KEY, email text, name text, mailed integer)`)
-		l.Exec(`INSERT INTO people SELECT unhex('ff0' || id), email, name, 0 FROM users`)
+		l.Exec(`INSERT INTO people SELECT unhex('0' || id), email, name, 0 FROM users`)
 		use := func(id string) {
 			l.Edit(func(spec *v1alpha1.DigestCampaignSpec) {
+				spec.Recommender.HTTP.URL, spec.Recommender.HTTP.BatchURL = rig.Address+"/users/{{ .User.id }}/digest", ""
 				spec.Audience.Query = `SELECT id, email, name, 'UTC' AS time_zone, datetime('2027-01-11') AS last_active_at,
 					false AS unsubscribed, false AS suspended FROM people`
 				spec.WriteBack = &v1alpha1.WriteBack{
@@ -60,7 +62,7 @@ func TestByteIDsMustBeConvertedBeforeAnyMail(t *testing.T) {
 			t.Errorf("Stalled is %+v", c)
 		}
 		use("UNHEX(REPLACE(:id, '-', ''))")
-		l.Until("2027-01-12 08:10")
+		l.Until("2027-01-12 07:30")
 		l.wantRows(`SELECT sum(mailed) FROM people`, "2")
 	})
 }
