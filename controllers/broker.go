@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybreak.email/daybreak/controllers/owned"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // runBroker runs the managed NATS server. It fails only if workers must not be
@@ -68,7 +68,7 @@ func (p *pass) fitClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim
 		return nil
 	}
 	if class := ptr.Deref(claim.Spec.StorageClassName, ""); class != ptr.Deref(settings.StorageClassName, class) {
-		return trouble.Stall("VolumeUnchanged", "spec.nats.managed.storageClassName: PersistentVolumeClaim %q has the class %q, which cannot change: set it back, or delete the claim and lose the ledger", claim.Name, class)
+		return errs.Stall("VolumeUnchanged", "spec.nats.managed.storageClassName: PersistentVolumeClaim %q has the class %q, which cannot change: set it back, or delete the claim and lose the ledger", claim.Name, class)
 	}
 	size := claim.Spec.Resources.Requests.Storage()
 	if settings.Storage == nil || settings.Storage.Cmp(*size) <= 0 {
@@ -78,7 +78,7 @@ func (p *pass) fitClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	grown.Spec.Resources.Requests[corev1.ResourceStorage] = *settings.Storage
 	err := p.client.Patch(ctx, grown, client.MergeFrom(claim))
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		return trouble.Stall("VolumeUnchanged", "spec.nats.managed.storage: PersistentVolumeClaim %q cannot grow: set it back to %s, or let its StorageClass expand volumes (%v)", claim.Name, size, err)
+		return errs.Stall("VolumeUnchanged", "spec.nats.managed.storage: PersistentVolumeClaim %q cannot grow: set it back to %s, or let its StorageClass expand volumes (%v)", claim.Name, size, err)
 	}
 	if err == nil {
 		*claim = *grown

@@ -14,9 +14,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/scheduler"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
 // wakeDelay gathers a busy scheduler's changes into one reconciliation.

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybreak.email/daybreak/controllers/owned"
-	"daybreak.email/daybreak/internal/status"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
 // unsettled says how a Deployment falls short of the generation that the operator
@@ -36,7 +36,7 @@ func (p *pass) waitFor(ctx context.Context, reason string, id objectID, componen
 	if why := cause(conditions, pods.Items); why != "" {
 		message += ": " + why
 	}
-	if problem := (status.Problem{Reason: reason, Message: trouble.Scrub(message)}); !slices.Contains(p.problems, problem) {
+	if problem := (status.Problem{Reason: reason, Message: errs.Scrub(message)}); !slices.Contains(p.problems, problem) {
 		p.problems = append(p.problems, problem)
 	}
 	return err

@@ -18,8 +18,8 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/controllers/owned"
-	"daybreak.email/daybreak/internal/status"
-	"daybreak.email/daybreak/internal/testenv/kube"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/test/rig/testenv/kube"
 )
 
 func TestOperator(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func (s *site) output(program string, args ...string) string {

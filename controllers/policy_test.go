@@ -13,8 +13,8 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/controllers/owned"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
 func TestUnsettled(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"daybreak.email/daybreak/controllers/owned"
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
 )
 
 // runWorkers runs a Deployment for each role that the configuration needs.

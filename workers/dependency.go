@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/broker"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // clearEvery is how often a healthy worker clears a problem that a dead one may have left.

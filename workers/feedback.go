@@ -6,11 +6,11 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/suppress"
-	"daybreak.email/daybreak/internal/webhook"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/suppress"
 )
 
 // feedbackSlots is how many batches are folded at once, and how many are written back.

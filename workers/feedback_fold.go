@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/suppress"
-	"daybreak.email/daybreak/internal/webhook"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/suppress"
 )
 
 var (

@@ -12,12 +12,12 @@ import (
 	"golang.org/x/net/netutil"
 	"golang.org/x/time/rate"
 
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/suppress"
-	"daybreak.email/daybreak/internal/trouble"
-	"daybreak.email/daybreak/internal/unsubscribe"
-	"daybreak.email/daybreak/internal/webhook"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/workers/unsubscribe"
 )
 
 const (
@@ -65,7 +65,7 @@ func (f *feedback) checkKeys() (err error) {
 func (f *feedback) routes() http.Handler {
 	sometimes := &rate.Sometimes{Interval: 10 * time.Second}
 	failed := func(err error) {
-		sometimes.Do(func() { f.Log.Warn("a request had to be refused", "error", trouble.Scrub(err.Error())) })
+		sometimes.Do(func() { f.Log.Warn("a request had to be refused", "error", errs.Scrub(err.Error())) })
 	}
 	mux := http.NewServeMux()
 	if f.Config.Events() != nil {

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/suppress"
+	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/suppress"
 )
 
 const (

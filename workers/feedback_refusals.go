@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 const (

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/database"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/database"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 const (
@@ -57,7 +57,7 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		} else if expected := again && !gate.down(); !expected && !gate.blameless(batch, len(readers)) {
 			return whole
 		}
-		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error", trouble.Scrub(whole.Error()))
+		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error", errs.Scrub(whole.Error()))
 		return nil
 	})
 	if !tried { // The pause varies, or a batch that would pass could always come just after one that fails.

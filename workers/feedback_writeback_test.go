@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 func TestItemIDsKeepTheirTypeAndOrder(t *testing.T) {

@@ -11,14 +11,14 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/recommender"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/status"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/recommender"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 const (
@@ -146,7 +146,7 @@ func (g *generator) record(ctx context.Context, j job, questions []question, fou
 			tried[q.at] = tries
 		case q.reply.Err != nil:
 			found[q.at] = fail(q.reply.Err)
-			g.Log.Warn("the recommender keeps failing for one reader", "chunk", j.Key.String(), "error", trouble.Scrub(q.reply.Err.Error()))
+			g.Log.Warn("the recommender keeps failing for one reader", "chunk", j.Key.String(), "error", errs.Scrub(q.reply.Err.Error()))
 		case q.missing:
 			found[q.at] = skip(ledger.ReasonItemsMissing)
 		case lacking:

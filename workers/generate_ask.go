@@ -8,13 +8,13 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/recommender"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/recommender"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // paceStep is how far ahead calls for single readers reserve their rate slots.
@@ -152,7 +152,7 @@ func (g *generator) call(ctx context.Context, j job, questions []question) (fail
 	start := time.Now()
 	replies, err := g.source.Recommend(ctx, g.when(j), readers)
 	g.metrics.called(g.recommender.name, start, err)
-	if _, refused := errors.AsType[*trouble.Refusal](err); refused && ctx.Err() == nil {
+	if _, refused := errors.AsType[*errs.Refusal](err); refused && ctx.Err() == nil {
 		return []failure{{questions, err}}, nil
 	}
 	if err != nil {

@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/recommender"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/recommender"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // recheckCalls is how many readers of an empty day are asked about again, if each costs a call.
@@ -134,7 +134,7 @@ func (g *generator) recheckEmpty(ctx context.Context, j job) error {
 
 // doubtIfCutShort has the date's earlier empty answers asked for again, if err says that batches are cut short.
 func (g *generator) doubtIfCutShort(ctx context.Context, j job, err error) error {
-	if fault, ok := errors.AsType[*trouble.Fault](err); ok && fault.Reason == recommender.DependsOnBatch {
+	if fault, ok := errors.AsType[*errs.Fault](err); ok && fault.Reason == recommender.DependsOnBatch {
 		return errors.Join(err, g.ledger.DoubtEmpty(ctx, j.Date))
 	}
 	return err

@@ -3,8 +3,8 @@ package workers
 import (
 	"sync"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/source/audience"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 var targetTime = time.Date(2027, 1, 12, 8, 0, 0, 0, time.UTC)

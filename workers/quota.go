@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // quotas returns this stage's allowances for a chunk: its round's, if it is of one, and then its date's.

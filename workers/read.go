@@ -9,14 +9,14 @@ import (
 	"slices"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/database"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/database"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
-var errRowRejected = trouble.Refuse("rowRejected", "spec.audience.query fails on a value in the reader's row")
+var errRowRejected = errs.Refuse("rowRejected", "spec.audience.query fails on a value in the reader's row")
 
 // read returns what the database and the suppressions say of some of a chunk's
 // readers. The answer may be as old as the question, so it returns when that was asked.
@@ -50,7 +50,7 @@ func (w *worker) readAround(ctx context.Context, j job, ids []string) (*audience
 	if err != nil || proof.Rows[0].Fields == nil {
 		return nil, rejection
 	}
-	w.Log.Warn("the query fails for some readers", "error", trouble.Scrub(rejection.Error()))
+	w.Log.Warn("the query fails for some readers", "error", errs.Scrub(rejection.Error()))
 	all.Columns = proof.Columns
 	return all, nil
 }
@@ -86,7 +86,7 @@ func (w *worker) readApart(ctx context.Context, when audience.When, ids []string
 
 // rejected reports whether a statement failed on a value, and may work for other rows.
 func rejected(err error) bool {
-	fault, ok := errors.AsType[*trouble.Fault](err)
+	fault, ok := errors.AsType[*errs.Fault](err)
 	return ok && fault.Reason == database.ValueRejected
 }
 

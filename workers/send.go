@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/recommender"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 const (

@@ -5,16 +5,16 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/recommender"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/trouble"
-	"daybreak.email/daybreak/internal/unsubscribe"
-	"daybreak.email/daybreak/internal/zone"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/recommender"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/workers/unsubscribe"
 )
 
 // Composer makes a reader's mail from their row and their items.
@@ -168,7 +168,7 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 		l.messages, l.at = append(l.messages, message), append(l.at, at)
 	}
 	if renderErr != nil {
-		d.Log.Warn("a digest could not be made", "chunk", d.Key.String(), "error", trouble.Scrub(renderErr.Error()))
+		d.Log.Warn("a digest could not be made", "chunk", d.Key.String(), "error", errs.Scrub(renderErr.Error()))
 	}
 	clear(c.readers[:done]) // Every row that is kept costs each garbage collection.
 	c.waiting, c.readers, c.replies = c.waiting[done:], c.readers[done:], c.replies[done:]

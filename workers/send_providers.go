@@ -3,8 +3,8 @@ package workers
 import (
 	"context"
 
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/provider/sendgrid"
 	"daybreak.email/daybreak/internal/provider/smtp"

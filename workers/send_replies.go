@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/recommender"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/recommender"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // load reads on in the stored replies, newest first, until it has those of some readers. A part that is gone is simply left out.
@@ -37,7 +37,7 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 			}
 			next += ahead + 1
 		})
-		if _, newer := errors.AsType[*trouble.Fault](err); newer { // The chunk waits for a worker that can read it.
+		if _, newer := errors.AsType[*errs.Fault](err); newer { // The chunk waits for a worker that can read it.
 			return err
 		}
 		if err != nil {

@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 const (

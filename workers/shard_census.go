@@ -4,12 +4,12 @@ import (
 	"context"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/zone"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/model/zone"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // census counts the audience, unless that has been done since a time with this configuration.

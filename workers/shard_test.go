@@ -4,9 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 func TestAChunkIsTimedByItsPlaceInLine(t *testing.T) {

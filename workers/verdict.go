@@ -3,10 +3,10 @@ package workers
 import (
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // Reasons that the stages give. The packages that they call add their own.
@@ -23,7 +23,7 @@ type verdict struct {
 
 func skip(reason string) verdict { return verdict{ledger.Skipped, reason} }
 
-func fail(err error) verdict { return verdict{ledger.Failed, trouble.ReasonOf(err, reasonError)} }
+func fail(err error) verdict { return verdict{ledger.Failed, errs.ReasonOf(err, reasonError)} }
 
 // verdicts holds verdicts by position in a chunk.
 type verdicts map[int]verdict

@@ -17,13 +17,13 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/internal/suppress"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/suppress"
 )
 
 // Options configure a worker.
@@ -127,7 +127,7 @@ func connect(ctx context.Context, opts Options) *broker.Broker {
 		if err == nil {
 			return b
 		}
-		opts.Log.Warn("waiting for the broker", "error", trouble.Scrub(err.Error()))
+		opts.Log.Warn("waiting for the broker", "error", errs.Scrub(err.Error()))
 		if broker.Sleep(ctx, min(broker.Backoff(failures), 2*time.Second)) != nil {
 			return nil
 		}

@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"daybreak.email/daybreak/internal/cli"
+	"daybreak.email/daybreak/internal/tools/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

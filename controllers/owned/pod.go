@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // graceSeconds lets a sender settle the mail it has in flight, which takes at most 55.
@@ -51,7 +51,7 @@ func pod(dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1
 	}
 	if settings.Affinity != nil {
 		if err := yaml.UnmarshalStrict(settings.Affinity.Raw, &template.Spec.Affinity); err != nil {
-			return template, trouble.Stall("InvalidPodSettings", "%s.affinity: %v: write it as `kubectl explain pod.spec.affinity` describes", field, err)
+			return template, errs.Stall("InvalidPodSettings", "%s.affinity: %v: write it as `kubectl explain pod.spec.affinity` describes", field, err)
 		}
 	}
 	return template, nil

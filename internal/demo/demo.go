@@ -18,10 +18,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/zone"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/zone"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
 const (

@@ -15,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/scheduler"
-	"daybreak.email/daybreak/internal/snapshot"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/scheduler/snapshot"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/workers"
 )
 

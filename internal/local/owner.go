@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
 )
 
 // ownerName is the file that holds the namespace and name of the campaign that has mailed from a data directory.

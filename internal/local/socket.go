@@ -13,7 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 const (

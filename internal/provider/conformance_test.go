@@ -13,9 +13,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 func TestMain(m *testing.M) {
@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 
 // errorKind is how the send stage tells errors apart.
 func errorKind(err error) string {
-	if _, ok := errors.AsType[*trouble.Fault](err); ok {
+	if _, ok := errors.AsType[*errs.Fault](err); ok {
 		return "fault"
 	} else if err != nil {
 		return "outage"

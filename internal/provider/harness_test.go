@@ -16,9 +16,9 @@ import (
 	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/provider/sendgrid"
 	"daybreak.email/daybreak/internal/provider/smtp"

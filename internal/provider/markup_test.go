@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
 )
 

@@ -6,7 +6,7 @@ import (
 	"context"
 	"time"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // Provider hands mail over. It is safe for concurrent use.
@@ -18,7 +18,7 @@ type Provider interface {
 	// Send hands the messages over, and returns a result for each, in order.
 	// It starts no handover after ctx is done, and never repeats one that may
 	// have been taken. The error, if any, is why the provider as a whole is not
-	// taking mail: a *trouble.Fault if a person must act, otherwise an outage.
+	// taking mail: a *errs.Fault if a person must act, otherwise an outage.
 	// The results are valid even then.
 	Send(ctx context.Context, messages []*mail.Message) ([]Result, error)
 

@@ -3,7 +3,7 @@ package provider
 import (
 	"errors"
 
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // The reasons of a Failed result.
@@ -24,8 +24,8 @@ const (
 // Graver picks the error that Send reports when its handovers met two: a Fault
 // before an outage, and otherwise the first. Either may be nil.
 func Graver(first, second error) error {
-	_, firstIsFault := errors.AsType[*trouble.Fault](first)
-	_, secondIsFault := errors.AsType[*trouble.Fault](second)
+	_, firstIsFault := errors.AsType[*errs.Fault](first)
+	_, secondIsFault := errors.AsType[*errs.Fault](second)
 	if first == nil || secondIsFault && !firstIsFault {
 		return second
 	}

@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/render/rendertest"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/internal/sample"
 )
 
 func workload(readers int, itemIDs func(n int) []int) []render.Input {

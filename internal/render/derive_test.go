@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/sample"
 )
 
 const story = `{"author":"Bo","url":"https://example.com/a?b=1&c=d e","title":"Q&A","summary":"It's short.","topic":"Go","minutes":4,"image":"https://example.com/i.png"}`

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 func TestLongListsAndLargeItemsComeOutTheSameFromTheCache(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"unicode"
 
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // header is one of message.headers, or a default.
@@ -102,7 +102,7 @@ func (h header) apply(r *run, msg *mail.Message) error {
 			return err
 		}
 		if value = oneLine(text); len(value) > maxLine {
-			return trouble.Refuse("tooLarge",
+			return errs.Refuse("tooLarge",
 				"%s comes to more than %d bytes for this reader: shorten it with trunc", h.value.name, maxLine)
 		}
 	}

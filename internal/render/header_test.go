@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // ownHeaders leaves out the defaults of a campaign with no sender.

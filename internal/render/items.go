@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 const reasonBlankItems = "blankItems"
@@ -21,10 +21,10 @@ const (
 )
 
 var (
-	errBlankItems = trouble.Refuse(reasonBlankItems,
+	errBlankItems = errs.Refuse(reasonBlankItems,
 		"the reader's items have none of the fields that the templates read: make the names match, in case too; daybreak check lists them. "+
 			"Inside a range, write .User as $.User")
-	errUntitledItems = trouble.Refuse(reasonBlankItems,
+	errUntitledItems = errs.Refuse(reasonBlankItems,
 		"none of the reader's items has the title and url that the built-in design needs: name the fields so, in lower case, or set message.template")
 )
 

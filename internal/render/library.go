@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/render/locale"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 // format is what a template writes. It picks the escaping and the size limit.
@@ -131,7 +131,7 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 			return nil, invalid("%s has %s, which would stay as it is: write a column as {{ .User.COLUMN }}, or a brace as %%7B", name, found[1])
 		}
 	}
-	p.tooLarge = trouble.Refuse("tooLarge", "%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
+	p.tooLarge = errs.Refuse("tooLarge", "%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
 	return p, compileProgram(l, p, f, trees)
 }
 

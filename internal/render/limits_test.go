@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 func TestItemsAreDroppedToFit(t *testing.T) {
@@ -101,7 +101,7 @@ func FuzzRender(f *testing.F) {
 		in.Data = item
 		msg, err := set.Render(in)
 		if err != nil {
-			if trouble.ReasonOf(err, "") == "" || strings.Contains(err.Error(), "runtime error") {
+			if errs.ReasonOf(err, "") == "" || strings.Contains(err.Error(), "runtime error") {
 				t.Fatal(err)
 			}
 			return

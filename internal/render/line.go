@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // Line is a template for part of a request.
@@ -44,7 +44,7 @@ func (l *Line) Execute(in Input) (string, error) {
 	}
 	text = strings.TrimSpace(text)
 	if l.format == formatJSON && text != "" && !json.Valid([]byte(text)) {
-		return "", inSource(l.Sources, trouble.Refuse("templateError",
+		return "", inSource(l.Sources, errs.Refuse("templateError",
 			"%s does not come out as valid JSON: check its quotes and commas", l.program.name))
 	}
 	return text, nil

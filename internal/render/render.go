@@ -12,8 +12,8 @@ import (
 	"errors"
 	"time"
 
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // Input is what the templates see of one reader.
@@ -68,7 +68,7 @@ func (s *Set) render(in Input) (*mail.Message, error) {
 			return nil, err
 		}
 		if msg.Subject = shorten(oneLine(subject), maxSubject); msg.Subject == "" {
-			return nil, trouble.Refuse("emptySubject", "%s came out empty for this reader: give it a fallback with default", v.subject.name)
+			return nil, errs.Refuse("emptySubject", "%s came out empty for this reader: give it a fallback with default", v.subject.name)
 		}
 	}
 	if err := s.addHeaders(r, msg); err != nil {
@@ -146,10 +146,10 @@ func templateData(r *run, msg *mail.Message) error {
 		"unsubscribeURL": r.unsubscribeURL,
 	})
 	if err != nil {
-		return trouble.Refuse("templateError", "the data for delivery.sendgrid.templateID is not valid JSON: check the reader's row and items")
+		return errs.Refuse("templateError", "the data for delivery.sendgrid.templateID is not valid JSON: check the reader's row and items")
 	}
 	if len(data) > maxText {
-		return trouble.Refuse("tooLarge", "the data for delivery.sendgrid.templateID is over %d bytes: return fewer or smaller items", maxText)
+		return errs.Refuse("tooLarge", "the data for delivery.sendgrid.templateID is over %d bytes: return fewer or smaller items", maxText)
 	}
 	msg.TemplateData = data
 	return nil

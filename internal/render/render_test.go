@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/internal/sample"
 )
 
 func TestMarkupInATitleStaysText(t *testing.T) {

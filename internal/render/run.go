@@ -9,9 +9,9 @@ import (
 	"sync"
 	"text/template/parse"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/render/locale"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 // program is one compiled template, with the partials that it calls.
@@ -108,7 +108,7 @@ func (p *program) execute(r *run) (err error) {
 			err = e.err
 		default:
 			// A function met a value that it cannot take. That ends one reader, not the worker.
-			err = trouble.Refuse("templateError", "%s: %s", locate(r.at), trouble.Scrub(fmt.Sprint(e)))
+			err = errs.Refuse("templateError", "%s: %s", locate(r.at), errs.Scrub(fmt.Sprint(e)))
 		}
 	}()
 	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0], branches: r.branches[:0], dates: r.dates[:0]}
@@ -183,10 +183,10 @@ func (r *run) overspent() {
 }
 
 func (r *run) exceed(format string, args ...any) {
-	panic(abort{trouble.Refuse("templateLimit", "%s: %s: look for a loop or a partial that does not end", locate(r.at), fmt.Sprintf(format, args...))})
+	panic(abort{errs.Refuse("templateLimit", "%s: %s: look for a loop or a partial that does not end", locate(r.at), fmt.Sprintf(format, args...))})
 }
 
 // fail ends the execution. The message must not quote a value, which could be an address.
 func (r *run) fail(format string, args ...any) {
-	panic(abort{trouble.Refuse("templateError", "%s: %s", locate(r.at), fmt.Sprintf(format, args...))})
+	panic(abort{errs.Refuse("templateError", "%s: %s", locate(r.at), fmt.Sprintf(format, args...))})
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
 )
 
 // LoadKeys returns the current Input.Keys: those that the templates sign with, and no others.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // DefaultHTML is the body.html of a campaign that names no template.
@@ -109,7 +109,7 @@ func (l *library) checkRequest(http *v1alpha1.HTTPRecommender) error {
 // that is not among these.
 func (s *Set) CheckColumns(columns []string) error {
 	missing := func(where, column string) error {
-		return trouble.Stall("MissingColumn", "%s names the column %q, which audience.query does not return: add it to the query, or use one of %s",
+		return errs.Stall("MissingColumn", "%s names the column %q, which audience.query does not return: add it to the query, or use one of %s",
 			where, column, strings.Join(columns, ", "))
 	}
 	if s.variantColumn != "" && !slices.Contains(columns, s.variantColumn) {
@@ -131,5 +131,5 @@ func (s *Set) UsesData() bool { return s.reads.data }
 
 // invalid returns the Fault for a mistake in a template.
 func invalid(format string, args ...any) error {
-	return trouble.Stall("InvalidTemplate", format, args...)
+	return errs.Stall("InvalidTemplate", format, args...)
 }

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 type files = map[string]string
@@ -60,14 +60,14 @@ func wantEqual[T comparable](t *testing.T, what string, got, want T) {
 
 func wantFault(t *testing.T, err error, text string) {
 	t.Helper()
-	if _, ok := errors.AsType[*trouble.Fault](err); !ok || !strings.Contains(err.Error(), text) {
+	if _, ok := errors.AsType[*errs.Fault](err); !ok || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want a Fault with %q", err, text)
 	}
 }
 
 func wantRefusal(t *testing.T, err error, reason string) {
 	t.Helper()
-	if got := trouble.ReasonOf(err, "none"); got != reason {
+	if got := errs.ReasonOf(err, "none"); got != reason {
 		t.Errorf("got the reason %s (%v), want %s", got, err, reason)
 	}
 }

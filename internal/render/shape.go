@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // shape is the static text of one trace, and of the text part derived from it.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // maxQuote is how many bytes of a line an error shows.
@@ -92,11 +92,11 @@ func inSource(sources campaign.Sources, err error) error {
 	if err == nil || len(sources) == 0 {
 		return err
 	}
-	if fault, ok := errors.AsType[*trouble.Fault](err); ok {
-		return trouble.Stall(fault.Reason, "%s", relocate(sources, fault.Message))
+	if fault, ok := errors.AsType[*errs.Fault](err); ok {
+		return errs.Stall(fault.Reason, "%s", relocate(sources, fault.Message))
 	}
-	if refusal, ok := errors.AsType[*trouble.Refusal](err); ok {
-		return trouble.Refuse(refusal.Reason, "%s", relocate(sources, refusal.Message))
+	if refusal, ok := errors.AsType[*errs.Refusal](err); ok {
+		return errs.Refuse(refusal.Reason, "%s", relocate(sources, refusal.Message))
 	}
 	return err
 }
@@ -152,5 +152,5 @@ func quoteLine(name, line string, column int) string {
 	if from := min(column, len(line)) - maxQuote/2; from > 0 {
 		line = "…" + line[from:]
 	}
-	return shorten(trouble.Scrub(oneLine(strings.ToValidUTF8(line, ""))), maxQuote)
+	return shorten(errs.Scrub(oneLine(strings.ToValidUTF8(line, ""))), maxQuote)
 }

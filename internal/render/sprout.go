@@ -9,7 +9,7 @@ import (
 	"github.com/go-sprout/sprout/registry/std"
 	"github.com/go-sprout/sprout/registry/strings"
 
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // withSprout adds the allowed functions of Sprout: those that are pure, and
@@ -69,7 +69,7 @@ func adapt(fn reflect.Value) function {
 		}
 		out := fn.Call(in)
 		if len(out) == 2 && !out[1].IsNil() {
-			r.fail("%s", trouble.Scrub(out[1].Interface().(error).Error()))
+			r.fail("%s", errs.Scrub(out[1].Interface().(error).Error()))
 		}
 		return fromGo(out[0].Interface())
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"daybreak.email/daybreak/internal/timestamp"
+	"daybreak.email/daybreak/internal/model/timestamp"
 )
 
 // timeMethods are those that a template may call. None depends on the machine or its clock.

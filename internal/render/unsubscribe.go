@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // groupTag is what SendGrid replaces with the reader's link for an unsubscribe group.
@@ -45,7 +45,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		return nil
 	case link != "":
 	case u.link == nil:
-		return trouble.Refuse("emptyUnsubscribe", "unsubscribe.builtin has no link for this reader")
+		return errs.Refuse("emptyUnsubscribe", "unsubscribe.builtin has no link for this reader")
 	default:
 		var err error
 		if link, err = u.render(r); err != nil {
@@ -54,7 +54,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		oneClick = u.oneClick
 	}
 	if !isWebURL(link) && !u.mailto || len(link) > maxLine || strings.ContainsFunc(link, breaksLine) {
-		return trouble.Refuse("invalidUnsubscribe", "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
+		return errs.Refuse("invalidUnsubscribe", "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
 			"in unsubscribe.link.url, write the start as text, or make one value the whole URL", maxLine)
 	}
 	link = escapeUnsafe(link)
@@ -77,7 +77,7 @@ func (u unsubscribe) render(r *run) (string, error) {
 		empty = empty || strings.TrimSpace(value) == ""
 	}
 	if empty {
-		return "", trouble.Refuse("emptyUnsubscribe", "a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at its source")
+		return "", errs.Refuse("emptyUnsubscribe", "a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at its source")
 	}
 	if len(r.values) == 1 && r.values[0] == link {
 		return strings.TrimSpace(r.plain[0]), nil

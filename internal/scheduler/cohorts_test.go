@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 func defaultSpec() *v1alpha1.DigestCampaignSpec {
@@ -68,7 +68,7 @@ func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
 	spec := defaultSpec()
 	spec.Audience.DefaultTimeZone = "Mars/Olympus"
 	err := Validate(&campaign.Config{Spec: *spec})
-	if fault, ok := errors.AsType[*trouble.Fault](err); !ok || fault.Reason != "InvalidTimeZone" {
+	if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != "InvalidTimeZone" {
 		t.Errorf("got %v", err)
 	}
 }

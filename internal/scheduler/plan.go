@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // The dates that are considered, from today's in UTC. Looking back accounts

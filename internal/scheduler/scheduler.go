@@ -18,14 +18,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/status"
-	"daybreak.email/daybreak/internal/trouble"
-	"daybreak.email/daybreak/internal/zone"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // Options configure a Scheduler.
@@ -66,7 +66,7 @@ type Scheduler struct {
 // Validate checks what the CRD cannot.
 func Validate(cfg *campaign.Config) error {
 	if _, err := zone.Parse(cfg.Spec.Audience.DefaultTimeZone); err != nil {
-		return trouble.Stall("InvalidTimeZone", "spec.audience.defaultTimeZone %q is not a time zone: use an IANA name such as Europe/Berlin", cfg.Spec.Audience.DefaultTimeZone)
+		return errs.Stall("InvalidTimeZone", "spec.audience.defaultTimeZone %q is not a time zone: use an IANA name such as Europe/Berlin", cfg.Spec.Audience.DefaultTimeZone)
 	}
 	if err := audience.ValidateWriteBack(cfg.WriteBack()); err != nil {
 		return err
@@ -123,7 +123,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 		if current != nil && !current.serves(cfg) {
 			// Workers that have yet to be replaced would go on under terms that no suspension can reach.
 			if err := current.broker.Hold(ctx); err != nil {
-				s.opts.Log.Warn("the former broker's workers could not be stopped", "error", trouble.Scrub(err.Error()))
+				s.opts.Log.Warn("the former broker's workers could not be stopped", "error", errs.Scrub(err.Error()))
 			}
 			current.close()
 			current = nil

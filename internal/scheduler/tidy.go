@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // trimEvery is far longer than a worker takes between storing replies and pointing the ledger at them.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 func (s *session) writesBack() bool { return s.cfg.WriteBack() != v1alpha1.WriteBack{} }

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func TestMain(m *testing.M) {

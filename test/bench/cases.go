@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/sample"
 )
 
 type spec = v1alpha1.DigestCampaignSpec

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
 // cluster is a campaign as Kubernetes runs it: the broker, the scheduler and each role in a process of its own.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // usage is what a PostgreSQL server's clients have cost it.

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // wholeDay sends a day at once, and then starts an operator with that day open in the ledger.

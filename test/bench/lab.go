@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 type engine int

@@ -19,9 +19,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/tidwall/gjson"
 
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 type object = map[string]any

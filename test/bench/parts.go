@@ -11,7 +11,7 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"daybreak.email/daybreak/internal/manifest"
+	"daybreak.email/daybreak/internal/local/manifest"
 	"daybreak.email/daybreak/internal/scheduler"
 )
 

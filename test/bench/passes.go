@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
 )
 
 // plainLoop is the least that a mailer written the obvious way does for a mail:

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/demo/inbox"
 )
 
 // result is one run's figures. All but the first two and the peak are per mail.

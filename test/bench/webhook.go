@@ -14,9 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/status"
-	"daybreak.email/daybreak/internal/webhook"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/creack/pty"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/sample"
 )
 
 // The demo waits for its target, so it starts first and the other tests run meanwhile.

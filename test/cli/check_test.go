@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inspect"
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
 func TestCheckNamesEachFaultAndSendsNothing(t *testing.T) {

@@ -21,9 +21,9 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/controllers/owned"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/inspect"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/tools/inspect"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // apiServer stands in for a cluster that has a world's campaign. An exec runs

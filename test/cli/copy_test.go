@@ -12,13 +12,13 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/inspect"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/local"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/suppress"
-	"daybreak.email/daybreak/internal/unsubscribe"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/internal/tools/inspect"
+	"daybreak.email/daybreak/workers/unsubscribe"
 )
 
 func TestPreviewDisarmsOnlyTheReadersOwnLinks(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/go-rod/rod/lib/input"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func get(url string, change func(*http.Request)) (status int, body string, err error) {

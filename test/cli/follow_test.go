@@ -6,12 +6,12 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/inspect"
+	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/local"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/suppress"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
 func (w *world) day(code int) v1alpha1.Day {

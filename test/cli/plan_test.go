@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inspect"
+	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
 func TestPlanFindsTheLowestLimits(t *testing.T) {

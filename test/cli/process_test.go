@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // patience covers the demo on a busy machine.

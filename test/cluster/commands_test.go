@@ -13,8 +13,8 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // person runs the commands about the quickstart, with no rights but one shipped role's in its namespace.

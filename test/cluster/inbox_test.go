@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/sample"
 )
 
 // audience is the quickstart's.

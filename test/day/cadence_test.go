@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/test/day/rig"
 )
 

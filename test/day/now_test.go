@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/ledger"
 	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/day/rig"
 )
 

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // prometheus is a real server that scrapes the operator and the workers all day.

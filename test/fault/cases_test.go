@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/fault/world"
 )
 

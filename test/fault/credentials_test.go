@@ -21,9 +21,9 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 type secret = map[string]string
@@ -72,7 +72,7 @@ func TestExternalNATSLogins(t *testing.T) {
 				must(t, err)
 				return
 			}
-			if fault, ok := errors.AsType[*trouble.Fault](err); !ok || fault.Reason != c.stall || !strings.Contains(err.Error(), c.names) || strings.Contains(err.Error(), password) {
+			if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != c.stall || !strings.Contains(err.Error(), c.names) || strings.Contains(err.Error(), password) {
 				t.Errorf("got %#v; want %s, naming %s and no secret", err, c.stall, c.names)
 			}
 		})
@@ -94,7 +94,7 @@ func TestARotatedNATSPasswordNeedsNoRestart(t *testing.T) {
 	rotated := startNATS(t, &server.Options{Username: "daybreak", Password: "new"}, address)
 	await(t, "three refusals, and the error to say so", func() bool {
 		stats, err := rotated.Varz(nil)
-		fault, stalled := errors.AsType[*trouble.Fault](b.Connected())
+		fault, stalled := errors.AsType[*errs.Fault](b.Connected())
 		return err == nil && stats.TotalConnections >= 3 && stalled && fault.Reason == "BrokerRefused"
 	})
 	password.Store(new("new"))

@@ -1,7 +1,7 @@
 package fault_test
 
 import (
-	"daybreak.email/daybreak/internal/broker"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // damageARecord leaves the schedulers unable to read the ledger, while the workers go on.

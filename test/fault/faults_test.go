@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/test/fault/world"
 )
 

@@ -19,10 +19,10 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/cli"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/scheduler"
-	"daybreak.email/daybreak/internal/status"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/tools/cli"
 )
 
 // programVariable names the program that this binary is to be, in place of the tests.

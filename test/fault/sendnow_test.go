@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/local"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func TestSendNowKilledThreeTimesLosesNobodySilently(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/fault/world"
 )
 

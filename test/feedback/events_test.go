@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/suppress"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/suppress"
 )
 
 func TestOpensKeepAReaderAndLeaversCostNothing(t *testing.T) {

@@ -15,10 +15,10 @@ import (
 	"google.golang.org/grpc/test/bufconn"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/ledger"
-	"daybreak.email/daybreak/internal/webhook"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/day/rig"
 	"daybreak.email/daybreak/workers"
 )

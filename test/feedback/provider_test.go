@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/webhook"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
 )
 
 const webhookURL = "http://mail.example.com" + webhook.Path

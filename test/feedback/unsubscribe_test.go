@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/suppress"
+	"daybreak.email/daybreak/internal/store/suppress"
 )
 
 func TestUnsubscribing(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/test/day/rig"
 )
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
 	"daybreak.email/daybreak/internal/local"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/test/day/rig"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func TestBlog(t *testing.T) {

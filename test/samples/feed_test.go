@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func TestFeed(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func TestForum(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // mailpit is the base URL of a running Mailpit's API.

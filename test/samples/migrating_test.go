@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/audience"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/testenv"
-	"daybreak.email/daybreak/internal/zone"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/model/zone"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // fromGuide returns what the group of a pattern matches in the guide, which must be so many times.

@@ -15,8 +15,8 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/local"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // sample is one directory of config/samples.

@@ -6,10 +6,10 @@ import (
 	"reflect"
 	"testing"
 
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/starter"
-	"daybreak.email/daybreak/internal/testenv"
-	"daybreak.email/daybreak/internal/testenv/kube"
+	"daybreak.email/daybreak/internal/demo/starter"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/test/rig/testenv"
+	"daybreak.email/daybreak/test/rig/testenv/kube"
 )
 
 // What the API server holds after kubectl apply -k is the campaign that the local commands read.

@@ -13,8 +13,8 @@ import (
 	sg "github.com/sendgrid/sendgrid-go"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/outbound"
+	"daybreak.email/daybreak/internal/call/outbound"
+	"daybreak.email/daybreak/internal/model/campaign"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // A branch that readers take differently travels as a substitution, static text

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // branching returns digests with three branches of some size, which reader i takes by the bits of way(i).

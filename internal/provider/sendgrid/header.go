@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // separators are what SendGrid refuses in a display name.

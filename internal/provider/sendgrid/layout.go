@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"slices"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // layout says what stands in each slot of a shared request's content. Slots

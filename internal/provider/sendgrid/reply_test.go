@@ -13,9 +13,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 const envoyReset = "upstream connect error or disconnect/reset before headers. "
@@ -28,7 +28,7 @@ func blame(fields ...string) string {
 }
 
 func faultReason(err error) string {
-	if fault, ok := errors.AsType[*trouble.Fault](err); ok {
+	if fault, ok := errors.AsType[*errs.Fault](err); ok {
 		return fault.Reason
 	}
 	return ""

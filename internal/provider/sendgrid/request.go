@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // The limits on one personalization's substitutions. SendGrid's docs give the

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 func TestEqualValuesShareATokenAndCommonOnesNeedNone(t *testing.T) {

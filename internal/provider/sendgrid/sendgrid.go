@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"regexp"
 
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/errs"
 )
 
 // neverForwarded matches the 503 pages that proxies write only when they passed the request to nobody.
@@ -28,7 +28,7 @@ func (s *sendGrid) confirmRecovery(ctx context.Context) error {
 		return nil
 	}
 	err := s.Check(ctx)
-	if _, answered := errors.AsType[*trouble.Fault](err); err != nil && !answered {
+	if _, answered := errors.AsType[*errs.Fault](err); err != nil && !answered {
 		return err
 	}
 	s.unexplained.Store(false)

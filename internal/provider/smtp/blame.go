@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"sync"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
 )
 

@@ -11,7 +11,7 @@ import (
 	gosmtp "github.com/emersion/go-smtp"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/demo/inbox"
 )
 
 func TestTLSIsVerifiedAndNeverGivenUp(t *testing.T) {

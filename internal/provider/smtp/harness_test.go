@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/trouble"
 )
 
 func must[T any](value T, err error) T {
@@ -71,7 +71,7 @@ func outcome(t *testing.T, p provider.Provider, messages []*mail.Message) string
 	for _, r := range results {
 		words = append(words, [...]string{"notTaken", "sent", "failed:", "unknown:"}[r.Outcome]+r.Reason)
 	}
-	if fault, ok := errors.AsType[*trouble.Fault](err); ok {
+	if fault, ok := errors.AsType[*errs.Fault](err); ok {
 		words = append(words, fault.Reason)
 	} else if err != nil {
 		words = append(words, "outage")

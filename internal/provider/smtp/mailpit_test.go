@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // mailpit is a real server, which requires TLS and a password, and takes mail only for example domains.

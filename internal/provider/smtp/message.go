@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
-	"daybreak.email/daybreak/internal/trouble"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // boundary cannot occur in a part, since quoted-printable never has "=_".
@@ -59,7 +59,7 @@ func newComposer(cfg *campaign.Config) (*composer, error) {
 func (c *composer) newMailbox(header, field string, a v1alpha1.Address) (mailbox, error) {
 	address, err := mail.ParseAddress(a.Email)
 	if err != nil {
-		return mailbox{}, trouble.Stall(reasonRejected, "spec.message.%s.email: %v", field, err)
+		return mailbox{}, errs.Stall(reasonRejected, "spec.message.%s.email: %v", field, err)
 	}
 	c.utf8 = c.utf8 || !isASCII(address)
 	return mailbox{header, address, appendMailbox(nil, header, a.Fixed().Name, address)}, nil

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 func compose(from v1alpha1.Address, m *mail.Message) (raw []byte, header netmail.Header) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"sync"
 
-	"daybreak.email/daybreak/internal/mail"
+	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // maxLine leaves room for a soft break's "=" within quoted-printable's 76 characters.

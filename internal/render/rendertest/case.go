@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/render"
 )
 

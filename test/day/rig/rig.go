@@ -18,12 +18,12 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/broker"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/scheduler"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/test/rig/testenv"
 	"daybreak.email/daybreak/workers"
 )
 

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
 )
 
 // Address is where the services answer. No proxy applies to it, and no real server can have it.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/internal/campaign"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/test/fault/world"
 )
 

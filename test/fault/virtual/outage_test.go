@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/ledger"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/fault/world"
 )
 

@@ -18,12 +18,12 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/campaign"
-	"daybreak.email/daybreak/internal/manifest"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/schedule"
-	"daybreak.email/daybreak/internal/testenv"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 type spec = v1alpha1.DigestCampaignSpec

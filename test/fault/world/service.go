@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/inbox"
+	"daybreak.email/daybreak/internal/demo/inbox"
 )
 
 // Mood is how a service treats a request.

@@ -7,8 +7,8 @@ import (
 	"github.com/emersion/go-smtp"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/sample"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
 )
 
 // relayFaults says at which step of a transaction each mood strikes, and what the relay then does.

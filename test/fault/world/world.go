@@ -18,9 +18,9 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/inbox"
-	"daybreak.email/daybreak/internal/sample"
-	"daybreak.email/daybreak/internal/schedule"
+	"daybreak.email/daybreak/internal/demo/inbox"
+	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/model/schedule"
 )
 
 // Target is when a test that can set the clock has its readers due.

@@ -1,0 +1,127 @@
+package webhook
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+)
+
+// Kind is what happened to a mail.
+type Kind string
+
+// The kinds of event.
+const (
+	// Accepted is any event that says no more than that SendGrid has the mail.
+	Accepted     Kind = "accepted"
+	Delivered    Kind = "delivered"
+	Opened       Kind = "opened"
+	Clicked      Kind = "clicked"
+	Bounced      Kind = "bounced"
+	Blocked      Kind = "blocked"
+	Complained   Kind = "complained"
+	Unsubscribed Kind = "unsubscribed"
+	Resubscribed Kind = "resubscribed"
+)
+
+// Event is one thing that happened to one of the campaign's digests.
+type Event struct {
+	Kind Kind
+	// Earlier is true if SendGrid dropped this mail because Kind had happened to an earlier one.
+	Earlier bool
+	// Dropped is why SendGrid discarded the mail, in one of a few fixed words, or "".
+	Dropped string
+	// Ref is empty for a delayed bounce, which may be about any of the account's mail.
+	Ref string
+	// URL is the link of a click.
+	URL     string
+	Address string
+	At      time.Time
+}
+
+// maxRef is far above any real ref.
+const maxRef = 128
+
+var (
+	plainKinds = map[string]Kind{"delivered": Delivered, "spamreport": Complained, "unsubscribe": Unsubscribed}
+	dropKinds  = map[string]Kind{
+		"Bounced Address": Bounced, "Invalid": Bounced,
+		"Spam Reporting Address": Complained, "Unsubscribed Address": Unsubscribed,
+	}
+	dropReasons = map[string]string{
+		"Bounced Address": string(Bounced), "Spam Reporting Address": string(Complained),
+		"Unsubscribed Address": string(Unsubscribed), "Invalid": "droppedInvalid",
+		"Spam Content": "droppedSpamContent", "Recipient List over Package Quota": "droppedOverQuota",
+	}
+)
+
+// decode returns a batch's events that are about the campaign. The account's
+// other mail may give any field any type, so nothing else about a batch is an error.
+func decode(body []byte, cfg *campaign.Config) ([]Event, error) {
+	text := string(body)
+	batch := gjson.Parse(text)
+	if !batch.IsArray() || !gjson.Valid(text) {
+		return nil, errors.New("the body is not a JSON array")
+	}
+	var events []Event
+	id := cfg.ID()
+	batch.ForEach(func(_, object gjson.Result) bool {
+		fields := object.Map()
+		ref := fields["daybreak_ref"].Str
+		if ours := fields["daybreak_campaign"].Str == id && ref != "" && len(ref) <= maxRef; ours || isDelayedBounce(fields) {
+			event := Event{Ref: ref, Address: fields["email"].Str, At: time.Unix(fields["timestamp"].Int(), 0).UTC()}
+			if now := time.Now().UTC(); event.At.Unix() <= 0 || event.At.After(now) {
+				event.At = now.Truncate(time.Second)
+			}
+			event.Kind, event.Earlier = kindOf(fields, cfg)
+			if fields["event"].Str == "dropped" {
+				event.Dropped = cmp.Or(dropReasons[fields["reason"].Str], "dropped")
+			}
+			if event.Kind == Clicked {
+				event.URL = fields["url"].Str
+			}
+			events = append(events, event)
+		}
+		return true
+	})
+	return events, nil
+}
+
+// isDelayedBounce reports whether an event is a hard bounce that came after the mail server had accepted the mail.
+// SendGrid no longer knows which mail that was, so an event that says anything of its mail is about another.
+func isDelayedBounce(fields map[string]gjson.Result) bool {
+	for _, name := range []string{"daybreak_campaign", "daybreak_ref", "sg_message_id", "category"} {
+		if fields[name].String() != "" {
+			return false
+		}
+	}
+	return fields["event"].Str == "bounce" && fields["type"].Str == "bounce" && fields["email"].Str != ""
+}
+
+func kindOf(fields map[string]gjson.Result, cfg *campaign.Config) (kind Kind, earlier bool) {
+	name, unsubscribe := fields["event"].Str, cfg.Spec.Unsubscribe
+	ourGroup := unsubscribe.SendGridGroupID != 0 && fields["asm_group_id"].Int() == unsubscribe.SendGridGroupID
+	switch {
+	case plainKinds[name] != "":
+		return plainKinds[name], false
+	case name == "open" && !fields["sg_machine_open"].Bool():
+		return Opened, false
+	case name == "click" && (unsubscribe.Builtin == nil || !strings.HasPrefix(fields["url"].Str, strings.TrimRight(unsubscribe.Builtin.BaseURL, "/")+"/unsubscribe/")):
+		return Clicked, false
+	case name == "bounce" && fields["type"].Str == "bounce": // A block is about the sender or the moment, not the address.
+		return Bounced, false
+	case name == "bounce":
+		return Blocked, false
+	case name == "dropped" && dropKinds[fields["reason"].Str] != "":
+		return dropKinds[fields["reason"].Str], true
+	case name == "group_unsubscribe" && ourGroup:
+		return Unsubscribed, false
+	case name == "group_resubscribe" && ourGroup:
+		return Resubscribed, false
+	}
+	return Accepted, false
+}

@@ -1,0 +1,150 @@
+// Package webhook owns SendGrid's event webhook: checking that a batch is
+// SendGrid's, and picking out what it says about one campaign's digests.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/ecdsa"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/pem"
+	"errors"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/sendgrid/sendgrid-go/helpers/eventwebhook"
+	"github.com/tidwall/gjson"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+const (
+	// Path is where SendGrid posts.
+	Path = "/events/sendgrid"
+
+	// maxBody is above SendGrid's 768 KB.
+	maxBody = 1 << 20
+	// maxBatches bounds the bodies that are being read, and those being stored. SendGrid tries the rest again.
+	maxBatches = 32
+	// maxAge admits a batch that SendGrid has retried for its full 24 hours,
+	// whether or not it signs each try anew. A repeat changes nothing.
+	maxAge = 25 * time.Hour
+	// maxAhead allows for clocks that differ.
+	maxAhead = 10 * time.Minute
+)
+
+// Handler takes batches of events.
+type Handler struct {
+	// Refused, if set, gets the first of the campaign's refs in a batch whose signature is missing or wrong.
+	Refused func(ref string)
+
+	uploads uploads
+	cfg     *campaign.Config
+	secrets campaign.Secrets
+	store   func(context.Context, []Event) error
+	failed  func(error)
+	busy    chan struct{}
+}
+
+// New returns the handler of a campaign that takes events. It answers 2xx only after
+// store has returned nil. failed is told of what a person may need to mend.
+func New(cfg *campaign.Config, secrets campaign.Secrets, store func(context.Context, []Event) error, failed func(error)) *Handler {
+	return &Handler{cfg: cfg, secrets: secrets, store: store, failed: failed, busy: make(chan struct{}, maxBatches)}
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if code, message := h.take(w, r); code == http.StatusNoContent {
+		w.WriteHeader(code)
+	} else {
+		http.Error(w, message, code)
+	}
+}
+
+func (h *Handler) take(w http.ResponseWriter, r *http.Request) (code int, message string) {
+	body, code, message := h.readSigned(w, r)
+	if code != http.StatusOK {
+		return code, message
+	}
+	select {
+	case h.busy <- struct{}{}:
+		defer func() { <-h.busy }()
+	default:
+		return http.StatusTooManyRequests, "too many batches at once"
+	}
+	events, err := decode(body, h.cfg)
+	if err != nil {
+		return http.StatusBadRequest, err.Error()
+	}
+	if err := h.store(r.Context(), events); err != nil {
+		h.failed(err)
+		return http.StatusServiceUnavailable, "the events could not be stored"
+	}
+	return http.StatusNoContent, ""
+}
+
+// readSigned returns a request's body, with the code 200 if SendGrid signed it.
+func (h *Handler) readSigned(w http.ResponseWriter, r *http.Request) (body []byte, code int, message string) {
+	defer h.uploads.begin(w)()
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if _, big := errors.AsType[*http.MaxBytesError](err); big {
+		return nil, http.StatusRequestEntityTooLarge, "a batch may have at most 1 MiB"
+	}
+	if err != nil {
+		return nil, http.StatusBadRequest, "the body did not arrive whole"
+	}
+	signature := r.Header.Get(eventwebhook.VerificationHTTPHeader)
+	timestamp := r.Header.Get(eventwebhook.TimestampHTTPHeader)
+	seconds, err := strconv.ParseInt(timestamp, 10, 64)
+	if signature == "" || err != nil {
+		h.refuse(body)
+		return nil, http.StatusUnauthorized, "the request is not signed: turn on the Signed Event Webhook"
+	}
+	if age := time.Since(time.Unix(seconds, 0)); age > maxAge || age < -maxAhead {
+		return nil, http.StatusUnauthorized, "the signature's timestamp is too old, or in the future"
+	}
+	key, err := PublicKey(h.cfg, h.secrets)
+	if err != nil {
+		h.failed(err)
+		return nil, http.StatusServiceUnavailable, "the verification key is unusable"
+	}
+	if ok, err := eventwebhook.VerifySignature(key, body, signature, timestamp); !ok || err != nil {
+		h.refuse(body)
+		return nil, http.StatusUnauthorized, "the signature does not match the verification key"
+	}
+	return body, http.StatusOK, ""
+}
+
+// refuse searches a body instead of decoding it, since anyone may have written it.
+func (h *Handler) refuse(body []byte) {
+	if h.Refused == nil || !bytes.Contains(body, []byte(h.cfg.ID())) {
+		return
+	}
+	ref := gjson.GetBytes(body, `#(daybreak_campaign==`+strconv.Quote(h.cfg.ID())+`).daybreak_ref`).Str
+	if ref != "" && len(ref) <= maxRef {
+		h.Refused(ref)
+	}
+}
+
+// PublicKey reads the verification key, in base64 as SendGrid shows it, or as PEM.
+// It does not use sendgrid-go's helper, which panics on a key of another kind.
+func PublicKey(cfg *campaign.Config, secrets campaign.Secrets) (*ecdsa.PublicKey, error) {
+	ref := cfg.Events().PublicKeySecretRef
+	text, err := secrets.Value(ref)
+	if err != nil {
+		return nil, err
+	}
+	der, _ := base64.StdEncoding.DecodeString(text) // What is not a key fails below.
+	if block, _ := pem.Decode([]byte(text)); block != nil {
+		der = block.Bytes
+	}
+	parsed, _ := x509.ParsePKIXPublicKey(der)
+	key, ok := parsed.(*ecdsa.PublicKey)
+	if !ok {
+		return nil, errs.Stall("SecretInvalid", "the key %q of Secret %q is not an ECDSA public key: copy the verification key from SendGrid's webhook settings", ref.Key, ref.Name)
+	}
+	return key, nil
+}

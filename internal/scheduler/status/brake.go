@@ -1,0 +1,68 @@
+package status
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+// A fair sample has this many mails, and this many of them harmful, so that a few unlucky addresses stop nothing.
+const fairSent, fairHarmed = 200, 10
+
+// NextBrake decides whether the brake engages or is released, and reports whether that is a change.
+func NextBrake(brake ledger.Brake, safety v1alpha1.Safety, days []v1alpha1.Day, release, freshToken string) (ledger.Brake, bool) {
+	if brake.Engaged {
+		if release != brake.Token {
+			return brake, false
+		}
+		next := ledger.Brake{Token: brake.Token, Excused: map[string]ledger.Harm{}}
+		for _, d := range days {
+			next.Excused[d.Date] = ledger.Harm{Sent: d.Sent, Bounced: d.Bounced, Complained: d.Complained}
+		}
+		return next, true
+	}
+	maxComplaints, _ := strconv.ParseFloat(safety.MaxComplaintPercent, 64) // The CRD has checked it.
+	for _, d := range days {
+		excused := brake.Excused[d.Date]
+		for _, rule := range []struct {
+			reason, what, field string
+			all, excused        int64
+			limit               float64
+		}{
+			{"TooManyBounces", "bounced", "maxBouncePercent", d.Bounced, excused.Bounced, float64(safety.MaxBouncePercent)},
+			{"TooManyComplaints", "were reported as spam", "maxComplaintPercent", d.Complained, excused.Complained, maxComplaints},
+		} {
+			// After a release, it takes new mail to engage it again: late reports on the old are expected.
+			if rule.limit < 100 && exceeds(rule.all, d.Sent, rule.limit) && exceeds(rule.all-rule.excused, d.Sent-excused.Sent, rule.limit) {
+				brake.Engaged, brake.Reason, brake.Token = true, rule.reason, freshToken
+				brake.Cause = fmt.Sprintf("%s of the %s mails of %s %s, and spec.safety.%s is %g",
+					humanize.Comma(rule.all), humanize.Comma(d.Sent), d.Date, rule.what, rule.field, rule.limit)
+				return brake, true
+			}
+		}
+	}
+	return brake, false
+}
+
+func exceeds(harmed, sent int64, percent float64) bool {
+	return sent >= fairSent && harmed >= fairHarmed && 100*float64(harmed) > percent*float64(sent)
+}
+
+// refusedDay returns a message if mail servers refused more of a day's mail than an audience's usual few.
+func refusedDay(safety v1alpha1.Safety, d *v1alpha1.Day) string {
+	refused := d.Bounced + d.Blocked
+	if refused < min(fairHarmed, d.Sent) || 100*refused <= int64(min(safety.MaxBouncePercent, 50))*d.Sent {
+		return ""
+	}
+	return fmt.Sprintf("%s: of %s mails, %s bounced and %s were blocked: see the provider's activity log for why",
+		d.Date, humanize.Comma(d.Sent), humanize.Comma(d.Bounced), humanize.Comma(d.Blocked))
+}
+
+func brakeProblem(brake ledger.Brake) Problem {
+	return Problem{Reason: brake.Reason, Stalled: true, Message: fmt.Sprintf(
+		"the brake has stopped sending: %s; mend the audience, then annotate the campaign with %s=%s", brake.Cause, v1alpha1.ReleaseBrakeAnnotation, brake.Token)}
+}

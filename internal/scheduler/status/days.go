@@ -1,0 +1,145 @@
+package status
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+const (
+	// ShownDays is how many dates the status lists.
+	ShownDays = 7
+	// GiveUpAfter is how long after a date is over its selection is still
+	// tried. No mail can follow; it only puts names to the readers who got none.
+	GiveUpAfter = 24 * time.Hour
+
+	reasonNeverSelected = "neverSelected"
+)
+
+// Days folds the newest dates, newest first.
+func Days(f *Facts) []v1alpha1.Day {
+	all := slices.Collect(maps.Values(f.View.Summaries))
+	for _, day := range f.View.Days {
+		if len(day.Cohorts) > 0 || day.Carried != nil {
+			all = append(all, FoldDay(day, f.Upcoming, f.Now))
+		}
+	}
+	slices.SortFunc(all, func(a, b v1alpha1.Day) int { return cmp.Compare(b.Date, a.Date) })
+	return all[:min(len(all), ShownDays)]
+}
+
+// FoldDay accounts for one date. Upcoming cohorts, of any date, are those not yet in the ledger.
+func FoldDay(day *ledger.Day, upcoming []*ledger.Cohort, now time.Time) v1alpha1.Day {
+	var out v1alpha1.Day
+	if day.Carried != nil {
+		day.Carried.DeepCopyInto(&out)
+	}
+	out.Date = string(day.Date)
+	abandoned := now.After(day.Date.Over().Add(GiveUpAfter))
+
+	var counts ledger.Counts
+	groups := map[audience.Group]audience.Count{} // Each run with --send-now plans the same groups again.
+	for _, cohort := range day.Cohorts {
+		counts.Add(&cohort.Counts, 1)
+		for _, group := range cohort.Groups {
+			groups[group.Group] = group
+		}
+		if missed := int32(ToSelect(cohort)); abandoned && missed > 0 {
+			counts.Add(&ledger.Counts{Selected: missed, Ended: map[string]int32{string(ledger.Expired) + "/" + reasonNeverSelected: missed}}, 1)
+		}
+	}
+	more := false
+	for _, cohort := range upcoming {
+		if cohort.Date == day.Date {
+			more = true
+			for _, group := range cohort.Groups {
+				groups[group.Group] = group
+			}
+		}
+	}
+	for _, group := range groups {
+		out.Expected += group.Eligible
+		for reason, n := range group.Filtered {
+			Count(&out.Filtered, reason, n)
+		}
+	}
+	addCounts(&out, &counts)
+
+	switch finished := day.Finished() || (abandoned && len(day.Open) == 0); {
+	case finished && !more:
+		out.Phase = v1alpha1.PhaseComplete
+	case finished || !started(day, now):
+		out.Phase = v1alpha1.PhaseWaiting
+	case slices.ContainsFunc(day.Cohorts, func(c *ledger.CohortProgress) bool { return c.Counts.ToSend > 0 && !now.Before(c.Opens) }):
+		out.Phase = v1alpha1.PhaseSending
+	default:
+		out.Phase = v1alpha1.PhaseGenerating
+	}
+	return out
+}
+
+// started reports whether any unfinished cohort's lead window is open.
+func started(day *ledger.Day, now time.Time) bool {
+	return len(day.Open) > 0 || slices.ContainsFunc(day.Cohorts, func(c *ledger.CohortProgress) bool { return !now.Before(c.Lead) })
+}
+
+// ToSelect estimates the readers that a cohort has yet to gain.
+func ToSelect(c *ledger.CohortProgress) int64 {
+	if !c.Selecting() {
+		return 0
+	}
+	return max(c.Expected()-int64(c.Counts.Selected), 0)
+}
+
+func addCounts(out *v1alpha1.Day, c *ledger.Counts) {
+	out.Selected += int64(c.Selected)
+	out.Generated += int64(c.Generated)
+	out.Sent += int64(c.Sent)
+	out.OnTime += int64(c.Sent - c.Late)
+	out.Blocked += int64(c.Blocked)
+	out.Shortened += int64(c.Shortened)
+	out.DroppedItems += c.Dropped
+	totals := map[ledger.State]*int64{ledger.Failed: &out.Failed, ledger.Expired: &out.Expired, ledger.Unknown: &out.Unknown}
+	for key, n := range c.Ended {
+		state, reason, _ := strings.Cut(key, "/")
+		if total := totals[ledger.State(state)]; total != nil {
+			*total += int64(n)
+			Count(&out.Reasons, reason, int64(n))
+		} else {
+			Count(&out.Skipped, reason, int64(n))
+		}
+	}
+	for bit, total := range []*int64{&out.Delivered, &out.Opened, &out.Clicked, &out.Bounced, &out.Complained, &out.Unsubscribed} {
+		*total += int64(c.Seen[bit])
+	}
+}
+
+// Count adds to a count by reason. The map stays nil while it is empty, as it is after a trip through the API.
+func Count(byReason *map[string]int64, reason string, n int64) {
+	if n == 0 {
+		return
+	}
+	if *byReason == nil {
+		*byReason = map[string]int64{}
+	}
+	(*byReason)[reason] += n
+}
+
+// Sum adds up counts by reason.
+func Sum(byReason map[string]int64) (total int64) {
+	for _, n := range byReason {
+		total += n
+	}
+	return total
+}
+
+// Finished counts the readers of a day who have an outcome.
+func Finished(d *v1alpha1.Day) int64 {
+	return d.Sent + Sum(d.Skipped) + d.Failed + d.Expired + d.Unknown
+}

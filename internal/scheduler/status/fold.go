@@ -1,0 +1,180 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/zone"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+// Facts is what a scheduler has gathered.
+type Facts struct {
+	Now      time.Time
+	Spec     *v1alpha1.DigestCampaignSpec
+	View     *ledger.View
+	Upcoming []*ledger.Cohort
+	Problems []Problem
+	// Measured holds the readers a second of each stage that is behind and working flat out.
+	Measured map[campaign.Role]float64
+}
+
+// Fold returns the part of a report that follows from the facts.
+func Fold(f *Facts) *Report {
+	brake := f.View.Brake
+	if brake.Engaged {
+		braked := *f
+		braked.Problems = append([]Problem{brakeProblem(brake)}, f.Problems...)
+		f = &braked
+	}
+	r := &Report{Loaded: true, Days: Days(f), Problems: f.Problems, Audience: foldAudience(f.View.Census), Ledger: &v1alpha1.LedgerStatus{}}
+	soonest := func(current *time.Time, t time.Time) {
+		if current.IsZero() || t.Before(*current) {
+			*current = t
+		}
+	}
+	for _, cohort := range planned(f.View) {
+		unfinished := cohort.Counts.Unfinished()
+		if unfinished > 0 {
+			pending := v1alpha1.PendingCohort{Date: string(cohort.Date), Opens: metav1.NewTime(cohort.Opens.Truncate(time.Second)), Unfinished: unfinished}
+			r.Ledger.Pending = append(r.Ledger.Pending, pending)
+		}
+		if unfinished+ToSelect(cohort) > 0 && f.Now.Before(cohort.Expires) {
+			soonest(&r.Deadline, cohort.Target)
+			if cohort.Target.After(f.Now) {
+				soonest(&r.NextTarget, cohort.Target.Truncate(time.Second))
+			}
+		}
+	}
+	for _, cohort := range f.Upcoming {
+		if cohort.Target.After(f.Now) && cohort.Expected() > 0 {
+			soonest(&r.NextTarget, cohort.Target)
+		}
+	}
+	r.Conditions = []metav1.Condition{delivering(f, r), OnSchedule(f), lastDayDelivered(f.Spec, r.Days)}
+	if brake.Engaged {
+		r.Conditions = append(r.Conditions, condition(v1alpha1.ConditionBraked, true, brake.Reason, f.Problems[0].Message))
+	}
+	return r
+}
+
+// planned returns the cohorts of the open dates, in order of target.
+func planned(v *ledger.View) []*ledger.CohortProgress {
+	var cohorts []*ledger.CohortProgress
+	for _, date := range slices.Sorted(maps.Keys(v.Days)) {
+		cohorts = append(cohorts, v.Days[date].Cohorts...)
+	}
+	slices.SortStableFunc(cohorts, func(a, b *ledger.CohortProgress) int { return a.Target.Compare(b.Target) })
+	return cohorts
+}
+
+func delivering(f *Facts, r *Report) metav1.Condition {
+	var progress []string
+	active := false
+	for _, day := range slices.Backward(r.Days) {
+		if day.Phase != v1alpha1.PhaseComplete {
+			progress = append(progress, Progress(&day))
+			active = active || day.Phase != v1alpha1.PhaseWaiting
+		}
+	}
+	reason := "Waiting"
+	if len(progress) == 0 && len(r.Days) > 0 {
+		reason, progress = "Complete", []string{Progress(&r.Days[0])}
+	}
+	message := cmp.Or(strings.Join(progress, "; "), "no lead window has opened yet")
+	switch {
+	case f.Spec.Suspend:
+		reason, active, message = "Suspended", false, "suspended; "+message
+	case f.View.Brake.Engaged:
+		reason, active, message = "Braked", false, "braked; "+message
+	case active:
+		reason = "InProgress"
+	}
+	if f.Spec.Mode == v1alpha1.ModeShadow {
+		message += " (shadow: no mail leaves)"
+	}
+	return condition(v1alpha1.ConditionDelivering, active, reason, message)
+}
+
+// Progress describes a day in one line.
+func Progress(d *v1alpha1.Day) string {
+	of := max(d.Expected, d.Selected)
+	if d.Phase == v1alpha1.PhaseComplete {
+		of = d.Selected
+	}
+	percent := int64(100)
+	if of > 0 {
+		percent = (100*d.Sent + of/2) / of
+	}
+	if d.Sent < of {
+		percent = min(percent, 99)
+	}
+	return fmt.Sprintf("%s: %s of %s sent (%d%%)", d.Date, humanize.Comma(d.Sent), humanize.Comma(of), percent)
+}
+
+func lastDayDelivered(spec *v1alpha1.DigestCampaignSpec, days []v1alpha1.Day) metav1.Condition {
+	i := slices.IndexFunc(days, func(d v1alpha1.Day) bool { return d.Phase == v1alpha1.PhaseComplete })
+	if i < 0 {
+		return unknown(v1alpha1.ConditionLastDayDelivered, "NoDayYet", "no day has finished yet")
+	}
+	d := days[i]
+	var short []string
+	for i, n := range []int64{d.Sent - d.OnTime, d.Failed, d.Expired, d.Unknown} {
+		if n > 0 {
+			short = append(short, humanize.Comma(n)+[]string{" late", " failed", " expired", " unknown"}[i])
+		}
+	}
+	if len(short) > 0 {
+		message := fmt.Sprintf("%s: %s, of %s readers; status.days gives the reasons", d.Date, strings.Join(short, ", "), humanize.Comma(d.Selected))
+		return condition(v1alpha1.ConditionLastDayDelivered, false, "ReadersMissed", message)
+	}
+	if message := EmptyDay(spec, &d, days); message != "" {
+		return condition(v1alpha1.ConditionLastDayDelivered, false, reasonNoItems, message)
+	}
+	if message := refusedDay(spec.Safety, &d); message != "" {
+		return condition(v1alpha1.ConditionLastDayDelivered, false, "MailRefused", message)
+	}
+	message := fmt.Sprintf("%s: %s sent on time, %s skipped", d.Date, humanize.Comma(d.Sent), humanize.Comma(Sum(d.Skipped)))
+	return condition(v1alpha1.ConditionLastDayDelivered, true, "Delivered", message)
+}
+
+func unknown(kind, reason, message string) metav1.Condition {
+	return metav1.Condition{Type: kind, Status: metav1.ConditionUnknown, Reason: reason, Message: message}
+}
+
+func foldAudience(census *ledger.Census) *v1alpha1.AudienceStatus {
+	if census == nil {
+		return nil
+	}
+	const shownZones, shownRunes = 10, 48
+	out := &v1alpha1.AudienceStatus{Advice: census.Advice}
+	if n := census.Unconfirmed; n > 0 {
+		out.Advice = append(slices.Clip(out.Advice), fmt.Sprintf("%s readers have unsubscribed, but spec.audience.query does not show it, and only the broker "+
+			"keeps them from getting mail: check that spec.writeBack.onUnsubscribed sets what the query reads", humanize.Comma(int64(n))))
+	}
+	var unreadable map[string]int64
+	for _, count := range census.Counts {
+		readers := count.Eligible + Sum(count.Filtered)
+		out.Readers += readers
+		out.Eligible += count.Eligible
+		if _, err := zone.Parse(count.Zone); err != nil && strings.TrimSpace(count.Zone) != "" {
+			Count(&unreadable, fmt.Sprintf("%.*s", shownRunes, errs.Scrub(count.Zone)), readers)
+		}
+	}
+	values := slices.Sorted(maps.Keys(unreadable))
+	slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(unreadable[b], unreadable[a]) })
+	for _, value := range values[:min(len(values), shownZones)] {
+		Count(&out.UnreadableZones, value, unreadable[value])
+	}
+	return out
+}

@@ -1,0 +1,98 @@
+// Package audience owns what Daybreak asks of a team's database: the census,
+// the ids of a shard, the rows of a chunk, content queries and write-back.
+//
+// The campaign's query is never edited. It is a subquery of every statement,
+// and the database folds the two together.
+package audience
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/source/database"
+)
+
+const (
+	queryField = "spec.audience.query"
+
+	// Past these a database counts as down. A lookup goes by id; a page of a
+	// shard, or a census, may pass over the whole table.
+	lookupTimeout = 30 * time.Second
+	pageTimeout   = 5 * time.Minute
+	censusTimeout = 15 * time.Minute
+
+	// viewLifetime is how long a migration that breaks nothing may go unnoticed.
+	viewLifetime = time.Minute
+
+	defaultActiveDays = 45
+)
+
+// DB is a campaign's audience. It only reads, and is safe for concurrent use.
+type DB struct {
+	query      string
+	activeDays int
+	dated      bool
+	pool       *database.Pool
+	current    atomic.Pointer[view]
+	parsed     sync.Map // parsedKey to *database.Statement
+}
+
+// Open makes no connection: errors come from the calls, which follow a rotated URL.
+func Open(spec v1alpha1.Audience, secrets campaign.Secrets) *DB {
+	db := &DB{
+		query:      spec.Query,
+		activeDays: defaultActiveDays,
+		dated:      database.Mentions(spec.Query, "local_date", "target_at"),
+		pool:       database.NewPool(spec.URLSecretRef, secrets, database.ReadOnly),
+	}
+	if spec.ActiveWithinDays != nil {
+		db.activeDays = int(*spec.ActiveWithinDays)
+	}
+	return db
+}
+
+// Close closes the connections.
+func (db *DB) Close() error { return db.pool.Close() }
+
+// Dated reports whether the query uses :local_date or :target_at.
+func (db *DB) Dated() bool { return db.dated }
+
+// When is the digest that a question is about.
+type When struct {
+	// Now is what the activity filter counts back from.
+	Now time.Time
+	// Date is :local_date, such as "2027-01-12".
+	Date string
+	// TargetAt is :target_at.
+	TargetAt time.Time
+}
+
+// params are the parameters that a team's own queries may use.
+func (w When) params() database.Params {
+	date := w.Date
+	if date == "" {
+		date = w.TargetAt.Format(time.DateOnly)
+	}
+	return database.Params{"local_date": database.Date(date), "target_at": w.TargetAt}
+}
+
+// view returns the query's shape on the database that the Secret names now.
+func (db *DB) view(ctx context.Context, w When) (*view, error) {
+	conn, err := db.pool.Conn()
+	if err != nil {
+		return nil, err
+	}
+	if v := db.current.Load(); v != nil && v.conn == conn && !v.stale.Load() && time.Since(v.made) < viewLifetime {
+		return v, nil
+	}
+	v, err := describe(ctx, conn, db.query, db.activeDays, w)
+	if err != nil {
+		return nil, err
+	}
+	db.current.Store(v)
+	return v, nil
+}

@@ -1,0 +1,133 @@
+package audience
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/database"
+)
+
+// NoHour is the Hour of readers whose send_hour is absent, NULL or not a whole hour from 0 to 23.
+const NoHour = -1
+
+const (
+	maxGroups = 20_000
+
+	// The database draws sampledPerShard ids for each shard, which makes shards
+	// even to about 3%. Memory holds keptPerShard of them.
+	sampledPerShard = 1024
+	keptPerShard    = 32
+)
+
+// Group is the readers who share a stored zone and an hour.
+type Group struct {
+	// Zone is the stored value, exactly. NULL is "".
+	Zone string `json:"zone"`
+	Hour int    `json:"hour"`
+}
+
+// Count is the size of a group. Each row is eligible, or under one reason.
+type Count struct {
+	Group
+	Eligible int64            `json:"eligible"`
+	Filtered map[string]int64 `json:"filtered,omitempty"`
+}
+
+// Census is the audience in numbers.
+type Census struct {
+	Columns []string `json:"columns"`
+	// Counts is ordered by zone and hour.
+	Counts []Count `json:"counts"`
+	// Bounds is at most shards-1 ascending ids, in a form that only this package reads. See ShardRange.
+	Bounds []string `json:"bounds,omitempty"`
+	// Advice says what makes the query costly, and how to fix it. Its text
+	// changes only when the query's plan does.
+	Advice []string `json:"advice,omitempty"`
+}
+
+// Census counts the readers in one pass, and finds the shards' bounds in a second, over ids alone.
+func (db *DB) Census(ctx context.Context, w When, shards int) (*Census, error) {
+	db.current.Store(nil)
+	v, err := db.view(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	census := &Census{Columns: slices.Clone(v.names)}
+	var rows int64
+	if census.Counts, rows, err = v.count(ctx, w); err != nil {
+		return nil, err
+	}
+	if census.Bounds, err = v.bounds(ctx, w, rows, shards); err != nil {
+		return nil, err
+	}
+	census.Advice = v.advise(ctx, w, rows, census.Counts)
+	return census, nil
+}
+
+func (v *view) count(ctx context.Context, w When) (counts []Count, rows int64, err error) {
+	index := map[Group]int{}
+	statement := v.selecting(v.zone()+", "+v.hour()+", "+reason(v.filters())+", count(*)", "GROUP BY 1, 2, 3")
+	err = v.run(ctx, w, statement, nil, censusTimeout, func(_ []database.Column, row []any) error {
+		group, why := groupOf(row[0], row[1]), textOf(row[2])
+		n, _ := row[3].(int64)
+		i, seen := index[group]
+		if !seen {
+			if i = len(counts); i == maxGroups {
+				return errs.Stall(database.QueryInvalid,
+					"%s returns more than %d different pairs of time_zone and send_hour: check that time_zone is the right column, and map free text to NULL", queryField, maxGroups)
+			}
+			index[group], counts = i, append(counts, Count{Group: group})
+		}
+		rows += n
+		switch count := &counts[i]; {
+		case why == "":
+			count.Eligible += n
+		case count.Filtered == nil:
+			count.Filtered = map[string]int64{why: n}
+		default:
+			count.Filtered[why] += n
+		}
+		return nil
+	})
+	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), a.Hour-b.Hour) })
+	return counts, rows, err
+}
+
+// bounds takes quantiles of a random sample, in the database's own order. That
+// suits any type and spread of id, and spares the database a sort of them all.
+func (v *view) bounds(ctx context.Context, w When, rows int64, shards int) ([]string, error) {
+	if shards < 2 || rows == 0 {
+		return nil, nil
+	}
+	id, sampled := v.ref("id"), min(rows, int64(shards)*sampledPerShard)
+	random := map[database.Dialect]string{
+		database.Postgres: "random()",
+		database.MySQL:    "rand()",
+		database.SQLite:   "(random() & 4294967295) / 4294967296.0",
+	}[v.conn.Dialect]
+	statement := v.selecting(id, fmt.Sprintf("WHERE %s IS NOT NULL AND %s < %.12f ORDER BY 1", id, random, float64(sampled)/float64(rows)))
+
+	var kept []string
+	seen, stride := int64(0), max(1, sampled/int64(shards*keptPerShard))
+	err := v.run(ctx, w, statement, nil, censusTimeout, func(_ []database.Column, row []any) error {
+		if seen%stride == 0 {
+			kept = append(kept, database.Key(row[0]))
+		}
+		seen++
+		return nil
+	})
+	var bounds []string
+	var mark string
+	if v.id.Kind == database.Text {
+		mark = textOrder
+	}
+	for shard := 1; shard < shards; shard++ {
+		if i := shard * len(kept) / shards; i > 0 {
+			bounds = append(bounds, mark+kept[i])
+		}
+	}
+	return slices.Compact(bounds), err
+}

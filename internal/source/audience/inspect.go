@@ -1,0 +1,79 @@
+package audience
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"daybreak.email/daybreak/internal/source/database"
+)
+
+// maxProfiles bounds Find, for an address that many readers share.
+const maxProfiles = 100
+
+// Profile is a reader as both the census and the send stage see them.
+type Profile struct {
+	Reader
+	Group Group
+	// Filtered is the reason that the census counts them under, or "".
+	Filtered string
+}
+
+// Find returns the rows whose "id" or "email" is value. An address with no
+// exact match is sought again without regard to case or spaces, which may scan the table.
+func (db *DB) Find(ctx context.Context, w When, column, value string) ([]Profile, error) {
+	v, err := db.view(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	switch column {
+	case "id":
+		return v.profiles(ctx, w, v.ref("id"), v.id.Values([]string{value}))
+	case "email":
+		text, address := database.Column{Kind: database.Text}, strings.TrimSpace(value)
+		found, err := v.profiles(ctx, w, v.ref("email"), text.Values([]string{address}))
+		if err != nil || found != nil {
+			return found, err
+		}
+		return v.profiles(ctx, w, "lower(trim("+v.text("email")+"))", text.Values([]string{strings.ToLower(address)}))
+	}
+	return nil, fmt.Errorf("readers are found by id or email, not by %q", column)
+}
+
+func (v *view) profiles(ctx context.Context, w When, expression string, values database.List) (found []Profile, err error) {
+	what := strings.Join([]string{v.fields(v.names), reason(v.consent()), v.zone(), v.hour(), reason(v.filters())}, ", ")
+	statement := v.selecting(what, fmt.Sprintf("WHERE %s IN (:_values) LIMIT %d", expression, maxProfiles))
+	err = v.run(ctx, w, statement, database.Params{"_values": values}, pageTimeout, func(_ []database.Column, row []any) error {
+		reader, rest := v.whole.reader(database.Key(row[slices.Index(v.names, "id")]), row), row[len(v.names)+1:]
+		for i := range found {
+			if found[i].ID == reader.ID {
+				found[i].Err, reader.Err = errDuplicateID, errDuplicateID
+			}
+		}
+		found = append(found, Profile{Reader: reader, Group: groupOf(rest[0], rest[1]), Filtered: textOf(rest[2])})
+		return nil
+	})
+	return found, err
+}
+
+// Sample returns the ids of up to n eligible readers: those that the database finds first.
+func (db *DB) Sample(ctx context.Context, w When, n int) ([]string, error) {
+	v, err := db.view(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	ids, err := v.keys(ctx, w, v.selecting(v.ref("id"), fmt.Sprintf("WHERE %s LIMIT %d", eligible(v.filters()), max(0, n))), nil, pageTimeout)
+	slices.Sort(ids)
+	return slices.Compact(ids), err
+}
+
+// DuplicateIDs returns up to limit ids that the query returns more than once.
+func (db *DB) DuplicateIDs(ctx context.Context, w When, limit int) ([]string, error) {
+	v, err := db.view(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	rest := fmt.Sprintf("WHERE %s IS NOT NULL GROUP BY 1 HAVING count(*) > 1 ORDER BY 1 LIMIT %d", v.ref("id"), max(0, limit))
+	return v.keys(ctx, w, v.selecting(v.ref("id"), rest), nil, censusTimeout)
+}

@@ -1,0 +1,54 @@
+package audience
+
+import (
+	"context"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/source/database"
+)
+
+const writeTimeout = time.Minute
+
+// The parameters by which onSent learns what a reader was sent.
+const (
+	// ParamItemIDs is a JSON array.
+	ParamItemIDs = "item_ids"
+	// ParamItemID makes the statement run once for each item.
+	ParamItemID = "item_id"
+)
+
+// WantsItems reports whether a campaign's write-back, if it has any, uses either.
+func WantsItems(spec *v1alpha1.WriteBack) bool {
+	return spec != nil && database.Mentions(spec.OnSent, ParamItemID, ParamItemIDs)
+}
+
+// Writer runs a team's write-back statements. It is safe for concurrent use.
+type Writer struct{ pool *database.Pool }
+
+// OpenWriter makes no connection: errors come from Exec, which follows a rotated URL.
+func OpenWriter(ref v1alpha1.SecretKeyRef, secrets campaign.Secrets) *Writer {
+	return &Writer{database.NewPool(ref, secrets, database.ReadWrite)}
+}
+
+// Exec runs a statement once for each of rows, all in one transaction. A row
+// holds the :parameters by name; a database.List suits IN (:name). field is
+// where the manifest has the statement.
+//
+// A bad statement is a Fault. Its reason is database.ValueRejected if other
+// rows might succeed, as when a foreign key meets a deleted reader.
+func (w *Writer) Exec(ctx context.Context, field, statement string, rows []map[string]any) error {
+	conn, err := w.pool.Conn()
+	if err != nil {
+		return err
+	}
+	parsed, err := database.Parse(conn.Dialect, field, statement)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	return conn.Exec(ctx, field, parsed, rows, writeTimeout)
+}
+
+// Close closes the connections.
+func (w *Writer) Close() error { return w.pool.Close() }

@@ -1,0 +1,96 @@
+package audience
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/database"
+)
+
+type writeStatement struct{ field, text string }
+
+const onSentField = "spec.writeBack.onSent"
+
+// statementsOf returns the statements that are set.
+func statementsOf(spec v1alpha1.WriteBack) (set []writeStatement) {
+	for _, s := range []writeStatement{
+		{onSentField, spec.OnSent}, {"spec.writeBack.onSkipped", spec.OnSkipped},
+		{"spec.writeBack.onOpened", spec.OnOpened}, {"spec.writeBack.onClicked", spec.OnClicked},
+		{"spec.writeBack.onUnsubscribed", spec.OnUnsubscribed}, {"spec.writeBack.onBounced", spec.OnBounced},
+	} {
+		if s.text != "" {
+			set = append(set, s)
+		}
+	}
+	return set
+}
+
+// parse reads the statement in the first dialect in which it is one statement with known parameters.
+// Only the feedback role may read the URL that says which dialect it is.
+func (s writeStatement) parse() (_ *database.Statement, first error) {
+	known := database.Params{"id": nil, "at": nil, "local_date": nil, "reason": nil}
+	if s.field == onSentField {
+		known[ParamItemID], known[ParamItemIDs] = nil, nil
+	}
+	for _, dialect := range []database.Dialect{database.Postgres, database.MySQL, database.SQLite} {
+		parsed, err := database.Parse(dialect, s.field, s.text)
+		if err == nil {
+			err = parsed.CheckParams(s.field, known)
+		}
+		if err == nil {
+			return parsed, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+// ValidateWriteBack fails on a statement that no database could run.
+func ValidateWriteBack(spec v1alpha1.WriteBack) error {
+	for _, s := range statementsOf(spec) {
+		if _, err := s.parse(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var (
+	idParam = regexp.MustCompile(`(^|[^:]):ID\b`)
+	// listStart is a parenthesis that calls no function.
+	listStart = regexp.MustCompile(`\b(VALUES?|IN|WHERE|AND|OR|ON|SELECT)\s*\(`)
+	// convertedID is :id as a function's argument, cast, joined to text, or compared with a converted column.
+	convertedID = regexp.MustCompile(`(\w\s*\(|\)\s*=|\|\|)\s*:ID\b|:ID\s*(::|\|\||=\s*\w+\s*\()`)
+)
+
+// usesBareID reports whether a statement's outline takes :id as the text that it is.
+func usesBareID(outline string) bool {
+	return idParam.MatchString(convertedID.ReplaceAllString(listStart.ReplaceAllString(outline, ","), " "))
+}
+
+// CheckWriteBack fails if the readers' ids are bytes and a statement does not convert :id. That is text,
+// so the statement would match no row, and no database calls that an error.
+func (db *DB) CheckWriteBack(ctx context.Context, w When, spec v1alpha1.WriteBack) error {
+	for _, s := range statementsOf(spec) {
+		v, err := db.view(ctx, w)
+		if err != nil || v.id.Kind != database.Binary {
+			return err
+		}
+		parsed, err := s.parse()
+		if err != nil {
+			return err
+		}
+		if usesBareID(parsed.Outline()) {
+			fix := "UNHEX(REPLACE(:id, '-', ''))"
+			if v.conn.Dialect == database.Postgres {
+				fix = "decode(replace(:id, '-', ''), 'hex')"
+			}
+			return errs.Stall(database.QueryInvalid, "%s uses :id, which is text, but the readers' ids are bytes: "+
+				"write %s, or CONCAT(:id) for a column that holds them as text", s.field, fix)
+		}
+	}
+	return nil
+}

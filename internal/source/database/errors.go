@@ -1,0 +1,65 @@
+package database
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+// The reasons of this package's Faults.
+const (
+	// URLInvalid: the Secret holds no usable URL.
+	URLInvalid = "DatabaseURLInvalid"
+	// Refused: the login, the database's name or TLS is wrong.
+	Refused = "DatabaseRefused"
+	// QueryInvalid: the statement cannot work as it is written.
+	QueryInvalid = "QueryInvalid"
+	// ValueRejected: the statement failed on a value or a constraint, and may work for other rows.
+	ValueRejected = "ValueRejected"
+
+	writeRefused = "QueryWrites"
+)
+
+type timeout time.Duration
+
+func (t timeout) Error() string { return "no answer within " + time.Duration(t).String() }
+
+// badURL takes an error that does not quote the URL.
+func badURL(ref v1alpha1.SecretKeyRef, err error) error {
+	return errs.Stall(URLInvalid, "the key %q of Secret %q is not a usable database URL: %v", ref.Key, ref.Name, err)
+}
+
+// explain turns a driver's error into a Fault or an outage. It never wraps
+// one, since servers quote the rows that they fail on.
+func (c *Conn) explain(ctx context.Context, field string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if late, ok := errors.AsType[timeout](context.Cause(ctx)); ok {
+		return fmt.Errorf("%s is unavailable or too slow for %s: %w", c.name, field, late)
+	}
+	if ctx.Err() != nil {
+		return fmt.Errorf("waiting for %s: %w", c.name, ctx.Err())
+	}
+	reason := c.engine.classify(err)
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		reason = Refused
+	}
+	said := errs.Scrub(strings.Join(strings.Fields(err.Error()), " "))
+	switch reason {
+	case "":
+		return fmt.Errorf("%s is unavailable: %s", c.name, said)
+	case Refused:
+		return errs.Stall(reason, "cannot open %s: %s: correct the URL in the Secret, or give its user access", c.name, said)
+	case writeRefused:
+		return errs.Stall(QueryInvalid, "%s tries to write, but %s is read-only here: %s: a query may only read, and write-back needs the primary", field, c.name, said)
+	default:
+		return errs.Stall(reason, "%s fails on %s: %s: correct the SQL, or the tables and grants that it needs", field, c.name, said)
+	}
+}

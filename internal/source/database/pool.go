@@ -1,0 +1,169 @@
+// Package database owns the connections to a team's own PostgreSQL, MySQL or
+// SQLite: URLs, named parameters, read-only access, time limits, and telling a
+// mistake from an outage. It knows nothing of readers.
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+)
+
+const (
+	maxConnections = 8
+	connectTimeout = 10 * time.Second
+	// Connections are renewed now and then, so that they follow a failover.
+	maxLifetime = 30 * time.Minute
+	maxIdleTime = 5 * time.Minute
+)
+
+// Dialect is a kind of database.
+type Dialect string
+
+// The dialects, as errors name them.
+const (
+	Postgres Dialect = "PostgreSQL"
+	MySQL    Dialect = "MySQL"
+	SQLite   Dialect = "SQLite"
+)
+
+// Access says whether a pool may change anything.
+type Access bool
+
+// ReadOnly is enforced by the database, whatever the user's privileges.
+const (
+	ReadOnly  Access = false
+	ReadWrite Access = true
+)
+
+// engine is one driver's pool.
+type engine interface {
+	query(ctx context.Context, q bound, reuse bool, each RowFunc) ([]Column, error)
+	exec(ctx context.Context, batch []bound) error
+	// classify returns the reason of the Fault that err is, or "" for an outage.
+	classify(err error) string
+	close()
+}
+
+// Pool follows the URL in a Secret. It connects on first use.
+type Pool struct {
+	ref     v1alpha1.SecretKeyRef
+	secrets campaign.Secrets
+	access  Access
+
+	mu     sync.Mutex
+	url    string
+	conn   *Conn
+	closed bool
+}
+
+// NewPool returns a pool for the URL at ref.
+func NewPool(ref v1alpha1.SecretKeyRef, secrets campaign.Secrets, access Access) *Pool {
+	return &Pool{ref: ref, secrets: secrets, access: access}
+}
+
+// Conn returns the connections for the URL that the Secret holds now, and for the file that it names now.
+func (p *Pool) Conn() (*Conn, error) {
+	url, err := p.secrets.Value(p.ref)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, errors.New("the database's pool is closed")
+	}
+	if url == p.url && p.conn != nil && !p.conn.replaced() {
+		return p.conn, nil
+	}
+	conn, err := open(strings.TrimPrefix(url, byteOrderMark), p.access)
+	if err != nil {
+		return nil, badURL(p.ref, err)
+	}
+	conn.name = fmt.Sprintf("the %s database of Secret %q", conn.Dialect, p.ref.Name)
+	if p.conn != nil {
+		go p.conn.engine.close() // It waits for the queries that are running.
+	}
+	p.url, p.conn = url, conn
+	return conn, nil
+}
+
+// Close closes the connections, once their queries have ended.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	conn := p.conn
+	p.conn, p.closed = nil, true
+	p.mu.Unlock()
+	if conn != nil {
+		conn.engine.close()
+	}
+	return nil
+}
+
+// Conn is the connections to one URL. It is safe for concurrent use.
+type Conn struct {
+	Dialect Dialect
+
+	name   string
+	engine engine
+}
+
+// Query is one use of a statement.
+type Query struct {
+	// Field is where the manifest has the statement, for errors.
+	Field     string
+	Statement *Statement
+	Params    Params
+	Timeout   time.Duration
+	// Reuse says that the statement runs often enough to keep it prepared.
+	Reuse bool
+}
+
+// RowFunc takes one row, whose slice it may not keep. A value is nil, string,
+// []byte, int64, float64, bool or time.Time.
+type RowFunc func(columns []Column, values []any) error
+
+// Query streams the rows of q to each, and returns the columns even if there
+// are no rows. An error from each ends it, and is returned as it is.
+func (c *Conn) Query(ctx context.Context, q Query, each RowFunc) ([]Column, error) {
+	b, err := q.Statement.bind(q.Field, q.Params)
+	if err != nil {
+		return nil, err
+	}
+	if c.Dialect == MySQL {
+		b.sql = withTimeLimit(b.sql, q.Timeout+time.Second)
+	}
+	limited, cancel := context.WithTimeoutCause(ctx, q.Timeout, timeout(q.Timeout))
+	defer cancel()
+	var stopped error
+	columns, err := c.engine.query(limited, b, q.Reuse, func(columns []Column, values []any) error {
+		if stopped = each(columns, values); stopped != nil {
+			cancel() // Or the driver would read the remaining rows.
+		}
+		return stopped
+	})
+	if stopped != nil {
+		return nil, stopped
+	}
+	return columns, c.explain(limited, q.Field, err)
+}
+
+// Exec runs a statement once for each of rows, all in one transaction.
+func (c *Conn) Exec(ctx context.Context, field string, s *Statement, rows []Params, limit time.Duration) error {
+	batch := make([]bound, len(rows))
+	for i, row := range rows {
+		var err error
+		if batch[i], err = s.bind(field, row); err != nil {
+			return err
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeout(limit))
+	defer cancel()
+	return c.explain(ctx, field, c.engine.exec(ctx, batch))
+}

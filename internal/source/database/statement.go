@@ -1,0 +1,85 @@
+package database
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// Statement is one SQL statement, cut at its :named parameters.
+type Statement struct {
+	dialect Dialect
+	// text[i] comes before names[i], and one more piece follows the last.
+	text, names []string
+	// outline is the statement in upper case, with its strings emptied.
+	outline string
+}
+
+var (
+	reads = regexp.MustCompile(`^[\s(]*(SELECT|WITH|VALUES|TABLE)\b`)
+	into  = regexp.MustCompile(`[^.\w:]INTO\b`)
+	// hashComment is far likelier to be MySQL's comment than PostgreSQL's XOR, which has no two words after it.
+	hashComment = regexp.MustCompile(`(?m)^\s*#[^>-]|\s# ?\pL+ +[\pL:]`)
+)
+
+// Parse reads one statement as a person typed it. Comments and a trailing
+// semicolon are dropped. Its errors are Faults that name the field.
+func Parse(dialect Dialect, field, sql string) (*Statement, error) {
+	s, err := scan(dialect, strings.ReplaceAll(strings.TrimPrefix(sql, byteOrderMark), "\r\n", "\n"))
+	if err != nil {
+		return nil, errs.Stall(QueryInvalid, "%s %v", field, err)
+	}
+	return s, nil
+}
+
+// ParseQuery is Parse for a statement that may only read. The database refuses
+// writes too, but not SET, ATTACH or INTO OUTFILE, which change no table.
+func ParseQuery(dialect Dialect, field, sql string) (*Statement, error) {
+	s, err := Parse(dialect, field, sql)
+	if err == nil && (!reads.MatchString(s.outline) || into.MatchString(s.outline)) {
+		return nil, errs.Stall(QueryInvalid, "%s may only read: write one SELECT, with or without WITH, and with no INTO", field)
+	}
+	return s, err
+}
+
+// Mentions reports whether sql has one of the parameters, as Guess
+// reads it. It is for use before the database is known.
+func Mentions(sql string, names ...string) bool { return Guess(sql).Uses(names...) }
+
+// Guess reads sql in the first dialect that can, or else returns an empty statement.
+func Guess(sql string) *Statement {
+	dialects := []Dialect{Postgres, MySQL, SQLite}
+	if hashComment.MatchString(sql) {
+		dialects = []Dialect{MySQL, Postgres, SQLite}
+	}
+	for _, dialect := range dialects {
+		if s, err := Parse(dialect, "", sql); err == nil {
+			return s
+		}
+	}
+	return &Statement{}
+}
+
+// Uses reports whether the statement has one of the parameters.
+func (s *Statement) Uses(names ...string) bool {
+	return slices.ContainsFunc(s.names, func(name string) bool { return slices.Contains(names, name) })
+}
+
+// Outline returns the statement in upper case, without comments or the contents of strings.
+func (s *Statement) Outline() string { return s.outline }
+
+// Inside returns the statement with the caller's own SQL around it. That SQL
+// may have parameters, and must be well formed.
+func (s *Statement) Inside(before, after string) *Statement {
+	whole := &Statement{dialect: s.dialect, text: []string{""}}
+	for _, part := range []*Statement{mustScan(s.dialect, before), s, mustScan(s.dialect, after)} {
+		whole.text[len(whole.text)-1] += part.text[0]
+		whole.text = append(whole.text, part.text[1:]...)
+		whole.names = append(whole.names, part.names...)
+	}
+	return whole
+}

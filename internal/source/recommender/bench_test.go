@@ -1,0 +1,54 @@
+package recommender
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/demo/sample"
+)
+
+// BenchmarkChunk measures each step from a batch reply's bytes to the send stage's replies.
+func BenchmarkChunk(b *testing.B) {
+	readers, ids := numbered(100)
+	for name, service := range map[string]*sample.Recommender{"shared": {}, "unshared": {Unshared: true}} {
+		spec := httpSpec(v1alpha1.HTTPRecommender{BatchURL: "http://127.0.0.1/digests"})
+		parser := newParser(spec, false)
+		request := (&batchSource{parser: parser}).request(readers)
+		recorder := httptest.NewRecorder()
+		service.ServeHTTP(recorder, httptest.NewRequest(http.MethodPost, "/digests", bytes.NewBufferString(request)))
+		body := recorder.Body.Bytes()
+		replies, err := parser.batch(body, readers)
+		if err != nil {
+			b.Fatal(err)
+		}
+		part := Pack(ids, replies)[0]
+		step := func(step string, size int, run func()) {
+			b.Run(name+"/"+step, func(b *testing.B) {
+				b.ReportAllocs()
+				for b.Loop() {
+					run()
+				}
+				b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(ids)), "ns/reader")
+				b.ReportMetric(float64(size)/float64(len(ids)), "B/reader")
+			})
+		}
+		step("parse", len(body), func() { _, _ = parser.batch(body, readers) })
+		step("pack", len(part), func() { Pack(ids, replies) })
+		step("unpack", len(part), func() { _ = Unpack(part, func(string, Reply) {}) })
+	}
+}
+
+// BenchmarkCallPerReader includes the sample service's side of the call.
+func BenchmarkCallPerReader(b *testing.B) {
+	source := open(b, httpSpec(v1alpha1.HTTPRecommender{URL: serve(b, &sample.Recommender{}) + "/users/{{ .User.id }}/digest"}), nil)
+	readers, _ := numbered(1)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := source.Recommend(b.Context(), today, readers); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

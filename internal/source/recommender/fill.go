@@ -1,0 +1,174 @@
+package recommender
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/audience"
+)
+
+// idsPerQuery keeps a query within every database's limit on parameters.
+const idsPerQuery = 1000
+
+// Filler turns item ids into items. It caches nothing, so that a post is left
+// out from the moment it is removed. It is safe for concurrent use.
+type Filler struct {
+	db       *audience.DB
+	query    string
+	ids      *idReader // nil without itemQuery
+	maxItems int
+}
+
+// NewFiller returns the Filler for a campaign's itemQuery, if it has one.
+func NewFiller(spec v1alpha1.Recommender, db *audience.DB) *Filler {
+	f := &Filler{db: db, maxItems: int(spec.MaxItems)}
+	if spec.ItemQuery != nil {
+		f.query, f.ids = spec.ItemQuery.Query, newIDReader(spec.ItemQuery.IDPath)
+	}
+	return f
+}
+
+const itemField = "recommender.itemQuery.query"
+
+// check returns a Fault if itemQuery would cut short the items of many readers together.
+func (f *Filler) check() error {
+	statement, err := f.db.Parse(itemField, f.query)
+	if err != nil {
+		return err
+	}
+	if rows, found := statement.LimitOver("ids"); found && rows < idsPerQuery {
+		return errs.Stall(DependsOnBatch, "%s is limited to %d rows, but looks up the items of many readers at once: "+
+			"remove the LIMIT, since recommender.maxItems cuts each reader's list", itemField, rows)
+	}
+	return nil
+}
+
+// candidate is an item as the recommender gave it.
+type candidate struct{ id, item string }
+
+// Fill replaces each reply's items with the rows of itemQuery, in order, up to
+// maxItems. It leaves out repeats and ids that have no row. After an error,
+// which is a Fault or an outage, the replies are as they were.
+func (f *Filler) Fill(ctx context.Context, w audience.When, replies []Reply) error {
+	if f.ids == nil {
+		return nil
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	lists, refusals := make([][]candidate, len(replies)), make([]error, len(replies))
+	for i, reply := range replies {
+		lists[i], refusals[i] = f.candidates(reply.Items)
+	}
+
+	// Few posts are removed overnight, so spares are looked up only for the readers who need them.
+	rows := map[string]string{} // "" for an id with no row
+	var wanted []string
+	want := func(list []candidate) {
+		for _, c := range list {
+			if _, asked := rows[c.id]; !asked {
+				rows[c.id] = ""
+				wanted = append(wanted, c.id)
+			}
+		}
+	}
+	for _, list := range lists {
+		want(list[:min(len(list), f.maxItems)])
+	}
+	if err := f.lookUp(ctx, w, wanted, rows); err != nil {
+		return err
+	}
+	wanted = wanted[:0]
+	for _, list := range lists {
+		if len(list) > f.maxItems && slices.ContainsFunc(list[:f.maxItems], func(c candidate) bool { return rows[c.id] == "" }) {
+			want(list[f.maxItems:])
+		}
+	}
+	if err := f.lookUp(ctx, w, wanted, rows); err != nil {
+		return err
+	}
+
+	merged := map[string]string{} // by the recommender's item, since readers share many
+	for i, list := range lists {
+		if refusals[i] != nil {
+			replies[i] = Reply{Err: refusals[i]}
+		} else if len(replies[i].Items) > 0 {
+			replies[i] = bounded(Reply{Items: f.items(list, rows, merged), Data: replies[i].Data})
+		}
+	}
+	return nil
+}
+
+func (f *Filler) candidates(items []string) ([]candidate, error) {
+	list := make([]candidate, 0, len(items))
+	for _, item := range items {
+		id, err := f.ids.read(item)
+		if err != nil {
+			return nil, err
+		}
+		if id != "" && !slices.ContainsFunc(list, func(c candidate) bool { return c.id == id }) {
+			list = append(list, candidate{id, item})
+		}
+	}
+	return list, nil
+}
+
+func (f *Filler) lookUp(ctx context.Context, w audience.When, ids []string, rows map[string]string) error {
+	for page := range slices.Chunk(ids, idsPerQuery) {
+		found, err := f.db.Rows(ctx, w, itemField, f.query, page, "id", false)
+		if err != nil {
+			return err
+		}
+		byKey := make(map[string]string, len(found))
+		for _, row := range slices.Backward(found) { // Of rows with one id, the first counts.
+			byKey[row.Key] = row.JSON
+		}
+		for _, id := range page {
+			// A database takes a UUID in upper case, and returns it in lower.
+			if rows[id] = byKey[id]; rows[id] == "" {
+				rows[id] = byKey[strings.ToLower(id)]
+			}
+		}
+	}
+	return nil
+}
+
+func (f *Filler) items(list []candidate, rows, merged map[string]string) []string {
+	items := make([]string, 0, min(len(list), f.maxItems))
+	for _, c := range list {
+		row := rows[c.id]
+		if row == "" {
+			continue
+		}
+		if c.item[0] == '{' {
+			if row = merged[c.item]; row == "" {
+				row = merge(rows[c.id], c.item)
+				merged[c.item] = row
+			}
+		}
+		if items = append(items, row); len(items) == f.maxItems {
+			break
+		}
+	}
+	return items
+}
+
+// merge returns a row, which has at least an id, with those of the item's fields that it lacks.
+func merge(row, item string) string {
+	var columns []string
+	for name := range gjson.Parse(row).ForEach {
+		columns = append(columns, name.Str)
+	}
+	parts := []string{strings.TrimSuffix(row, "}")}
+	for name, value := range gjson.Parse(item).ForEach {
+		if !slices.Contains(columns, name.Str) {
+			parts = append(parts, ",", name.Raw, ":", value.Raw)
+		}
+	}
+	return strings.Join(append(parts, "}"), "")
+}

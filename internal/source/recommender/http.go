@@ -1,0 +1,128 @@
+package recommender
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/zone"
+	"daybreak.email/daybreak/internal/render"
+	"daybreak.email/daybreak/internal/source/audience"
+)
+
+func newHTTPSource(cfg *campaign.Config, secrets campaign.Secrets, keepData bool) (Source, error) {
+	spec := cfg.Spec.Recommender
+	service, parser := newService(*spec.HTTP, secrets), newParser(spec, keepData)
+	if spec.HTTP.BatchURL != "" {
+		return &independent{
+			Source: &batchSource{service: service, parser: parser, url: spec.HTTP.BatchURL},
+			field:  "recommender.http.batchURL",
+			fix:    "make it answer for every reader of a call, with limit items for each, or use recommender.http.url",
+		}, nil
+	}
+	s := &readerSource{service: service, parser: parser, method: cmp.Or(spec.HTTP.Method, http.MethodGet)}
+	var err error
+	if s.url, err = render.URL("recommender.http.url", spec.HTTP.URL); err != nil {
+		return nil, err
+	}
+	s.url.Sources = cfg.Sources
+	if spec.HTTP.Body != "" {
+		s.method = http.MethodPost
+		if s.body, err = render.JSON("recommender.http.body", spec.HTTP.Body); err != nil {
+			return nil, err
+		}
+		s.body.Sources = cfg.Sources
+	}
+	s.defaultZone, _ = zone.Parse(cfg.Spec.Audience.DefaultTimeZone) // The scheduler reports an unreadable one.
+	return s, nil
+}
+
+// readerSource makes one call for each reader.
+type readerSource struct {
+	service     *service
+	parser      *parser
+	method      string
+	url, body   *render.Line
+	defaultZone *time.Location
+}
+
+func (*readerSource) Batched() bool { return false }
+
+func (s *readerSource) Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error) {
+	if len(readers) != 1 {
+		return nil, fmt.Errorf("recommender.http.url takes one reader a call, not %d", len(readers))
+	}
+	input := render.Input{User: readers[0].Fields, Date: s.localTarget(w, readers[0])}
+	url, err := s.url.Execute(input)
+	body := ""
+	if err == nil && s.body != nil {
+		body, err = s.body.Execute(input)
+	}
+	if err != nil {
+		return nil, err // This reader's row, or a template that fails for everyone: the caller finds out which.
+	}
+	buffer := replyBuffers.get()
+	defer replyBuffers.put(buffer)
+	if err := s.service.call(ctx, s.method, url, body, buffer); err != nil {
+		return nil, err
+	}
+	return s.parser.single(buffer.Bytes())
+}
+
+// localTarget is .Date. It stays on the digest's date even if the reader has since moved to another zone.
+func (s *readerSource) localTarget(w audience.When, reader audience.Reader) time.Time {
+	stored, _ := reader.Fields["time_zone"].(string)
+	loc, _ := zone.Parse(stored)
+	loc = cmp.Or(loc, s.defaultZone, time.UTC)
+	target := w.TargetAt.In(loc)
+	if date, err := time.Parse(time.DateOnly, w.Date); err == nil && date.Day() != target.Day() {
+		return time.Date(date.Year(), date.Month(), date.Day(), 12, 0, 0, 0, loc)
+	}
+	return target
+}
+
+// batchSource makes one call for a batch of readers.
+type batchSource struct {
+	service *service
+	parser  *parser
+	url     string
+}
+
+func (*batchSource) Batched() bool { return true }
+
+func (s *batchSource) Recommend(ctx context.Context, _ audience.When, readers []audience.Reader) ([]Reply, error) {
+	if len(readers) == 0 {
+		return nil, nil
+	}
+	buffer := replyBuffers.get()
+	defer replyBuffers.put(buffer)
+	if err := s.service.call(ctx, http.MethodPost, s.url, s.request(readers), buffer); err != nil {
+		return nil, err
+	}
+	return s.parser.batch(buffer.Bytes(), readers)
+}
+
+// request gives each id the JSON type of its column: "007" must not become 7.
+func (s *batchSource) request(readers []audience.Reader) string {
+	b := append(make([]byte, 0, 32+len(readers)*(len(readers[0].ID)+12)), `{"users":[`...)
+	for i, reader := range readers {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = append(b, `{"id":`...)
+		if id, isNumber := reader.Fields["id"].(int64); isNumber {
+			b = strconv.AppendInt(b, id, 10)
+		} else {
+			b, _ = jsontext.AppendQuote(b, reader.ID) // Invalid UTF-8 is replaced, and then matches no entry.
+		}
+		b = append(b, '}')
+	}
+	b = strconv.AppendInt(append(b, `],"limit":`...), int64(s.parser.keep), 10)
+	return string(append(b, '}'))
+}

@@ -1,0 +1,49 @@
+package recommender
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+// The limits that docs/recommender.md states.
+const (
+	// maxReply bounds one reader's reply, or their entry in a batch reply.
+	maxReply = 1 << 20
+	// maxBatchReply has room for a few readers far past maxReply, so that they fail alone at once.
+	maxBatchReply = 16 << 20
+	// maxShared bounds the top-level items of a batch reply.
+	maxShared = 100_000
+	// maxKept bounds the Items and Data of one Reply. Gmail clips a mail at 102 KB.
+	maxKept = 256 << 10
+	// maxDepth bounds the nesting of an item, and of Data.
+	maxDepth = 64
+)
+
+// bounded returns the reply, or a Refusal in its place if it is too large to keep.
+func bounded(reply Reply) Reply {
+	size := len(reply.Data)
+	for _, item := range reply.Items {
+		size += len(item)
+	}
+	if size > maxKept {
+		return Reply{Err: errs.Refuse(reasonTooLarge,
+			"a reader's items and .Data come to %d KiB, over the limit of %d: return only the fields that the template uses", size>>10, maxKept>>10)}
+	}
+	return reply
+}
+
+// checkDepth takes valid JSON. Few values have enough brackets to need a second look.
+func checkDepth(value string) error {
+	if strings.Count(value, "{")+strings.Count(value, "[") <= maxDepth {
+		return nil
+	}
+	for dec := jsontext.NewDecoder(strings.NewReader(value), lenient); dec.StackDepth() <= maxDepth; {
+		if _, err := dec.ReadToken(); err != nil {
+			return nil // The end of the value.
+		}
+	}
+	return errs.Refuse(reasonMalformed, "the recommender's reply is nested more than %d deep: flatten it", maxDepth)
+}

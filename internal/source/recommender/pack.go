@@ -1,0 +1,170 @@
+package recommender
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+
+	"github.com/klauspost/compress/s2"
+
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+// A part outlives the release that wrote it, so any change to its format needs a new version.
+//
+//	part   = version, s2 block of (reader...)
+//	reader = text id, text reason, text message or data, number of items, item...
+//	item   = 0, text JSON    the first use of an item in this part
+//	       | n               the nth such item
+//	text   = number of bytes, bytes
+//
+// Numbers are unsigned varints. A reader with a reason is a Refusal, and has its message in place of data.
+const packVersion = 1
+
+const (
+	// maxPart is below the 1 MiB that NATS allows a message by default.
+	maxPart = 900_000
+	// maxPlain bounds a part before compression, which may add a few bytes.
+	maxPlain = maxPart - 1000
+)
+
+// Pack stores replies under their readers' ids, compressed, with an item that
+// several share stored once. Each part is whole by itself, and under 900 KB.
+// A reply past the limit for one reader is stored as a Refusal.
+func Pack(ids []string, replies []Reply) [][]byte {
+	buffer := packBuffers.get()
+	defer packBuffers.put(buffer)
+	var parts [][]byte
+	seen := seenMaps.get()
+	defer seenMaps.put(seen)
+	for i, id := range ids {
+		reply, before := bounded(replies[i]), buffer.Len()
+		writeReader(buffer, id, reply, seen)
+		if buffer.Len() > maxPlain && before > 0 {
+			parts = append(parts, compress(buffer.Bytes()[:before]))
+			buffer.Reset()
+			clear(seen)
+			writeReader(buffer, id, reply, seen)
+		}
+	}
+	if buffer.Len() > 0 {
+		parts = append(parts, compress(buffer.Bytes()))
+	}
+	return parts
+}
+
+func writeReader(b *bytes.Buffer, id string, reply Reply, seen map[string]int) {
+	number := func(n int) { b.Write(binary.AppendUvarint(b.AvailableBuffer(), uint64(n))) }
+	text := func(s string) {
+		number(len(s))
+		b.WriteString(s)
+	}
+	reason := ""
+	if reply.Err != nil {
+		reason, reply = errs.ReasonOf(reply.Err, reasonError), Reply{Data: errs.Scrub(reply.Err.Error())}
+	}
+	text(id)
+	text(reason)
+	text(reply.Data)
+	number(len(reply.Items))
+	for _, item := range reply.Items {
+		n := seen[item]
+		if number(n); n == 0 {
+			text(item)
+			seen[item] = len(seen) + 1
+		}
+	}
+}
+
+func compress(plain []byte) []byte {
+	buffer := packBuffers.get()
+	defer packBuffers.put(buffer)
+	buffer.Grow(s2.MaxEncodedLen(len(plain)))
+	return append([]byte{packVersion}, s2.Encode(buffer.AvailableBuffer(), plain)...)
+}
+
+var errDamaged = errors.New("a chunk's stored replies are damaged")
+
+// Unpack visits the replies in one part, in the order that Pack was given them.
+// They keep no reference to the part. It may visit some before an error.
+// The error is a Fault if a newer release wrote the part.
+func Unpack(part []byte, visit func(id string, reply Reply)) error {
+	plain, err := decompress(part)
+	if err != nil {
+		return err
+	}
+	r := partReader{rest: plain}
+	seen := make([]string, 0, len(plain)/256)
+	for r.rest != "" {
+		id, reason := r.text(), r.text()
+		reply := Reply{Data: r.text()}
+		if count := r.number(len(r.rest)); count > 0 {
+			reply.Items = make([]string, count)
+		}
+		for i := range reply.Items {
+			n := r.number(len(seen))
+			if n == 0 {
+				seen = append(seen, r.text())
+				n = len(seen)
+			}
+			reply.Items[i] = seen[n-1]
+		}
+		if r.damaged {
+			return errDamaged
+		}
+		if reason != "" {
+			reply = Reply{Err: &errs.Refusal{Reason: reason, Message: reply.Data}}
+		}
+		visit(id, reply)
+	}
+	return nil
+}
+
+func decompress(part []byte) (string, error) {
+	if len(part) == 0 || part[0] < packVersion {
+		return "", errDamaged
+	}
+	if part[0] != packVersion {
+		return "", errs.Stall("RepliesTooNew", "a chunk's stored replies have version %d and this program reads %d: "+
+			"run the same image as the operator", part[0], packVersion)
+	}
+	size, err := s2.DecodedLen(part[1:])
+	if err != nil || size > maxPart {
+		return "", errDamaged
+	}
+	buffer := packBuffers.get()
+	defer packBuffers.put(buffer)
+	buffer.Grow(size)
+	plain, err := s2.Decode(buffer.AvailableBuffer(), part[1:])
+	if err != nil {
+		return "", errDamaged
+	}
+	return string(plain), nil
+}
+
+// partReader gives zero values once it is damaged.
+type partReader struct {
+	rest    string
+	damaged bool
+}
+
+func (r *partReader) number(limit int) int {
+	n, width := binary.Uvarint([]byte(r.rest[:min(len(r.rest), binary.MaxVarintLen32)]))
+	if width <= 0 || n > uint64(limit) {
+		r.rest, r.damaged = "", true
+		return 0
+	}
+	r.rest = r.rest[width:]
+	return int(n)
+}
+
+func (r *partReader) text() string {
+	n := r.number(len(r.rest))
+	if n > len(r.rest) {
+		r.rest, r.damaged = "", true
+		return ""
+	}
+	text := r.rest[:n]
+	r.rest = r.rest[n:]
+	return text
+}

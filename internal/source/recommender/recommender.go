@@ -1,0 +1,76 @@
+// Package recommender owns where a reader's items come from: a service, a
+// query, or ids that a query fills in. It also owns the form in which replies
+// wait between the generate and send stages.
+//
+// Items stay the raw JSON that the recommender wrote. Nothing here decodes
+// one, so numbers keep their digits and an item costs little more than a copy.
+package recommender
+
+import (
+	"context"
+	"errors"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/source/audience"
+)
+
+// Reply is what the recommender has for one reader.
+type Reply struct {
+	// Items are raw JSON values, best first. There are none for an empty reply or a 404 for one reader.
+	Items []string
+	// Data is the reader's whole HTTP reply, if the Source was asked to keep it.
+	Data string
+	// Err is a Refusal: this reader's entry is unusable, and the others are fine.
+	Err error
+}
+
+// IsZero reports whether the reply holds nothing at all.
+func (r Reply) IsZero() bool { return r.Items == nil && r.Data == "" && r.Err == nil }
+
+// Source gives readers their items. It is safe for concurrent use.
+type Source interface {
+	// Batched reports whether Recommend takes up to a batch of readers, or exactly one.
+	Batched() bool
+	// Recommend returns one Reply for each reader, in order.
+	//
+	// An error is about the whole call. ErrUnavailable or a Fault is never a
+	// reader's doing. A Refusal may be these readers' doing or an outage: the
+	// caller finds out which. If ctx ends, the error is the context's.
+	Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error)
+}
+
+// ErrUnavailable is wrapped by the error of a call that no reader could have
+// got an answer to: no connection, 429, 503, or a database that is down.
+var ErrUnavailable = errors.New("the recommender is unavailable")
+
+// The reasons of this package's Refusals.
+const (
+	reasonError     = "recommenderError"
+	reasonTimeout   = "recommenderTimeout"
+	reasonTooLarge  = "replyTooLarge"
+	reasonMalformed = "replyMalformed"
+	reasonNoPath    = "itemsPathMissing"
+	reasonBadItem   = "invalidItem"
+)
+
+// New returns the campaign's Source. Only recommender.sql uses db. With
+// keepData, each Reply from a service has its Data.
+func New(cfg *campaign.Config, secrets campaign.Secrets, db *audience.DB, keepData bool) (Source, error) {
+	spec := cfg.Spec.Recommender
+	if spec.SQL != nil {
+		return newSQLSource(spec, db), nil
+	}
+	return newHTTPSource(cfg, secrets, keepData)
+}
+
+// withSpares is how many items are read for a reader when some may yet turn out to be removed.
+func withSpares(spec v1alpha1.Recommender) int { return 2*int(spec.MaxItems) + 10 }
+
+// itemsToKeep is how many items a Source returns for a reader.
+func itemsToKeep(spec v1alpha1.Recommender) int {
+	if spec.ItemQuery != nil {
+		return withSpares(spec)
+	}
+	return int(spec.MaxItems)
+}

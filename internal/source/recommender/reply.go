@@ -1,0 +1,196 @@
+package recommender
+
+import (
+	"cmp"
+	"strings"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/audience"
+)
+
+// parser turns a service's replies into Replies.
+type parser struct {
+	itemsPath  string
+	path       []string
+	read, keep int
+	keepData   bool
+	ids        *idReader // nil without itemQuery
+}
+
+func newParser(spec v1alpha1.Recommender, keepData bool) *parser {
+	p := &parser{itemsPath: spec.HTTP.ItemsPath, read: withSpares(spec), keep: itemsToKeep(spec), keepData: keepData}
+	p.path = splitPath(p.itemsPath)
+	if spec.ItemQuery != nil {
+		p.ids = newIDReader(spec.ItemQuery.IDPath)
+	}
+	return p
+}
+
+func splitPath(dotted string) []string {
+	return strings.FieldsFunc(dotted, func(r rune) bool { return r == '.' })
+}
+
+// entry is one reader's part of a reply, as scanned. The zero entry is a reader who was left out.
+type entry struct {
+	text   string
+	items  []string
+	noPath bool
+}
+
+// scanEntry appends the entry's items to a slice that a whole batch shares.
+func (p *parser) scanEntry(s *scanner, all []string) (entry, []string) {
+	start, first := s.offset(), len(all)
+	all, ok := s.list(p.path, p.read, all)
+	return entry{text: s.since(start), items: all[first:len(all):len(all)], noPath: !ok}, all
+}
+
+// single parses the reply to a call about one reader.
+func (p *parser) single(body []byte) ([]Reply, error) {
+	s := scan(body)
+	e, _ := p.scanEntry(s, make([]string, 0, p.keep))
+	if err := s.finish(); err != nil {
+		return nil, err
+	}
+	reply := p.reply(e, nil)
+	if reply.Err != nil {
+		return nil, reply.Err
+	}
+	return []Reply{reply}, nil
+}
+
+// batch parses {"users":{"<id>":entry},"items":{"<key>":item}}, whose two parts may come in either order.
+func (p *parser) batch(body []byte, readers []audience.Reader) ([]Reply, error) {
+	position := make(map[string]int, len(readers))
+	for i := range readers {
+		position[readers[i].ID] = i
+	}
+	var (
+		entries  = make([]entry, len(readers))
+		items    = make([]string, 0, len(readers)*p.keep)
+		shared   = sharedMaps.get()
+		answered bool // the reply has the shape of one for these readers
+	)
+	defer sharedMaps.put(shared)
+	s := scan(body)
+	onUser := func(id string) {
+		if i, asked := position[id]; asked && entries[i].text == "" {
+			entries[i], items = p.scanEntry(s, items)
+			answered = true
+		} else {
+			s.value()
+		}
+	}
+	onShared := func(key string) {
+		if item := s.value(); len(shared) <= maxShared {
+			shared[key] = item
+		}
+	}
+	// members reads an object, and reports whether it is empty. PHP writes an empty object as [].
+	members := func(member func(string)) (empty bool) {
+		switch s.peek() {
+		case '{':
+			return s.each(member) == 0
+		case '[':
+			return s.each(func(string) { s.value() }) == 0
+		default:
+			return s.value() == "null"
+		}
+	}
+	empty := members(func(name string) {
+		switch {
+		case name == "users":
+			nobody := members(onUser)
+			answered = answered || nobody
+		case name == "items" && len(shared) == 0:
+			members(onShared)
+		default:
+			s.value()
+		}
+	})
+	switch err := s.finish(); {
+	case err != nil:
+		return nil, err
+	case !answered && !empty:
+		return nil, errs.Refuse(reasonMalformed, `the recommender's batch reply has none of the readers that it was asked about: it must be {"users":{"<id>":…}}, with each id as it was sent`)
+	case len(shared) > maxShared:
+		return nil, errs.Refuse(reasonTooLarge, "the recommender's batch reply has more than %d top-level items: return only those that its readers use", maxShared)
+	}
+	return p.replies(entries, shared)
+}
+
+// replies fails the whole call when no reader got an item and some entry has
+// the wrong shape. That is what a mistake in the manifest looks like, and the
+// readers must wait for its fix instead of being used up.
+func (p *parser) replies(entries []entry, shared map[string]string) ([]Reply, error) {
+	replies := make([]Reply, len(entries))
+	var misshapen error
+	served := false
+	for i, e := range entries {
+		replies[i] = p.reply(e, shared)
+		served = served || len(replies[i].Items) > 0
+		if err := replies[i].Err; err != nil && errs.ReasonOf(err, "") != reasonTooLarge {
+			misshapen = cmp.Or(misshapen, err)
+		}
+	}
+	if !served && misshapen != nil {
+		return nil, misshapen
+	}
+	return replies, nil
+}
+
+func (p *parser) reply(e entry, shared map[string]string) Reply {
+	if len(e.text) > maxReply {
+		return Reply{Err: tooLarge("a reader's entry in the recommender's reply", maxReply)}
+	}
+	if e.noPath {
+		return Reply{Err: errs.Refuse(reasonNoPath,
+			"the recommender's reply has no list at %q: set recommender.http.itemsPath to the list's dotted path, and have the service return an empty list when it has nothing", p.itemsPath)}
+	}
+	items := e.items[:0]
+	for _, item := range e.items {
+		if len(items) == p.keep {
+			break
+		}
+		if item[0] != '{' {
+			item = cmp.Or(shared[unquote(item)], item)
+		}
+		if item == "null" {
+			continue
+		}
+		if err := p.checkItem(item); err != nil {
+			return Reply{Err: err}
+		}
+		items = append(items, item)
+	}
+	if len(items) == 0 {
+		return Reply{}
+	}
+	reply := Reply{Items: items}
+	if p.keepData {
+		if err := checkDepth(e.text); err != nil {
+			return Reply{Err: err}
+		}
+		reply.Data = e.text
+	}
+	return bounded(reply)
+}
+
+func (p *parser) checkItem(item string) error {
+	if err := checkDepth(item); err != nil {
+		return err
+	}
+	if p.ids != nil {
+		_, err := p.ids.read(item)
+		return err
+	}
+	if item[0] != '{' {
+		return errs.Refuse(reasonBadItem,
+			"an item in the recommender's reply is neither an object nor a key of the top-level items: if the service returns only ids, set recommender.itemQuery")
+	}
+	return nil
+}
+
+func tooLarge(what string, limit int) error {
+	return errs.Refuse(reasonTooLarge, "%s is larger than %d MiB: return fewer items, with only the fields that the template uses", what, limit>>20)
+}

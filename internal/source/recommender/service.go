@@ -1,0 +1,185 @@
+package recommender
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call/outbound"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+const (
+	// maxIdle keeps a connection for each call that a worker can have in flight.
+	maxIdle      = 256
+	maxRedirects = 5
+	maxHeaders   = 64 << 10
+)
+
+// service makes HTTP calls and names their failures. No error of its own
+// holds the URL or the reply, either of which may hold a reader's data.
+type service struct {
+	spec    v1alpha1.HTTPRecommender
+	secrets campaign.Secrets
+	client  *http.Client
+	batched bool
+}
+
+func newService(spec v1alpha1.HTTPRecommender, secrets campaign.Secrets) *service {
+	// Connecting gives up before the call does, so that a host that is down is told from a slow answer.
+	dial := outbound.Dial(spec.Timeout.Duration * 3 / 4)
+	return &service{spec: spec, secrets: secrets, batched: spec.BatchURL != "", client: &http.Client{
+		CheckRedirect: sameOrigin,
+		Transport: &http.Transport{
+			Proxy:                  http.ProxyFromEnvironment,
+			DialContext:            dial,
+			ForceAttemptHTTP2:      true,
+			TLSHandshakeTimeout:    spec.Timeout.Duration,
+			MaxIdleConns:           maxIdle,
+			MaxIdleConnsPerHost:    maxIdle,
+			IdleConnTimeout:        90 * time.Second,
+			MaxResponseHeaderBytes: maxHeaders,
+			ReadBufferSize:         8 << 10, // One reader's reply in one read.
+		},
+	}}
+}
+
+// sameOrigin follows a redirect only if the secret headers stay with the same
+// server, and the call stays the same: after a 302, a POST loses its body.
+func sameOrigin(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > maxRedirects || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// call reads the reply's body into a buffer, which stays empty after a 404 for one reader.
+func (s *service) call(ctx context.Context, method, url, body string, into *bytes.Buffer) error {
+	timed, cancel := context.WithTimeout(ctx, s.spec.Timeout.Duration)
+	defer cancel()
+	request, err := s.request(timed, method, url, body)
+	if err != nil {
+		return err
+	}
+	response, err := s.client.Do(request)
+	if err != nil {
+		return s.callError(ctx, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		_, _ = io.CopyN(io.Discard, response.Body, maxHeaders) // Only a drained connection is used again.
+		return s.statusError(response.StatusCode)
+	}
+
+	what, limit := "the recommender's reply", maxReply
+	if s.batched {
+		what, limit = "the recommender's batch reply", maxBatchReply
+	}
+	if response.ContentLength > int64(limit) {
+		return tooLarge(what, limit)
+	}
+	into.Grow(int(response.ContentLength) + bytes.MinRead)
+	if _, err := into.ReadFrom(io.LimitReader(response.Body, int64(limit)+1)); err != nil {
+		return s.callError(ctx, err)
+	}
+	if into.Len() > limit {
+		return tooLarge(what, limit)
+	}
+	return nil
+}
+
+var jsonType, userAgent = []string{"application/json"}, []string{"daybreak"}
+
+func (s *service) request(ctx context.Context, method, url, body string) (*http.Request, error) {
+	var content io.Reader
+	if body != "" {
+		content = strings.NewReader(body)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, url, content)
+	if err != nil || request.URL.Host == "" {
+		if s.batched {
+			return nil, errs.Stall("RecommenderInvalid", "recommender.http.batchURL is not a URL: write it as http://host:port/path")
+		}
+		return nil, errs.Refuse(reasonError, "recommender.http.url did not come out as a URL: write it as http://host:port/path")
+	}
+	request.Header["Accept"], request.Header["User-Agent"] = jsonType, userAgent
+	if method == http.MethodPost {
+		request.Header["Content-Type"] = jsonType
+		// This is not sent. It lets net/http try again when the server has just closed an idle connection.
+		request.Header["Idempotency-Key"] = nil
+	}
+	if s.spec.HeadersSecretRef == nil {
+		return request, nil
+	}
+	headers, err := s.secrets.All(s.spec.HeadersSecretRef)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, errs.Stall("RecommenderInvalid", "the key %q of Secret %q cannot be sent as a header: make the key a header's name, and its value one line", name, s.spec.HeadersSecretRef.Name)
+		}
+		request.Header.Set(name, value)
+	}
+	if host := request.Header.Get("Host"); host != "" {
+		request.Host = host
+	}
+	return request, nil
+}
+
+func (s *service) statusError(status int) error {
+	answer := strings.TrimSpace(fmt.Sprintf("%d %s", status, http.StatusText(status)))
+	switch {
+	case status == http.StatusNotFound && !s.batched:
+		return nil
+	case status == http.StatusNotFound:
+		return errs.Stall("RecommenderNotFound", "the recommender answered %s: check the path of recommender.http.batchURL", answer)
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return errs.Stall("RecommenderDenied", "the recommender answered %s: put the headers that it needs in the Secret of recommender.http.headersSecretRef", answer)
+	case status == http.StatusProxyAuthRequired:
+		return errs.Stall("RecommenderDenied", "the proxy before the recommender answered %s: put its credentials in HTTP_PROXY, or the recommender in NO_PROXY", answer)
+	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
+		return fmt.Errorf("%w: it answered %s", ErrUnavailable, answer)
+	case status/100 == 3:
+		return errs.Refuse(reasonError, "the recommender answered %s, and a redirect that loops, leaves the server or changes the method is not followed: put the final URL in recommender.http", answer)
+	default:
+		return errs.Refuse(reasonError, "the recommender answered %s: see its log", answer)
+	}
+}
+
+// callError takes the caller's context, not the one with the call's timeout.
+func (s *service) callError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return errs.Stall("RecommenderUntrusted", "the recommender's certificate is not trusted (%v): renew it, or add its CA to the workers' CA bundle", invalid.Err)
+	}
+	if errors.Is(err, http.ErrSchemeMismatch) {
+		return errs.Stall("RecommenderInvalid", "the recommender does not speak TLS: start its URL in recommender.http with http://")
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect" || op.Op == "remote error") {
+		cause := op.Err.Error()
+		if lookup, ok := errors.AsType[*net.DNSError](err); ok {
+			cause = lookup.Err // Without the name, which a template may have built.
+		}
+		return fmt.Errorf("%w: no connection (%s): check the host and port in recommender.http", ErrUnavailable, cause)
+	}
+	if errors.Is(err, context.DeadlineExceeded) || os.IsTimeout(err) {
+		return errs.Refuse(reasonTimeout, "the recommender did not answer within %s: raise recommender.http.timeout, or lower rateLimits.generatePerSecond", s.spec.Timeout.Duration)
+	}
+	return errs.Refuse(reasonError, "the connection to the recommender broke before a whole HTTP reply came: see its log")
+}

@@ -1,0 +1,186 @@
+package recommender
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/database"
+)
+
+const sqlField = "recommender.sql.query"
+
+func newSQLSource(spec v1alpha1.Recommender, db *audience.DB) Source {
+	source := sqlSource{db: db, query: spec.SQL.Query, keep: itemsToKeep(spec)}
+	if spec.ItemQuery != nil {
+		source.ids = newIDReader(spec.ItemQuery.IDPath)
+	}
+	return &querySource{
+		personal: &independent{Source: &source, field: sqlField, fix: limitEachReader, cheap: true},
+		shared:   &sharedSource{sqlSource: source, turn: make(chan struct{}, 1), lists: map[listKey]sharedList{}},
+	}
+}
+
+const limitEachReader = "remove the LIMIT, since recommender.maxItems cuts each reader's list, " +
+	"or number the rows with row_number() OVER (PARTITION BY user_id ORDER BY …)"
+
+// querySource runs a query for each batch, or once for all, according to whether the database would find :ids in it.
+type querySource struct {
+	personal Source
+	shared   *sharedSource
+}
+
+func (*querySource) Batched() bool { return true }
+
+func (s *querySource) Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error) {
+	statement, err := s.shared.db.Parse(sqlField, s.shared.query)
+	if err != nil {
+		return nil, databaseError(ctx, err)
+	}
+	if !statement.Uses("ids") {
+		return s.shared.Recommend(ctx, w, readers)
+	}
+	if rows, found := statement.LimitOver("ids"); found && rows < campaign.Batch*s.shared.keep {
+		return nil, errs.Stall(DependsOnBatch, "%s is limited to %d rows for up to %d readers together, "+
+			"so most would get nothing: %s", sqlField, rows, campaign.Batch, limitEachReader)
+	}
+	return s.personal.Recommend(ctx, w, readers)
+}
+
+// sqlSource runs a query over a batch's reader ids.
+type sqlSource struct {
+	db    *audience.DB
+	query string
+	keep  int
+	ids   *idReader // nil without itemQuery
+}
+
+func (*sqlSource) Batched() bool { return true }
+
+func (s *sqlSource) Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error) {
+	if len(readers) == 0 {
+		return nil, nil
+	}
+	ids := make([]string, len(readers))
+	for i := range readers {
+		ids[i] = readers[i].ID
+	}
+	items, err := s.itemsByKey(ctx, w, ids, "user_id")
+	if err != nil {
+		return nil, err
+	}
+	replies := make([]Reply, len(readers))
+	for i, id := range ids {
+		replies[i] = bounded(Reply{Items: items[id]})
+	}
+	return replies, nil
+}
+
+func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []string, keyColumn string) (map[string][]string, error) {
+	// Without user_id, an item is the same text for every reader, and is stored and rendered once.
+	rows, err := s.db.Rows(ctx, w, sqlField, s.query, ids, keyColumn, keyColumn != "")
+	if err != nil {
+		return nil, databaseError(ctx, err)
+	}
+	if s.ids != nil && len(rows) > 0 && !s.ids.hasField(rows[0].JSON) {
+		return nil, errs.Stall("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
+	}
+	if keyColumn == "" && len(rows) > 0 && namesReaders(rows[0].JSON) {
+		return nil, errs.Stall("RecommenderInvalid", "%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
+			"add WHERE user_id IN (:ids), or if all are to get the same list, leave that column out or rename it", sqlField)
+	}
+	items := make(map[string][]string, len(ids))
+	for _, row := range rows {
+		if list := items[row.Key]; len(list) < s.keep {
+			items[row.Key] = append(list, row.JSON)
+		}
+	}
+	return items, nil
+}
+
+func namesReaders(row string) bool {
+	return slices.ContainsFunc(gjson.Get(row, "@keys").Array(), func(name gjson.Result) bool { return strings.EqualFold(name.Str, "user_id") })
+}
+
+func databaseError(ctx context.Context, err error) error {
+	fault, isFault := errors.AsType[*errs.Fault](err)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case isFault && fault.Reason == database.ValueRejected:
+		return errs.Refuse(reasonError, "%s", fault.Message) // Such as a division by zero in one reader's rows.
+	case isFault || errs.ReasonOf(err, "") != "":
+		return err
+	default:
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+}
+
+// sharedFor is how long one result of a query without :ids serves every chunk.
+const sharedFor = time.Minute
+
+// sharedSource gives every reader the same list.
+type sharedSource struct {
+	sqlSource
+	turn  chan struct{} // a lock on lists that a context can stop waiting for
+	lists map[listKey]sharedList
+}
+
+// listKey holds the parameters that the query may use.
+type listKey struct {
+	date   string
+	target int64
+}
+
+type sharedList struct {
+	items []string
+	read  time.Time
+}
+
+func (s *sharedSource) Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error) {
+	items, err := s.list(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	if err := bounded(Reply{Items: items}).Err; err != nil {
+		return nil, errs.Stall("RecommenderInvalid", "%s: %v", sqlField, err) // It would fail every reader.
+	}
+	replies := make([]Reply, len(readers))
+	for i := range replies {
+		replies[i].Items = slices.Clone(items)
+	}
+	return replies, nil
+}
+
+func (s *sharedSource) list(ctx context.Context, w audience.When) ([]string, error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	for key, list := range s.lists {
+		if time.Since(list.read) >= sharedFor {
+			delete(s.lists, key)
+		}
+	}
+	key := listKey{w.Date, w.TargetAt.Unix()}
+	if list, fresh := s.lists[key]; fresh {
+		return list.items, nil
+	}
+	items, err := s.itemsByKey(ctx, w, nil, "")
+	if err != nil {
+		return nil, err
+	}
+	s.lists[key] = sharedList{items[""], time.Now()}
+	return items[""], nil
+}

@@ -1,0 +1,115 @@
+package broker
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/test/rig/testenv"
+)
+
+var daily = &campaign.Config{Namespace: "news", Name: "daily"}
+
+// withServer gives test a way to connect to a real server that has the campaign's streams.
+func withServer(t *testing.T, test func(t *testing.T, connect func() *Broker)) {
+	testenv.Bubble(t, func(t *testing.T) {
+		s := must(server.NewServer(&server.Options{JetStream: true, StoreDir: t.TempDir(), DontListen: true, NoSigs: true, NoLog: true}))
+		s.Start()
+		t.Cleanup(func() {
+			s.Shutdown()
+			s.WaitForShutdown()
+			time.Sleep(time.Minute) // Outlast the timers that the server leaves behind.
+		})
+		if !s.ReadyForConnections(time.Minute) {
+			t.Fatal("NATS did not start")
+		}
+		connect := func() *Broker {
+			b := must(Connect(daily, nil, nats.InProcessServer(s)))
+			t.Cleanup(b.Close)
+			return b
+		}
+		check(connect().Configure(t.Context()))
+		test(t, connect)
+	})
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// oldServer greets as NATS 2.11 does, and answers pings.
+type oldServer struct{}
+
+func (oldServer) InProcessConn() (net.Conn, error) {
+	client, conn := net.Pipe()
+	go func() {
+		fmt.Fprint(conn, `INFO {"version":"2.11.9","proto":1,"headers":true,"jetstream":true,"max_payload":1048576}`+"\r\n")
+		for lines := bufio.NewScanner(conn); lines.Scan(); {
+			if lines.Text() == "PING" {
+				fmt.Fprint(conn, "PONG\r\n")
+			}
+		}
+	}()
+	return client, nil
+}
+
+func TestAnOldServerIsRefusedByName(t *testing.T) {
+	testenv.Bubble(t, func(t *testing.T) {
+		b := must(Connect(daily, nil, nats.InProcessServer(oldServer{})))
+		defer b.Close()
+		err := b.Configure(t.Context())
+		if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != "BrokerTooOld" || !strings.Contains(fault.Message, "2.11.9") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestTheClockMovesOnlyAsFarAsARoundTripProves(t *testing.T) {
+	testenv.Bubble(t, func(t *testing.T) {
+		for stamped, want := range map[time.Duration]time.Duration{
+			time.Second: 0, // Within the round trip, so the clocks may agree.
+			time.Hour:   time.Hour - 2*time.Second,
+			-time.Hour:  -time.Hour,
+		} {
+			b, asked := &Broker{}, time.Now()
+			time.Sleep(2 * time.Second)
+			b.setClock(asked, asked.Add(stamped))
+			if got := time.Until(b.Now()); got != want {
+				t.Errorf("a stamp %s after asking sets the clock %s ahead, want %s", stamped, got, want)
+			}
+		}
+	})
+}
+
+func TestAProblemLastsWhileSomeoneMeetsIt(t *testing.T) {
+	withServer(t, func(t *testing.T, connect func() *Broker) {
+		b, ctx := connect(), t.Context()
+		check(b.Report(ctx, campaign.Send, "provider", &Problem{Reason: "Old"}))
+		time.Sleep(problemLife - time.Second)
+		check(b.Report(ctx, campaign.Generate, "database", &Problem{Reason: "New"}))
+		check(b.Report(ctx, campaign.Send, "database", &Problem{Reason: "Cleared"}))
+		check(b.Report(ctx, campaign.Send, "database", nil))
+		for _, want := range []int{2, 1} {
+			if got := must(b.Problems(ctx)); len(got) != want || got[0].Reason != "New" || got[0].Role != campaign.Generate {
+				t.Errorf("got %+v, want %d, the new one first", got, want)
+			}
+			time.Sleep(time.Second)
+		}
+	})
+}

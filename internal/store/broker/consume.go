@@ -1,0 +1,163 @@
+package broker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+const (
+	// stopGrace is how long work that must not be cut short may outlast a stop.
+	stopGrace = 50 * time.Second
+	// triesInPlace is how often an event is tried before it gives up its place in the queue.
+	triesInPlace = 6
+)
+
+// Later is a handler's answer when the work is not due yet.
+type Later struct{ At time.Time }
+
+func (l Later) Error() string { return "not due until " + l.At.Format(time.RFC3339) }
+
+// Consumer is a stage's side of the consume loop.
+type Consumer struct {
+	Stage campaign.Role
+	// Slots is how many events are handled at once.
+	Slots int
+	// Handle returns nil when the event is done, Later to get it again then,
+	// and any other error to try again soon. Its context ends when the process
+	// is asked to stop; see Finishing.
+	Handle func(context.Context, Event) error
+	// Observe is told of each call of Handle.
+	Observe func(err error, took time.Duration)
+	Log     *slog.Logger
+}
+
+// Finishing returns a context for work that a stop should wait for. It ends stopGrace after ctx.
+func Finishing(ctx context.Context) (context.Context, context.CancelFunc) {
+	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	forget := context.AfterFunc(ctx, func() {
+		_ = Sleep(finishing, stopGrace)
+		cancel()
+	})
+	return finishing, func() { forget(); cancel() }
+}
+
+// Consume hands a stage's events to its handler until ctx ends, and then waits
+// for the handlers. It owns acks, retries and heartbeats.
+func (b *Broker) Consume(ctx context.Context, c Consumer) {
+	var handlers sync.WaitGroup
+	defer handlers.Wait()
+	slots := make(chan struct{}, c.Slots)
+	var consumer jetstream.Consumer
+	for {
+		select {
+		case slots <- struct{}{}:
+		case <-ctx.Done():
+			return
+		}
+		var msg jetstream.Msg
+		if consumer, msg = b.next(ctx, c.Stage, consumer); msg == nil {
+			return
+		}
+		handlers.Go(func() {
+			defer func() { <-slots }()
+			b.work(ctx, c, msg)
+		})
+	}
+}
+
+// next waits for one event, through any outage. It returns none once ctx ends.
+func (b *Broker) next(ctx context.Context, stage campaign.Role, consumer jetstream.Consumer) (jetstream.Consumer, jetstream.Msg) {
+	for ctx.Err() == nil {
+		var err error
+		if consumer == nil {
+			consumer, err = b.consumer(ctx, stage)
+		}
+		if err == nil {
+			var msg jetstream.Msg
+			if msg, err = consumer.Next(jetstream.FetchContext(ctx)); err == nil {
+				return consumer, msg
+			}
+		}
+		if !errors.Is(err, nats.ErrTimeout) {
+			consumer = nil
+			_ = Sleep(ctx, 250*time.Millisecond)
+		}
+	}
+	return nil, nil
+}
+
+// work sees one event through. An ack or nak that is lost only makes the event come again.
+func (b *Broker) work(ctx context.Context, c Consumer, msg jetstream.Msg) {
+	var event Event
+	if err := json.Unmarshal(msg.Data(), &event); err != nil {
+		c.Log.Error("dropping an unreadable event", "error", err)
+		_ = msg.Term()
+		return
+	}
+	if event.Version > eventVersion { // For the newer workers of an upgrade.
+		_ = msg.NakWithDelay(ackWait)
+		return
+	}
+	defer keepAlive(msg)()
+
+	var err error
+	for tries := 1; ; tries++ {
+		if err = attempt(ctx, c, event); err == nil {
+			_ = msg.Ack()
+			return
+		}
+		later, postponed := errors.AsType[Later](err)
+		if !postponed && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
+			c.Log.Warn("will try again", "event", event.String(), "error", errs.Scrub(err.Error()))
+		}
+		if !postponed && tries >= triesInPlace {
+			// Retrying in place keeps the order through an outage, but work that always fails must not keep a slot.
+			later, postponed = Later{At: b.Now().Add(Backoff(tries))}, true
+		}
+		if postponed && b.Publish(ctx, c.Stage, event, later.At) == nil {
+			_ = msg.Ack()
+			return
+		}
+		if Sleep(ctx, Backoff(tries)) != nil {
+			_ = msg.Nak()
+			return
+		}
+	}
+}
+
+func attempt(ctx context.Context, c Consumer, event Event) (err error) {
+	start := time.Now()
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+			c.Log.Error("a handler panicked", "event", event.String(), "error", errs.Scrub(err.Error()),
+				"stack", string(debug.Stack()))
+		}
+		c.Observe(err, time.Since(start))
+	}()
+	return c.Handle(ctx, event)
+}
+
+// keepAlive renews the hold on an event until the function that it returns is called.
+func keepAlive(msg jetstream.Msg) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	first := time.AfterFunc(ackWait/4, func() {
+		for ok := true; ok; ok = Sleep(ctx, ackWait/4) == nil {
+			_ = msg.InProgress()
+		}
+	})
+	context.AfterFunc(ctx, func() { first.Stop() })
+	return stop
+}

@@ -1,0 +1,58 @@
+package broker
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+)
+
+const (
+	problemsKey = "problems"
+	// problemLife outlasts the longest wait between two probes. An older problem is one that nobody meets any more.
+	problemLife = 3 * time.Minute
+)
+
+// Problem is a worker's report that something it depends on is failing.
+type Problem struct {
+	Role campaign.Role `json:"role"`
+	// Config is the hash of the configuration that the worker runs.
+	Config  string    `json:"config"`
+	Reason  string    `json:"reason"`
+	Message string    `json:"message"`
+	Stalled bool      `json:"stalled,omitempty"`
+	At      time.Time `json:"at"`
+}
+
+// Report records a role's problem with a dependency, or with nil clears it.
+func (b *Broker) Report(ctx context.Context, role campaign.Role, dependency string, problem *Problem) error {
+	key := string(role) + "/" + dependency
+	_, err := Change(ctx, b.State, problemsKey, func(all *map[string]Problem) bool {
+		if problem == nil {
+			_, had := (*all)[key]
+			delete(*all, key)
+			return had
+		}
+		if *all == nil {
+			*all = map[string]Problem{}
+		}
+		problem.Role, problem.At = role, b.Now()
+		(*all)[key] = *problem
+		return true
+	})
+	return err
+}
+
+// Problems returns the current problems, in a stable order.
+func (b *Broker) Problems(ctx context.Context) ([]Problem, error) {
+	all, _, err := Load[map[string]Problem](ctx, b.State, problemsKey)
+	var current []Problem
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		if b.Now().Sub(all[key].At) < problemLife {
+			current = append(current, all[key])
+		}
+	}
+	return current, err
+}

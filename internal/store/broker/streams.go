@@ -1,0 +1,166 @@
+package broker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+const (
+	consumerName = "workers"
+	// ackWait is how long a dead worker keeps an event. A live one renews it.
+	ackWait = 20 * time.Second
+)
+
+func (b *Broker) streamName(kind string) string {
+	return "daybreak_" + b.owner(kind) + "_" + strings.ToUpper(kind)
+}
+
+// owner returns the name under which a kind of stream is kept. What readers say
+// of real mail belongs to the live campaign, whatever its mode is now.
+func (b *Broker) owner(kind string) string {
+	if kind == "suppressions" || kind == string(campaign.Feedback) || kind == string(WriteBack) {
+		return b.id
+	}
+	return b.name
+}
+
+func (b *Broker) subject(kind string) string { return "daybreak." + b.owner(kind) + "." + kind + "." }
+
+// Configure creates or updates the streams and consumers. Only the scheduler calls it.
+func (b *Broker) Configure(ctx context.Context) error {
+	if err := b.Connected(); err != nil {
+		return err
+	}
+	b.room.whole = false // The streams may have been lost.
+	running := b.conn.ConnectedServerVersion()
+	if v, err := version.ParseGeneric(running); err == nil && v.LessThan(version.MajorMinor(2, 12)) {
+		return errs.Stall("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later", running)
+	}
+	// What can be made again from the ledger need not wait for the disk. Only
+	// an unreplicated stream may say so.
+	lax := jetstream.DefaultPersistMode
+	if b.replicas == 1 {
+		lax = jetstream.AsyncPersistMode
+	}
+	err := cmp.Or(
+		b.ensure(ctx, "ledger", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
+		b.ensure(ctx, "suppressions", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
+		b.ensure(ctx, "state", jetstream.StreamConfig{Storage: jetstream.MemoryStorage, MaxMsgsPerSubject: 1}),
+		// No chunk nears this limit. With one, the server caches the stream in blocks of 4 MiB instead of 8.
+		b.ensure(ctx, "digests", jetstream.StreamConfig{MaxMsgsPerSubject: 1 << 20, Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
+		b.ensure(ctx, "ballast", jetstream.StreamConfig{MaxMsgsPerSubject: 1, PersistMode: lax}),
+	)
+	if b.replicas > 1 {
+		err = cmp.Or(err, b.dropDeadState(ctx))
+	}
+	pointers := jetstream.StreamConfig{PersistMode: lax}
+	if b.QueuesInMemory {
+		pointers = jetstream.StreamConfig{Storage: jetstream.MemoryStorage}
+	}
+	for _, stage := range campaign.Stages {
+		if err == nil {
+			err = b.ensureQueue(ctx, string(stage), pointers)
+		}
+	}
+	for _, queue := range []campaign.Role{campaign.Feedback, WriteBack} {
+		if err == nil { // These hold the only copy of what they say.
+			err = b.ensureQueue(ctx, string(queue), jetstream.StreamConfig{})
+		}
+	}
+	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
+		return errs.Stall("JetStreamDisabled", "NATS has JetStream turned off: enable it for this account")
+	}
+	return err
+}
+
+func (b *Broker) ensure(ctx context.Context, kind string, cfg jetstream.StreamConfig) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	cfg.Name, cfg.Subjects, cfg.Replicas = b.streamName(kind), []string{b.subject(kind) + ">"}, b.replicas
+	existing, err := b.js.Stream(ctx, cfg.Name)
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		_, err = b.js.CreateStream(ctx, cfg)
+	case err != nil:
+	case existing.CachedInfo().Config.Replicas == cfg.Replicas:
+	case existing.CachedInfo().Config.PersistMode == jetstream.AsyncPersistMode:
+		// A lax stream cannot be replicated, and the sweep makes up for its loss.
+		if err = b.js.DeleteStream(ctx, cfg.Name); err == nil {
+			_, err = b.js.CreateStream(ctx, cfg)
+		}
+	default:
+		cfg.PersistMode = existing.CachedInfo().Config.PersistMode
+		_, err = b.js.UpdateStream(ctx, cfg)
+	}
+	const noSuitablePeers = 10005
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == noSuitablePeers && cfg.Storage == jetstream.MemoryStorage {
+		// While a server is away, one copy will do of what may be lost anyway: see dropDeadState.
+		cfg.Replicas = 1
+		_, err = b.js.CreateStream(ctx, cfg)
+	}
+	if err != nil {
+		return fmt.Errorf("configuring NATS stream %s: %w", cfg.Name, err)
+	}
+	return nil
+}
+
+func (b *Broker) ensureQueue(ctx context.Context, kind string, cfg jetstream.StreamConfig) error {
+	cfg.Retention, cfg.AllowMsgSchedules, cfg.AllowRollup = jetstream.WorkQueuePolicy, true, true
+	err := b.ensure(ctx, kind, cfg)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	_, err = b.js.CreateOrUpdateConsumer(ctx, b.streamName(kind), jetstream.ConsumerConfig{
+		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: 4096,
+		// Without the filter, the consumer would get schedules before they fire.
+		FilterSubject: b.subject(kind) + dueSubject,
+	})
+	if err != nil {
+		return fmt.Errorf("configuring the consumer of NATS stream %s: %w", b.streamName(kind), err)
+	}
+	return nil
+}
+
+// stream returns a handle, which stays good if the stream is lost and made again.
+func (b *Broker) stream(ctx context.Context, kind string) (jetstream.Stream, error) {
+	if s, ok := b.streams.Load(kind); ok {
+		return s.(jetstream.Stream), nil
+	}
+	s, err := b.js.Stream(ctx, b.streamName(kind))
+	if err == nil {
+		b.streams.Store(kind, s)
+	}
+	return s, err
+}
+
+// request runs one bounded request against a stream, and names the stream in its error.
+func (b *Broker) request(ctx context.Context, kind string, do func(context.Context, jetstream.Stream) error) error {
+	if err := b.Connected(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	s, err := b.stream(ctx, kind)
+	if err == nil {
+		err = do(ctx, s)
+	}
+	if isFull(err) && kind != "state" {
+		return errors.Join(ErrFull, b.setFull(ctx, true))
+	}
+	if err != nil {
+		return fmt.Errorf("NATS stream %s: %w", b.streamName(kind), err)
+	}
+	return nil
+}

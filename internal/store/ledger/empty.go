@@ -1,0 +1,76 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
+)
+
+// The notes of a date's "doubted" record.
+const doubted, trusted = "yes", "no"
+
+// Empty returns the positions of the readers who were skipped for having no items.
+func (e *Entry) Empty() []int {
+	var at []int
+	for i, p := range e.Readers {
+		if p.State == Skipped && (p.Reason == ReasonNoItems || p.Reason == ReasonItemsMissing) {
+			at = append(at, i)
+		}
+	}
+	return at
+}
+
+// Empty returns the chunks that have such readers, and have not expired.
+func (d *Day) Empty(now time.Time) []Key {
+	const skipped = string(Skipped) + "/"
+	var keys []Key
+	for key, tally := range d.tallies {
+		empty := tally.Ended[skipped+ReasonNoItems] + tally.Ended[skipped+ReasonItemsMissing]
+		if empty > 0 && !d.Cancelled && now.Before(d.Cohorts[tally.Cohort].Expires) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// DoubtEmpty records that a date's readers without items are to be asked about again.
+func (l *Ledger) DoubtEmpty(ctx context.Context, date schedule.Date) error {
+	return l.noteDoubt(ctx, date, doubted)
+}
+
+// DoubtsEmpty reports whether they still are.
+func (l *Ledger) DoubtsEmpty(ctx context.Context, date schedule.Date) (bool, error) {
+	r, err := l.store.Get(ctx, string(date)+".doubted")
+	if errors.Is(err, broker.ErrNotFound) {
+		return false, nil
+	}
+	return r.Note == doubted, err
+}
+
+func (l *Ledger) noteDoubt(ctx context.Context, date schedule.Date, note string) error {
+	_, err := l.put(ctx, broker.Record{Key: string(date) + ".doubted", Note: note, Sequence: broker.Anyhow})
+	return err
+}
+
+// ReopenEmpty sends a date's readers without items through the pipeline again, and ends the doubt.
+// None of them was mailed, so none can be mailed twice.
+func (l *Ledger) ReopenEmpty(ctx context.Context, date schedule.Date) error {
+	day, err := l.Day(ctx, date)
+	if err != nil {
+		return err
+	}
+	keys := day.Empty(l.broker.Now()) // The send stage leaves out any who are past their own midnight.
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Terms) int {
+		if e.Opens.Before(terms.Since) { // They may have been mailed after the ledger's copy was made.
+			return 0
+		}
+		return e.reopen(date, e.Empty(), terms, l.broker.Now())
+	})
+	if err != nil {
+		return err
+	}
+	return l.noteDoubt(ctx, date, trusted)
+}

@@ -1,0 +1,225 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
+)
+
+// State is how far one reader's digest has come.
+type State string
+
+// The states. The first three are unfinished.
+const (
+	Selected  State = "selected"
+	Generated State = "generated"
+	Sending   State = "sending"
+	Sent      State = "sent"
+	Skipped   State = "skipped"
+	Failed    State = "failed"
+	Expired   State = "expired"
+	Unknown   State = "unknown"
+)
+
+// Reasons that the ledger gives by itself. The stages add their own.
+const (
+	// ReasonSenderLost is for readers whose sender did not come back from the provider.
+	ReasonSenderLost = "senderLost"
+	// ReasonLedgerRestored is for readers who may have been mailed after the copy of the ledger was made.
+	ReasonLedgerRestored = "ledgerRestored"
+	ReasonCancelled      = "cancelled"
+	ReasonNotGenerated   = "notGenerated"
+	ReasonNotSent        = "notSent"
+	ReasonNoItems        = "noItems"
+	// ReasonItemsMissing is for readers who got nothing while readers who had had items got nothing either.
+	ReasonItemsMissing = "itemsMissing"
+)
+
+// Seen is a set of things that became of a sent mail.
+type Seen uint8
+
+// The members of Seen.
+const (
+	Delivered Seen = 1 << iota
+	Opened
+	Clicked
+	Bounced
+	Complained
+	Unsubscribed
+	// Accepted says only that the provider has reported on the mail.
+	Accepted
+	// Blocked says that the reader's mail server refused the mail, but not the address.
+	Blocked
+)
+
+// Progress is all that the ledger knows of one reader on one date.
+type Progress struct {
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	// At is when the reader reached the state, in Unix seconds.
+	At int64 `json:"at,omitempty"`
+	// Tries counts the failures in this state that were the reader's own.
+	Tries int `json:"tries,omitempty"`
+	// HadItems is true once the reader has been Generated.
+	HadItems bool `json:"hadItems,omitempty"`
+	// Late is true if the provider took the mail after the target.
+	Late bool `json:"late,omitempty"`
+	Seen Seen `json:"seen,omitempty"`
+	// Dropped is how many items were left out to fit the size limit, in the mail that was last marked.
+	Dropped int32 `json:"dropped,omitempty"`
+	// DiscardedAt is when the provider last dropped the reader's mail, in Unix seconds.
+	DiscardedAt int64 `json:"discardedAt,omitempty"`
+	// Charged is true once the reader counts against the date's limit.
+	Charged bool `json:"charged,omitempty"`
+	// Written is true once write-back has recorded this state.
+	Written bool `json:"written,omitempty"`
+}
+
+// Move puts the reader in a new state.
+func (p *Progress) Move(to State, reason string, now time.Time) {
+	if to == Unknown && p.Seen != 0 { // The provider's event came before the doubt.
+		to, reason = Sent, ""
+	}
+	p.State, p.Reason, p.At, p.Written = to, reason, now.Unix(), false
+	p.HadItems = p.HadItems || to == Generated
+	p.Charged = to == Sending || (p.Charged && to != Selected)
+}
+
+// See notes an event from the provider, and reports whether it was news. Any
+// event proves that the provider took the mail, which settles an unknown reader.
+func (e *Entry) See(at int, what Seen, when time.Time) bool {
+	p := &e.Readers[at]
+	before := *p
+	if what == Accepted && (p.State == Sent || p.DiscardedAt != 0 && when.Unix() <= p.DiscardedAt) { // Not worth a write.
+		return false
+	}
+	// A reader whose mail arrived had two copies on their way, if one was dropped.
+	if p.Seen |= what; p.State == Unknown || (p.discarded() && what&arrived != 0) {
+		if doubted := time.Unix(p.At, 0); doubted.Before(when) { // It had left by then.
+			when = doubted
+		}
+		p.Move(Sent, "", when)
+		p.Late = when.After(e.Target)
+	}
+	return *p != before
+}
+
+// Mark is a sender's claim on the readers who are Sending.
+type Mark struct {
+	// Token tells this attempt from every other.
+	Token string `json:"token"`
+	// Deadline is when the sender is given up for dead. Its call has ended by then.
+	Deadline time.Time `json:"deadline"`
+}
+
+// Entry is the ledger's record of one chunk. Its IDs never change.
+type Entry struct {
+	Cohort int `json:"cohort"`
+	schedule.Window
+	// TargetAt is the value of :target_at in queries.
+	TargetAt time.Time `json:"targetAt"`
+	// Generate is the time over which the recommender is asked about the Selected readers.
+	Generate schedule.Span `json:"generate"`
+	// SendAt is when the Generated readers are sent.
+	SendAt time.Time `json:"sendAt"`
+	// Allowance is the most mails of the whole cohort, if that is a Round.
+	Allowance int64 `json:"allowance,omitempty"`
+
+	IDs []string `json:"-"`
+	// Readers is parallel to IDs.
+	Readers []Progress `json:"-"`
+	// Digests are the sequences of the stored replies. Those of a later try come first.
+	Digests []uint64 `json:"digests,omitempty"`
+	Mark    *Mark    `json:"mark,omitempty"`
+	// LostToken is that of the last mark that ran out. Its sender may still tell what happened.
+	LostToken string `json:"lostToken,omitempty"`
+
+	// WriteBack is true if the chunk's sends and skips are owed to the team's database.
+	WriteBack bool `json:"writeBack,omitempty"`
+	// Items holds, by position, the JSON array of item ids that each owed reader was sent.
+	Items map[int]string `json:"items,omitempty"`
+
+	// Addresses and UnsubscribeLinks recognise what each reader's mail had, if the campaign takes events.
+	Addresses        Fingerprints `json:"addresses,omitempty"`
+	UnsubscribeLinks Fingerprints `json:"unsubscribeLinks,omitempty"`
+}
+
+// Owed returns the positions of the readers whose outcome is still to be written back.
+func (e *Entry) Owed() []int {
+	if !e.WriteBack {
+		return nil
+	}
+	var at []int
+	for i, p := range e.Readers {
+		if !p.Written && (p.State == Sent || p.State == Skipped) {
+			at = append(at, i)
+		}
+	}
+	return at
+}
+
+// In returns the positions of the readers in a state.
+func (e *Entry) In(state State) []int {
+	var at []int
+	for i := range e.Readers {
+		if e.Readers[i].State == state {
+			at = append(slices.Grow(at, len(e.Readers)-i), i)
+		}
+	}
+	return at
+}
+
+// IDsAt returns the ids at some positions.
+func (e *Entry) IDsAt(positions []int) []string {
+	ids := make([]string, len(positions))
+	for i, at := range positions {
+		ids[i] = e.IDs[at]
+	}
+	return ids
+}
+
+// MoveAll moves every reader of one state to another, and reports whether there were any.
+func (e *Entry) MoveAll(from, to State, reason string, now time.Time) bool {
+	at := e.In(from)
+	for _, i := range at {
+		e.Readers[i].Move(to, reason, now)
+	}
+	return len(at) > 0
+}
+
+// LoseMark gives the sender up for dead. Providers have no idempotency key, so its readers are not tried again.
+func (e *Entry) LoseMark(now time.Time) bool {
+	if e.Mark == nil {
+		return false
+	}
+	e.MoveAll(Sending, Unknown, ReasonSenderLost, now)
+	e.Mark, e.LostToken = nil, e.Mark.Token
+	return true
+}
+
+// Lapse ends the readers who may no longer be mailed, and reports whether
+// there were any. Every stage applies it before it acts, and so does the sweep.
+func (e *Entry) Lapse(date schedule.Date, terms broker.Terms, now time.Time) bool {
+	lost := e.Mark != nil && now.After(e.Mark.Deadline) && e.LoseMark(now)
+	to, ungenerated, unsent := Expired, ReasonNotGenerated, ReasonNotSent
+	switch {
+	case e.Opens.Before(terms.Since):
+		to, ungenerated, unsent = Unknown, ReasonLedgerRestored, ReasonLedgerRestored
+	case slices.Contains(terms.Cancelled, date):
+		to, ungenerated, unsent = Skipped, ReasonCancelled, ReasonCancelled
+	case now.Before(e.Expires):
+		return lost
+	}
+	selected := e.MoveAll(Selected, to, ungenerated, now)
+	return e.MoveAll(Generated, to, unsent, now) || selected || lost
+}
+
+// KeepItems notes what a reader is being sent, until it is written back.
+func (e *Entry) KeepItems(at int, ids string) {
+	if e.Items == nil {
+		e.Items = map[int]string{}
+	}
+	e.Items[at] = ids
+}

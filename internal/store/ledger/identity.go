@@ -1,0 +1,107 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
+)
+
+const (
+	identityKey = "meta.identity"
+	watchedKey  = "meta.watched"
+)
+
+// Identity tells one life of the ledger from the next.
+type Identity struct {
+	Version int `json:"v"`
+	// Since is when the ledger was created, or found restored. It knows of every
+	// mail since then, so only a cohort whose delivery opens later may be sent.
+	Since time.Time `json:"since"`
+	// Began is the first Since of this ledger, which a restore keeps. The readers of a
+	// cohort whose delivery opened between the two are entered, but as unknown.
+	Began time.Time `json:"began"`
+	// Doubted is set by a worker that saw this life's writes go missing.
+	Doubted bool `json:"doubted,omitempty"`
+	// Withheld holds the dates of which an earlier life mailed readers that this one cannot name.
+	Withheld []schedule.Date `json:"withheld,omitempty"`
+	// Incident says why the previous life ended.
+	Incident string `json:"incident,omitempty"`
+}
+
+// Identity returns the ledger's identity, which is zero in a new stream.
+func (l *Ledger) Identity(ctx context.Context) (Identity, error) {
+	id, _, err := broker.Load[Identity](ctx, l.store, identityKey)
+	if id.Version > formatVersion {
+		return id, errNewer(id.Version)
+	}
+	return id, err
+}
+
+// Renew replaces an identity, unless another scheduler already has, and returns the one in force.
+func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incident string,
+	withheld ...schedule.Date,
+) (Identity, error) {
+	return broker.Change(ctx, l.store, identityKey, func(id *Identity) bool {
+		if !id.Since.Equal(old.Since) {
+			return false
+		}
+		if id.Since.IsZero() {
+			id.Began = since
+		}
+		id.Version, id.Since, id.Doubted, id.Incident = formatVersion, since, false, incident
+		id.Withheld = withheld
+		return true
+	})
+}
+
+// doubt stops the stages, and notes why in the ledger, since a broker that has just restarted has no terms to stop.
+func (l *Ledger) doubt(ctx context.Context, since time.Time) error {
+	stopErr := l.broker.Doubt(ctx, since)
+	_, err := broker.Change(ctx, l.store, identityKey, func(id *Identity) bool {
+		id.Doubted = true
+		return !since.IsZero() && id.Since.Equal(since)
+	})
+	return errors.Join(stopErr, err)
+}
+
+// IsBelow reports whether the ledger has lost the write with a sequence.
+func (l *Ledger) IsBelow(ctx context.Context, sequence uint64) (bool, error) {
+	last, err := l.store.LastSequence(ctx)
+	if err != nil || last >= sequence {
+		return false, err
+	}
+	// A deposed leader could have given that answer, but it cannot take a write.
+	probe, err := l.probe(ctx)
+	return err == nil && probe <= sequence, err
+}
+
+func (l *Ledger) probe(ctx context.Context) (uint64, error) {
+	return l.store.Put(ctx, broker.Record{Key: "meta.probe", Sequence: broker.Anyhow})
+}
+
+// IsCutShort reports whether the ledger's records end before a chunk's sequence, although the
+// server may still count from beyond it. It says nothing of a cluster, whose answer could be stale.
+func (l *Ledger) IsCutShort(ctx context.Context, chunk uint64) (bool, error) {
+	if chunk == 0 || l.broker.Replicated() {
+		return false, nil
+	}
+	extent, err := l.store.Extent(ctx)
+	return err == nil && extent.Newest < chunk, err
+}
+
+// Withhold puts a new entry of a withheld date in the same doubt as one whose delivery had opened before the loss.
+func (e *Entry) Withhold(date schedule.Date, terms broker.Terms) {
+	if slices.Contains(terms.Withheld, date) && !e.Opens.Before(terms.Since) {
+		e.Opens = terms.Since.Add(-time.Second)
+	}
+}
+
+// SetWatched records that a scheduler has planned all that was due up to a time.
+func (l *Ledger) SetWatched(ctx context.Context, until time.Time) error {
+	_, err := broker.Save(ctx, l.store, watchedKey, until, broker.Anyhow)
+	return err
+}

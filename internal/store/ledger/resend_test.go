@@ -1,0 +1,52 @@
+package ledger
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
+)
+
+func TestReopen(t *testing.T) {
+	const date = schedule.Date("2027-01-12")
+	at := func(minute int) time.Time { return date.At(7, minute, time.UTC) }
+	const (
+		selected, generated, sending = Selected, Generated, Sending
+		sent, failed, unknown        = Sent, Failed, Unknown
+	)
+	// The last reader became unknown after the count.
+	before := []State{sent, failed, unknown, generated, sending, unknown}
+	for name, c := range map[string]struct {
+		terms broker.Terms
+		now   time.Time
+		want  []State
+	}{
+		"beside a sender": {broker.Terms{}, at(30), []State{sent, failed, selected, generated, sending, unknown}},
+		"after a restore": {broker.Terms{Since: at(5)}, at(30), []State{sent, failed, selected, unknown, unknown, unknown}},
+		"expired":         {broker.Terms{}, at(50), before},
+		"cancelled":       {broker.Terms{Cancelled: []schedule.Date{date}}, at(30), before},
+	} {
+		e := &Entry{
+			Window:  schedule.Window{Opens: at(0), Expires: at(50)},
+			Mark:    &Mark{Token: "theirs", Deadline: at(55)},
+			Readers: make([]Progress, len(before)),
+		}
+		for i, state := range before {
+			e.Readers[i].Move(state, "", at(10))
+		}
+		e.Readers[5].At = at(25).Unix()
+
+		if e.Reopen(date, []State{unknown}, at(20), nil, c.terms, c.now) > 0 {
+			e.Lapse(date, c.terms, c.now) // As the next stage will.
+		}
+		var got []State
+		for _, p := range e.Readers {
+			got = append(got, p.State)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}

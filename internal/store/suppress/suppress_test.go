@@ -1,0 +1,103 @@
+package suppress_test
+
+import (
+	"testing"
+	"time"
+
+	"daybreak.email/daybreak/internal/local"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/suppress"
+)
+
+func open(t *testing.T) *broker.Broker {
+	t.Helper()
+	server, err := local.OpenServer(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(server.Close)
+	b, err := broker.Connect(&campaign.Config{Name: "daily"}, nil, server.Options()...)
+	if err == nil {
+		t.Cleanup(b.Close)
+		err = b.Configure(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+func wantWhy(t *testing.T, list *suppress.List, reader, address, want string) {
+	t.Helper()
+	if err := list.Sync(t.Context(), time.Time{}, 0); err != nil {
+		t.Fatal(err)
+	}
+	if got := list.Why(reader, address); got != want {
+		t.Errorf("reader %s at %s is suppressed as %q, want %q", reader, address, got, want)
+	}
+}
+
+func TestFormat1StillOpens(t *testing.T) {
+	b := open(t)
+	for key, data := range map[string]string{
+		"secret": `"YSBrZXk="`,
+		"mode":   `{"name":"daily"}`,
+		"address.6a0ce0de6f28ba9d9568946f4a82fb66": `{"v":1,"reason":"bounced","at":"2027-01-12T08:00:00Z"}`,
+		"reader.7902699be42c8a8e46fbbb4501726517":  `{"v":1,"reason":"unsubscribed","at":"2027-01-12T08:00:00Z","reader":"7","ref":"r","final":"2027-01-12T08:05:00Z","written":true}`,
+	} {
+		if _, err := b.Suppressions.Put(t.Context(), broker.Record{Key: key, Data: []byte(data)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	list := suppress.New(b)
+	wantWhy(t, list, "1", " Ada@Example.com", suppress.Bounced)
+	wantWhy(t, list, "7", "grace@example.com", suppress.Unsubscribed)
+	wantWhy(t, list, "8", "grace@example.com", "")
+	if record, err := list.Reader(t.Context(), "7"); err != nil || !record.Written || record.Final.Sub(record.At) != 5*time.Minute {
+		t.Errorf("the leaver reads as %+v, %v", record, err)
+	}
+}
+
+func TestReportsGiveOneAnswerInEitherOrder(t *testing.T) {
+	list := suppress.New(open(t))
+	hasher, err := list.Hasher(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct{ first, second, want string }{
+		"returns":   {suppress.Unsubscribed, "", ""},
+		"leaves":    {"", suppress.Unsubscribed, suppress.Unsubscribed},
+		"bounces":   {suppress.Bounced, "", suppress.Bounced},
+		"complains": {suppress.Complained, suppress.Unsubscribed, suppress.Complained},
+	} {
+		reasons, start := []string{c.first, c.second}, time.Unix(1_700_000_000, 0)
+		for prefix, order := range map[string][]int{"in-order": {0, 1, 0}, "reversed": {1, 0, 1}} {
+			address := prefix + "." + name + "@example.com"
+			for _, i := range order {
+				if _, err := list.Report(t.Context(), hasher.Hash(address), reasons[i], start.Add(time.Duration(i)*time.Hour)); err != nil {
+					t.Fatal(err)
+				}
+			}
+			wantWhy(t, list, "1", address, c.want)
+		}
+	}
+}
+
+func TestANewerRecordIsLeftAlone(t *testing.T) {
+	const key, newer = "reader.7902699be42c8a8e46fbbb4501726517", `{"v":2,"reader":"7","scope":"weekly"}`
+	b := open(t)
+	if _, err := b.Suppressions.Put(t.Context(), broker.Record{Key: key, Data: []byte(newer)}); err != nil {
+		t.Fatal(err)
+	}
+	list := suppress.New(b)
+	if _, err := list.Leave(t.Context(), "7", "r", 0); err == nil {
+		t.Error("Leave changed it")
+	}
+	if err := list.Sync(t.Context(), time.Time{}, 0); err == nil {
+		t.Error("Sync took it for a reader who may be mailed")
+	}
+	if r, err := b.Suppressions.Get(t.Context(), key); err != nil || string(r.Data) != newer {
+		t.Errorf("it is now %s, %v", r.Data, err)
+	}
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"daybreak.email/daybreak/internal/tools/inspect"
+)
+
+func checkCommand() *cobra.Command {
+	var format output
+	cmd := &cobra.Command{
+		Use:   "check (NAME | -f FILE)",
+		Short: "Will it work? Try everything, and send nothing",
+		Long: `Try the manifest, the audience query, the recommender, the templates on real readers,
+and the provider's credentials. Each failure comes with its fix. It reads the whole
+audience twice, and asks the recommender about ten readers.
+
+Exits with 3 if a check fails.`,
+		Example: `  daybreak check -f campaign.yaml -f secrets.yaml
+  daybreak check daily -n blog -o json`,
+	}
+	format.addFlag(cmd)
+	about(cmd, func(c inspect.Campaign) error {
+		findings := inspect.Check(cmd.Context(), c)
+		failed := inspect.Failed(findings)
+		result := map[string]any{"ok": !failed, "findings": findings}
+		err := format.print(cmd.OutOrStdout(), result, func(p *printer) { p.findings(findings) })
+		if err == nil && failed {
+			return no("the campaign will not work as it is")
+		}
+		return err
+	})
+	return cmd
+}
+
+var verdictMarks = map[inspect.Verdict]string{
+	inspect.Pass: "ok", inspect.Warn: "WARN", inspect.Fail: "FAIL", inspect.Untried: "--",
+}
+
+func (p *printer) findings(all []inspect.Finding) {
+	for _, f := range all {
+		p.row(verdictMarks[f.Verdict], f.Check, f.Message)
+	}
+}

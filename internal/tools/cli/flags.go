@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"bufio"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+)
+
+// date is the value of --date.
+type date schedule.Date
+
+func (d *date) String() string { return string(*d) }
+func (d *date) Type() string   { return "date" }
+
+func (d *date) Set(value string) error {
+	parsed, err := schedule.ParseDate(value)
+	*d = date(parsed)
+	return err
+}
+
+func (d *date) addFlag(cmd *cobra.Command, usage string) {
+	cmd.Flags().Var(d, "date", usage)
+	today := schedule.DateOf(time.Now())
+	near := []string{string(today.Add(-1)), string(today), string(today.Add(1))}
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("date", cobra.FixedCompletions(near, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// consent is the value of --yes.
+type consent bool
+
+func (c *consent) addFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP((*bool)(c), "yes", "y", false, "do not ask")
+}
+
+// ask returns nil if the person agrees. It asks on standard error, which keeps -o json whole.
+func (c *consent) ask(cmd *cobra.Command, format string, args ...any) error {
+	if *c {
+		return nil
+	}
+	cmd.PrintErrf(format+" [y/N] ", args...)
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No input is no.
+		answer <- line
+	}()
+	select {
+	case line := <-answer:
+		if slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(line))) {
+			return nil
+		}
+	case <-cmd.Context().Done():
+	}
+	return no("nothing was changed: answer y, or pass --yes")
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/guptarohit/asciigraph"
+	"github.com/spf13/cobra"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/tools/inspect"
+)
+
+func planCommand() *cobra.Command {
+	var format output
+	var day date
+	var ids bool
+	cmd := &cobra.Command{
+		Use:   "plan (NAME | -f FILE)",
+		Short: "What will tomorrow look like? Cohorts, load and the limits that are enough",
+		Long: `Count the audience once, and show a date's cohorts and their times, what each filter saves,
+the load on the recommender and the provider, and the lowest limits that finish on time.
+
+Exits with 3 if spec.rateLimits would miss a target.`,
+		Example: `  daybreak plan -f campaign.yaml -f secrets.yaml
+  daybreak plan daily --date 2027-03-14
+
+  # Compare the audience with an old job's
+  daybreak plan daily --ids | sort | diff - old-job-ids.txt`,
+	}
+	format.addFlag(cmd)
+	day.addFlag(cmd, "the readers' local date (default the next with a digest after today)")
+	cmd.Flags().BoolVar(&ids, "ids", false, "list the ids of the readers who would be selected, instead")
+	about(cmd, func(c inspect.Campaign) error {
+		if ids {
+			return listIDs(cmd, c, schedule.Date(day), format)
+		}
+		plan, err := inspect.PlanOf(cmd.Context(), c, schedule.Date(day))
+		if err != nil {
+			return err
+		}
+		if err := format.print(cmd.OutOrStdout(), plan, func(p *printer) { p.plan(plan) }); err != nil || plan.Late == nil {
+			return err
+		}
+		return no("the %s stage would finish %s after the target at %s: raise spec.rateLimits.%[1]sPerSecond",
+			plan.Late.Stage, time.Duration(plan.Late.Seconds)*time.Second, clock(plan.Late.Target))
+	})
+	return cmd
+}
+
+func (p *printer) plan(plan *inspect.Plan) {
+	if len(plan.Cohorts) == 0 {
+		p.line("%s has no digest: the query returns no reader, or spec.schedule.days leaves it out.", plan.Date)
+		return
+	}
+	p.line("%s: %s of %s readers get a digest.", plan.Date, number(plan.Expected), number(plan.Readers))
+	if plan.DailyLimit != nil && *plan.DailyLimit < plan.Expected {
+		p.line("But spec.safety allows %s mails that day. They go to the most recently active of each target below.", number(*plan.DailyLimit))
+	}
+	if len(plan.Filtered) > 0 {
+		p.line("")
+		p.row("FILTER", "READERS SAVED", "SHARE")
+		for _, reason := range inspect.Largest(plan.Filtered) {
+			p.row(reason, number(plan.Filtered[reason]), fmt.Sprintf("%.1f%%", 100*float64(plan.Filtered[reason])/float64(plan.Readers)))
+		}
+	}
+
+	p.line("")
+	p.row("TARGET", "READERS", "GENERATE", "SEND", "ZONES")
+	for _, c := range plan.Cohorts {
+		p.row(clock(c.Target), number(c.Expected), hours(c.Generate), hours(c.Send), c.Where())
+	}
+	p.chart("Recommender load, in readers a second", plan.Load.Generate, plan.Load.Span)
+	p.chart("Provider load, in mails a second", plan.Load.Send, plan.Load.Span)
+
+	limit := func(n int32) string {
+		if n == 0 {
+			return "none"
+		}
+		return number(int64(n))
+	}
+	p.line("")
+	p.row("RATE LIMIT", "NOW", "LOWEST THAT IS ENOUGH")
+	p.row("generatePerSecond", limit(plan.Limits.GeneratePerSecond), number(int64(max(1, plan.Enough.GeneratePerSecond))))
+	p.row("sendPerSecond", limit(plan.Limits.SendPerSecond), number(int64(max(1, plan.Enough.SendPerSecond))))
+	for _, advice := range plan.Advice {
+		p.line("\n%s", advice)
+	}
+}
+
+func (p *printer) chart(title string, rates []float64, over schedule.Span) {
+	peak := slices.Max(rates)
+	if peak == 0 {
+		return
+	}
+	decimals := uint(0)
+	for shown := peak; shown < 10 && decimals < 6; shown *= 10 {
+		decimals++
+	}
+	p.line("\n%s", title)
+	p.line("%s", asciigraph.Plot(rates, asciigraph.Height(6), asciigraph.LowerBound(0), asciigraph.Precision(decimals)))
+	from, margin := clock(over.From), len(strconv.FormatFloat(peak, 'f', int(decimals), 64))+2
+	p.line("%*s%s%*s", margin, "", from, len(rates)-len(from), clock(over.To))
+}
+
+// listIDs streams, since there may be millions: one id a line, or a JSON array.
+func listIDs(cmd *cobra.Command, c inspect.Campaign, day schedule.Date, format output) error {
+	out, listed := bufio.NewWriter(cmd.OutOrStdout()), false
+	err := inspect.EachID(cmd.Context(), c, day, func(ids []string) error {
+		for _, id := range ids {
+			writeID(out, id, format, !listed)
+			listed = true
+		}
+		return out.Flush()
+	})
+	switch {
+	case err != nil:
+		return err
+	case format == jsonOutput && listed:
+		fmt.Fprintln(out, "\n]")
+	case format == jsonOutput:
+		fmt.Fprintln(out, "[]")
+	}
+	return out.Flush()
+}
+
+func writeID(w io.Writer, id string, format output, first bool) {
+	if format != jsonOutput {
+		if plain(id) != id {
+			id = strconv.Quote(id)
+		}
+		fmt.Fprintln(w, id)
+		return
+	}
+	before := ","
+	if first {
+		before = "["
+	}
+	quoted, _ := json.Marshal(id) // A string always marshals.
+	fmt.Fprintf(w, "%s\n  %s", before, quoted)
+}

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"net/url"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/tools/dashboard"
+	"daybreak.email/daybreak/internal/tools/inspect"
+)
+
+func previewCommand() *cobra.Command {
+	var format output
+	var query inspect.PreviewQuery
+	var templates []string
+	var copies copies
+	var site site
+	cmd := &cobra.Command{
+		Use:   "preview (NAME | -f FILE) [--reader ID | --email ADDRESS]",
+		Short: "What will they see? Open one reader's digest, or send a test copy",
+		Long: `Ask the recommender about one reader, or any eligible one, and open their digest in a browser.
+The page reloads as local manifests and templates are edited. When the output is not a
+terminal, the HTML is written there instead.
+
+It warns of what the reader would notice, as check does.
+
+The reader's own links are disarmed, so neither a preview nor a test copy can act in their name.
+--send-to-reader sends the digest whole, and so only to the reader's own address.
+
+Exits with 3 if no digest can be made for the reader.`,
+		Example: `  daybreak preview -f campaign.yaml -f secrets.yaml --reader 1842
+
+  # Try a local template on a real campaign's readers
+  daybreak preview daily --template body.html
+
+  daybreak preview daily --reader 1842 --send-to me@example.com
+  daybreak preview daily --email me@example.com --send-to-reader
+  daybreak preview daily --reader 1842 > digest.html`,
+	}
+	format.addFlag(cmd)
+	addWhoFlags(cmd, &query.Who)
+	site.addFlags(cmd)
+	cmd.Flags().StringArrayVar(&templates, "template", nil, "a local template file, or a directory of them, to use in place of the campaign's")
+	copies.addFlags(cmd)
+	var t *target
+	t = about(cmd, func(c inspect.Campaign) (err error) {
+		if err := copies.validate(query.Who); err != nil {
+			return err
+		}
+		if !copies.wanted() && format != jsonOutput && (isTerminal(cmd.OutOrStdout()) || cmd.Flags().Changed("listen")) {
+			reader := url.Values{"reader": {query.ID}, "email": {query.Email}}
+			return site.serve(cmd, "/preview?"+reader.Encode(), format, dashboard.Options{
+				Campaign: c,
+				Templates: func() (map[string]string, campaign.Sources, error) {
+					return manifest.ReadTemplates(templates...)
+				},
+				Stamp: func() string { return stamp(slices.Concat(t.files, templates)) },
+			})
+		}
+		if query.Templates, query.Sources, err = manifest.ReadTemplates(templates...); err != nil {
+			return err
+		}
+		return previewOnce(cmd, c, query, copies, format)
+	})
+	return cmd
+}

@@ -1,0 +1,40 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"daybreak.email/daybreak/internal/tools/inspect"
+)
+
+func unsuppressCommand() *cobra.Command {
+	var format output
+	var address string
+	cmd := &cobra.Command{
+		Use:   "unsuppress (NAME | -f FILE --data DIR) --email ADDRESS",
+		Short: "Let an address that bounced or complained be mailed again",
+		Long: `Lift the suppression of one address, once its owner has asked for that. Your database and
+the provider's own lists still apply.
+
+Exits with 3 if the address was not suppressed.`,
+		Example: "  daybreak unsuppress daily --email ada@example.com",
+	}
+	format.addFlag(cmd)
+	cmd.Flags().StringVar(&address, "email", "", "the address")
+	cobra.CheckErr(cmd.MarkFlagRequired("email"))
+	about(cmd, func(c inspect.Campaign) error {
+		reason, err := inspect.Lift(cmd.Context(), c, address)
+		if err != nil {
+			return err
+		}
+		err = format.print(cmd.OutOrStdout(), map[string]any{"lifted": reason != "", "reason": reason}, func(p *printer) {
+			if reason != "" {
+				p.line("The address is no longer suppressed. The reason was %s.", reason)
+			}
+		})
+		if err == nil && reason == "" {
+			return no("that address is not suppressed: daybreak explain says why its reader gets no mail")
+		}
+		return err
+	})
+	return cmd
+}

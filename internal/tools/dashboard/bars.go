@@ -1,0 +1,111 @@
+package dashboard
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/tools/inspect"
+)
+
+// percent is a length or a place in an SVG, as a share of its width. Such a picture fits any screen, and its text stays the same size.
+type percent float64
+
+func (p percent) String() string { return fmt.Sprintf("%.3f%%", float64(p)) }
+
+func share(n, of int64) percent { return min(100, 100*percent(n)/percent(max(of, 1))) }
+
+// segment is one part of a bar.
+type segment struct {
+	Class    string
+	Title    string
+	X, Width percent
+}
+
+// readersOf returns the readers that a day has, or is expected to.
+func readersOf(d *v1alpha1.Day) int64 {
+	if d.Phase == v1alpha1.PhaseComplete {
+		return d.Selected
+	}
+	return max(d.Expected, d.Selected)
+}
+
+func missed(d *v1alpha1.Day) int64 { return d.Failed + d.Expired + d.Unknown }
+
+// outcomes stacks a day's readers, in a bar that so many would fill.
+func outcomes(d *v1alpha1.Day, full int64) (bar []segment) {
+	var x percent
+	add := func(class, words string, n int64) {
+		if n > 0 {
+			bar = append(bar, segment{Class: class, Title: humanize.Comma(n) + " " + words, X: x, Width: share(n, full)})
+			x += share(n, full)
+		}
+	}
+	add("sent", "sent on time", d.OnTime)
+	add("late", "sent late", d.Sent-d.OnTime)
+	add("missed", "failed, expired or unknown", missed(d))
+	add("skipped", "skipped", status.Sum(d.Skipped))
+	add("waiting", "to come", readersOf(d)-status.Finished(d))
+	return bar
+}
+
+// weekday is one row of the history.
+type weekday struct {
+	v1alpha1.Day
+	Name   string
+	Missed int64
+	Bar    []segment
+}
+
+func week(days []v1alpha1.Day) (rows []weekday) {
+	var largest int64
+	for i := range days {
+		largest = max(largest, readersOf(&days[i]))
+	}
+	for _, day := range days {
+		rows = append(rows, weekday{Day: day, Name: formatDate(day.Date, "Mon 2 Jan"), Missed: missed(&day), Bar: outcomes(&day, largest)})
+	}
+	return rows
+}
+
+// step is one stage of the funnel, and the readers who were lost on the way to it.
+type step struct {
+	Name, Class string
+	Readers     int64
+	Width       percent
+	Lost        []loss
+}
+
+type loss struct {
+	Reason  string
+	Readers int64
+}
+
+func funnel(d *v1alpha1.Day) (steps []step) {
+	audience := max(d.Expected, d.Selected) + status.Sum(d.Filtered)
+	add := func(name, class string, readers int64, lost ...map[string]int64) {
+		s := step{Name: name, Class: class, Readers: readers, Width: share(readers, audience)}
+		for _, counts := range lost {
+			for _, reason := range inspect.Largest(counts) {
+				s.Lost = append(s.Lost, loss{reason, counts[reason]})
+			}
+		}
+		steps = append(steps, s)
+	}
+	add("Audience", "readers", audience)
+	add("Eligible", "readers", max(d.Expected, d.Selected), d.Filtered)
+	add("Selected", "readers", d.Selected)
+	add("Generated", "generate", d.Generated)
+	add("Sent", "sent", d.Sent, d.Skipped, d.Reasons)
+	if d.Engagement != (v1alpha1.Engagement{}) {
+		var bounced map[string]int64
+		status.Count(&bounced, "bounced", d.Bounced)
+		status.Count(&bounced, "blocked", d.Blocked)
+		add("Delivered", "sent", d.Delivered, bounced)
+		add("Opened", "sent", d.Opened)
+		add("Clicked", "sent", d.Clicked)
+	}
+	return steps
+}

@@ -1,0 +1,81 @@
+package inspect
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"daybreak.email/daybreak/internal/model/zone"
+	"daybreak.email/daybreak/internal/render"
+	"daybreak.email/daybreak/internal/scheduler/status"
+)
+
+func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ error) {
+	if setting := d.db.Unverified(); setting != "" {
+		f.add("database", Warn, "it is not on this machine, and its certificate is not verified: add %s to its URL", setting)
+	}
+	when := d.when(d.today(), anyone)
+	census, err := d.db.Census(ctx, when, 1)
+	if f.failed("audience", err) {
+		return f, nil
+	}
+	var rows, eligible int64
+	var unreadable map[string]int64
+	for _, count := range census.Counts {
+		n := count.Eligible + status.Sum(count.Filtered)
+		rows, eligible = rows+n, eligible+count.Eligible
+		if _, err := zone.Parse(count.Zone); err != nil && strings.TrimSpace(count.Zone) != "" {
+			status.Count(&unreadable, count.Zone, n)
+		}
+	}
+	if eligible == 0 {
+		f.add("audience", Warn, "none of the query's %s readers is eligible today: daybreak plan shows which filters leave them out", humanize.Comma(rows))
+	} else {
+		f.add("audience", Pass, "%s of the query's %s readers are eligible today", humanize.Comma(eligible), humanize.Comma(rows))
+	}
+
+	templates, err := render.Compile(d.Config)
+	if err == nil {
+		err = templates.CheckColumns(census.Columns)
+	}
+	if !f.failed("columns", err) {
+		f.add("columns", Pass, "%s", strings.Join(census.Columns, ", "))
+	}
+
+	f.failed("write-back", d.db.CheckWriteBack(ctx, when, d.Config.WriteBack()))
+
+	const shown = 5
+	switch repeated, err := d.db.DuplicateIDs(ctx, when, shown); {
+	case f.failed("ids", err):
+	case len(repeated) > 0:
+		f.add("ids", Fail, "the query returns several rows for ids such as %q, and those readers get no mail: remove the join that repeats them, or group by id", repeated)
+	default:
+		f.add("ids", Pass, "each is unique")
+	}
+
+	switch shared, example, err := d.db.SharedAddresses(ctx, when); {
+	case f.failed("shared addresses", err):
+	case shared > 0:
+		f.add("shared addresses", Warn, "several readers have the same address, ignoring case, and each gets a digest "+
+			"(addresses: %s; for example ids %q): if they are one person, make the query return one row",
+			humanize.Comma(shared), example)
+	}
+
+	if values := slices.Sorted(maps.Keys(unreadable)); len(values) > 0 {
+		f.add("zones", Warn, "%s readers have a time_zone that cannot be read, such as %q, and get %s: map those values to IANA names in the query",
+			humanize.Comma(status.Sum(unreadable)), values[:min(len(values), shown)], d.spec.Audience.DefaultTimeZone)
+	} else {
+		f.add("zones", Pass, "each can be read")
+	}
+
+	for _, advice := range census.Advice {
+		f.add("query plan", Warn, "%s", advice)
+	}
+	if len(census.Advice) == 0 {
+		f.add("query plan", Pass, "nothing in it is costly at this size")
+	}
+	return f, nil
+}

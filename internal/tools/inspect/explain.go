@@ -1,0 +1,204 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/model/zone"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+const (
+	// lookAhead is how many days are searched for the next digest, which covers a monthly one.
+	lookAhead = 35
+	// maxNamesakes bounds the readers explained for an address that many share.
+	maxNamesakes = 10
+)
+
+// Explanation is why one reader got their digests, or did not.
+type Explanation struct {
+	ID string `json:"id"`
+	// Known is false if the query does not return the reader now.
+	Known bool `json:"known"`
+	// Zone is the zone that the reader's times are in. StoredZone is set if their own could not be read.
+	Zone       string `json:"zone"`
+	StoredZone string `json:"storedZone,omitempty"`
+	// Obstacle is the reason that they would get no mail now, if there is one.
+	Obstacle    string       `json:"obstacle,omitempty"`
+	Suppression *Suppression `json:"suppression,omitempty"`
+	// Days holds each kept date, newest first.
+	Days []Outcome `json:"days"`
+	// Next is the target of their next digest, unless an obstacle or a suspension stands in its way.
+	Next time.Time `json:"next,omitzero"`
+	// BeyondLimit is true if more recently active readers come first under that date's limit.
+	BeyondLimit bool `json:"beyondLimit,omitempty"`
+	// Suspended is true while the whole campaign is.
+	Suspended bool `json:"suspended,omitempty"`
+	// Shadow is true if "sent" means only that the mail would have been.
+	Shadow bool `json:"shadow,omitempty"`
+}
+
+// Suppression keeps a reader from being mailed whatever the database says.
+type Suppression struct {
+	Reason string    `json:"reason"`
+	Since  time.Time `json:"since"`
+}
+
+// Found reports whether the database or the ledger knows the reader.
+func (e *Explanation) Found() bool {
+	return e.Known || slices.ContainsFunc(e.Days, func(o Outcome) bool { return o.State != NotSelected })
+}
+
+var askExplain = define("explain", (*desk).explain, campaign.Stages...)
+
+// Explain explains each reader who has an id or an address. For an id there is always one.
+func Explain(ctx context.Context, c Campaign, who Who) ([]Explanation, error) {
+	dc, err := c.Resource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := askExplain.ask(ctx, c, who)
+	for i := range all {
+		if all[i].Suspended = dc.Spec.Suspend; dc.Spec.Suspend {
+			all[i].Next = time.Time{}
+		}
+	}
+	return all, err
+}
+
+func (d *desk) explain(ctx context.Context, who Who) ([]Explanation, error) {
+	// Before the ledger is opened, since an address may cost a scan.
+	profiles, err := d.find(ctx, d.when(d.today(), anyone), who)
+	if err != nil {
+		return nil, err
+	}
+	if who.ID != "" {
+		profiles = append(profiles, gone(who.ID))[:1]
+	}
+	now, err := d.openLedger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	identity, err := d.ledger.Identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all := []Explanation{}
+	for _, profile := range profiles[:min(len(profiles), maxNamesakes)] {
+		r := &reader{desk: d, Profile: profile, now: now, since: identity.Since, zone: d.zoneOf(profile.Group)}
+		e, err := r.explain(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, e)
+	}
+	return all, nil
+}
+
+func gone(id string) audience.Profile {
+	return audience.Profile{Reader: audience.Reader{ID: id}, Group: anyone, Filtered: audience.Gone}
+}
+
+// reader is one reader who is being explained.
+type reader struct {
+	*desk
+	audience.Profile
+	zone *time.Location
+	// since is the ledger's identity.
+	now, since time.Time
+}
+
+func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
+	e = Explanation{ID: r.ID, Known: r.Filtered != audience.Gone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
+	if _, err := zone.Parse(r.Group.Zone); err != nil {
+		e.StoredZone = errs.Scrub(r.Group.Zone)
+	}
+	today := schedule.DateOf(r.now.In(r.zone))
+	if e.Days, err = r.history(ctx, today); err != nil {
+		return e, err
+	}
+	if e.Suppression, err = r.suppression(ctx); err != nil {
+		return e, err
+	}
+	switch e.Obstacle = r.obstacle(); {
+	case e.Obstacle == "" && e.Suppression != nil:
+		e.Obstacle = e.Suppression.Reason
+	case e.Obstacle == "":
+		e.Next, e.Obstacle, err = r.next(ctx, today, e.Days)
+	}
+	underWay := slices.ContainsFunc(e.Days, Outcome.underWay)
+	if err == nil && !e.Next.IsZero() && !underWay {
+		e.BeyondLimit, err = r.beyondLimit(ctx, schedule.DateOf(e.Next))
+	}
+	return e, err
+}
+
+// obstacle returns what is wrong with the reader's row on any date, or "".
+func (r *reader) obstacle() string {
+	switch {
+	case r.Filtered == audience.Gone:
+		return audience.Gone
+	case r.Skip != "":
+		return r.Skip
+	case r.Err != nil:
+		return errs.ReasonOf(r.Err, "")
+	}
+	_, err := mail.ParseAddress(r.Email)
+	return errs.ReasonOf(err, "")
+}
+
+func (r *reader) suppression(ctx context.Context) (*Suppression, error) {
+	record, err := r.suppressionOf(ctx, r.ID, r.Email)
+	if err != nil || record.Reason == "" {
+		return nil, err
+	}
+	return &Suppression{Reason: record.Reason, Since: record.At.In(r.zone)}, nil
+}
+
+// next returns the target of the reader's next digest, or else the filter that leaves them out of the nearest.
+func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) (target time.Time, obstacle string, err error) {
+	for ahead := range lookAhead {
+		date := today.Add(ahead)
+		window := r.windowOf(date, r.Group)
+		if i := slices.IndexFunc(days, func(o Outcome) bool { return o.Date == date }); i >= 0 && days[i].Reason != reasonNotYet {
+			if days[i].underWay() {
+				return days[i].Target, "", nil
+			}
+			continue
+		}
+		if !schedule.Runs(r.spec.Schedule, date) || window.Opens.Before(r.since) || !window.Expires.After(r.now) {
+			continue
+		}
+		cancelled, err := r.ledger.IsCancelled(ctx, date)
+		filter, findErr := r.filterOn(ctx, date, schedule.Later(r.now, window.Lead))
+		switch err = errors.Join(err, findErr); {
+		case err != nil:
+			return target, "", err
+		case cancelled:
+		case filter == "":
+			return window.Target.In(r.zone), "", nil
+		case obstacle == "":
+			obstacle = filter
+		}
+	}
+	return target, obstacle, nil
+}
+
+// filterOn returns the filter that the reader's row, as it is now, fails for a date's selection at a time.
+func (r *reader) filterOn(ctx context.Context, date schedule.Date, at time.Time) (string, error) {
+	when := r.when(date, r.Group)
+	when.Now = at
+	profiles, err := r.find(ctx, when, Who{ID: r.ID})
+	return append(profiles, gone(r.ID))[0].Filtered, err
+}
+
+func (o Outcome) underWay() bool {
+	return o.State == ledger.Selected || o.State == ledger.Generated || o.State == ledger.Sending
+}

@@ -1,0 +1,94 @@
+// Package inspect owns the answers to people's questions about a campaign.
+//
+// Each answer is written once, and runs wherever the campaign's Secrets are: in
+// the command's own process for local files, and in a worker Pod for a cluster.
+// Questions and answers travel as JSON either way.
+package inspect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+// Campaign is a campaign in local files or in a cluster.
+type Campaign interface {
+	// Resource returns the campaign as it is declared now. Only one in a cluster has a UID and a status.
+	Resource(ctx context.Context) (*v1alpha1.DigestCampaign, error)
+	// Call has Answer run with the Secrets of any one of some roles.
+	Call(ctx context.Context, roles []campaign.Role, request Request) (Reply, error)
+}
+
+// Request is one question.
+type Request struct {
+	Question string          `json:"question"`
+	Input    json.RawMessage `json:"input"`
+}
+
+// Reply is an answer, or why there is none.
+type Reply struct {
+	Output json.RawMessage `json:"output,omitempty"`
+	Error  string          `json:"error,omitempty"`
+}
+
+// question ties a name to the types and the roles of its answer.
+type question[In, Out any] struct {
+	name  string
+	roles []campaign.Role
+}
+
+var answers = map[string]func(context.Context, *desk, json.RawMessage) (any, error){}
+
+// define declares a question that any of some roles has the Secrets to answer.
+func define[In, Out any](name string, answer func(*desk, context.Context, In) (Out, error), roles ...campaign.Role) question[In, Out] {
+	answers[name] = func(ctx context.Context, d *desk, input json.RawMessage) (any, error) {
+		var in In
+		if err := json.Unmarshal(input, &in); err != nil {
+			return nil, err
+		}
+		return answer(d, ctx, in)
+	}
+	return question[In, Out]{name, roles}
+}
+
+func (q question[In, Out]) ask(ctx context.Context, c Campaign, in In) (out Out, err error) {
+	input, err := json.Marshal(in)
+	if err != nil {
+		return out, err
+	}
+	reply, err := c.Call(ctx, q.roles, Request{Question: q.name, Input: input})
+	switch {
+	case err != nil:
+		return out, err
+	case reply.Error != "":
+		return out, errors.New(reply.Error)
+	}
+	err = json.Unmarshal(reply.Output, &out)
+	return out, err
+}
+
+// Answer answers one question. It holds nothing open afterwards.
+func Answer(ctx context.Context, access Access, request Request) Reply {
+	answer, known := answers[request.Question]
+	if !known {
+		return Reply{Error: fmt.Sprintf("the workers' release does not know the question %q: use the same release of daybreak as the operator", request.Question)}
+	}
+	d := newDesk(access)
+	defer d.close()
+	out, err := answer(ctx, d, request.Input)
+	var reply Reply
+	if err == nil {
+		reply.Output, err = json.Marshal(out)
+	}
+	if err != nil {
+		reply.Error = errs.Scrub(err.Error())
+	}
+	return reply
+}
+
+func inCluster(dc *v1alpha1.DigestCampaign) bool { return dc.UID != "" }

@@ -1,0 +1,36 @@
+package inspect
+
+import (
+	"context"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/internal/source/audience"
+)
+
+// beyondLimit reports whether more recently active readers fill the share that the reader's zone has of a date's limit.
+func (r *reader) beyondLimit(ctx context.Context, date schedule.Date) (bool, error) {
+	if _, limited := schedule.DailyLimit(r.spec.Safety, date); !limited {
+		return false, nil
+	}
+	census, err := r.ledger.Census(ctx)
+	if census == nil {
+		return false, err
+	}
+	for _, cohort := range scheduler.Rationed(r.spec, date, census.On(date)) {
+		if cohort.Round == nil || !cohort.GroupSet()[r.Group] {
+			continue
+		}
+		if cohort.Round.Last() {
+			return true, nil
+		}
+		when := audience.When{Now: r.now, Date: string(date), TargetAt: cohort.TargetAt}
+		cutoff, err := r.db.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
+		if err != nil {
+			return false, err
+		}
+		within, err := r.db.Within(ctx, when, cutoff, r.ID)
+		return !within, err
+	}
+	return false, nil
+}

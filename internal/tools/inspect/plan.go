@@ -1,0 +1,210 @@
+package inspect
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/internal/scheduler/snapshot"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+// planSteps is the resolution of a plan's load, which suits a terminal's width.
+const planSteps = 68
+
+// Plan is what a date will look like, if the audience stays as it is.
+type Plan struct {
+	Date schedule.Date `json:"date"`
+	// Readers counts the query's rows. Each is expected, or filtered for one reason.
+	Readers  int64             `json:"readers"`
+	Expected int64             `json:"expected"`
+	Filtered map[string]int64  `json:"filtered,omitempty"`
+	Cohorts  []snapshot.Cohort `json:"cohorts"`
+	// Load includes what the dates before and after add to these hours.
+	Load Load `json:"load,omitzero"`
+	// Limits are the campaign's, and Enough the lowest that keep to the plan.
+	Limits v1alpha1.RateLimits `json:"limits"`
+	Enough v1alpha1.RateLimits `json:"enough"`
+	// Late is the worst miss under Limits, if there is one.
+	Late *Late `json:"late,omitempty"`
+	// DailyLimit is the most mails that spec.safety allows on the date, if it has a limit.
+	DailyLimit *int64   `json:"dailyLimit,omitempty"`
+	Advice     []string `json:"advice,omitempty"`
+}
+
+// Late is a target that a stage will miss.
+type Late struct {
+	Stage   campaign.Role `json:"stage"`
+	Target  time.Time     `json:"target"`
+	Seconds int64         `json:"seconds"`
+}
+
+// count is a census for one date.
+type count struct {
+	Date schedule.Date `json:"date"`
+	*audience.Census
+	// Dated is true if who is eligible depends on the target.
+	Dated bool `json:"dated"`
+}
+
+var (
+	askCount = define("count", (*desk).count, campaign.Stages...)
+	askIDs   = define("ids", (*desk).ids, campaign.Stages...)
+)
+
+// count makes one pass over the audience. An empty date is the next with a digest after today.
+func (d *desk) count(ctx context.Context, date schedule.Date) (count, error) {
+	if date == "" {
+		for date = d.today().Add(1); !schedule.Runs(d.spec.Schedule, date); {
+			date = date.Add(1)
+		}
+	}
+	census, err := d.db.Census(ctx, d.when(date, anyone), 1)
+	return count{Date: date, Census: census, Dated: d.db.Dated()}, err
+}
+
+// PlanOf returns the plan for a date, or with "" for the next after today.
+func PlanOf(ctx context.Context, c Campaign, date schedule.Date) (*Plan, error) {
+	dc, err := c.Resource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	counted, err := askCount.ask(ctx, c, date)
+	if err != nil {
+		return nil, err
+	}
+	return plan(&dc.Spec, counted), nil
+}
+
+func plan(spec *v1alpha1.DigestCampaignSpec, counted count) *Plan {
+	p := &Plan{Date: counted.Date, Cohorts: []snapshot.Cohort{}, Limits: spec.RateLimits, Advice: counted.Advice}
+	for _, group := range counted.Counts {
+		p.Expected += group.Eligible
+		for reason, n := range group.Filtered {
+			status.Count(&p.Filtered, reason, n)
+		}
+	}
+	p.Readers = p.Expected + status.Sum(p.Filtered)
+	if limit, limited := schedule.DailyLimit(spec.Safety, p.Date); limited {
+		p.DailyLimit = &limit
+	}
+
+	// One date's cohorts overlap its neighbours', which are taken to be as large.
+	var all []snapshot.Cohort
+	for _, date := range []schedule.Date{p.Date.Add(-1), p.Date, p.Date.Add(1)} {
+		for _, cohort := range scheduler.Rationed(spec, date, counted.Counts) {
+			all = append(all, snapshot.Upcoming(spec, cohort))
+		}
+	}
+	slices.SortStableFunc(all, func(a, b snapshot.Cohort) int { return a.Target.Compare(b.Target) })
+	level(all, time.Time{})
+	var loads []schedule.Load
+	for _, c := range all {
+		loads = append(loads, schedule.Load{Window: c.Window, Left: map[campaign.Role]int64{campaign.Generate: c.Expected, campaign.Send: c.Expected}})
+		if c.Date == string(p.Date) {
+			p.Cohorts = append(p.Cohorts, c)
+		}
+	}
+	if len(p.Cohorts) == 0 {
+		p.Expected = 0
+		return p
+	}
+	p.Load = PlannedLoad(all, schedule.Span{From: p.Cohorts[0].Lead, To: p.Cohorts[len(p.Cohorts)-1].Target}, planSteps)
+
+	start := all[0].Lead
+	p.Enough.GeneratePerSecond = int32(schedule.Enough(start, loads, campaign.Generate))
+	p.Enough.SendPerSecond = int32(schedule.Enough(start, loads, campaign.Send))
+	rates := map[campaign.Role]float64{campaign.Generate: float64(p.Limits.GeneratePerSecond), campaign.Send: float64(p.Limits.SendPerSecond)}
+	if late := schedule.Forecast(start, loads, rates); late != nil {
+		p.Late = &Late{Stage: late.Stage, Target: late.Target, Seconds: int64(late.By.Seconds()) + 1}
+	}
+	return p
+}
+
+// idsPage is how many ids one answer holds.
+const idsPage = 100_000
+
+type idsQuery struct {
+	Date     schedule.Date    `json:"date"`
+	TargetAt time.Time        `json:"targetAt"`
+	Groups   []audience.Group `json:"groups"`
+	From     *string          `json:"from"`
+	// Depth, unless it is 0, is how many of the most recently active are wanted.
+	Depth int64 `json:"depth,omitempty"`
+}
+
+// ids returns the first page of eligible readers from an id on.
+func (d *desk) ids(ctx context.Context, q idsQuery) (page []string, err error) {
+	errEnough := errors.New("one page is enough")
+	when := audience.When{Now: time.Now(), Date: string(q.Date), TargetAt: q.TargetAt}
+	wanted := audience.Range{From: q.From}
+	if q.Depth > 0 {
+		if wanted.Cutoff, err = d.db.Cutoff(ctx, when, q.Groups, q.Depth); err != nil {
+			return nil, err
+		}
+	}
+	err = d.db.Select(ctx, when, wanted, q.Groups, idsPage, func(ids []string) error {
+		page = ids
+		return errEnough
+	})
+	if page != nil {
+		return page, nil
+	}
+	return nil, err
+}
+
+// EachID passes the ids that a date would select, a page at a time. The date is as for PlanOf.
+func EachID(ctx context.Context, c Campaign, date schedule.Date, visit func(ids []string) error) error {
+	dc, err := c.Resource(ctx)
+	if err != nil {
+		return err
+	}
+	counted, err := askCount.ask(ctx, c, date)
+	if err != nil {
+		return err
+	}
+	for _, q := range idsQueries(scheduler.Rationed(&dc.Spec, counted.Date, counted.Counts), counted.Dated) {
+		for {
+			page, err := askIDs.ask(ctx, c, q)
+			if err != nil {
+				return err
+			}
+			if len(page) > 0 && q.From != nil && page[0] == *q.From { // It ended the last page.
+				page = page[1:]
+			}
+			if len(page) == 0 {
+				break
+			}
+			if err := visit(page); err != nil {
+				return err
+			}
+			q.From = &page[len(page)-1]
+		}
+	}
+	return nil
+}
+
+// idsQueries makes one pass of all the cohorts, unless each needs its own :target_at or has its own share.
+func idsQueries(cohorts []*ledger.Cohort, dated bool) (queries []idsQuery) {
+	rationed := slices.ContainsFunc(cohorts, func(c *ledger.Cohort) bool { return c.Round != nil })
+	for _, cohort := range cohorts {
+		if cohort.Round != nil && cohort.Round.Last() {
+			continue
+		}
+		if dated || rationed || queries == nil {
+			queries = append(queries, idsQuery{Date: cohort.Date, TargetAt: cohort.TargetAt})
+		}
+		last := &queries[len(queries)-1]
+		if last.Groups = append(last.Groups, cohort.GroupList()...); cohort.Round != nil {
+			last.Depth = cohort.Round.Depth
+		}
+	}
+	return queries
+}

@@ -1,0 +1,126 @@
+package inspect
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/internal/scheduler/snapshot"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+// Status is how a campaign is going.
+type Status struct {
+	Namespace string        `json:"namespace"`
+	Name      string        `json:"name"`
+	Mode      v1alpha1.Mode `json:"mode"`
+	// Running is true if a scheduler is known to be at work.
+	Running bool `json:"running"`
+	// Partial says why there is only what the resource itself shows.
+	Partial string `json:"partial,omitempty"`
+	snapshot.Snapshot
+}
+
+// Troubles returns the conditions that need a person's attention.
+func (s *Status) Troubles() (types []string) {
+	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionOnSchedule, v1alpha1.ConditionLastDayDelivered} {
+		if meta.IsStatusConditionFalse(s.Conditions, kind) {
+			types = append(types, kind)
+		}
+	}
+	return types
+}
+
+// podPatience is how long a Pod on a dead node may keep a person from the resource's own status.
+const podPatience = 20 * time.Second
+
+var askStatus = define("status", (*desk).status, campaign.Stages...)
+
+// StatusOf returns a campaign's status. In a cluster it needs only the resource, and adds what a Pod can tell.
+func StatusOf(ctx context.Context, c Campaign) (*Status, error) {
+	dc, err := c.Resource(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if inCluster(dc) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, podPatience)
+		defer cancel()
+	}
+	s, err := askStatus.ask(ctx, c, struct{}{})
+	switch {
+	case err != nil && !inCluster(dc):
+		return nil, err
+	case err != nil:
+		s = &Status{Partial: err.Error(), Snapshot: snapshot.Snapshot{At: time.Now(), DigestCampaignStatus: dc.Status}}
+	case inCluster(dc): // The operator knows of more problems than the scheduler, and its counts are older.
+		days := s.Days
+		s.DigestCampaignStatus = dc.Status
+		if len(days) > 0 {
+			s.Days = days
+		}
+	case !s.Running: // Nothing is ready or on its way.
+		s.NextTarget = nil
+		s.Conditions = slices.DeleteFunc(s.Conditions, func(c metav1.Condition) bool { return c.Type != v1alpha1.ConditionLastDayDelivered })
+	}
+	s.Namespace, s.Name, s.Mode = dc.Namespace, dc.Name, dc.Spec.Mode
+	level(s.Cohorts, s.At)
+	return s, nil
+}
+
+func (d *desk) status(ctx context.Context, _ struct{}) (*Status, error) {
+	now, err := d.openLedger(ctx)
+	if err != nil {
+		return nil, err
+	}
+	latest, live := snapshot.Latest(ctx, d.broker)
+	if live || (latest != nil && latest.Holds(ctx, d.broker)) {
+		return &Status{Running: live, Snapshot: *latest}, nil
+	}
+
+	// No scheduler has seen the ledger as it is, so read all of its open dates.
+	view, err := d.ledger.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	identity, err := d.ledger.Identity(ctx)
+	if err != nil {
+		return nil, err
+	}
+	facts := &status.Facts{Now: now, Spec: d.spec, View: view}
+	for ahead := -1; ahead <= 1; ahead++ {
+		date := schedule.DateOf(now).Add(ahead)
+		facts.Upcoming = append(facts.Upcoming, d.unplanned(view.Census, date, view.Days[date], identity, now)...)
+	}
+	report := status.Fold(facts)
+	report.Ledger.Incident = identity.Incident
+	return &Status{Snapshot: *snapshot.Take(facts, report, latest)}, nil
+}
+
+// unplanned returns the cohorts that a scheduler would still plan for a date. The census and the day may be nil.
+func (d *desk) unplanned(census *ledger.Census, date schedule.Date, day *ledger.Day, identity ledger.Identity, now time.Time) []*ledger.Cohort {
+	if census == nil {
+		return nil
+	}
+	planned := map[audience.Group]bool{}
+	if day != nil {
+		for _, cohort := range day.Cohorts {
+			for _, group := range cohort.Groups {
+				planned[group.Group] = true
+			}
+		}
+	}
+	groups := slices.DeleteFunc(slices.Clone(census.On(date)), func(c audience.Count) bool { return planned[c.Group] })
+	return slices.DeleteFunc(scheduler.Cohorts(d.spec, date, groups), func(c *ledger.Cohort) bool {
+		return c.Opens.Before(identity.Since) || !c.Expires.After(now)
+	})
+}
