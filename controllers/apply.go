@@ -109,13 +109,13 @@ func (p *pass) cached(ctx context.Context, kind schema.GroupVersionKind, name st
 }
 
 func nameTaken(id objectID) error {
-	return errs.Stall("NameTaken", "%s exists and is not this campaign's: delete it, or give the campaign another name", id)
+	return errs.NewStalling("NameTaken", "%s exists and is not this campaign's: delete it, or give the campaign another name", id)
 }
 
 // refused says which write failed. One that can never succeed needs a person.
 func refused(id objectID, err error) error {
 	if apierrors.IsInvalid(err) {
-		return errs.Stall("InvalidPodSettings", "%v: correct it under spec.workers or spec.nats.managed", err)
+		return errs.NewStalling("InvalidPodSettings", "%v: correct it under spec.workers or spec.nats.managed", err)
 	}
 	return fmt.Errorf("writing %s: %w", id, err)
 }

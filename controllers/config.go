@@ -36,7 +36,7 @@ func (p *pass) takeUpSpec(ctx context.Context) error {
 		cfg.Spec.NATS = v1alpha1.NATS{External: owned.NATSAddress(p.dc)}
 	}
 	if size := len(cfg.Encode()); size > corev1.MaxSecretSize {
-		return errs.Stall("ConfigTooLarge", "the spec and its templates encode to %d bytes and a ConfigMap holds %d: shorten the templates, or share text through partials", size, corev1.MaxSecretSize)
+		return errs.NewStalling("ConfigTooLarge", "the spec and its templates encode to %d bytes and a ConfigMap holds %d: shorten the templates, or share text through partials", size, corev1.MaxSecretSize)
 	}
 	if err := p.provide(ctx, cfg); err != nil {
 		return err
@@ -94,7 +94,7 @@ func (p *pass) readTemplates(ctx context.Context) (map[string]string, error) {
 	var source corev1.ConfigMap
 	err := p.live.Get(ctx, p.key(template.ConfigMapRef.Name), &source)
 	if apierrors.IsNotFound(err) {
-		return nil, errs.Stall("TemplateMissing", "spec.message.template.configMapRef: ConfigMap %q was not found: create it beside the campaign, with the key body.html", template.ConfigMapRef.Name)
+		return nil, errs.NewStalling("TemplateMissing", "spec.message.template.configMapRef: ConfigMap %q was not found: create it beside the campaign, with the key body.html", template.ConfigMapRef.Name)
 	}
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (p *pass) readLastValid(ctx context.Context) (*campaign.Config, error) {
 		return nil, fmt.Errorf("ConfigMap %q: %w", newest.Name, err)
 	}
 	if cfg.Namespace != p.dc.Namespace || cfg.Name != p.dc.Name || cfg.Spec.NATS.External == nil {
-		return nil, errs.Stall("NameTaken", "ConfigMap %q does not hold this campaign's configuration: delete it", newest.Name)
+		return nil, errs.NewStalling("NameTaken", "ConfigMap %q does not hold this campaign's configuration: delete it", newest.Name)
 	}
 	return cfg, nil
 }

@@ -51,7 +51,7 @@ func pod(dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1
 	}
 	if settings.Affinity != nil {
 		if err := yaml.UnmarshalStrict(settings.Affinity.Raw, &template.Spec.Affinity); err != nil {
-			return template, errs.Stall("InvalidPodSettings", "%s.affinity: %v: write it as `kubectl explain pod.spec.affinity` describes", field, err)
+			return template, errs.NewStalling("InvalidPodSettings", "%s.affinity: %v: write it as `kubectl explain pod.spec.affinity` describes", field, err)
 		}
 	}
 	return template, nil

@@ -188,7 +188,7 @@ func (r *runtime) work(ctx context.Context, failed chan error) error {
 	startWorkers := sync.OnceFunc(func() {
 		for _, role := range r.Config.Roles() {
 			roles.Go(func() {
-				options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: r.Log, NATS: r.server.Options(), Public: r.Public, Hurried: r.SendNow, ChunkSize: r.ChunkSize}
+				options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: r.Log, NATS: r.server.Options(), Public: r.Public, SendNow: r.SendNow, ChunkSize: r.ChunkSize}
 				if err := workers.Run(working, role, options); err != nil {
 					failed <- err
 				}

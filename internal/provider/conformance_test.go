@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 
 // errorKind is how the send stage tells errors apart.
 func errorKind(err error) string {
-	if _, ok := errors.AsType[*errs.Fault](err); ok {
+	if _, ok := errors.AsType[*errs.Stalling](err); ok {
 		return "fault"
 	} else if err != nil {
 		return "outage"

@@ -102,7 +102,7 @@ func (h header) apply(r *run, msg *mail.Message) error {
 			return err
 		}
 		if value = oneLine(text); len(value) > maxLine {
-			return errs.Refuse("tooLarge",
+			return errs.NewRefusal("tooLarge",
 				"%s comes to more than %d bytes for this reader: shorten it with trunc", h.value.name, maxLine)
 		}
 	}

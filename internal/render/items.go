@@ -21,10 +21,10 @@ const (
 )
 
 var (
-	errBlankItems = errs.Refuse(reasonBlankItems,
+	errBlankItems = errs.NewRefusal(reasonBlankItems,
 		"the reader's items have none of the fields that the templates read: make the names match, in case too; daybreak check lists them. "+
 			"Inside a range, write .User as $.User")
-	errUntitledItems = errs.Refuse(reasonBlankItems,
+	errUntitledItems = errs.NewRefusal(reasonBlankItems,
 		"none of the reader's items has the title and url that the built-in design needs: name the fields so, in lower case, or set message.template")
 )
 

@@ -44,7 +44,7 @@ func (l *Line) Execute(in Input) (string, error) {
 	}
 	text = strings.TrimSpace(text)
 	if l.format == formatJSON && text != "" && !json.Valid([]byte(text)) {
-		return "", inSource(l.Sources, errs.Refuse("templateError",
+		return "", inSource(l.Sources, errs.NewRefusal("templateError",
 			"%s does not come out as valid JSON: check its quotes and commas", l.program.name))
 	}
 	return text, nil

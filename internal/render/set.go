@@ -109,7 +109,7 @@ func (l *library) checkRequest(http *v1alpha1.HTTPRecommender) error {
 // that is not among these.
 func (s *Set) CheckColumns(columns []string) error {
 	missing := func(where, column string) error {
-		return errs.Stall("MissingColumn", "%s names the column %q, which audience.query does not return: add it to the query, or use one of %s",
+		return errs.NewStalling("MissingColumn", "%s names the column %q, which audience.query does not return: add it to the query, or use one of %s",
 			where, column, strings.Join(columns, ", "))
 	}
 	if s.variantColumn != "" && !slices.Contains(columns, s.variantColumn) {
@@ -131,5 +131,5 @@ func (s *Set) UsesData() bool { return s.reads.data }
 
 // invalid returns the Fault for a mistake in a template.
 func invalid(format string, args ...any) error {
-	return errs.Stall("InvalidTemplate", format, args...)
+	return errs.NewStalling("InvalidTemplate", format, args...)
 }

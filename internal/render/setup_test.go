@@ -60,7 +60,7 @@ func wantEqual[T comparable](t *testing.T, what string, got, want T) {
 
 func wantFault(t *testing.T, err error, text string) {
 	t.Helper()
-	if _, ok := errors.AsType[*errs.Fault](err); !ok || !strings.Contains(err.Error(), text) {
+	if _, ok := errors.AsType[*errs.Stalling](err); !ok || !strings.Contains(err.Error(), text) {
 		t.Errorf("got %v, want a Fault with %q", err, text)
 	}
 }

@@ -92,11 +92,11 @@ func inSource(sources campaign.Sources, err error) error {
 	if err == nil || len(sources) == 0 {
 		return err
 	}
-	if fault, ok := errors.AsType[*errs.Fault](err); ok {
-		return errs.Stall(fault.Reason, "%s", relocate(sources, fault.Message))
+	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
+		return errs.NewStalling(fault.Reason, "%s", relocate(sources, fault.Message))
 	}
 	if refusal, ok := errors.AsType[*errs.Refusal](err); ok {
-		return errs.Refuse(refusal.Reason, "%s", relocate(sources, refusal.Message))
+		return errs.NewRefusal(refusal.Reason, "%s", relocate(sources, refusal.Message))
 	}
 	return err
 }

@@ -45,7 +45,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		return nil
 	case link != "":
 	case u.link == nil:
-		return errs.Refuse("emptyUnsubscribe", "unsubscribe.builtin has no link for this reader")
+		return errs.NewRefusal("emptyUnsubscribe", "unsubscribe.builtin has no link for this reader")
 	default:
 		var err error
 		if link, err = u.render(r); err != nil {
@@ -54,7 +54,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		oneClick = u.oneClick
 	}
 	if !isWebURL(link) && !u.mailto || len(link) > maxLine || strings.ContainsFunc(link, breaksLine) {
-		return errs.Refuse("invalidUnsubscribe", "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
+		return errs.NewRefusal("invalidUnsubscribe", "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
 			"in unsubscribe.link.url, write the start as text, or make one value the whole URL", maxLine)
 	}
 	link = escapeUnsafe(link)
@@ -77,7 +77,7 @@ func (u unsubscribe) render(r *run) (string, error) {
 		empty = empty || strings.TrimSpace(value) == ""
 	}
 	if empty {
-		return "", errs.Refuse("emptyUnsubscribe", "a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at its source")
+		return "", errs.NewRefusal("emptyUnsubscribe", "a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at its source")
 	}
 	if len(r.values) == 1 && r.values[0] == link {
 		return strings.TrimSpace(r.plain[0]), nil

@@ -68,7 +68,7 @@ func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
 	spec := defaultSpec()
 	spec.Audience.DefaultTimeZone = "Mars/Olympus"
 	err := Validate(&campaign.Config{Spec: *spec})
-	if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != "InvalidTimeZone" {
+	if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "InvalidTimeZone" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -66,7 +66,7 @@ func (s *session) hurried(cohort *ledger.Cohort) bool {
 
 // planned reports whether a chunk still waits for a time that the schedule gave it.
 func (s *session) planned(cohort *ledger.Cohort, key ledger.Key, next *ledger.Next) bool {
-	if cohort.Send.Length() == 0 || !schedule.Later(next.SendAt, next.GenerateBy).After(s.now) {
+	if cohort.Send.Length() == 0 || !schedule.Latest(next.SendAt, next.GenerateBy).After(s.now) {
 		return false
 	}
 	_, hastened := s.planner.immediate.hastened.Load(key)

@@ -83,7 +83,7 @@ func (s *session) upcoming() []*ledger.Cohort {
 	for _, day := range s.view.Days {
 		current.cohorts += len(day.Cohorts)
 	}
-	watched := schedule.Later(p.watched, s.view.Watched)
+	watched := schedule.Latest(p.watched, s.view.Watched)
 	if current != p.basis {
 		p.basis = current
 		s.regroup(watched)
@@ -91,7 +91,7 @@ func (s *session) upcoming() []*ledger.Cohort {
 	// The ledger cannot say who was mailed before it began, or while the other
 	// mode ran. And a cohort that expired while a scheduler watched was not
 	// missed: it did not exist yet, or the campaign was suspended.
-	began := schedule.Later(s.identity.Began, p.began)
+	began := schedule.Latest(s.identity.Began, p.began)
 	p.unplanned = slices.DeleteFunc(p.unplanned, func(c *ledger.Cohort) bool {
 		return c.Opens.Before(began) || (!c.Expires.After(watched) && !p.moved[c])
 	})
@@ -112,7 +112,7 @@ func (s *session) regroup(watched time.Time) {
 	}
 	p.unplanned, p.moved = nil, map[*ledger.Cohort]bool{}
 	// After an outage, go back to where it began, or as far as the ledger keeps dates.
-	first := min(p.basis.today, schedule.DateOf(schedule.Later(watched, s.identity.Began))).Add(-lookBack)
+	first := min(p.basis.today, schedule.DateOf(schedule.Latest(watched, s.identity.Began))).Add(-lookBack)
 	first = max(first, p.basis.today.Add(-ledger.KeepDays))
 	for date := first; date <= p.basis.today.Add(lookAhead); date = date.Add(1) {
 		for _, cohort := range Rationed(&s.cfg.Spec, date, s.unplannedGroups(date, p.basis.census)) {
@@ -161,7 +161,7 @@ func (s *session) planCohorts(ctx context.Context) error {
 		cohort := *upcoming[0]
 		cohort.Round = nil // That was an estimate, for the forecast.
 		cohort.Generate = schedule.Level(s.recommenderFree(cohort.Target), Demands(upcoming))
-		cohort.Select = s.selection(schedule.Later(s.now, cohort.Lead), cohort.Generate)
+		cohort.Select = s.selection(schedule.Latest(s.now, cohort.Lead), cohort.Generate)
 		if entered, err := s.enter(ctx, &cohort); !entered {
 			return err
 		}
@@ -185,7 +185,7 @@ func (s *session) recommenderFree(target time.Time) time.Time {
 	for _, day := range s.view.Days {
 		for _, cohort := range day.Cohorts {
 			if !cohort.Target.After(target) {
-				free = schedule.Later(free, cohort.Generate.To)
+				free = schedule.Latest(free, cohort.Generate.To)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ type session struct {
 	view *ledger.View
 
 	now       time.Time
-	terms     broker.Terms
+	terms     broker.Permit
 	stages    map[campaign.Role]*stage
 	planner   planner
 	sweeper   sweeper
@@ -100,7 +100,7 @@ func (s *session) configure(ctx context.Context) error {
 }
 
 func (s *session) keepRoom(ctx context.Context) (err error) {
-	s.full, err = s.broker.KeepRoom(ctx)
+	s.full, err = s.broker.KeepReserve(ctx)
 	return err
 }
 
@@ -129,7 +129,7 @@ func (s *session) readLedger(ctx context.Context) error {
 
 // setTerms lets the workers work, now that the ledger is known to be whole.
 func (s *session) setTerms(ctx context.Context) error {
-	s.terms = broker.Terms{Since: s.identity.Since, Floor: max(s.view.Sequence, uint64(s.known.Sequence))}
+	s.terms = broker.Permit{Since: s.identity.Since, Floor: max(s.view.Sequence, uint64(s.known.Sequence))}
 	for date, day := range s.view.Days {
 		if day.Cancelled {
 			s.terms.Cancelled = append(s.terms.Cancelled, date)
@@ -142,7 +142,7 @@ func (s *session) setTerms(ctx context.Context) error {
 	for _, role := range campaign.Stages {
 		terms := s.terms
 		terms.Held, terms.PerSecond = s.held() && role != campaign.Shard, status.LimitOf(&s.cfg.Spec, role)
-		doubted, err := s.broker.SetTerms(ctx, role, terms)
+		doubted, err := s.broker.SetPermit(ctx, role, terms)
 		if err != nil {
 			return err
 		}

@@ -64,7 +64,7 @@ func (s *session) lost(role campaign.Role, since time.Time) bool {
 	if stage.stored > stage.queue.Waiting+stage.queue.Held { // It may be one of those.
 		grace = max(grace, 2*broker.LongestPause)
 	}
-	return s.now.Sub(schedule.Later(since, stage.busyAt)) > grace
+	return s.now.Sub(schedule.Latest(since, stage.busyAt)) > grace
 }
 
 // measure returns the rate of each stage that has been behind for a whole tick,

@@ -56,7 +56,7 @@ func (s *session) dispatch(ctx context.Context) error {
 				}
 				at, known := s.sweeper.shards[event]
 				if err == nil && (!known || s.lost(campaign.Shard, at)) {
-					at, err = schedule.Later(due, s.now), s.broker.Publish(ctx, campaign.Shard, event, due)
+					at, err = schedule.Latest(due, s.now), s.broker.Publish(ctx, campaign.Shard, event, due)
 				}
 				asked[event] = at
 			}
@@ -121,7 +121,7 @@ func (s *session) lapsed(day *ledger.Day, next *ledger.Next) bool {
 }
 
 func (s *session) lapse(ctx context.Context, key ledger.Key) error {
-	return s.amend(ctx, key, func(e *ledger.Entry) bool { return e.Lapse(key.Date, s.terms, s.now) })
+	return s.amend(ctx, key, func(e *ledger.Entry) bool { return e.Expire(key.Date, s.terms, s.now) })
 }
 
 // amend edits a chunk, and queues what it then has left.

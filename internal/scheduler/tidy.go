@@ -76,7 +76,7 @@ func (s *session) summarise(ctx context.Context) error {
 			continue
 		}
 		if summary := status.FoldDay(day, s.upcoming(), s.now); summary.Phase == v1alpha1.PhaseComplete {
-			if err := errors.Join(s.broker.ForgetPlaces(ctx, date), s.ledger.Index(ctx, day)); err != nil {
+			if err := errors.Join(s.broker.ForgetPositions(ctx, date), s.ledger.Index(ctx, day)); err != nil {
 				return err
 			}
 			if err := s.ledger.Summarise(ctx, summary); err != nil {

@@ -66,7 +66,7 @@ func (s *session) verify(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	now := schedule.Later(s.broker.Now(), schedule.Later(known, id.Since).Add(time.Nanosecond))
+	now := schedule.Latest(s.broker.Now(), schedule.Latest(known, id.Since).Add(time.Nanosecond))
 	switch {
 	case id.Since.IsZero() && known.IsZero():
 		id, err = s.ledger.Renew(ctx, id, now, "")

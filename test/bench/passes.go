@@ -11,7 +11,7 @@ import (
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/workers"
+	"daybreak.email/daybreak/workers/shard"
 )
 
 // passes makes the queries of one scheduled day's shard stage: one for each cohort and shard.
@@ -47,7 +47,7 @@ func passes(ctx context.Context, l *lab, name string) error {
 	l.report.section(name)
 	var census *ledger.Census
 	err = measure("one census", func(db *audience.DB) (err error) {
-		census, _, err = workers.TakeCensus(ctx, cfg, db, now)
+		census, _, err = shard.TakeCensus(ctx, cfg, db, now)
 		return err
 	})
 	if err != nil {

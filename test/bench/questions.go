@@ -18,7 +18,7 @@ import (
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/workers"
+	"daybreak.email/daybreak/workers/shard"
 )
 
 // questions times people's commands beside `daybreak run`, on a ledger that holds two weeks.
@@ -83,7 +83,7 @@ func (o *world) writeHistory(ctx context.Context) (time.Duration, error) {
 	}
 	db, now := audience.Open(bundle.Config.Spec.Audience, bundle.Secrets), time.Now()
 	defer db.Close()
-	census, _, err := workers.TakeCensus(ctx, bundle.Config, db, now)
+	census, _, err := shard.TakeCensus(ctx, bundle.Config, db, now)
 	if err != nil {
 		return 0, err
 	}

@@ -72,7 +72,7 @@ func TestExternalNATSLogins(t *testing.T) {
 				must(t, err)
 				return
 			}
-			if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != c.stall || !strings.Contains(err.Error(), c.names) || strings.Contains(err.Error(), password) {
+			if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != c.stall || !strings.Contains(err.Error(), c.names) || strings.Contains(err.Error(), password) {
 				t.Errorf("got %#v; want %s, naming %s and no secret", err, c.stall, c.names)
 			}
 		})
@@ -94,7 +94,7 @@ func TestARotatedNATSPasswordNeedsNoRestart(t *testing.T) {
 	rotated := startNATS(t, &server.Options{Username: "daybreak", Password: "new"}, address)
 	await(t, "three refusals, and the error to say so", func() bool {
 		stats, err := rotated.Varz(nil)
-		fault, stalled := errors.AsType[*errs.Fault](b.Connected())
+		fault, stalled := errors.AsType[*errs.Stalling](b.Connected())
 		return err == nil && stats.TotalConnections >= 3 && stalled && fault.Reason == "BrokerRefused"
 	})
 	password.Store(new("new"))

@@ -11,7 +11,7 @@ func (s *site) damageARecord() (mend func()) {
 			b, err := broker.Connect(s.cfg, s.secrets)
 			if err == nil {
 				defer b.Close()
-				_, err = b.Ledger.Put(s.Context(), broker.Record{Key: "meta.watched", Data: []byte(value), Sequence: broker.Anyhow})
+				_, err = b.Ledger.Put(s.Context(), broker.Record{Key: "meta.watched", Data: []byte(value), Sequence: broker.AnySequence})
 			}
 			return err == nil
 		})

@@ -148,7 +148,7 @@ func TestRepliesOfANewerReleaseAreLeftAlone(t *testing.T) {
 		r.Start()
 		r.Until(opens)
 		eachChunk(r, func(b *broker.Broker, c *ledger.Chunk) error {
-			newer, err := b.Digests.Put(r.Context(), broker.Record{Key: c.Key.String(), Data: []byte{99}, Sequence: broker.Anyhow})
+			newer, err := b.Digests.Put(r.Context(), broker.Record{Key: c.Key.String(), Data: []byte{99}, Sequence: broker.AnySequence})
 			return errors.Join(err, c.Update(r.Context(), func(e *ledger.Entry) bool {
 				e.Digests = []uint64{newer}
 				return true

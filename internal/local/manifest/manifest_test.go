@@ -167,7 +167,7 @@ func TestReferencesStayInTheNamespace(t *testing.T) {
 	elsewhere := strings.NewReplacer("metadata: {", "metadata: {namespace: other, ").Replace
 	wantFault := func(err error, reason, text string) {
 		t.Helper()
-		if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != reason || !strings.Contains(fault.Message, text) {
+		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != reason || !strings.Contains(fault.Message, text) {
 			t.Errorf("got %v, want the Fault %s with %q", err, reason, text)
 		}
 	}

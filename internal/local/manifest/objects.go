@@ -210,7 +210,7 @@ func (o *objects) find(kind, name string) (content, error) {
 	}
 	key := objectKey{kind, namespace, name}
 	if found, ok := o.values[key]; ok && found.hashed {
-		return content{}, errs.Stall(reason, "%s: kustomize would add a hash to the name of %s %q, "+
+		return content{}, errs.NewStalling(reason, "%s: kustomize would add a hash to the name of %s %q, "+
 			"and the campaign would not find it: add generatorOptions: {disableNameSuffixHash: true}",
 			o.places[key], kind, name)
 	} else if ok {
@@ -222,8 +222,8 @@ func (o *objects) find(kind, name string) (content, error) {
 	}
 	for key := range o.values {
 		if key.kind == kind && key.name == name {
-			return content{}, errs.Stall(reason, "%s %q was not found in the campaign's namespace, %q: the files have it in another, so set its metadata.namespace", kind, name, namespace)
+			return content{}, errs.NewStalling(reason, "%s %q was not found in the campaign's namespace, %q: the files have it in another, so set its metadata.namespace", kind, name, namespace)
 		}
 	}
-	return content{}, errs.Stall(reason, "%s %q was not found: add it to the manifest, or add its file with another -f", kind, name)
+	return content{}, errs.NewStalling(reason, "%s %q was not found: add it to the manifest, or add its file with another -f", kind, name)
 }

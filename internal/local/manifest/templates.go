@@ -49,7 +49,7 @@ func (c content) templates() (map[string]string, campaign.Sources, error) {
 		if !isText || strings.ContainsRune(text, 0) {
 			decoded, err := decodeText(append([]byte(text), c.binary[name]...))
 			if err != nil && hasExtension(name, templateExtensions) {
-				return nil, nil, errs.Stall("InvalidTemplate", "%s %v", described, err)
+				return nil, nil, errs.NewStalling("InvalidTemplate", "%s %v", described, err)
 			} else if err != nil {
 				continue
 			}
@@ -57,7 +57,7 @@ func (c content) templates() (map[string]string, campaign.Sources, error) {
 		}
 		key := templateKey(name)
 		if other, twice := names[key]; twice {
-			return nil, nil, errs.Stall("InvalidTemplate",
+			return nil, nil, errs.NewStalling("InvalidTemplate",
 				"%s and %s differ only in capitals: remove one", other, described)
 		}
 		source.Text = text

@@ -23,7 +23,7 @@ func (s Secrets) Value(ref v1alpha1.SecretKeyRef) (string, error) {
 	}
 	value := strings.TrimSpace(data[ref.Key])
 	if value == "" {
-		return "", errs.Stall("SecretMissing", "Secret %q has no value under the key %q: add it", ref.Name, ref.Key)
+		return "", errs.NewStalling("SecretMissing", "Secret %q has no value under the key %q: add it", ref.Name, ref.Key)
 	}
 	return value, nil
 }
@@ -43,7 +43,7 @@ func (s Secrets) All(ref *v1alpha1.LocalRef) (map[string]string, error) {
 
 // MissingSecret is the error for a Secret that does not exist.
 func MissingSecret(name string) error {
-	return errs.Stall("SecretMissing", "Secret %q was not found: create it beside the campaign", name)
+	return errs.NewStalling("SecretMissing", "Secret %q was not found: create it beside the campaign", name)
 }
 
 // StaticSecrets serves Secrets from memory.

@@ -62,7 +62,7 @@ func TestAMissingValueStallsAndNamesIt(t *testing.T) {
 	}
 	for want, ref := range map[string]v1alpha1.SecretKeyRef{`"other"`: {Name: "other", Key: "url"}, `"uri"`: {Name: "db", Key: "uri"}, `"blank"`: {Name: "db", Key: "blank"}} {
 		_, err := secrets.Value(ref)
-		if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != "SecretMissing" || !strings.Contains(fault.Message, want) {
+		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "SecretMissing" || !strings.Contains(fault.Message, want) {
 			t.Errorf("%v gives %v, want a Fault naming %s", ref, err, want)
 		}
 	}

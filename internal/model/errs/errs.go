@@ -12,20 +12,20 @@ import (
 	"strings"
 )
 
-// Fault is a mistake in the campaign or its accounts. Mail waits, and the
+// Stalling is a mistake in the campaign or its accounts. Mail waits, and the
 // Stalled condition shows the message.
-type Fault struct {
+type Stalling struct {
 	// Reason is the condition's reason, in CamelCase.
 	Reason string
 	// Message names the object, the cause and the fix.
 	Message string
 }
 
-func (f *Fault) Error() string { return f.Message }
+func (f *Stalling) Error() string { return f.Message }
 
-// Stall returns a Fault.
-func Stall(reason, format string, args ...any) error {
-	return &Fault{Reason: reason, Message: fmt.Sprintf(format, args...)}
+// NewStalling returns a Fault.
+func NewStalling(reason, format string, args ...any) error {
+	return &Stalling{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // Refusal is why one reader's digest cannot be made or sent.
@@ -39,8 +39,8 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
-// Refuse returns a Refusal.
-func Refuse(reason, format string, args ...any) error {
+// NewRefusal returns a Refusal.
+func NewRefusal(reason, format string, args ...any) error {
 	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 

@@ -45,8 +45,8 @@ func TestScrubCutsLongTextAfterScrubbingIt(t *testing.T) {
 
 func TestReasonOf(t *testing.T) {
 	for want, err := range map[string]error{
-		"tooLarge": fmt.Errorf("rendering: %w", Refuse("tooLarge", "over %d", 1)),
-		"fallback": errors.Join(Stall("QueryInvalid", "no"), errors.New("down")),
+		"tooLarge": fmt.Errorf("rendering: %w", NewRefusal("tooLarge", "over %d", 1)),
+		"fallback": errors.Join(NewStalling("QueryInvalid", "no"), errors.New("down")),
 	} {
 		if got := ReasonOf(err, "fallback"); got != want {
 			t.Errorf("the reason of %q is %s, want %s", err, got, want)

@@ -56,7 +56,7 @@ func ParseAddress(stored string) (string, error) {
 }
 
 func invalid(cause string) error {
-	return errs.Refuse("invalidAddress", "the email address %s: store one address, with no name or brackets around it", cause)
+	return errs.NewRefusal("invalidAddress", "the email address %s: store one address, with no name or brackets around it", cause)
 }
 
 // isPadding reports what copying and importing leave around an address.

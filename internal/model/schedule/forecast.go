@@ -34,7 +34,7 @@ func Forecast(now time.Time, loads []Load, rates map[campaign.Role]float64) *Lat
 			if left == 0 {
 				continue
 			}
-			done := Later(Later(now, free[stage]), load.starts(stage))
+			done := Latest(Latest(now, free[stage]), load.starts(stage))
 			if rate := rates[stage]; rate > 0 {
 				const ages = 1e9 // Keeps the product within a Duration.
 				done = done.Add(time.Duration(min(float64(left)/rate, ages) * float64(time.Second)))
@@ -53,7 +53,7 @@ func Forecast(now time.Time, loads []Load, rates map[campaign.Role]float64) *Lat
 func Enough(now time.Time, loads []Load, stage campaign.Role) int64 {
 	var rate float64
 	for i, first := range loads {
-		from := Later(now, first.starts(stage))
+		from := Latest(now, first.starts(stage))
 		var readers int64
 		for _, last := range loads[i:] {
 			if last.Left[stage] == 0 {

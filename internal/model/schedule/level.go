@@ -21,7 +21,7 @@ type Demand struct {
 // the lowest peak.
 func Level(free time.Time, demands []Demand) Span {
 	first := demands[0]
-	from, by := Later(free, first.GenerateFrom()), first.GenerateBy()
+	from, by := Latest(free, first.GenerateFrom()), first.GenerateBy()
 	if !from.Before(by) { // No time is left: run at the rate limit.
 		return Span{From: by, To: by}
 	}

@@ -27,7 +27,7 @@ func peakOf(t *testing.T, demands []Demand) (peak float64) {
 	var free time.Time
 	for i, d := range demands {
 		span := Level(free, demands[i:])
-		if span.From.Before(Later(free, d.GenerateFrom())) || span.To.After(d.GenerateBy()) || span.Length() <= 0 {
+		if span.From.Before(Latest(free, d.GenerateFrom())) || span.To.After(d.GenerateBy()) || span.Length() <= 0 {
 			t.Fatalf("cohort %d of %v gets %v, with the recommender free from %s", i, demands, span, free)
 		}
 		free, peak = span.To, max(peak, float64(d.Readers)/span.Length().Seconds())

@@ -142,8 +142,8 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-// Later returns the later of two instants.
-func Later(a, b time.Time) time.Time {
+// Latest returns the later of two instants.
+func Latest(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
 	}

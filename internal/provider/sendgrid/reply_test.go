@@ -28,7 +28,7 @@ func blame(fields ...string) string {
 }
 
 func faultReason(err error) string {
-	if fault, ok := errors.AsType[*errs.Fault](err); ok {
+	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
 		return fault.Reason
 	}
 	return ""

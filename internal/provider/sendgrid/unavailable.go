@@ -28,7 +28,7 @@ func (s *sendGrid) confirmRecovery(ctx context.Context) error {
 		return nil
 	}
 	err := s.Check(ctx)
-	if _, answered := errors.AsType[*errs.Fault](err); err != nil && !answered {
+	if _, answered := errors.AsType[*errs.Stalling](err); err != nil && !answered {
 		return err
 	}
 	s.unexplained.Store(false)

@@ -71,7 +71,7 @@ func outcome(t *testing.T, p provider.Provider, messages []*mail.Message) string
 	for _, r := range results {
 		words = append(words, [...]string{"notTaken", "sent", "failed:", "unknown:"}[r.Outcome]+r.Reason)
 	}
-	if fault, ok := errors.AsType[*errs.Fault](err); ok {
+	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
 		words = append(words, fault.Reason)
 	} else if err != nil {
 		words = append(words, "outage")

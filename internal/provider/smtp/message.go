@@ -59,7 +59,7 @@ func newComposer(cfg *campaign.Config) (*composer, error) {
 func (c *composer) newMailbox(header, field string, a v1alpha1.Address) (mailbox, error) {
 	address, err := mail.ParseAddress(a.Email)
 	if err != nil {
-		return mailbox{}, errs.Stall(reasonRejected, "spec.message.%s.email: %v", field, err)
+		return mailbox{}, errs.NewStalling(reasonRejected, "spec.message.%s.email: %v", field, err)
 	}
 	c.utf8 = c.utf8 || !isASCII(address)
 	return mailbox{header, address, appendMailbox(nil, header, a.Fixed().Name, address)}, nil

@@ -99,14 +99,14 @@ func (c *conn) refused(at step, err error, to string) verdict {
 
 // sessionError explains an error that is no reader's doing: as a Fault if only a person can end it.
 func (c *conn) sessionError(at step, err error) error {
-	if _, ok := errors.AsType[*errs.Fault](err); ok {
+	if _, ok := errors.AsType[*errs.Stalling](err); ok {
 		return err
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errs.Stall(reasonTLS, "the certificate of the SMTP relay %s cannot be verified (%s): check spec.delivery.smtp.host, or add the relay's CA to the credentials Secret as ca.crt", c.address, c.words(err))
+		return errs.NewStalling(reasonTLS, "the certificate of the SMTP relay %s cannot be verified (%s): check spec.delivery.smtp.host, or add the relay's CA to the credentials Secret as ca.crt", c.address, c.words(err))
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok && at == stepGreeting {
-		return errs.Stall(reasonTLS, "the SMTP relay %s does not start with TLS: set spec.delivery.smtp.tls to StartTLS, or use port 465", c.address)
+		return errs.NewStalling(reasonTLS, "the SMTP relay %s does not start with TLS: set spec.delivery.smtp.tls to StartTLS, or use port 465", c.address)
 	}
 	if reply, ok := errors.AsType[*textproto.Error](err); ok && reply.Code/100 == 5 {
 		return c.fault(at, err)
@@ -118,7 +118,7 @@ func (c *conn) sessionError(at step, err error) error {
 }
 
 func (c *conn) fault(at step, err error) error {
-	return errs.Stall(at.reason, "the SMTP relay %s refused %s (%s): %s", c.address, at.name, c.words(err), at.fix)
+	return errs.NewStalling(at.reason, "the SMTP relay %s refused %s (%s): %s", c.address, at.name, c.words(err), at.fix)
 }
 
 // words returns what the relay or the network said, on one line and fit for a condition.

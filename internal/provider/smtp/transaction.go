@@ -25,7 +25,7 @@ func (c *conn) send(ctx context.Context, composer *composer, m *mail.Message) ve
 	case c.maxSize > 0 && len(c.buffer) > c.maxSize:
 		return failed(provider.ReasonTooLarge)
 	case composer.utf8 && !c.utf8:
-		return verdict{err: errs.Stall(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
+		return verdict{err: errs.NewStalling(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
 	case !isASCII(m.To) && !c.utf8:
 		return failed(provider.ReasonNeedsSMTPUTF8)
 	case composer.utf8 || !isASCII(m.To):

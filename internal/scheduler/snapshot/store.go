@@ -26,7 +26,7 @@ func (p *Publisher) Publish(ctx context.Context, b *broker.Broker, f *status.Fac
 		p.last, _ = Latest(ctx, b)
 	}
 	p.last = Take(f, report, p.last)
-	_, err := broker.Save(ctx, b.State, key, p.last, broker.Anyhow)
+	_, err := broker.Save(ctx, b.State, key, p.last, broker.AnySequence)
 	return err
 }
 
@@ -37,7 +37,7 @@ func Keep(ctx context.Context, b *broker.Broker) error {
 		return nil
 	}
 	if err == nil {
-		_, err = b.Ledger.Put(ctx, broker.Record{Key: key, Data: r.Data, Sequence: broker.Anyhow})
+		_, err = b.Ledger.Put(ctx, broker.Record{Key: key, Data: r.Data, Sequence: broker.AnySequence})
 	}
 	return err
 }

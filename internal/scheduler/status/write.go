@@ -14,7 +14,7 @@ import (
 // ProblemOf describes an error. The reason applies unless it is a *errs.Fault, which has its own.
 func ProblemOf(reason string, err error) Problem {
 	problem := Problem{Reason: reason, Message: errs.Scrub(err.Error())}
-	if fault, ok := errors.AsType[*errs.Fault](err); ok {
+	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
 		problem.Reason, problem.Stalled = fault.Reason, true
 	}
 	return problem

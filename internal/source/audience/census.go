@@ -76,7 +76,7 @@ func (v *view) count(ctx context.Context, w When) (counts []Count, rows int64, e
 		i, seen := index[group]
 		if !seen {
 			if i = len(counts); i == maxGroups {
-				return errs.Stall(database.QueryInvalid,
+				return errs.NewStalling(database.QueryInvalid,
 					"%s returns more than %d different pairs of time_zone and send_hour: check that time_zone is the right column, and map free text to NULL", queryField, maxGroups)
 			}
 			index[group], counts = i, append(counts, Count{Group: group})

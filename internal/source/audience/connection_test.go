@@ -25,7 +25,7 @@ func (f fixture) try(url string) error {
 
 func (f fixture) outage(err error, word string) {
 	f.Helper()
-	if _, fault := errors.AsType[*errs.Fault](err); fault || err == nil || !strings.Contains(err.Error(), `Secret "app-db"`) || !strings.Contains(err.Error(), word) {
+	if _, fault := errors.AsType[*errs.Stalling](err); fault || err == nil || !strings.Contains(err.Error(), `Secret "app-db"`) || !strings.Contains(err.Error(), word) {
 		f.Errorf("want an outage that names the Secret and says %q, got %#v", word, err)
 	}
 }

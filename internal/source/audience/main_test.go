@@ -172,7 +172,7 @@ func (f fixture) equal(what string, got any, want string) {
 
 func (f fixture) fault(err error, reason string, words ...string) {
 	f.Helper()
-	fault, ok := errors.AsType[*errs.Fault](err)
+	fault, ok := errors.AsType[*errs.Stalling](err)
 	if !ok || fault.Reason != reason {
 		f.Errorf("want a %s Fault about %q, got %#v", reason, words, err)
 		return

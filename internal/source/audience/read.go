@@ -20,8 +20,8 @@ const Gone = "gone"
 const maxRowBytes = 64 << 10
 
 var (
-	errRowTooLarge = errs.Refuse("rowTooLarge", "the reader's row holds more than %d KiB: select less in %s", maxRowBytes>>10, queryField)
-	errDuplicateID = errs.Refuse("duplicateID", "%s returns several rows with the reader's id: make it return one", queryField)
+	errRowTooLarge = errs.NewRefusal("rowTooLarge", "the reader's row holds more than %d KiB: select less in %s", maxRowBytes>>10, queryField)
+	errDuplicateID = errs.NewRefusal("duplicateID", "%s returns several rows with the reader's id: make it return one", queryField)
 )
 
 // Reader is one row of the query, as it is now.

@@ -128,7 +128,7 @@ func (v *view) contentQuery(ctx context.Context, q database.Query, key contentKe
 	if key.keyColumn != "" {
 		i := indexFold(names, key.keyColumn)
 		if i < 0 {
-			return nil, errs.Stall(database.QueryInvalid, "%s returns no column %s: select the value that it compares with :ids `AS %[2]s`", q.Field, key.keyColumn)
+			return nil, errs.NewStalling(database.QueryInvalid, "%s returns no column %s: select the value that it compares with :ids `AS %[2]s`", q.Field, key.keyColumn)
 		}
 		content.key = columns[i]
 	}
@@ -194,7 +194,7 @@ func (e *rowEncoder) add(columns []database.Column, values []any) error {
 	}
 	e.buffer = append(out, '}')
 	if e.bytes += len(e.buffer); e.bytes > maxContentBytes || len(e.rows) == maxContentRows {
-		return errs.Stall(database.QueryInvalid, "%s returns more than %d rows or %d MiB at once: limit its rows, or select shorter columns", e.field, maxContentRows, maxContentBytes>>20)
+		return errs.NewStalling(database.QueryInvalid, "%s returns more than %d rows or %d MiB at once: limit its rows, or select shorter columns", e.field, maxContentRows, maxContentBytes>>20)
 	}
 	row.JSON = string(e.buffer)
 	e.rows = append(e.rows, row)

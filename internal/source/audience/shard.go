@@ -108,7 +108,7 @@ func (v *view) bound(bound string) (any, error) {
 	// UUIDs and bytes sort as their text does. Numbers do not.
 	value, ok := v.id.Value(id)
 	if !ok || (v.id.Kind == database.Text && !wasText) {
-		return nil, errs.Stall(database.QueryInvalid,
+		return nil, errs.NewStalling(database.QueryInvalid,
 			"%s returns ids of another type than when this date's shards were cut: undo the edit; new ids need a new campaign, started on a later date, since it will not know whom this one has mailed", queryField)
 	}
 	return value, nil

@@ -93,7 +93,7 @@ func columnNames(field string, columns []database.Column) ([]string, error) {
 			name = lower
 		}
 		if slices.Contains(names[:i], name) {
-			return nil, errs.Stall(database.QueryInvalid, "%s returns a duplicate column %q: remove one, or rename it with AS", field, name)
+			return nil, errs.NewStalling(database.QueryInvalid, "%s returns a duplicate column %q: remove one, or rename it with AS", field, name)
 		}
 		names[i] = name
 	}
@@ -118,7 +118,7 @@ func (v *view) checkRoles() error {
 		}
 	}
 	if problems != nil {
-		return errs.Stall(database.QueryInvalid, "%s %s", queryField, strings.Join(problems, "; it "))
+		return errs.NewStalling(database.QueryInvalid, "%s %s", queryField, strings.Join(problems, "; it "))
 	}
 	return nil
 }
@@ -135,7 +135,7 @@ func (v *view) learnIDKind(ctx context.Context, w When) error {
 		case []byte:
 			v.id.Kind = database.Binary
 		default:
-			return errs.Stall(database.QueryInvalid, "%s returns id as a fraction or a time: make it an integer, a UUID or text", queryField)
+			return errs.NewStalling(database.QueryInvalid, "%s returns id as a fraction or a time: make it an integer, a UUID or text", queryField)
 		}
 		return nil
 	})

@@ -79,7 +79,7 @@ func (s *Statement) CheckParams(field string, params Params) error {
 
 func unknownParam(field, name string, params Params) error {
 	known := slices.DeleteFunc(slices.Sorted(maps.Keys(params)), func(name string) bool { return name[0] == '_' })
-	return errs.Stall(QueryInvalid, "%s uses :%s, which is not a parameter there: use :%s", field, name, strings.Join(known, ", :"))
+	return errs.NewStalling(QueryInvalid, "%s uses :%s, which is not a parameter there: use :%s", field, name, strings.Join(known, ", :"))
 }
 
 // compareWithArray rewrites a trailing "IN (" for PostgreSQL, where a list is one array.

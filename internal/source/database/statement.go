@@ -31,7 +31,7 @@ var (
 func Parse(dialect Dialect, field, sql string) (*Statement, error) {
 	s, err := scan(dialect, strings.ReplaceAll(strings.TrimPrefix(sql, byteOrderMark), "\r\n", "\n"))
 	if err != nil {
-		return nil, errs.Stall(QueryInvalid, "%s %v", field, err)
+		return nil, errs.NewStalling(QueryInvalid, "%s %v", field, err)
 	}
 	return s, nil
 }
@@ -41,7 +41,7 @@ func Parse(dialect Dialect, field, sql string) (*Statement, error) {
 func ParseQuery(dialect Dialect, field, sql string) (*Statement, error) {
 	s, err := Parse(dialect, field, sql)
 	if err == nil && (!reads.MatchString(s.outline) || into.MatchString(s.outline)) {
-		return nil, errs.Stall(QueryInvalid, "%s may only read: write one SELECT, with or without WITH, and with no INTO", field)
+		return nil, errs.NewStalling(QueryInvalid, "%s may only read: write one SELECT, with or without WITH, and with no INTO", field)
 	}
 	return s, err
 }

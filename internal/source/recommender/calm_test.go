@@ -20,7 +20,7 @@ import (
 
 func wantStall(t *testing.T, err error, reason string) {
 	t.Helper()
-	if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != reason {
+	if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != reason {
 		t.Errorf("got %v, want the fault %s", err, reason)
 	}
 }

@@ -42,7 +42,7 @@ func (f *Filler) check() error {
 		return err
 	}
 	if rows, found := statement.LimitOver("ids"); found && rows < idsPerQuery {
-		return errs.Stall(DependsOnBatch, "%s is limited to %d rows, but looks up the items of many readers at once: "+
+		return errs.NewStalling(DependsOnBatch, "%s is limited to %d rows, but looks up the items of many readers at once: "+
 			"remove the LIMIT, since recommender.maxItems cuts each reader's list", itemField, rows)
 	}
 	return nil

@@ -132,6 +132,6 @@ func (s *independent) confirm(ctx context.Context, t *trial) error {
 		return nil
 	}
 	s.caught = t
-	return errs.Stall(DependsOnBatch, "%s gives a reader fewer items in a batch of %d than apart from it: %s",
+	return errs.NewStalling(DependsOnBatch, "%s gives a reader fewer items in a batch of %d than apart from it: %s",
 		s.field, len(t.readers), s.fix)
 }

@@ -29,7 +29,7 @@ func bounded(reply Reply) Reply {
 		size += len(item)
 	}
 	if size > maxKept {
-		return Reply{Err: errs.Refuse(reasonTooLarge,
+		return Reply{Err: errs.NewRefusal(reasonTooLarge,
 			"a reader's items and .Data come to %d KiB, over the limit of %d: return only the fields that the template uses", size>>10, maxKept>>10)}
 	}
 	return reply
@@ -45,5 +45,5 @@ func checkDepth(value string) error {
 			return nil // The end of the value.
 		}
 	}
-	return errs.Refuse(reasonMalformed, "the recommender's reply is nested more than %d deep: flatten it", maxDepth)
+	return errs.NewRefusal(reasonMalformed, "the recommender's reply is nested more than %d deep: flatten it", maxDepth)
 }

@@ -125,7 +125,7 @@ func decompress(part []byte) (string, error) {
 		return "", errDamaged
 	}
 	if part[0] != packVersion {
-		return "", errs.Stall("RepliesTooNew", "a chunk's stored replies have version %d and this program reads %d: "+
+		return "", errs.NewStalling("RepliesTooNew", "a chunk's stored replies have version %d and this program reads %d: "+
 			"run the same image as the operator", part[0], packVersion)
 	}
 	size, err := s2.DecodedLen(part[1:])

@@ -18,7 +18,7 @@ var (
 		{Items: []string{`{"title":"night trains, night trains, night trains, night trains"}`, `7`}, Data: `{}`},
 		{Items: []string{`7`, `8`}},
 		{},
-		{Err: errs.Refuse("invalidItem", "why")},
+		{Err: errs.NewRefusal("invalidItem", "why")},
 	}
 )
 

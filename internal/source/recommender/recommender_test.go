@@ -55,7 +55,7 @@ func numbered(count int) (readers []audience.Reader, ids []string) {
 
 // kindOf names an error as the stages tell them apart.
 func kindOf(err error) string {
-	if fault, ok := errors.AsType[*errs.Fault](err); ok {
+	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
 		return "fault " + fault.Reason
 	}
 	if errors.Is(err, ErrUnavailable) {

@@ -58,9 +58,9 @@ func (s *scanner) finish() error {
 	case valid:
 		return nil
 	case cut:
-		return errs.Refuse(reasonMalformed, "the recommender's reply is not JSON: it ends early, at byte %d", at)
+		return errs.NewRefusal(reasonMalformed, "the recommender's reply is not JSON: it ends early, at byte %d", at)
 	default:
-		return errs.Refuse(reasonMalformed, "the recommender's reply is not JSON, from byte %d: check that the URL is the service's API", at)
+		return errs.NewRefusal(reasonMalformed, "the recommender's reply is not JSON, from byte %d: check that the URL is the service's API", at)
 	}
 }
 

@@ -111,9 +111,9 @@ func (s *service) request(ctx context.Context, method, url, body string) (*http.
 	request, err := http.NewRequestWithContext(ctx, method, url, content)
 	if err != nil || request.URL.Host == "" {
 		if s.batched {
-			return nil, errs.Stall("RecommenderInvalid", "recommender.http.batchURL is not a URL: write it as http://host:port/path")
+			return nil, errs.NewStalling("RecommenderInvalid", "recommender.http.batchURL is not a URL: write it as http://host:port/path")
 		}
-		return nil, errs.Refuse(reasonError, "recommender.http.url did not come out as a URL: write it as http://host:port/path")
+		return nil, errs.NewRefusal(reasonError, "recommender.http.url did not come out as a URL: write it as http://host:port/path")
 	}
 	request.Header["Accept"], request.Header["User-Agent"] = jsonType, userAgent
 	if method == http.MethodPost {
@@ -130,7 +130,7 @@ func (s *service) request(ctx context.Context, method, url, body string) (*http.
 	}
 	for name, value := range headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, errs.Stall("RecommenderInvalid", "the key %q of Secret %q cannot be sent as a header: make the key a header's name, and its value one line", name, s.spec.HeadersSecretRef.Name)
+			return nil, errs.NewStalling("RecommenderInvalid", "the key %q of Secret %q cannot be sent as a header: make the key a header's name, and its value one line", name, s.spec.HeadersSecretRef.Name)
 		}
 		request.Header.Set(name, value)
 	}
@@ -146,17 +146,17 @@ func (s *service) statusError(status int) error {
 	case status == http.StatusNotFound && !s.batched:
 		return nil
 	case status == http.StatusNotFound:
-		return errs.Stall("RecommenderNotFound", "the recommender answered %s: check the path of recommender.http.batchURL", answer)
+		return errs.NewStalling("RecommenderNotFound", "the recommender answered %s: check the path of recommender.http.batchURL", answer)
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return errs.Stall("RecommenderDenied", "the recommender answered %s: put the headers that it needs in the Secret of recommender.http.headersSecretRef", answer)
+		return errs.NewStalling("RecommenderDenied", "the recommender answered %s: put the headers that it needs in the Secret of recommender.http.headersSecretRef", answer)
 	case status == http.StatusProxyAuthRequired:
-		return errs.Stall("RecommenderDenied", "the proxy before the recommender answered %s: put its credentials in HTTP_PROXY, or the recommender in NO_PROXY", answer)
+		return errs.NewStalling("RecommenderDenied", "the proxy before the recommender answered %s: put its credentials in HTTP_PROXY, or the recommender in NO_PROXY", answer)
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return fmt.Errorf("%w: it answered %s", ErrUnavailable, answer)
 	case status/100 == 3:
-		return errs.Refuse(reasonError, "the recommender answered %s, and a redirect that loops, leaves the server or changes the method is not followed: put the final URL in recommender.http", answer)
+		return errs.NewRefusal(reasonError, "the recommender answered %s, and a redirect that loops, leaves the server or changes the method is not followed: put the final URL in recommender.http", answer)
 	default:
-		return errs.Refuse(reasonError, "the recommender answered %s: see its log", answer)
+		return errs.NewRefusal(reasonError, "the recommender answered %s: see its log", answer)
 	}
 }
 
@@ -166,10 +166,10 @@ func (s *service) callError(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errs.Stall("RecommenderUntrusted", "the recommender's certificate is not trusted (%v): renew it, or add its CA to the workers' CA bundle", invalid.Err)
+		return errs.NewStalling("RecommenderUntrusted", "the recommender's certificate is not trusted (%v): renew it, or add its CA to the workers' CA bundle", invalid.Err)
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
-		return errs.Stall("RecommenderInvalid", "the recommender does not speak TLS: start its URL in recommender.http with http://")
+		return errs.NewStalling("RecommenderInvalid", "the recommender does not speak TLS: start its URL in recommender.http with http://")
 	}
 	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect" || op.Op == "remote error") {
 		cause := op.Err.Error()
@@ -179,7 +179,7 @@ func (s *service) callError(ctx context.Context, err error) error {
 		return fmt.Errorf("%w: no connection (%s): check the host and port in recommender.http", ErrUnavailable, cause)
 	}
 	if errors.Is(err, context.DeadlineExceeded) || os.IsTimeout(err) {
-		return errs.Refuse(reasonTimeout, "the recommender did not answer within %s: raise recommender.http.timeout, or lower rateLimits.generatePerSecond", s.spec.Timeout.Duration)
+		return errs.NewRefusal(reasonTimeout, "the recommender did not answer within %s: raise recommender.http.timeout, or lower rateLimits.generatePerSecond", s.spec.Timeout.Duration)
 	}
-	return errs.Refuse(reasonError, "the connection to the recommender broke before a whole HTTP reply came: see its log")
+	return errs.NewRefusal(reasonError, "the connection to the recommender broke before a whole HTTP reply came: see its log")
 }

@@ -50,7 +50,7 @@ func (s *querySource) Recommend(ctx context.Context, w audience.When, readers []
 		return s.shared.Recommend(ctx, w, readers)
 	}
 	if rows, found := statement.LimitOver("ids"); found && rows < campaign.Batch*s.shared.keep {
-		return nil, errs.Stall(DependsOnBatch, "%s is limited to %d rows for up to %d readers together, "+
+		return nil, errs.NewStalling(DependsOnBatch, "%s is limited to %d rows for up to %d readers together, "+
 			"so most would get nothing: %s", sqlField, rows, campaign.Batch, limitEachReader)
 	}
 	return s.personal.Recommend(ctx, w, readers)
@@ -92,10 +92,10 @@ func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []strin
 		return nil, databaseError(ctx, err)
 	}
 	if s.ids != nil && len(rows) > 0 && !s.ids.hasField(rows[0].JSON) {
-		return nil, errs.Stall("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
+		return nil, errs.NewStalling("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
 	}
 	if keyColumn == "" && len(rows) > 0 && namesReaders(rows[0].JSON) {
-		return nil, errs.Stall("RecommenderInvalid", "%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
+		return nil, errs.NewStalling("RecommenderInvalid", "%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
 			"add WHERE user_id IN (:ids), or if all are to get the same list, leave that column out or rename it", sqlField)
 	}
 	items := make(map[string][]string, len(ids))
@@ -112,12 +112,12 @@ func namesReaders(row string) bool {
 }
 
 func databaseError(ctx context.Context, err error) error {
-	fault, isFault := errors.AsType[*errs.Fault](err)
+	fault, isFault := errors.AsType[*errs.Stalling](err)
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case isFault && fault.Reason == database.ValueRejected:
-		return errs.Refuse(reasonError, "%s", fault.Message) // Such as a division by zero in one reader's rows.
+		return errs.NewRefusal(reasonError, "%s", fault.Message) // Such as a division by zero in one reader's rows.
 	case isFault || errs.ReasonOf(err, "") != "":
 		return err
 	default:
@@ -152,7 +152,7 @@ func (s *sharedSource) Recommend(ctx context.Context, w audience.When, readers [
 		return nil, err
 	}
 	if err := bounded(Reply{Items: items}).Err; err != nil {
-		return nil, errs.Stall("RecommenderInvalid", "%s: %v", sqlField, err) // It would fail every reader.
+		return nil, errs.NewStalling("RecommenderInvalid", "%s: %v", sqlField, err) // It would fail every reader.
 	}
 	replies := make([]Reply, len(readers))
 	for i := range replies {

@@ -74,7 +74,7 @@ func TestAnOldServerIsRefusedByName(t *testing.T) {
 		b := must(Connect(daily, nil, nats.InProcessServer(oldServer{})))
 		defer b.Close()
 		err := b.Configure(t.Context())
-		if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != "BrokerTooOld" || !strings.Contains(fault.Message, "2.11.9") {
+		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "BrokerTooOld" || !strings.Contains(fault.Message, "2.11.9") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -24,10 +24,10 @@ const (
 	triesInPlace = 6
 )
 
-// Later is a handler's answer when the work is not due yet.
-type Later struct{ At time.Time }
+// Postponed is a handler's answer when the work is not due yet.
+type Postponed struct{ At time.Time }
 
-func (l Later) Error() string { return "not due until " + l.At.Format(time.RFC3339) }
+func (l Postponed) Error() string { return "not due until " + l.At.Format(time.RFC3339) }
 
 // Consumer is a stage's side of the consume loop.
 type Consumer struct {
@@ -118,13 +118,13 @@ func (b *Broker) work(ctx context.Context, c Consumer, msg jetstream.Msg) {
 			_ = msg.Ack()
 			return
 		}
-		later, postponed := errors.AsType[Later](err)
+		later, postponed := errors.AsType[Postponed](err)
 		if !postponed && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
 			c.Log.Warn("will try again", "event", event.String(), "error", errs.Scrub(err.Error()))
 		}
 		if !postponed && tries >= triesInPlace {
 			// Retrying in place keeps the order through an outage, but work that always fails must not keep a slot.
-			later, postponed = Later{At: b.Now().Add(Backoff(tries))}, true
+			later, postponed = Postponed{At: b.Now().Add(Backoff(tries))}, true
 		}
 		if postponed && b.Publish(ctx, c.Stage, event, later.At) == nil {
 			_ = msg.Ack()

@@ -79,7 +79,7 @@ func TestLaterFreesTheSlotUntilThen(t *testing.T) {
 		due := b.Now().Add(10 * time.Minute)
 		calls := consume(b, 1, time.Hour, func(_ context.Context, e Event) error {
 			if e.N == 1 && due.Sub(b.Now()) > Early {
-				return Later{At: due}
+				return Postponed{At: due}
 			}
 			return nil
 		})

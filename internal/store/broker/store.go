@@ -21,9 +21,9 @@ var (
 
 // Values for Record.Sequence in a Put, beside the sequence of the record to replace.
 const (
-	Absent  uint64 = 0
-	Anyhow  uint64 = math.MaxUint64
-	noteKey        = "Daybreak-Note"
+	Absent      uint64 = 0
+	AnySequence uint64 = math.MaxUint64
+	noteKey            = "Daybreak-Note"
 )
 
 // Record is one value of a Store.
@@ -83,7 +83,7 @@ func (s *Store) Put(ctx context.Context, r Record) (sequence uint64, err error) 
 	if r.Note != "" {
 		msg.Header.Set(noteKey, r.Note)
 	}
-	if r.Sequence != Anyhow {
+	if r.Sequence != AnySequence {
 		msg.Header.Set(jetstream.ExpectedLastSubjSeqHeader, strconv.FormatUint(r.Sequence, 10))
 	}
 	err = s.broker.request(ctx, s.kind, func(ctx context.Context, _ jetstream.Stream) error {

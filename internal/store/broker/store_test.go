@@ -37,7 +37,7 @@ func TestRacingWorkersNeverShareAPlace(t *testing.T) {
 			b := connect()
 			racing.Go(func() {
 				for turn := range turns {
-					firsts[w*turns+turn] = must(b.TakePlaces(t.Context(), "2027-01-12", 0, readers))
+					firsts[w*turns+turn] = must(b.ReservePositions(t.Context(), "2027-01-12", 0, readers))
 				}
 			})
 		}
@@ -55,7 +55,7 @@ func TestTrimKeepsTheSequenceThatItIsGiven(t *testing.T) {
 	withServer(t, func(t *testing.T, connect func() *Broker) {
 		store, ctx := connect().Digests, t.Context()
 		for range 3 {
-			must(store.Put(ctx, Record{Key: "a", Sequence: Anyhow}))
+			must(store.Put(ctx, Record{Key: "a", Sequence: AnySequence}))
 		}
 		for below := range uint64(5) {
 			check(store.Trim(ctx, below))
@@ -73,7 +73,7 @@ func TestScanMissesNoRecordThatIsRewrittenMeanwhile(t *testing.T) {
 		const records = 2*scanBatch + 100
 		store, writer, ctx := connect().Ledger, connect().Ledger, t.Context()
 		put := func(key, note string) {
-			must(writer.Put(ctx, Record{Key: key, Note: note, Data: []byte("data"), Sequence: Anyhow}))
+			must(writer.Put(ctx, Record{Key: key, Note: note, Data: []byte("data"), Sequence: AnySequence}))
 		}
 		for i := range records {
 			put(fmt.Sprint("in.", i), "old")

@@ -44,7 +44,7 @@ func (b *Broker) Configure(ctx context.Context) error {
 	b.room.whole = false // The streams may have been lost.
 	running := b.conn.ConnectedServerVersion()
 	if v, err := version.ParseGeneric(running); err == nil && v.LessThan(version.MajorMinor(2, 12)) {
-		return errs.Stall("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later", running)
+		return errs.NewStalling("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later", running)
 	}
 	// What can be made again from the ledger need not wait for the disk. Only
 	// an unreplicated stream may say so.
@@ -78,7 +78,7 @@ func (b *Broker) Configure(ctx context.Context) error {
 		}
 	}
 	if errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount) {
-		return errs.Stall("JetStreamDisabled", "NATS has JetStream turned off: enable it for this account")
+		return errs.NewStalling("JetStreamDisabled", "NATS has JetStream turned off: enable it for this account")
 	}
 	return err
 }

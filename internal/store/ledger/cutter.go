@@ -147,7 +147,7 @@ func (c *Cutter) Done(ctx context.Context, cohort int) error {
 		return ErrWentBack
 	}
 	key := doneKey(c.next.Date, cohort, c.next.Shard)
-	_, err := c.ledger.put(ctx, broker.Record{Key: key, Note: strconv.Itoa(c.next.N), Sequence: broker.Anyhow})
+	_, err := c.ledger.put(ctx, broker.Record{Key: key, Note: strconv.Itoa(c.next.N), Sequence: broker.AnySequence})
 	if errors.Is(err, ErrWentBack) {
 		return errors.Join(err, c.ledger.store.Purge(ctx, key))
 	}

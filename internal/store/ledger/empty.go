@@ -51,7 +51,7 @@ func (l *Ledger) DoubtsEmpty(ctx context.Context, date schedule.Date) (bool, err
 }
 
 func (l *Ledger) noteDoubt(ctx context.Context, date schedule.Date, note string) error {
-	_, err := l.put(ctx, broker.Record{Key: string(date) + ".doubted", Note: note, Sequence: broker.Anyhow})
+	_, err := l.put(ctx, broker.Record{Key: string(date) + ".doubted", Note: note, Sequence: broker.AnySequence})
 	return err
 }
 
@@ -63,7 +63,7 @@ func (l *Ledger) ReopenEmpty(ctx context.Context, date schedule.Date) error {
 		return err
 	}
 	keys := day.Empty(l.broker.Now()) // The send stage leaves out any who are past their own midnight.
-	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Terms) int {
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Permit) int {
 		if e.Opens.Before(terms.Since) { // They may have been mailed after the ledger's copy was made.
 			return 0
 		}

@@ -199,9 +199,9 @@ func (e *Entry) LoseMark(now time.Time) bool {
 	return true
 }
 
-// Lapse ends the readers who may no longer be mailed, and reports whether
+// Expire ends the readers who may no longer be mailed, and reports whether
 // there were any. Every stage applies it before it acts, and so does the sweep.
-func (e *Entry) Lapse(date schedule.Date, terms broker.Terms, now time.Time) bool {
+func (e *Entry) Expire(date schedule.Date, terms broker.Permit, now time.Time) bool {
 	lost := e.Mark != nil && now.After(e.Mark.Deadline) && e.LoseMark(now)
 	to, ungenerated, unsent := Expired, ReasonNotGenerated, ReasonNotSent
 	switch {

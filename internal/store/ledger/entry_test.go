@@ -13,28 +13,28 @@ func TestLapse(t *testing.T) {
 	const untouched = "selected generated sending sent"
 	cancelled := []schedule.Date{today}
 	for name, c := range map[string]struct {
-		terms     broker.Terms
+		terms     broker.Permit
 		now, mark time.Time
 		want      string
 	}{
-		"in good time":           {broker.Terms{Since: window.Opens}, clock(12).Add(-1), clock(13), untouched},
-		"another date cancelled": {broker.Terms{Cancelled: []schedule.Date{today.Add(1)}}, clock(7), clock(8), untouched},
-		"the sender died":        {broker.Terms{}, clock(8).Add(1), clock(8), "selected generated unknown/senderLost sent"},
-		"expired":                {broker.Terms{}, clock(12), clock(13), "expired/notGenerated expired/notSent sending sent"},
-		"cancelled":              {broker.Terms{Cancelled: cancelled}, clock(7), clock(8), "skipped/cancelled skipped/cancelled sending sent"},
+		"in good time":           {broker.Permit{Since: window.Opens}, clock(12).Add(-1), clock(13), untouched},
+		"another date cancelled": {broker.Permit{Cancelled: []schedule.Date{today.Add(1)}}, clock(7), clock(8), untouched},
+		"the sender died":        {broker.Permit{}, clock(8).Add(1), clock(8), "selected generated unknown/senderLost sent"},
+		"expired":                {broker.Permit{}, clock(12), clock(13), "expired/notGenerated expired/notSent sending sent"},
+		"cancelled":              {broker.Permit{Cancelled: cancelled}, clock(7), clock(8), "skipped/cancelled skipped/cancelled sending sent"},
 		// They may have been mailed, so neither expired nor skipped would be true.
-		"restored": {broker.Terms{Since: window.Opens.Add(1), Cancelled: cancelled}, clock(12), clock(13), "unknown/ledgerRestored unknown/ledgerRestored sending sent"},
+		"restored": {broker.Permit{Since: window.Opens.Add(1), Cancelled: cancelled}, clock(12), clock(13), "unknown/ledgerRestored unknown/ledgerRestored sending sent"},
 	} {
 		e := &Entry{Window: window, Mark: &Mark{Token: "t", Deadline: c.mark}}
 		for state := range strings.FieldsSeq(untouched) {
 			e.Readers = append(e.Readers, Progress{State: State(state)})
 		}
-		changed := e.Lapse(today, c.terms, c.now)
+		changed := e.Expire(today, c.terms, c.now)
 		var states []string
 		for _, p := range e.Readers {
 			states = append(states, strings.TrimSuffix(string(p.State)+"/"+p.Reason, "/"))
 		}
-		if got := strings.Join(states, " "); got != c.want || changed != (got != untouched) || e.Lapse(today, c.terms, c.now) {
+		if got := strings.Join(states, " "); got != c.want || changed != (got != untouched) || e.Expire(today, c.terms, c.now) {
 			t.Errorf("%s: got %s (changed: %t), want %s, and no change the second time", name, got, changed, c.want)
 		}
 	}

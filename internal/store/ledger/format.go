@@ -91,7 +91,7 @@ func (l *entryLine) decodeReaders(data []byte) (whole bool) {
 }
 
 func errNewer(version int) error {
-	return errs.Stall("LedgerTooNew", "the ledger has format %d and this program reads up to %d: run the newer release", version, formatVersion)
+	return errs.NewStalling("LedgerTooNew", "the ledger has format %d and this program reads up to %d: run the newer release", version, formatVersion)
 }
 
 // A census or a cohort can list thousands of zone values, so they are stored as gzipped JSON.

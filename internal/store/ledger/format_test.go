@@ -140,7 +140,7 @@ func TestDroppedItemsAreStoredWithinTheFirstFormat(t *testing.T) {
 
 func TestANewerEntryStallsInsteadOfBeingMisread(t *testing.T) {
 	_, err := decodeEntry(broker.Record{Data: []byte(`{"readers":{"a":1},"v":2}`)})
-	if fault, ok := errors.AsType[*errs.Fault](err); !ok || fault.Reason != "LedgerTooNew" {
+	if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "LedgerTooNew" {
 		t.Errorf("got %v", err)
 	}
 }
@@ -159,7 +159,7 @@ func FuzzDecodeEntry(f *testing.F) {
 		if tally := e.Tally(); len(e.Readers) != len(e.IDs) || int(tally.Selected) != len(e.IDs) {
 			t.Fatalf("%d ids have %d states", len(e.IDs), len(e.Readers))
 		}
-		e.Lapse(today, broker.Terms{}, clock(12))
+		e.Expire(today, broker.Permit{}, clock(12))
 		r, err := encodeEntry(Key{}, e, 0)
 		if err != nil { // Such as a time that JSON reads and does not write.
 			return

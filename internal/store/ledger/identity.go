@@ -80,7 +80,7 @@ func (l *Ledger) IsBelow(ctx context.Context, sequence uint64) (bool, error) {
 }
 
 func (l *Ledger) probe(ctx context.Context) (uint64, error) {
-	return l.store.Put(ctx, broker.Record{Key: "meta.probe", Sequence: broker.Anyhow})
+	return l.store.Put(ctx, broker.Record{Key: "meta.probe", Sequence: broker.AnySequence})
 }
 
 // IsCutShort reports whether the ledger's records end before a chunk's sequence, although the
@@ -94,7 +94,7 @@ func (l *Ledger) IsCutShort(ctx context.Context, chunk uint64) (bool, error) {
 }
 
 // Withhold puts a new entry of a withheld date in the same doubt as one whose delivery had opened before the loss.
-func (e *Entry) Withhold(date schedule.Date, terms broker.Terms) {
+func (e *Entry) Withhold(date schedule.Date, terms broker.Permit) {
 	if slices.Contains(terms.Withheld, date) && !e.Opens.Before(terms.Since) {
 		e.Opens = terms.Since.Add(-time.Second)
 	}
@@ -102,6 +102,6 @@ func (e *Entry) Withhold(date schedule.Date, terms broker.Terms) {
 
 // SetWatched records that a scheduler has planned all that was due up to a time.
 func (l *Ledger) SetWatched(ctx context.Context, until time.Time) error {
-	_, err := broker.Save(ctx, l.store, watchedKey, until, broker.Anyhow)
+	_, err := broker.Save(ctx, l.store, watchedKey, until, broker.AnySequence)
 	return err
 }

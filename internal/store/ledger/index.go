@@ -46,7 +46,7 @@ func (l *Ledger) Index(ctx context.Context, day *Day) error {
 	for shard, all := range parts {
 		for i, part := range slices.Backward(all) { // Part 0 vouches for the rest.
 			key := fmt.Sprintf("%s.index.%d.%d", day.Date, shard, i)
-			if _, err := l.put(ctx, broker.Record{Key: key, Data: part, Sequence: broker.Anyhow}); err != nil {
+			if _, err := l.put(ctx, broker.Record{Key: key, Data: part, Sequence: broker.AnySequence}); err != nil {
 				return err
 			}
 		}

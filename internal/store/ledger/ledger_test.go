@@ -105,8 +105,8 @@ func TestAnUpdateNeverLandsOnOtherReaders(t *testing.T) {
 
 func TestAWriteBelowTheFloorStopsEveryStage(t *testing.T) {
 	l, ctx := start(t)(), t.Context()
-	terms := broker.Terms{Since: clock(1), Floor: 100}
-	must(l.broker.SetTerms(ctx, campaign.Send, terms))
+	terms := broker.Permit{Since: clock(1), Floor: 100}
+	must(l.broker.SetPermit(ctx, campaign.Send, terms))
 	l.Trust(terms)
 	cutter := l.Cutter(today, 0)
 	check(cutter.Load(ctx, []string{"a"}))

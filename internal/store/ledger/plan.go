@@ -45,7 +45,7 @@ func (l *Ledger) Census(ctx context.Context) (*Census, error) {
 
 // SaveCensus replaces the census.
 func (l *Ledger) SaveCensus(ctx context.Context, c *Census) error {
-	return l.putZipped(ctx, censusKey, c, broker.Anyhow)
+	return l.putZipped(ctx, censusKey, c, broker.AnySequence)
 }
 
 // Cohort is the plan for the zone values that share a window on one date. It never changes.
@@ -164,7 +164,7 @@ func (l *Ledger) IsCancelled(ctx context.Context, date schedule.Date) (bool, err
 
 // Cancel stops the rest of a date. Its unfinished readers are skipped once the scheduler sees this.
 func (l *Ledger) Cancel(ctx context.Context, date schedule.Date) error {
-	_, err := l.store.Put(ctx, broker.Record{Key: cancelledKey(date), Sequence: broker.Anyhow})
+	_, err := l.store.Put(ctx, broker.Record{Key: cancelledKey(date), Sequence: broker.AnySequence})
 	return err
 }
 

@@ -73,7 +73,7 @@ func (l *Ledger) CountResend(
 // Reopen sends the readers who had ended in one of some states by a time
 // through the pipeline again, and returns how many they are. Only a person asks for it.
 func (e *Entry) Reopen(
-	date schedule.Date, states []State, asOf time.Time, except map[int]bool, terms broker.Terms, now time.Time,
+	date schedule.Date, states []State, asOf time.Time, except map[int]bool, terms broker.Permit, now time.Time,
 ) (readers int) {
 	var chosen []int
 	for i, p := range e.Readers {
@@ -84,7 +84,7 @@ func (e *Entry) Reopen(
 	return e.reopen(date, chosen, terms, now)
 }
 
-func (e *Entry) reopen(date schedule.Date, chosen []int, terms broker.Terms, now time.Time) (readers int) {
+func (e *Entry) reopen(date schedule.Date, chosen []int, terms broker.Permit, now time.Time) (readers int) {
 	if len(chosen) == 0 || !now.Before(e.Expires) || slices.Contains(terms.Cancelled, date) {
 		return 0
 	}
@@ -92,8 +92,8 @@ func (e *Entry) reopen(date schedule.Date, chosen []int, terms broker.Terms, now
 		// A later Opens lifts the doubt of a restored ledger from the whole
 		// entry, so first end everyone else whom that doubt covers.
 		e.LoseMark(now)
-		e.Lapse(date, terms, now)
-		e.Opens = schedule.Later(now, terms.Since)
+		e.Expire(date, terms, now)
+		e.Opens = schedule.Latest(now, terms.Since)
 	}
 	if e.Tally().ToSend == 0 { // The stored replies may have been trimmed since.
 		e.Digests = nil
@@ -102,15 +102,15 @@ func (e *Entry) reopen(date schedule.Date, chosen []int, terms broker.Terms, now
 		e.Readers[i].Move(Selected, "", now)
 		e.Readers[i].Tries = 0
 	}
-	e.Generate = schedule.Span{From: schedule.Later(e.Generate.From, now), To: schedule.Later(e.Generate.To, now)}
-	e.SendAt = schedule.Later(e.SendAt, now)
+	e.Generate = schedule.Span{From: schedule.Latest(e.Generate.From, now), To: schedule.Latest(e.Generate.To, now)}
+	e.SendAt = schedule.Latest(e.SendAt, now)
 	return len(chosen)
 }
 
 // Resend applies Entry.Reopen to a date, and queues the readers.
 func (l *Ledger) Resend(ctx context.Context, day *Day, states []State, asOf time.Time, stale Stale) (int64, error) {
 	_, _, keys := day.Ended(states, l.broker.Now())
-	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, terms broker.Terms) int {
+	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, terms broker.Permit) int {
 		return e.Reopen(day.Date, states, asOf, past, terms, l.broker.Now())
 	})
 }
@@ -126,8 +126,8 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 	}
 	day.Cancelled = true // The scan may have read a replica that lags.
 	keys := slices.SortedFunc(maps.Keys(day.Open), func(a, b Key) int { return day.Open[a].Next.SendAt.Compare(day.Open[b].Next.SendAt) })
-	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Terms) int {
-		return int(count(e.Lapse(date, terms, l.broker.Now())))
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Permit) int {
+		return int(count(e.Expire(date, terms, l.broker.Now())))
 	})
 	return err
 }
@@ -135,13 +135,13 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 // amendAll edits some chunks under the terms that the ledger itself implies, and
 // queues what they then have left. An edit returns 0 if it changed nothing; the result is their sum.
 func (l *Ledger) amendAll(
-	ctx context.Context, day *Day, keys []Key, stale Stale, edit func(*Entry, map[int]bool, broker.Terms) int,
+	ctx context.Context, day *Day, keys []Key, stale Stale, edit func(*Entry, map[int]bool, broker.Permit) int,
 ) (int64, error) {
 	identity, err := l.Identity(ctx)
 	if err != nil {
 		return 0, err
 	}
-	terms := broker.Terms{Since: identity.Since}
+	terms := broker.Permit{Since: identity.Since}
 	if day.Cancelled {
 		terms.Cancelled = []schedule.Date{day.Date}
 	}

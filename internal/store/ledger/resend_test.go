@@ -19,14 +19,14 @@ func TestReopen(t *testing.T) {
 	// The last reader became unknown after the count.
 	before := []State{sent, failed, unknown, generated, sending, unknown}
 	for name, c := range map[string]struct {
-		terms broker.Terms
+		terms broker.Permit
 		now   time.Time
 		want  []State
 	}{
-		"beside a sender": {broker.Terms{}, at(30), []State{sent, failed, selected, generated, sending, unknown}},
-		"after a restore": {broker.Terms{Since: at(5)}, at(30), []State{sent, failed, selected, unknown, unknown, unknown}},
-		"expired":         {broker.Terms{}, at(50), before},
-		"cancelled":       {broker.Terms{Cancelled: []schedule.Date{date}}, at(30), before},
+		"beside a sender": {broker.Permit{}, at(30), []State{sent, failed, selected, generated, sending, unknown}},
+		"after a restore": {broker.Permit{Since: at(5)}, at(30), []State{sent, failed, selected, unknown, unknown, unknown}},
+		"expired":         {broker.Permit{}, at(50), before},
+		"cancelled":       {broker.Permit{Cancelled: []schedule.Date{date}}, at(30), before},
 	} {
 		e := &Entry{
 			Window:  schedule.Window{Opens: at(0), Expires: at(50)},
@@ -39,7 +39,7 @@ func TestReopen(t *testing.T) {
 		e.Readers[5].At = at(25).Unix()
 
 		if e.Reopen(date, []State{unknown}, at(20), nil, c.terms, c.now) > 0 {
-			e.Lapse(date, c.terms, c.now) // As the next stage will.
+			e.Expire(date, c.terms, c.now) // As the next stage will.
 		}
 		var got []State
 		for _, p := range e.Readers {

@@ -56,7 +56,7 @@ const brakeKey = "meta.brake"
 
 // ForceBrake replaces the brake, whatever it was.
 func (l *Ledger) ForceBrake(ctx context.Context, next Brake) error {
-	_, err := broker.Save(ctx, l.store, brakeKey, next, broker.Anyhow)
+	_, err := broker.Save(ctx, l.store, brakeKey, next, broker.AnySequence)
 	return err
 }
 

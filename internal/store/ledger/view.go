@@ -125,7 +125,7 @@ func (v *View) applyMeta(ctx context.Context, name recordName, r broker.Record) 
 		v.Brake = brake
 	case "watched":
 		watched, _, err := broker.Load[time.Time](ctx, v.ledger.store, r.Key)
-		v.Watched = schedule.Later(v.Watched, watched)
+		v.Watched = schedule.Latest(v.Watched, watched)
 		return err
 	case "summary":
 		summary, sequence, err := broker.Load[v1alpha1.Day](ctx, v.ledger.store, r.Key)
@@ -140,13 +140,13 @@ func (v *View) applyMeta(ctx context.Context, name recordName, r broker.Record) 
 
 // Summarise records the counts of a date that is over. Its entries stay, for people's questions.
 func (l *Ledger) Summarise(ctx context.Context, summary v1alpha1.Day) error {
-	_, err := broker.Save(ctx, l.store, "meta.summary."+summary.Date, summary, broker.Anyhow)
+	_, err := broker.Save(ctx, l.store, "meta.summary."+summary.Date, summary, broker.AnySequence)
 	return err
 }
 
 // Carry keeps counts from a ledger that was lost.
 func (l *Ledger) Carry(ctx context.Context, counts v1alpha1.Day) error {
-	_, err := broker.Save(ctx, l.store, counts.Date+".carried", counts, broker.Anyhow)
+	_, err := broker.Save(ctx, l.store, counts.Date+".carried", counts, broker.AnySequence)
 	return err
 }
 

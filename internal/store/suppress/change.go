@@ -34,7 +34,7 @@ func (r *Record) checkVersion() error {
 	if r.Version <= formatVersion {
 		return nil
 	}
-	return errs.Stall("SuppressionsTooNew",
+	return errs.NewStalling("SuppressionsTooNew",
 		"a suppression has format %d and this program reads up to %d: run the newer release", r.Version, formatVersion)
 }
 

@@ -35,7 +35,7 @@ func workerCommand() *cobra.Command {
 			defer listener.Close()
 			go serveProbes(listener)
 			return workers.Run(cmd.Context(), campaign.Role(args[0]), workers.Options{
-				Config: cfg, Secrets: secrets, Metrics: prometheus.DefaultRegisterer, Public: public,
+				Config: cfg, Secrets: secrets, Registry: prometheus.DefaultRegisterer, Public: public,
 				Log: slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)).With("namespace", cfg.Namespace, "campaign", cfg.Name),
 			})
 		},

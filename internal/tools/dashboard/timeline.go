@@ -88,11 +88,11 @@ func extent(st *inspect.Status, cohorts []snapshot.Cohort) schedule.Span {
 	for _, c := range cohorts {
 		atOnce := c.Send.Length() == 0 // Then its target is only when it expires.
 		if !atOnce {
-			to = schedule.Later(to, c.Target)
+			to = schedule.Latest(to, c.Target)
 		}
 		for _, a := range st.Activity {
 			if (atOnce || c.Sent > c.OnTime) && a.To.Before(c.Expires) {
-				to = schedule.Later(to, a.To)
+				to = schedule.Latest(to, a.To)
 			}
 		}
 	}

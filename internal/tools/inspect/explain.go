@@ -177,7 +177,7 @@ func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) 
 			continue
 		}
 		cancelled, err := r.ledger.IsCancelled(ctx, date)
-		filter, findErr := r.filterOn(ctx, date, schedule.Later(r.now, window.Lead))
+		filter, findErr := r.filterOn(ctx, date, schedule.Latest(r.now, window.Lead))
 		switch err = errors.Join(err, findErr); {
 		case err != nil:
 			return target, "", err

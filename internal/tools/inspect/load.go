@@ -18,7 +18,7 @@ func level(cohorts []snapshot.Cohort, free time.Time) {
 		if cohorts[i].Generate.To.IsZero() {
 			cohorts[i].Generate = schedule.Level(free, demands[i:])
 		}
-		free = schedule.Later(free, cohorts[i].Generate.To)
+		free = schedule.Latest(free, cohorts[i].Generate.To)
 	}
 }
 

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/suppress"
-	"daybreak.email/daybreak/workers"
 	"daybreak.email/daybreak/workers/unsubscribe"
 )
 
@@ -66,7 +66,7 @@ func (d *desk) sendOwn(ctx context.Context, c ownCopy) (none struct{}, err error
 	if err != nil {
 		return none, err
 	}
-	composer := workers.NewComposer(cfg, templates, nil)
+	composer := compose.New(cfg, templates, nil)
 	if composer.Keys, err = templates.LoadKeys(d.Secrets); err != nil {
 		return none, err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
@@ -17,7 +18,6 @@ import (
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
-	"daybreak.email/daybreak/workers"
 )
 
 // Preview is one reader's digest as it would be now. It can do nothing in the reader's name: see press.disarmed.
@@ -174,7 +174,7 @@ type press struct {
 	cfg       *campaign.Config
 	templates *render.Set
 	source    recommender.Source
-	composer  *workers.Composer
+	composer  *compose.Composer
 }
 
 func (d *desk) newPress(cfg *campaign.Config) (*press, error) {
@@ -183,18 +183,18 @@ func (d *desk) newPress(cfg *campaign.Config) (*press, error) {
 		return nil, err
 	}
 	source, err := recommender.New(cfg, d.Secrets, d.db, templates.UsesData())
-	composer := workers.NewComposer(cfg, templates, d.db)
+	composer := compose.New(cfg, templates, d.db)
 	composer.Keys = madeUpKeys(templates)
 	return &press{cfg: cfg, templates: templates, source: source, composer: composer}, err
 }
 
 // rehearsal returns a Composer for replies that are already filled. Each has keys of its own.
-func rehearsal(cfg *campaign.Config) (*workers.Composer, error) {
+func rehearsal(cfg *campaign.Config) (*compose.Composer, error) {
 	templates, err := render.Compile(cfg)
 	if err != nil {
 		return nil, err
 	}
-	composer := workers.NewComposer(cfg, templates, nil)
+	composer := compose.New(cfg, templates, nil)
 	composer.Keys = madeUpKeys(templates)
 	return composer, nil
 }
@@ -246,5 +246,5 @@ func lacking(spec v1alpha1.Recommender, reply recommender.Reply) error {
 	if len(reply.Items) >= int(spec.MinItems) {
 		return nil
 	}
-	return errs.Refuse("tooFewItems", "the recommender has %d items for this reader, and spec.recommender.minItems is %d", len(reply.Items), spec.MinItems)
+	return errs.NewRefusal("tooFewItems", "the recommender has %d items for this reader, and spec.recommender.minItems is %d", len(reply.Items), spec.MinItems)
 }

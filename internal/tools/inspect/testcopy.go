@@ -10,7 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/workers"
+	"daybreak.email/daybreak/workers/send"
 )
 
 // Mail is a rendered digest.
@@ -72,7 +72,7 @@ func (d *desk) sendTest(ctx context.Context, cfg *campaign.Config, m *mail.Messa
 	}
 	// A new ref gives a new Message-ID, without which a mailbox would drop the second copy.
 	m.Subject, m.Ref = "[Test] "+m.Subject, "test-"+rand.Text()
-	p := workers.NewProvider(cfg, d.Secrets)
+	p := send.NewProvider(cfg, d.Secrets)
 	defer p.Close()
 	results, err := p.Send(ctx, []*mail.Message{m})
 	result := results[0]

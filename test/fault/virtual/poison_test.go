@@ -98,7 +98,7 @@ func TestDamageInTheBrokerHoldsUpNobody(t *testing.T) {
 		// One chunk's replies are garbage, another's are gone, and the queues get events that lead nowhere.
 		garbled, err := ledger.New(b).Chunk(r.Context(), ledger.Key{Date: date, N: 1})
 		r.must(err)
-		garbage, err := b.Digests.Put(r.Context(), broker.Record{Key: garbled.Key.String(), Data: []byte("garbage"), Sequence: broker.Anyhow})
+		garbage, err := b.Digests.Put(r.Context(), broker.Record{Key: garbled.Key.String(), Data: []byte("garbage"), Sequence: broker.AnySequence})
 		r.must(err)
 		r.must(garbled.Update(r.Context(), func(e *ledger.Entry) bool { e.Digests = []uint64{garbage}; return true }))
 		r.must(b.Digests.Purge(r.Context(), ledger.Key{Date: date, N: 2}.String()))

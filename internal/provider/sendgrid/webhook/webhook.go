@@ -144,7 +144,7 @@ func PublicKey(cfg *campaign.Config, secrets campaign.Secrets) (*ecdsa.PublicKey
 	parsed, _ := x509.ParsePKIXPublicKey(der)
 	key, ok := parsed.(*ecdsa.PublicKey)
 	if !ok {
-		return nil, errs.Stall("SecretInvalid", "the key %q of Secret %q is not an ECDSA public key: copy the verification key from SendGrid's webhook settings", ref.Key, ref.Name)
+		return nil, errs.NewStalling("SecretInvalid", "the key %q of Secret %q is not an ECDSA public key: copy the verification key from SendGrid's webhook settings", ref.Key, ref.Name)
 	}
 	return key, nil
 }

@@ -1,0 +1,142 @@
+package feedback
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/netutil"
+	"golang.org/x/time/rate"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/workers/unsubscribe"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+const (
+	maxPublicConnections = 1024
+	// keysEvery is how often the keys are checked, so that a bad one shows in the status before a reader meets it.
+	keysEvery = 30 * time.Second
+)
+
+// serve faces the internet until ctx ends, and then lets the requests under way finish.
+func (f *feedback) serve(ctx context.Context) error {
+	if f.Public == "" || (f.Config.Spec.Unsubscribe.Builtin == nil && f.Config.Events() == nil) {
+		<-ctx.Done()
+		return nil
+	}
+	listener, err := f.Listen("tcp", f.Public)
+	if err != nil {
+		return fmt.Errorf("taking unsubscribes and events: %w: pass another --public", err)
+	}
+	server := &http.Server{
+		Handler: f.routes(), MaxHeaderBytes: 16 << 10,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 75 * time.Second,
+	}
+	go func() { _ = server.Serve(netutil.LimitListener(listener, maxPublicConnections)) }() // It ends with Shutdown.
+	for keys := f.NewBreaker("keys", "SecretInvalid"); ctx.Err() == nil; {
+		_ = keys.Call(ctx, f.checkKeys)         // The status has it.
+		_, _ = f.Broker.State.LastSequence(ctx) // An undo is timed by the broker's clock, which this reads.
+		_ = f.reportRefusals(ctx)               // The next round says it again.
+		_ = broker.Sleep(ctx, keysEvery)
+	}
+	finishing, cancel := broker.Finishing(ctx)
+	defer cancel()
+	return server.Shutdown(finishing)
+}
+
+func (f *feedback) checkKeys() (err error) {
+	if f.Config.Spec.Unsubscribe.Builtin != nil {
+		_, err = unsubscribe.LoadKeys(f.Config, f.Secrets)
+	}
+	if f.Config.Events() != nil && err == nil {
+		_, err = webhook.PublicKey(f.Config, f.Secrets)
+	}
+	return err
+}
+
+func (f *feedback) routes() http.Handler {
+	sometimes := &rate.Sometimes{Interval: 10 * time.Second}
+	failed := func(err error) {
+		sometimes.Do(func() { f.Log.Warn("a request had to be refused", "error", errs.Scrub(err.Error())) })
+	}
+	mux := http.NewServeMux()
+	if f.Config.Events() != nil {
+		events := webhook.New(f.Config, f.Secrets, f.storeEvents, failed)
+		events.Refused = f.refusals.refused
+		mux.Handle("POST "+webhook.Path, events)
+	}
+	builtin := f.Config.Spec.Unsubscribe.Builtin
+	if builtin == nil {
+		return mux
+	}
+	page := unsubscribe.NewPage(f.Config, f.Secrets, f, failed)
+	mux.Handle("GET "+unsubscribe.Path+"{token}", page)
+	mux.Handle("POST "+unsubscribe.Path+"{token}", page)
+	// An ingress may or may not strip the base URL's own path.
+	base, err := url.Parse(strings.TrimRight(builtin.BaseURL, "/"))
+	if err != nil || base.Path == "" {
+		return mux
+	}
+	stripped := http.StripPrefix(base.Path, mux)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, pattern := mux.Handler(r); pattern != "" {
+			mux.ServeHTTP(w, r)
+		} else {
+			stripped.ServeHTTP(w, r)
+		}
+	})
+}
+
+// storeEvents queues the provider's events, with hashes in place of addresses.
+func (f *feedback) storeEvents(ctx context.Context, events []webhook.Event) error {
+	f.refusals.passed()
+	ownLink := f.Config.Spec.Unsubscribe.Link != nil
+	var hasher suppress.Hasher
+	if ownLink || slices.ContainsFunc(events, suppresses) {
+		var err error
+		if hasher, err = f.Suppressed.Hasher(ctx); err != nil {
+			return err
+		}
+	}
+	reports := make([]worker.Report, len(events))
+	for i, event := range events {
+		reports[i] = worker.Report{Kind: event.Kind, Earlier: event.Earlier, Ref: event.Ref, At: event.At, Dropped: event.Dropped}
+		switch {
+		case event.Ref == "":
+			reports[i].Unmatched = new(hasher.Hash(event.Address))
+		case suppresses(event):
+			reports[i].Address = new(hasher.Hash(event.Address))
+		case ownLink && event.Kind == webhook.Clicked:
+			reports[i].Link = new(worker.HashLink(hasher, event.URL))
+		}
+	}
+	return f.PublishReports(ctx, campaign.Feedback, reports, time.Time{})
+}
+
+func suppresses(event webhook.Event) bool {
+	_, ok := suppressionOf[event.Kind]
+	return ok && event.Address != ""
+}
+
+// Leave stops a reader's mail at once, and queues the rest for when it is final.
+func (f *feedback) Leave(ctx context.Context, claim unsubscribe.Claim, undoFor time.Duration) (bool, error) {
+	record, err := f.Suppressed.Leave(ctx, claim.Reader, claim.Ref, undoFor)
+	if err != nil {
+		return false, err
+	}
+	return record.Final.After(f.Broker.Now()), f.PublishLeaver(ctx, record)
+}
+
+// Undo lets a reader's mail go on.
+func (f *feedback) Undo(ctx context.Context, claim unsubscribe.Claim) (bool, error) {
+	return f.Suppressed.Undo(ctx, claim.Reader)
+}

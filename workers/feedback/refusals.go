@@ -1,0 +1,84 @@
+package feedback
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+const (
+	// maxSuspects bounds the ledger reads that refused posts can cause between two checks.
+	maxSuspects = 16
+	// refusalLasts is how long SendGrid goes on posting a batch that was refused.
+	refusalLasts = 24 * time.Hour
+
+	keyMismatch = "events about this campaign's digests are refused, since they are not signed with the key in " +
+		"spec.delivery.sendgrid.events.publicKeySecretRef: turn on SendGrid's Signed Event Webhook, and copy its " +
+		"verification key to the Secret"
+)
+
+// refusals tells a wrong webhook key from strangers' posts: only SendGrid knows the refs of real digests.
+type refusals struct {
+	mu sync.Mutex
+	// suspects are the refs in the posts that were refused since the last check.
+	suspects []string
+	// verified is true if a batch has passed since the last check.
+	verified bool
+
+	// key is the one of the last check, and refusedAt when it last refused a real digest's event.
+	key       string
+	refusedAt time.Time
+}
+
+func (r *refusals) refused(ref string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.suspects) < maxSuspects {
+		r.suspects = append(r.suspects, ref)
+	}
+}
+
+func (r *refusals) passed() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.verified = true
+}
+
+func (r *refusals) drain() (suspects []string, verified bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	suspects, verified = r.suspects, r.verified
+	r.suspects, r.verified = nil, false
+	return suspects, verified
+}
+
+// reportRefusals tells the scheduler whether the webhook's key is wrong. A replica that has heard nothing says nothing.
+func (f *feedback) reportRefusals(ctx context.Context) error {
+	if f.Config.Events() == nil {
+		return nil
+	}
+	const name = "webhook"
+	r := &f.refusals
+	key, _ := f.Secrets.Value(f.Config.Events().PublicKeySecretRef) // checkKeys reports one that is missing.
+	suspects, verified := r.drain()
+	if verified || key != r.key {
+		r.key, r.refusedAt = key, time.Time{}
+		return f.Broker.Report(ctx, f.Role, name, nil)
+	}
+	for _, ref := range suspects {
+		if chunkKey, at, ok := ledger.ParseRef(ref); ok {
+			if chunk, err := f.Ledger.Chunk(ctx, chunkKey); err == nil && chunk.Holds(ref, at) {
+				r.refusedAt = time.Now()
+				break
+			}
+		}
+	}
+	if time.Since(r.refusedAt) > refusalLasts {
+		return nil
+	}
+	problem := &broker.Problem{Config: f.Hash, Reason: "WebhookKeyMismatch", Message: keyMismatch, Stalled: true}
+	return f.Broker.Report(ctx, f.Role, name, problem)
+}

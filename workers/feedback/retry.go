@@ -1,0 +1,69 @@
+package feedback
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/database"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+// The kinds of report that carry a send or a skip to write-back.
+const (
+	kindSent    webhook.Kind = "sent"
+	kindSkipped webhook.Kind = "skipped"
+)
+
+// row returns the parameters of a report's statement.
+func row(r worker.Report) database.Params {
+	key, _, _ := ledger.ParseRef(r.Ref)
+	row := database.Params{"id": r.Reader, "local_date": database.Date(key.Date), "at": r.At.UTC(), "reason": r.Reason}
+	switch r.Kind {
+	case kindSent:
+		row[audience.ParamItemIDs], row[audience.ParamItemID] = r.Items, r.Item
+	case kindSkipped:
+	default:
+		row["reason"] = string(r.Kind)
+	}
+	return row
+}
+
+// write runs the statement of some reports, all of one kind, and returns the positions of those that it passed over.
+// It queues them to be tried again, since a rejected row cannot be told from a statement that has just broken.
+func (f *feedback) write(ctx context.Context, reports []worker.Report) (passed map[int]bool, err error) {
+	if len(reports) == 0 {
+		return nil, nil
+	}
+	rows := make([]database.Params, len(reports))
+	for i, r := range reports {
+		rows[i] = row(r)
+	}
+	if passed, err = f.exec(ctx, f.statementFor(reports[0].Kind), rows, reports[0].Again); err != nil {
+		return nil, err
+	}
+	var retries []worker.Report
+	for i, r := range reports {
+		// Each census asks again for those who left by the built-in page.
+		if passed[i] && !leftByPage(r) && (!r.Again || f.Broker.Now().Sub(r.At) < retryFor) {
+			r.Again = true
+			retries = append(retries, r)
+		}
+	}
+	const perEvent = 50 // Each may hold 4 KB of item ids.
+	for batch := range slices.Chunk(retries, perEvent) {
+		// They are no backlog, so they wait in the other queue, each time for twice as long.
+		wait := min(max(f.Broker.Now().Sub(batch[0].At), broker.LongestPause), 24*time.Hour)
+		if err := f.PublishReports(ctx, campaign.Feedback, batch, f.Broker.Now().Add(wait)); err != nil {
+			return nil, err
+		}
+	}
+	return passed, nil
+}
+
+func leftByPage(r worker.Report) bool { return r.Kind == webhook.Unsubscribed && r.Address == nil }

@@ -1,0 +1,113 @@
+package feedback
+
+import (
+	"context"
+	"maps"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/database"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+const (
+	// fewReaders is the most readers in a row whose rows may all be rejected by chance.
+	fewReaders = 3
+	// shortestPause is the least time after which a batch comes back to a failing statement.
+	shortestPause = 5 * time.Second
+)
+
+// statement is one of the team's statements, or none if text is empty.
+type statement struct{ field, text string }
+
+// exec runs a statement for some rows, and returns the positions of those that it passed over: rows that the database
+// rejects while it takes others, as when their reader has been deleted. With again, they were passed over before.
+func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params, again bool) (passed map[int]bool, err error) {
+	if s.text == "" || len(rows) == 0 {
+		return nil, nil
+	}
+	gate := f.gates[s.field]
+	write := func(rows []database.Params) error { return f.writer.Exec(ctx, "spec.writeBack."+s.field, s.text, rows) }
+	batch := batchKey{rows[0]["id"], rows[0]["local_date"]}
+	// Statements share the slots, so a batch must not wait in one.
+	tried, err := gate.Try(ctx, func() error {
+		whole := write(rows)
+		if whole == nil {
+			gate.took(batch)
+		}
+		if !worker.Rejected(whole) {
+			return whole
+		}
+		passed = map[int]bool{}
+		taken, readers := false, map[any]bool{}
+		for i, row := range rows {
+			switch err := write(rows[i : i+1]); {
+			case worker.Rejected(err):
+				passed[i], readers[row["id"]] = true, true
+			case err != nil:
+				return err
+			default:
+				taken = true
+			}
+		}
+		if taken {
+			gate.took(batch)
+		} else if expected := again && !gate.Down(); !expected && !gate.blameless(batch, len(readers)) {
+			return whole
+		}
+		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error", errs.Scrub(whole.Error()))
+		return nil
+	})
+	if !tried { // The pause varies, or a batch that would pass could always come just after one that fails.
+		pause := min(max(gate.DownFor(), 2*shortestPause), broker.LongestPause)
+		err = broker.Postponed{At: f.Broker.Now().Add(pause - rand.N(pause/2))}
+	}
+	return passed, err
+}
+
+// batchKey knows a batch by its first row.
+type batchKey struct{ id, date any }
+
+// statementGate holds back one statement while it fails, and no other.
+type statementGate struct {
+	*worker.Breaker
+
+	mu sync.Mutex
+	// writes counts the batches of which the statement has taken a row, and streak the readers rejected since the last.
+	writes, streak int
+	// rejections holds the batches of which it has taken none.
+	rejections map[batchKey]rejection
+}
+
+// rejection is a statement's count of writes when it last rejected a batch whole, and the time.
+type rejection struct {
+	writes int
+	at     time.Time
+}
+
+func (g *statementGate) took(batch batchKey) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.writes, g.streak = g.writes+1, 0
+	// Another replica may have written the others long ago.
+	maps.DeleteFunc(g.rejections, func(key batchKey, r rejection) bool { return key == batch || time.Since(r.at) > time.Hour })
+}
+
+// blameless notes a batch that was rejected whole, and reports whether that says nothing against
+// the statement: it worked only a few readers ago, or it has worked since it last rejected this batch.
+func (g *statementGate) blameless(batch batchKey, readers int) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if last, ok := g.rejections[batch]; ok && g.writes > last.writes {
+		delete(g.rejections, batch)
+		return true
+	}
+	if g.streak += readers; g.writes > 0 && g.streak <= fewReaders {
+		return true
+	}
+	g.rejections[batch] = rejection{g.writes, time.Now()}
+	return false
+}

@@ -1,0 +1,105 @@
+package feedback
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/database"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+const (
+	// confirmAfter gives a replica time to show an unsubscribe that was written back.
+	confirmAfter = 5 * time.Second
+	// retryFor is how long a report that was passed over is tried again, in case its statement was to blame after all.
+	retryFor = 7 * 24 * time.Hour
+)
+
+func (f *feedback) statementFor(kind webhook.Kind) statement {
+	spec := f.Config.WriteBack()
+	switch kind {
+	case kindSent:
+		return statement{"onSent", spec.OnSent}
+	case kindSkipped:
+		return statement{"onSkipped", spec.OnSkipped}
+	case webhook.Opened:
+		return statement{"onOpened", spec.OnOpened}
+	case webhook.Clicked:
+		return statement{"onClicked", spec.OnClicked}
+	case webhook.Unsubscribed, webhook.Complained:
+		return statement{"onUnsubscribed", spec.OnUnsubscribed}
+	case webhook.Bounced:
+		return statement{"onBounced", spec.OnBounced}
+	}
+	return statement{}
+}
+
+// writeReports writes back a batch of reports, all for one statement.
+func (f *feedback) writeReports(ctx context.Context, reports []worker.Report) error {
+	passed, err := f.write(ctx, reports)
+	if err != nil {
+		return err
+	}
+	var leavers []worker.Report
+	for i, r := range reports {
+		if leftByPage(r) && !passed[i] {
+			leavers = append(leavers, r)
+		}
+	}
+	err = each(leavers, func(r *worker.Report) error { return f.Suppressed.Written(ctx, r.Reader, r.At) })
+	if err != nil || len(leavers) == 0 {
+		return err
+	}
+	// One event serves all who leave about now. Were it the same for later ones, each would put it off.
+	at := f.Broker.Now().Add(2 * confirmAfter).Truncate(confirmAfter)
+	return f.Broker.Publish(ctx, campaign.Shard, broker.Event{Confirm: true, N: int(at.Unix())}, at)
+}
+
+// writeOutcomes writes back a chunk's sends and skips, and then notes that it has.
+func (f *feedback) writeOutcomes(ctx context.Context, j worker.Job) error {
+	spec := f.Config.WriteBack()
+	perItem := database.Mentions(spec.OnSent, audience.ParamItemID)
+	var sent, skipped []worker.Report
+	written := map[int]ledger.State{}
+	for _, at := range j.Owed() {
+		p := j.Readers[at]
+		r := worker.Report{Kind: kindSent, Ref: j.Ref(at), Reader: j.IDs[at], At: time.Unix(p.At, 0), Reason: p.Reason}
+		written[at], r.Items = p.State, cmp.Or(j.Items[at], "[]")
+		switch {
+		case p.State == ledger.Skipped:
+			r.Kind = kindSkipped
+			skipped = append(skipped, r)
+		case perItem:
+			for _, item := range gjson.Parse(r.Items).Array() {
+				r.Item = item.String()
+				sent = append(sent, r)
+			}
+		default:
+			sent = append(sent, r)
+		}
+	}
+	_, sentErr := f.write(ctx, sent)
+	_, skippedErr := f.write(ctx, skipped)
+	failed := map[ledger.State]error{ledger.Sent: sentErr, ledger.Skipped: skippedErr}
+	maps.DeleteFunc(written, func(_ int, state ledger.State) bool { return failed[state] != nil })
+	err := j.Update(ctx, func(e *ledger.Entry) bool {
+		for at, state := range written {
+			if e.Readers[at].State == state {
+				e.Readers[at].Written = true
+				delete(e.Items, at)
+			}
+		}
+		return len(written) > 0
+	})
+	return errors.Join(err, sentErr, skippedErr)
+}

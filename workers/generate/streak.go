@@ -1,0 +1,67 @@
+package generate
+
+import (
+	"sync"
+
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+const (
+	// suspiciousAfter is how many readers of a run without items would have had some, at the date's share so far.
+	// Chance gives such a run after one reader with items in 400.
+	suspiciousAfter = 6
+	// keptWitnesses must all have lost their items, since any one may have read theirs meanwhile.
+	keptWitnesses = 3
+)
+
+// served is a reader who had items, and what is needed to ask the same again.
+type served struct {
+	reader audience.Reader
+	job    worker.Job
+}
+
+// streak follows one date's answers in one process.
+type streak struct {
+	// asked and had count the answers before the run, and those of them that had items.
+	asked, had int
+	// run counts the answers without items since the last that had some, or since the last check.
+	run       int
+	witnesses []served
+	// lost is true from when the witnesses lost their items until somebody has some.
+	lost bool
+}
+
+func (s *streak) suspicious() bool { return s.had > 0 && s.run*s.had >= suspiciousAfter*s.asked }
+
+func (s *streak) endRun() { s.asked, s.run = s.asked+s.run, 0 }
+
+func (s *streak) add(witness served) {
+	s.endRun()
+	s.asked, s.had = s.asked+1, s.had+1
+	s.witnesses = append([]served{witness}, s.witnesses[:min(len(s.witnesses), keptWitnesses-1)]...)
+}
+
+// streaks holds those of the dates that are open.
+type streaks struct {
+	mu     sync.Mutex
+	byDate map[schedule.Date]*streak
+}
+
+func (all *streaks) with(date schedule.Date, do func(*streak)) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byDate[date] == nil {
+		if all.byDate == nil {
+			all.byDate = map[schedule.Date]*streak{}
+		}
+		for old := range all.byDate {
+			if old < date.Add(-2) {
+				delete(all.byDate, old)
+			}
+		}
+		all.byDate[date] = &streak{}
+	}
+	do(all.byDate[date])
+}

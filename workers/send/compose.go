@@ -1,0 +1,157 @@
+package send
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/recommender"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/workers/unsubscribe"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+// recheck is what the database says of a round's readers, and all else that their mail is made from.
+type recheck struct {
+	// waiting holds the positions of the readers that are still to be composed for. The others are parallel to it.
+	waiting []int
+	readers []audience.Reader
+	replies []recommender.Reply
+	signer
+	fingerprinter worker.Fingerprinter
+	// at is when the database was asked whether the readers still want mail.
+	at time.Time
+}
+
+func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err error) {
+	ids := d.IDsAt(waiting)
+	c = &recheck{waiting: waiting, replies: make([]recommender.Reply, len(ids))}
+	for i, at := range waiting {
+		c.replies[i] = d.replies[at]
+	}
+	if d.Config.Spec.Recommender.ItemQuery != nil {
+		if err := d.Database.Call(ctx, func() error { return d.composer.Fill(ctx, d.When(d.Job), c.replies) }); err != nil {
+			return nil, err
+		}
+	}
+	if c.signer, err = d.loadSigner(ctx); err != nil {
+		return nil, err
+	}
+	if c.fingerprinter, err = d.LoadFingerprinter(ctx); err != nil {
+		return nil, err
+	}
+	c.readers, c.at, err = d.Read(ctx, d.Job, ids)
+	return c, err
+}
+
+// letters is what came of composing for some of a chunk's readers.
+type letters struct {
+	// messages are for the readers at these positions.
+	messages []*mail.Message
+	at       []int
+	// items holds, by position, the ids of each message's items, if write-back wants them.
+	items map[int]string
+	// dropped holds, by position, how many items a message had to leave out, if any.
+	dropped       map[int]int32
+	fingerprinter worker.Fingerprinter
+	// ended holds the readers who get no mail from this round.
+	ended worker.Outcomes
+	// charged is true if the messages have been counted against a daily limit.
+	charged bool
+}
+
+// batch is room for the messages that a sender has composed and not yet handed over.
+type batch [campaign.Batch]mail.Message
+
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+// compose renders the mail of a recheck's next batch of readers, and takes them off it.
+func (d *delivery) compose(c *recheck, into *batch) *letters {
+	most := min(len(c.waiting), campaign.Batch)
+	l := &letters{
+		ended: worker.Outcomes{}, items: map[int]string{}, dropped: map[int]int32{}, fingerprinter: c.fingerprinter,
+		messages: make([]*mail.Message, 0, most), at: make([]int, 0, most),
+	}
+	var renderErr error
+	done, leavesBy := 0, d.Broker.Now().Add(freshFor)
+	pastFirstMidnight := !d.FirstMidnight.IsZero() && !leavesBy.Before(d.FirstMidnight)
+	// With a slow template, the batch is smaller.
+	for began := time.Now(); done < most && time.Since(began) < (freshFor-worker.LongestRead)/2; done++ {
+		at, reader, reply := c.waiting[done], &c.readers[done], c.replies[done]
+		address, v, ok := worker.Screen(reader)
+		if !ok {
+			l.ended[at] = v
+			continue
+		}
+		if pastFirstMidnight && schedule.DateOf(leavesBy.In(d.composer.ZoneOf(reader))) > d.Date {
+			l.ended[at] = worker.Outcome{State: ledger.Expired, Reason: ledger.ReasonNotSent}
+			continue
+		}
+		if d.replies[at].IsZero() {
+			l.ended[at] = worker.Outcome{State: ledger.Selected}
+			d.regenerate = true
+			continue
+		}
+		if reply.Err != nil { // From itemQuery.
+			l.ended[at], renderErr = worker.Fail(reply.Err), reply.Err
+			continue
+		}
+		if v, lacking := d.Lacking(len(reply.Items)); lacking {
+			l.ended[at] = v
+			continue
+		}
+		ref := d.Ref(at)
+		in := d.composer.Input(d.Date, reader, reply, c.link(unsubscribe.Claim{Ref: ref, Reader: reader.ID}))
+		in.Spare, in.Keys = &into[done], c.keys
+		message, err := d.Templates.Render(in)
+		if err != nil {
+			l.ended[at], renderErr = worker.Fail(err), err
+			continue
+		}
+		message.To, message.Ref, message.Deferred = address, ref, d.Readers[at].Tries > 0
+		if dropped := len(reply.Items) - message.Items; dropped > 0 {
+			l.dropped[at] = int32(dropped)
+		}
+		if d.keepItems {
+			l.items[at] = itemIDs(reply.Items, message.Shown, len(d.IDs))
+		}
+		l.messages, l.at = append(l.messages, message), append(l.at, at)
+	}
+	if renderErr != nil {
+		d.Log.Warn("a digest could not be made", "chunk", d.Key.String(), "error", errs.Scrub(renderErr.Error()))
+	}
+	clear(c.readers[:done]) // Every row that is kept costs each garbage collection.
+	c.waiting, c.readers, c.replies = c.waiting[done:], c.readers[done:], c.replies[done:]
+	return l
+}
+
+// signer is what a round signs its links with. Each round loads its own, and so sees a rotation.
+type signer struct {
+	// link makes a reader's link to the built-in unsubscribe page, or "" if the campaign has none.
+	link func(unsubscribe.Claim) string
+	// keys are render.Input's.
+	keys map[string]string
+}
+
+func (d *delivery) loadSigner(ctx context.Context) (signer, error) {
+	s := signer{link: func(unsubscribe.Claim) string { return "" }}
+	builtin := d.Config.Spec.Unsubscribe.Builtin != nil
+	if !builtin && d.Config.Spec.Message.KeysSecretRef == nil {
+		return s, nil
+	}
+	// One call loads both, or the success of one would clear the other's problem.
+	err := d.signing.Call(ctx, func() (err error) {
+		if s.keys, err = d.Templates.LoadKeys(d.Secrets); err != nil || !builtin {
+			return err
+		}
+		keys, err := unsubscribe.LoadKeys(d.Config, d.Secrets)
+		s.link = keys.Link
+		return err
+	})
+	return s, err
+}

@@ -1,0 +1,27 @@
+package send
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+func TestItemIDsKeepTheirTypeAndOrder(t *testing.T) {
+	items := []string{`{"id":12345678901234567}`, `{"title":"none"}`, `{"id":null}`, `{"id":"unseen"}`, `{"id":"a\"b"}`}
+	if got, want := itemIDs(items, []int{0, 1, 2, 4}, campaign.Batch), `[12345678901234567,"a\"b"]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestTheItemIDsOfAChunkOfAnySizeFitItsEntry(t *testing.T) {
+	items := []string{`{"id":"` + strings.Repeat("x", 200) + `"}`}
+	for _, readers := range []int{1, campaign.Batch, ledger.MaxChunk} {
+		ids := itemIDs(items, make([]int, 50), readers)
+		if all := readers * len(ids); all > (maxItemIDs+2)*campaign.Batch || len(ids) < 200 || !json.Valid([]byte(ids)) {
+			t.Errorf("%d readers come to %d bytes, each with %s", readers, all, ids)
+		}
+	}
+}

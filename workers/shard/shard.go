@@ -1,0 +1,182 @@
+// Package shard owns the role that counts the audience, and selects each cohort's readers into chunks.
+package shard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+const (
+	// shardSlots lets a selection run beside a census, and no more: the database is someone's production.
+	shardSlots = 2
+	// pageSize bounds the ids in memory, however large the shard.
+	pageSize = 50_000
+	// longestChunk bounds the time over which one chunk is generated, in a
+	// small cohort, since its replies are lost if the worker dies meanwhile.
+	longestChunk = time.Minute
+)
+
+// selector is the shard stage.
+type selector struct {
+	*worker.Worker
+	counting sync.Mutex
+}
+
+func (s *selector) handle(ctx context.Context, event broker.Event) error {
+	terms, err := s.AwaitPermit(ctx)
+	if err != nil {
+		return err
+	}
+	if event.Confirm {
+		_, err := s.confirm(ctx, terms, false)
+		return err
+	}
+	if event.Date == "" {
+		return s.census(ctx, terms, event.CensusSince)
+	}
+	err = s.selectShard(ctx, terms, event.Date, event.N, event.Shard)
+	if errors.Is(err, ledger.ErrGone) {
+		return nil
+	}
+	return err
+}
+
+// selectShard reads the ids of a cohort's eligible readers in one shard, drops
+// those that the date already holds, and cuts the rest into chunks.
+func (s *selector) selectShard(ctx context.Context, terms broker.Permit, date schedule.Date, k, shard int) error {
+	done, err := s.Ledger.IsDone(ctx, date, k, shard)
+	if done || err != nil || s.Broker.Now().After(date.Over().Add(status.GiveUpAfter)) {
+		return err
+	}
+	cohort, err := s.Ledger.Cohort(ctx, date, k)
+	if cohort == nil || shard >= cohort.Shards {
+		return err
+	}
+	bounds, err := s.Ledger.Bounds(ctx, date)
+	if err != nil {
+		return err
+	}
+	cutter := s.Ledger.Cutter(date, shard)
+	when := audience.When{Now: s.Broker.Now(), Date: string(date), TargetAt: cohort.TargetAt}
+	ids := audience.ShardRange(bounds, shard)
+	if ids.Cutoff, err = s.cutoff(ctx, when, cohort, k); err != nil {
+		return err
+	}
+	var enterErr error
+	err = s.Database.Call(ctx, func() error {
+		err := s.DB.Select(ctx, when, ids, cohort.GroupList(), pageSize, func(ids []string) error {
+			enterErr = s.enter(ctx, terms, cohort, k, cutter, ids)
+			return enterErr
+		})
+		if enterErr != nil { // Not the database's fault.
+			return nil
+		}
+		return err
+	})
+	if err = errors.Join(err, enterErr); err != nil {
+		return err
+	}
+	return cutter.Done(ctx, k)
+}
+
+// cutoff returns where a cohort's readers end, if it takes only the most recently active.
+func (s *selector) cutoff(
+	ctx context.Context, when audience.When, cohort *ledger.Cohort, k int,
+) (*audience.Cutoff, error) {
+	if cohort.Round == nil || cohort.Round.Last() {
+		return nil, nil
+	}
+	return s.Ledger.Cutoff(ctx, cohort.Date, k, func() (cutoff *audience.Cutoff, err error) {
+		err = s.Database.Call(ctx, func() (err error) {
+			cutoff, err = s.DB.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
+			return err
+		})
+		return cutoff, err
+	})
+}
+
+// enter writes a page of ids to the ledger, and queues each chunk once it is there.
+func (s *selector) enter(ctx context.Context, terms broker.Permit, cohort *ledger.Cohort, k int, cutter *ledger.Cutter, ids []string) error {
+	if err := cutter.Load(ctx, ids); err != nil {
+		return err
+	}
+	if chunk := cutter.Inherited; chunk != nil {
+		if err := chunk.Queue(ctx, campaign.Generate); err != nil {
+			return err
+		}
+	}
+	place, err := s.Broker.ReservePositions(ctx, cohort.Date, k, cutter.Left())
+	if err != nil {
+		return err
+	}
+	for {
+		if _, err := s.TakeSlot(ctx, terms, 0, 0); err != nil {
+			return err
+		}
+		var chunk *ledger.Chunk
+		err := s.Storage.Call(ctx, func() (err error) {
+			chunk, err = cutter.Cut(ctx, cmp.Or(s.ChunkSize, cohort.ChunkSize), func(ids []string) *ledger.Entry {
+				entry := newEntry(cohort, k, place, ids, s.Broker.Now())
+				entry.WriteBack = s.Config.WriteBack().OnSent+s.Config.WriteBack().OnSkipped != ""
+				entry.Withhold(cohort.Date, terms)
+				// After a restore, a round that the ledger has lost may have mailed them.
+				if cohort.Round != nil && cohort.Round.Last() && !entry.Opens.Before(terms.Since) {
+					entry.MoveAll(ledger.Selected, ledger.Skipped, ledger.ReasonDailyLimit, s.Broker.Now())
+				}
+				entry.Expire(cohort.Date, terms, s.Broker.Now())
+				return entry
+			})
+			return err
+		})
+		if chunk == nil {
+			return err
+		}
+		place += int64(len(chunk.IDs))
+		s.Metrics.Moved(nil, chunk.Readers)
+		if err := chunk.Queue(ctx, campaign.Generate, broker.WriteBack); err != nil {
+			return err
+		}
+	}
+}
+
+// newEntry times a chunk by its place in the cohort's line.
+func newEntry(cohort *ledger.Cohort, k int, place int64, ids []string, now time.Time) *ledger.Entry {
+	// Readers that the census did not expect start the line again.
+	line := max(cohort.Expected(), 1)
+	from := float64(place%line) / float64(line)
+	to := min(from+float64(len(ids))/float64(line), 1)
+	entry := &ledger.Entry{
+		Cohort: k, Window: cohort.Window, TargetAt: cohort.TargetAt,
+		Generate: schedule.Span{From: cohort.Generate.At(from), To: cohort.Generate.At(to)},
+		SendAt:   cohort.Send.At(from),
+		IDs:      ids, Readers: make([]ledger.Progress, len(ids)),
+	}
+	if cohort.Round != nil {
+		entry.Allowance = cohort.Round.Mails
+	}
+	if entry.Generate.Length() > longestChunk {
+		entry.Generate.To = entry.Generate.From.Add(longestChunk)
+	}
+	for i := range entry.Readers {
+		entry.Readers[i].Move(ledger.Selected, "", now)
+	}
+	return entry
+}
+
+// Run is the shard role.
+func Run(ctx context.Context, w *worker.Worker) error {
+	w.Rows = w.DB.Screen
+	w.Consume(ctx, campaign.Shard, shardSlots, (&selector{Worker: w}).handle)
+	return nil
+}

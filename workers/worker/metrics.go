@@ -1,0 +1,82 @@
+package worker
+
+import (
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+type Metrics struct {
+	events, readers, errors *prometheus.CounterVec
+	dropped                 prometheus.Counter
+	eventSeconds            prometheus.Histogram
+	callSeconds             *prometheus.HistogramVec
+}
+
+func newMetrics(registry prometheus.Registerer, cfg *campaign.Config, role campaign.Role) *Metrics {
+	factory := promauto.With(registry)
+	labels := prometheus.Labels{"namespace": cfg.Namespace, "campaign": cfg.Name, "stage": string(role)}
+	counter := func(name, help, label string, values ...string) *prometheus.CounterVec {
+		vec := factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels}, []string{label})
+		for _, value := range values { // A series that starts at 0 shows its first increase.
+			vec.WithLabelValues(value)
+		}
+		return vec
+	}
+	seconds := func(name, help string) prometheus.HistogramOpts {
+		return prometheus.HistogramOpts{Name: name, Help: help, ConstLabels: labels, Buckets: prometheus.ExponentialBuckets(0.002, 2.5, 12)}
+	}
+	return &Metrics{
+		events: counter("daybreak_events_total", "Attempts at events, by result.", "result", "done", "later", "error"),
+		readers: counter("daybreak_readers_total", "Readers that this worker moved, by the state that they reached.", "outcome",
+			"selected", "generated", "sent", "skipped", "failed", "expired", "unknown"),
+		errors: counter("daybreak_dependency_errors_total", "Calls to a dependency that failed.", "dependency",
+			"database", "recommender", "provider"),
+		dropped: factory.NewCounter(prometheus.CounterOpts{
+			Name: "daybreak_dropped_items_total", Help: "Items left out of sent mail to fit the size limit.", ConstLabels: labels,
+		}),
+		eventSeconds: factory.NewHistogram(seconds("daybreak_event_duration_seconds", "Time spent on one attempt at an event, waits included.")),
+		callSeconds:  factory.NewHistogramVec(seconds("daybreak_dependency_duration_seconds", "Time of one call to a dependency."), []string{"dependency"}),
+	}
+}
+
+func (m *Metrics) Event(err error, took time.Duration) {
+	result := "done"
+	if _, later := errors.AsType[broker.Postponed](err); later || errors.Is(err, broker.ErrHeld) {
+		result = "later"
+	} else if err != nil {
+		result = "error"
+	}
+	m.events.WithLabelValues(result).Inc()
+	m.eventSeconds.Observe(took.Seconds())
+}
+
+func (m *Metrics) Called(dependency string, start time.Time, err error) {
+	m.callSeconds.WithLabelValues(dependency).Observe(time.Since(start).Seconds())
+	if err != nil {
+		m.errors.WithLabelValues(dependency).Inc()
+	}
+}
+
+// Moved counts the readers whose state differs between two versions of a chunk. A new chunk has no before.
+func (m *Metrics) Moved(before []ledger.State, after []ledger.Progress) {
+	counts := map[ledger.State]int{}
+	for i, p := range after {
+		returned := before != nil && before[i] == ledger.Sending && p.State == ledger.Generated
+		if (before == nil || before[i] != p.State) && p.State != ledger.Sending && !returned {
+			counts[p.State]++
+			if p.State == ledger.Sent && p.Dropped > 0 {
+				m.dropped.Add(float64(p.Dropped))
+			}
+		}
+	}
+	for state, n := range counts {
+		m.readers.WithLabelValues(string(state)).Add(float64(n))
+	}
+}

@@ -1,0 +1,112 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/source/database"
+	"daybreak.email/daybreak/internal/store/broker"
+)
+
+// LongestRead is how long the read before a send may take. The call must start within ten seconds
+// of it, and this leaves the rest for rendering and marking.
+const LongestRead = 7 * time.Second
+
+var errRowRejected = errs.NewRefusal("rowRejected", "spec.audience.query fails on a value in the reader's row")
+
+// Read returns what the database and the suppressions say of some of a chunk's
+// readers. The answer may be as old as the question, so it returns when that was asked.
+func (w *Worker) Read(ctx context.Context, j Job, ids []string) (_ []audience.Reader, askedAt time.Time, err error) {
+	var readers *audience.Readers
+	err = w.Database.Call(ctx, func() (err error) {
+		askedAt = time.Now()
+		if readers, err = w.readAround(ctx, j, ids); err == nil && w.Role == campaign.Send && time.Since(askedAt) > LongestRead {
+			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", LongestRead)
+		}
+		return err
+	})
+	if err == nil {
+		err = w.CheckColumns(ctx, readers.Columns)
+	}
+	if err != nil {
+		return nil, askedAt, err
+	}
+	return readers.Rows, askedAt, w.suppress(ctx, j.Permit, readers.Rows)
+}
+
+// readAround is readApart, and takes proof that the query works for others before it blames a reader.
+func (w *Worker) readAround(ctx context.Context, j Job, ids []string) (*audience.Readers, error) {
+	when := w.When(j)
+	all, rejection, err := w.ReadApart(ctx, when, ids)
+	if err != nil || rejection == nil {
+		return all, err
+	}
+	witness := cmp.Or(w.readable.Load(), &j.IDs[rand.IntN(len(j.IDs))])
+	proof, err := w.Rows(ctx, when, []string{*witness})
+	if err != nil || proof.Rows[0].Fields == nil {
+		return nil, rejection
+	}
+	w.Log.Warn("the query fails for some readers", "error", errs.Scrub(rejection.Error()))
+	all.Columns = proof.Columns
+	return all, nil
+}
+
+// ReadApart is DB.Read, except that a row on which the query fails, as with a bad cast, is
+// only that reader's Err. rejection is then what the database said of one such row.
+func (w *Worker) ReadApart(ctx context.Context, when audience.When, ids []string) (all *audience.Readers, rejection, err error) {
+	all = &audience.Readers{}
+	var read func(ids []string) error
+	read = func(ids []string) error {
+		some, err := w.Rows(ctx, when, ids)
+		switch {
+		case err == nil:
+			if i := slices.IndexFunc(some.Rows, func(r audience.Reader) bool { return r.Fields != nil }); i >= 0 {
+				w.readable.Store(&ids[i])
+			}
+			all.Columns, all.Rows = some.Columns, append(all.Rows, some.Rows...)
+		case !Rejected(err) || len(ids) == 0:
+			return err
+		case len(ids) == 1:
+			rejection, all.Rows = err, append(all.Rows, audience.Reader{ID: ids[0], Err: errRowRejected})
+		default:
+			if err := read(ids[:len(ids)/2]); err != nil {
+				return err
+			}
+			return read(ids[len(ids)/2:])
+		}
+		return nil
+	}
+	err = read(ids)
+	return all, rejection, err
+}
+
+// Rejected reports whether a statement failed on a value, and may work for other rows.
+func Rejected(err error) bool {
+	fault, ok := errors.AsType[*errs.Stalling](err)
+	return ok && fault.Reason == database.ValueRejected
+}
+
+// suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.
+func (w *Worker) suppress(ctx context.Context, terms broker.Permit, readers []audience.Reader) error {
+	var staleness time.Duration
+	if !slices.Contains(w.Config.Roles(), campaign.Feedback) { // Nothing is adding to the list.
+		staleness = 10 * time.Second
+	}
+	if err := w.Suppressed.Sync(ctx, terms.Since, staleness); err != nil {
+		return err
+	}
+	for i := range readers {
+		if r := &readers[i]; r.Skip == "" {
+			r.Skip = w.Suppressed.Why(r.ID, r.Email)
+		}
+	}
+	return nil
+}
