@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/demo/sample"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 // withColumn adds a column to the audience query.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 func TestAwkwardClocks(t *testing.T) {

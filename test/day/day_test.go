@@ -11,7 +11,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/demo/sample"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 type spec = v1alpha1.DigestCampaignSpec

@@ -9,7 +9,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 func TestShadowSendsNothingAndLeavesTheLiveLedgerAlone(t *testing.T) {

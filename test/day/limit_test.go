@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 // eastAndWest adds 500 readers in each of two zones. In each, a higher id was active later.

@@ -12,7 +12,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/sample"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 // With the default windows, generation runs from 350 minutes before the target to 90 minutes before it.

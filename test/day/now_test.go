@@ -10,7 +10,7 @@ import (
 
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 // sendNow replaces the scheduler and the workers with those of run --send-now, until a time.

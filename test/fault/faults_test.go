@@ -9,7 +9,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/store/broker"
-	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 // fault is something that goes wrong for a while.

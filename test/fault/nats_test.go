@@ -14,7 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 // cluster is three NATS servers that sync every write, each behind a proxy.

@@ -15,8 +15,8 @@ import (
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/test/fault/world"
 	"daybreak.email/daybreak/test/rig/testenv"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 func TestSendNowKilledThreeTimesLosesNobodySilently(t *testing.T) {

@@ -19,7 +19,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 	"daybreak.email/daybreak/workers"
 )
 

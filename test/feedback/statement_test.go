@@ -7,7 +7,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/scheduler"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 func TestSendsOutlastAStatementThatBeginsToRejectAll(t *testing.T) {

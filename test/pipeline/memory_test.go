@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 var shardReaders = flag.Int("shard-readers", 400_000, "the readers in TestSelectingAShardTakesFlatMemory")

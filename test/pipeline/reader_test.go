@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/internal/demo/inbox"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 func TestOneMalformedAddressFailsAlone(t *testing.T) {

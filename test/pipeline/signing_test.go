@@ -12,7 +12,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 type secret = map[string]string

@@ -15,7 +15,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/internal/tools/inspect"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 // rigged is a rig's campaign. Whole days, which the commands' own tests cannot wait for, pass here in virtual time.

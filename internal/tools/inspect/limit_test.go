@@ -7,7 +7,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/tools/inspect"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 func TestPlanAndExplainAgreeWithADailyLimit(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/internal/tools/inspect"
-	"daybreak.email/daybreak/test/day/rig"
+	"daybreak.email/daybreak/test/rig"
 )
 
 func TestResendLeavesOutReadersWhoArePastTheirOwnMidnight(t *testing.T) {

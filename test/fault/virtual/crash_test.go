@@ -9,7 +9,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 // Each role is killed just before, and just after, every request of a day that changes anything.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 // The roles that share out a daily limit are killed just after each request that changes anything.

@@ -11,7 +11,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 // outage breaks something, and returns how to mend it.

@@ -16,7 +16,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/scheduler/status"
-	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/world"
 	"daybreak.email/daybreak/workers"
 )
 

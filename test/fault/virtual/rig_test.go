@@ -22,8 +22,8 @@ import (
 	"daybreak.email/daybreak/internal/local/manifest"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/test/fault/world"
 	"daybreak.email/daybreak/test/rig/testenv"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 type spec = v1alpha1.DigestCampaignSpec

@@ -10,7 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/test/fault/world"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 // A chunk takes several calls, and has more readers than may be in doubt.
