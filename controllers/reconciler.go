@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
@@ -84,7 +85,7 @@ func (p *pass) note(err error) bool {
 	if err == nil {
 		return true
 	}
-	if problem := status.ProblemOf("KubernetesError", err); !slices.Contains(p.problems, problem) {
+	if problem := errs.ProblemOf("KubernetesError", err); !slices.Contains(p.problems, problem) {
 		p.problems = append(p.problems, problem)
 	}
 	return false

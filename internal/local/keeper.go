@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
@@ -50,7 +51,7 @@ func (k *keeper) observe(st *v1alpha1.DigestCampaignStatus, report *status.Repor
 // problems returns what the status should say of the disk.
 func (k *keeper) problems() []status.Problem {
 	if p := k.problem.Load(); p != nil {
-		return []status.Problem{status.ProblemOf("DiskUnwritable", p)}
+		return []status.Problem{errs.ProblemOf("DiskUnwritable", p)}
 	}
 	return nil
 }

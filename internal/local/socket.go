@@ -13,7 +13,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/call"
 )
 
 const (
@@ -113,7 +113,7 @@ func awaitServer(ctx context.Context, dir string) (*Server, error) {
 	defer cancel()
 	for {
 		server, err := OpenServer(dir)
-		if !errors.Is(err, ErrInUse) || socket(dir).answers() || broker.Sleep(ctx, 20*time.Millisecond) != nil {
+		if !errors.Is(err, ErrInUse) || socket(dir).answers() || call.Sleep(ctx, 20*time.Millisecond) != nil {
 			return server, err
 		}
 	}

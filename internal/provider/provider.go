@@ -4,7 +4,6 @@ package provider
 
 import (
 	"context"
-	"time"
 
 	"daybreak.email/daybreak/internal/model/mail"
 )
@@ -53,12 +52,3 @@ type Result struct {
 	// Its words about all mail are in Send's error instead.
 	Said string
 }
-
-// Throttled is the outage of a provider that said when to come back.
-type Throttled struct {
-	Wait time.Duration
-	Err  error
-}
-
-func (t *Throttled) Error() string { return t.Err.Error() }
-func (t *Throttled) Unwrap() error { return t.Err }

@@ -10,6 +10,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/scheduler/snapshot"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -160,7 +161,7 @@ func (s *session) fold(ctx context.Context) (*status.Report, error) {
 	problems, err := s.broker.Problems(ctx)
 	facts := &status.Facts{Now: s.now, Spec: &s.cfg.Spec, View: s.view, Upcoming: s.upcoming(), Measured: s.measure()}
 	if s.full {
-		facts.Problems = append(facts.Problems, status.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
+		facts.Problems = append(facts.Problems, errs.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
 	}
 	facts.Problems = append(facts.Problems, s.withholding()...)
 	var aside []status.Problem // They keep no mail from being on time.

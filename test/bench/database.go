@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/call"
 )
 
 // usage is what a PostgreSQL server's clients have cost it.
@@ -24,7 +24,7 @@ func usageOf(ctx context.Context, db *sql.DB) (u usage, err error) {
 		(SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'users')::bigint`
 	var backend int
 	for open := 1; open > 0 && err == nil; {
-		if err = broker.Sleep(ctx, 200*time.Millisecond); err == nil {
+		if err = call.Sleep(ctx, 200*time.Millisecond); err == nil {
 			err = db.QueryRowContext(ctx, query).Scan(&backend, &open, &u.rows)
 		}
 	}

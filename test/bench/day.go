@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/call"
 )
 
 // wholeDay sends a day at once, and then starts an operator with that day open in the ledger.
@@ -27,7 +27,7 @@ func wholeDay(ctx context.Context, l *lab, name string) error {
 	defer stopWatching()
 	var mostDisk atomic.Int64
 	go func() {
-		for broker.Sleep(watching, time.Second) == nil {
+		for call.Sleep(watching, time.Second) == nil {
 			mostDisk.Store(max(mostDisk.Load(), diskUse(c.brokerDir())))
 		}
 	}()

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/scheduler/status"
-	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/rig/world"
 )
@@ -138,7 +138,7 @@ func (st storm) rage(s *site, random *rand.Rand) {
 
 // leaveInTheProduct has random readers opt out in the database.
 func (s *site) leaveInTheProduct(ctx context.Context, random *rand.Rand) {
-	for broker.Sleep(ctx, 50*time.Millisecond) == nil {
+	for call.Sleep(ctx, 50*time.Millisecond) == nil {
 		reader := 1 + random.IntN(s.Readers)
 		for ctx.Err() == nil { // A commit whose answer was lost would look like a reader skipped for nothing.
 			if _, err := s.db.DB.Exec(`UPDATE users SET unsubscribed = true WHERE id = $1`, reader); err == nil {
@@ -153,7 +153,7 @@ func (s *site) leaveInTheProduct(ctx context.Context, random *rand.Rand) {
 // leaveByLink has random readers use the link in their mail, and returns those who were told that it worked.
 func (s *site) leaveByLink(ctx context.Context, random *rand.Rand) (acknowledged []int) {
 	client := &http.Client{Timeout: 2 * time.Second}
-	for broker.Sleep(ctx, 200*time.Millisecond) == nil {
+	for call.Sleep(ctx, 200*time.Millisecond) == nil {
 		if s.Received.Load() == 0 {
 			continue
 		}

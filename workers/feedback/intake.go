@@ -12,6 +12,7 @@ import (
 	"golang.org/x/net/netutil"
 	"golang.org/x/time/rate"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
@@ -46,7 +47,7 @@ func (f *feedback) serve(ctx context.Context) error {
 		_ = keys.Call(ctx, f.checkKeys)         // The status has it.
 		_, _ = f.Broker.State.LastSequence(ctx) // An undo is timed by the broker's clock, which this reads.
 		_ = f.reportRefusals(ctx)               // The next round says it again.
-		_ = broker.Sleep(ctx, keysEvery)
+		_ = call.Sleep(ctx, keysEvery)
 	}
 	finishing, cancel := broker.Finishing(ctx)
 	defer cancel()

@@ -2,11 +2,13 @@ package feedback
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math/rand/v2"
 	"sync"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/source/database"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -33,7 +35,7 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 	write := func(rows []database.Params) error { return f.writer.Exec(ctx, "spec.writeBack."+s.field, s.text, rows) }
 	batch := batchKey{rows[0]["id"], rows[0]["local_date"]}
 	// Statements share the slots, so a batch must not wait in one.
-	tried, err := gate.Try(ctx, func() error {
+	err = gate.Try(ctx, func() error {
 		whole := write(rows)
 		if whole == nil {
 			gate.took(batch)
@@ -61,8 +63,9 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error", errs.Scrub(whole.Error()))
 		return nil
 	})
-	if !tried { // The pause varies, or a batch that would pass could always come just after one that fails.
-		pause := min(max(gate.DownFor(), 2*shortestPause), broker.LongestPause)
+	if outage, ok := errors.AsType[call.Outage](err); ok {
+		// The pause varies, or a batch that would pass could always come just after one that fails.
+		pause := min(max(outage.Lasted, 2*shortestPause), broker.LongestPause)
 		err = broker.Postponed{At: f.Broker.Now().Add(pause - rand.N(pause/2))}
 	}
 	return passed, err
@@ -73,7 +76,7 @@ type batchKey struct{ id, date any }
 
 // statementGate holds back one statement while it fails, and no other.
 type statementGate struct {
-	*worker.Breaker
+	*call.Breaker
 
 	mu sync.Mutex
 	// writes counts the batches of which the statement has taken a row, and streak the readers rejected since the last.

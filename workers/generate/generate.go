@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/schedule"
@@ -46,7 +47,7 @@ func Run(ctx context.Context, w *worker.Worker) error {
 type generator struct {
 	*worker.Worker
 	source      recommender.Source
-	recommender *worker.Breaker
+	recommender *call.Breaker
 	calls       chan struct{}
 	asking      *semaphore.Weighted
 	// witness is the id of a reader that the recommender has answered for.
@@ -210,7 +211,7 @@ func (g *generator) store(ctx context.Context, key ledger.Key, ids []string, rep
 			stored, parts = append(stored, sequence), parts[1:]
 			continue
 		}
-		if failures++; errors.Is(err, broker.ErrFull) || broker.Sleep(ctx, min(broker.Backoff(failures), time.Second)) != nil {
+		if failures++; errors.Is(err, broker.ErrFull) || call.Sleep(ctx, min(call.Backoff(failures), time.Second)) != nil {
 			return nil, err
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // maxLead is how many chunks a hurried generator may be ahead of the senders. The broker
@@ -20,7 +20,7 @@ func (g *generator) awaitSenders(ctx context.Context) error {
 	room := <-g.room // Its holder gives it back as soon as ctx ends.
 	defer func() { g.room <- room }()
 	for wait := time.Duration(0); room <= 0; wait = 50 * time.Millisecond {
-		if err := broker.Sleep(ctx, wait); err != nil {
+		if err := call.Sleep(ctx, wait); err != nil {
 			return err
 		}
 		queue, err := g.Broker.Queue(ctx, campaign.Send)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -82,7 +83,7 @@ func (d *delivery) insist(ctx context.Context, edit func(*ledger.Entry) bool) er
 		if err == nil || errors.Is(err, ledger.ErrGone) || errors.Is(err, ledger.ErrWentBack) {
 			return err
 		}
-		if broker.Sleep(ctx, min(broker.Backoff(failures), time.Second)) != nil {
+		if call.Sleep(ctx, min(call.Backoff(failures), time.Second)) != nil {
 			return err
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -20,7 +21,7 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 			continue
 		}
 		r, err := d.Broker.Digests.At(ctx, sequence)
-		if errors.Is(err, broker.ErrNotFound) && broker.Sleep(ctx, 250*time.Millisecond) == nil { // A replica may lag.
+		if errors.Is(err, broker.ErrNotFound) && call.Sleep(ctx, 250*time.Millisecond) == nil { // A replica may lag.
 			r, err = d.Broker.Digests.At(ctx, sequence)
 		}
 		if err != nil && !errors.Is(err, broker.ErrNotFound) {

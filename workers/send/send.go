@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/provider"
@@ -46,13 +47,13 @@ func Run(ctx context.Context, w *worker.Worker) error {
 type sender struct {
 	*worker.Worker
 	provider provider.Provider
-	breaker  *worker.Breaker
+	breaker  *call.Breaker
 	valve    *valve
 	sending  *semaphore.Weighted
 	// perCall is how many mails the provider takes at once.
 	perCall  int
 	composer *compose.Composer
-	signing  *worker.Breaker
+	signing  *call.Breaker
 	// lastCall is how long the provider took over the last call that it answered.
 	lastCall atomic.Int64
 	// keepItems is true if write-back needs to know what each reader was sent.

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/workers/worker"
+	"daybreak.email/daybreak/internal/call"
 )
 
 // valve keeps few mails in flight, since each is lost to doubt if the provider
@@ -20,7 +20,7 @@ type valve struct {
 	calling   int // Those of them that are past their wait.
 	roundTrip time.Duration
 	successes []time.Time
-	changed   worker.Signal
+	changed   call.Signal
 }
 
 // enter waits for room. The caller must then call leave.

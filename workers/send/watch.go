@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/store/broker"
 )
 
 const (
@@ -23,7 +23,7 @@ func (s *sender) watchProvider(ctx context.Context) {
 	}
 	// A failed check holds back no mail. It reports under the same name, so mail that is taken clears it.
 	checks := s.NewBreaker(s.breaker.Name, s.breaker.Reason)
-	for broker.Sleep(ctx, watchEvery) == nil {
+	for call.Sleep(ctx, watchEvery) == nil {
 		if s.breaker.Down() || s.breaker.AnsweredWithin(trustFor) || checks.AnsweredWithin(trustFor) || !s.mailIsComing(ctx) {
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/prometheus/client_golang/prometheus"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/render"
@@ -58,7 +59,7 @@ type Worker struct {
 	// readable is the id of a reader whose row this process has read.
 	readable atomic.Pointer[string]
 
-	Database, template, Storage *Breaker
+	Database, template, Storage *call.Breaker
 }
 
 // Run connects, and calls work with the Worker of a role. It waits out a broker that is down.
@@ -93,6 +94,22 @@ func Run(ctx context.Context, role campaign.Role, opts Options, work func(contex
 	return work(ctx, w)
 }
 
+// NewBreaker returns a circuit breaker for a dependency, whose outages the scheduler is told of under a reason.
+func (w *Worker) NewBreaker(name, reason string) *call.Breaker {
+	// If a report is lost, the next probe or success makes it again.
+	report := func(ctx context.Context, problem *errs.Problem) { _ = w.ReportProblem(ctx, name, problem) }
+	return &call.Breaker{Name: name, Reason: reason, Ignore: broker.ErrHeld, Measure: w.Metrics.Called, Report: report}
+}
+
+// ReportProblem tells the scheduler of a dependency's problem, or with nil that it has none.
+func (w *Worker) ReportProblem(ctx context.Context, dependency string, p *errs.Problem) error {
+	var problem *broker.Problem
+	if p != nil {
+		problem = &broker.Problem{Config: w.Hash, Reason: p.Reason, Message: p.Message, Stalled: p.Stalled}
+	}
+	return w.Broker.Report(ctx, w.Role, dependency, problem)
+}
+
 // Consume handles a queue's events, so many at a time, until ctx ends. It then finishes what is in flight.
 func (w *Worker) Consume(ctx context.Context, queue campaign.Role, slots int, handle func(context.Context, broker.Event) error) {
 	w.Broker.Consume(ctx, broker.Consumer{Stage: queue, Slots: slots, Handle: handle, Observe: w.Metrics.Event, Log: w.Log})
@@ -106,7 +123,7 @@ func connect(ctx context.Context, opts Options) *broker.Broker {
 			return b
 		}
 		opts.Log.Warn("waiting for the broker", "error", errs.Scrub(err.Error()))
-		if broker.Sleep(ctx, min(broker.Backoff(failures), 2*time.Second)) != nil {
+		if call.Sleep(ctx, min(call.Backoff(failures), 2*time.Second)) != nil {
 			return nil
 		}
 	}

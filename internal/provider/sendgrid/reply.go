@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/provider"
 )
@@ -61,7 +62,7 @@ func (r reply) verdict() (provider.Result, error) {
 	case http.StatusRequestEntityTooLarge: // A request of several readers is split instead.
 		return provider.Result{Outcome: provider.Failed, Reason: provider.ReasonTooLarge, Said: r.summary()}, nil
 	case http.StatusTooManyRequests:
-		return notTaken, &provider.Throttled{Wait: r.wait(), Err: r.outage()}
+		return notTaken, &call.Throttled{Wait: r.wait(), Err: r.outage()}
 	case http.StatusServiceUnavailable, http.StatusRequestTimeout:
 		if !r.unexplained {
 			return notTaken, r.outage()

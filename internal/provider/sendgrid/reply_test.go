@@ -13,6 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/provider"
@@ -145,7 +146,7 @@ func TestThrottlingSaysHowLongToWait(t *testing.T) {
 			return true
 		}
 		_, err := f.send(t, digests(1, 1))
-		if throttled, ok := errors.AsType[*provider.Throttled](err); !ok || throttled.Wait < want[0] || throttled.Wait > want[1] {
+		if throttled, ok := errors.AsType[*call.Throttled](err); !ok || throttled.Wait < want[0] || throttled.Wait > want[1] {
 			t.Errorf("reset %q: %#v", reset, err)
 		}
 	}

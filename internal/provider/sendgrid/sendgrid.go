@@ -80,7 +80,7 @@ func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provid
 		key := sharing{m.HTML.Shape, m.Text.Shape, m.ReplyToName}
 		groups[key] = append(groups[key], letter{m, &results[i]})
 	}
-	c := &call{sendGrid: s, slots: make(chan struct{}, maxRequests)}
+	c := &handover{sendGrid: s, slots: make(chan struct{}, maxRequests)}
 	for _, group := range groups {
 		c.start(ctx, group)
 	}
@@ -88,8 +88,8 @@ func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provid
 	return results, c.err
 }
 
-// call is the requests of one Send.
-type call struct {
+// handover is the requests of one Send.
+type handover struct {
 	*sendGrid
 	slots   chan struct{}
 	running sync.WaitGroup
@@ -100,7 +100,7 @@ type call struct {
 }
 
 // start sends letters that may share a request, unless the call has stopped by the time that it is their turn.
-func (c *call) start(ctx context.Context, letters []letter) {
+func (c *handover) start(ctx context.Context, letters []letter) {
 	if len(letters) == 0 {
 		return
 	}
@@ -113,7 +113,7 @@ func (c *call) start(ctx context.Context, letters []letter) {
 	})
 }
 
-func (c *call) mayGoOn(ctx context.Context) bool {
+func (c *handover) mayGoOn(ctx context.Context) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.err = provider.Graver(c.err, ctx.Err())
@@ -122,7 +122,7 @@ func (c *call) mayGoOn(ctx context.Context) bool {
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (c *call) request(ctx context.Context, letters []letter) {
+func (c *handover) request(ctx context.Context, letters []letter) {
 	buffer := buffers.Get().(*[]byte)
 	body, shared, rest := c.encoder.appendRequest((*buffer)[:0], letters)
 	for _, group := range rest {
@@ -160,7 +160,7 @@ func (c *call) request(ctx context.Context, letters []letter) {
 }
 
 // failNamed fails the readers whom a 400 named, and sends the rest again.
-func (c *call) failNamed(ctx context.Context, letters []letter, fields map[int]string, r reply) {
+func (c *handover) failNamed(ctx context.Context, letters []letter, fields map[int]string, r reply) {
 	var rest []letter
 	for i, l := range letters {
 		field, named := fields[i]

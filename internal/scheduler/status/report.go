@@ -42,13 +42,3 @@ type Stage struct {
 	// Overdue counts the readers who are behind their planned time.
 	Overdue int64
 }
-
-// Problem is something that keeps a campaign from being ready, or from working.
-type Problem struct {
-	// Reason is in CamelCase.
-	Reason string `json:"reason"`
-	// Message names the object, the cause and the fix.
-	Message string `json:"message"`
-	// Stalled is true if a person must act, and false if it may pass by itself.
-	Stalled bool `json:"stalled,omitempty"`
-}

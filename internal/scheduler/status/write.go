@@ -1,7 +1,6 @@
 package status
 
 import (
-	"errors"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -11,14 +10,8 @@ import (
 	"daybreak.email/daybreak/internal/model/errs"
 )
 
-// ProblemOf describes an error. The reason applies unless it is a *errs.Fault, which has its own.
-func ProblemOf(reason string, err error) Problem {
-	problem := Problem{Reason: reason, Message: errs.Scrub(err.Error())}
-	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
-		problem.Reason, problem.Stalled = fault.Reason, true
-	}
-	return problem
-}
+// Problem is what the conditions are made from.
+type Problem = errs.Problem
 
 // Write brings st up to date with a report, which may be nil, and with the
 // caller's own problems, which come first. Writing the same again changes nothing.

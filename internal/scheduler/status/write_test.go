@@ -29,8 +29,8 @@ func checked(problems ...Problem) *Report {
 
 // One status goes through all the steps, so a condition that is left behind shows.
 func TestKstatusReadsEachState(t *testing.T) {
-	outage := ProblemOf("DatabaseUnavailable", errors.New("postgres://app:hunter2@db is down"))
-	fault := ProblemOf("DatabaseUnavailable", fmt.Errorf("counting: %w", errs.NewStalling("QueryInvalid", "no column email")))
+	outage := errs.ProblemOf("DatabaseUnavailable", errors.New("postgres://app:hunter2@db is down"))
+	fault := errs.ProblemOf("DatabaseUnavailable", fmt.Errorf("counting: %w", errs.NewStalling("QueryInvalid", "no column email")))
 	dc := &v1alpha1.DigestCampaign{}
 	dc.Generation = 3
 	for _, c := range []struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 )
 
@@ -133,23 +134,5 @@ func (b *Broker) setClock(asked, stamp time.Time) {
 
 // SleepUntil waits for a time on the broker's clock.
 func (b *Broker) SleepUntil(ctx context.Context, t time.Time) error {
-	return Sleep(ctx, t.Sub(b.Now()))
-}
-
-// Sleep waits, unless ctx ends first.
-func Sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-timer.C:
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
-}
-
-// Backoff returns how long to wait after so many failures in a row.
-func Backoff(failures int) time.Duration {
-	return min(125*time.Millisecond<<min(failures, 10), 30*time.Second)
+	return call.Sleep(ctx, t.Sub(b.Now()))
 }

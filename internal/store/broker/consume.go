@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 )
@@ -47,7 +48,7 @@ type Consumer struct {
 func Finishing(ctx context.Context) (context.Context, context.CancelFunc) {
 	finishing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	forget := context.AfterFunc(ctx, func() {
-		_ = Sleep(finishing, stopGrace)
+		_ = call.Sleep(finishing, stopGrace)
 		cancel()
 	})
 	return finishing, func() { forget(); cancel() }
@@ -92,7 +93,7 @@ func (b *Broker) next(ctx context.Context, stage campaign.Role, consumer jetstre
 		}
 		if !errors.Is(err, nats.ErrTimeout) {
 			consumer = nil
-			_ = Sleep(ctx, 250*time.Millisecond)
+			_ = call.Sleep(ctx, 250*time.Millisecond)
 		}
 	}
 	return nil, nil
@@ -124,13 +125,13 @@ func (b *Broker) work(ctx context.Context, c Consumer, msg jetstream.Msg) {
 		}
 		if !postponed && tries >= triesInPlace {
 			// Retrying in place keeps the order through an outage, but work that always fails must not keep a slot.
-			later, postponed = Postponed{At: b.Now().Add(Backoff(tries))}, true
+			later, postponed = Postponed{At: b.Now().Add(call.Backoff(tries))}, true
 		}
 		if postponed && b.Publish(ctx, c.Stage, event, later.At) == nil {
 			_ = msg.Ack()
 			return
 		}
-		if Sleep(ctx, Backoff(tries)) != nil {
+		if call.Sleep(ctx, call.Backoff(tries)) != nil {
 			_ = msg.Nak()
 			return
 		}
@@ -154,7 +155,7 @@ func attempt(ctx context.Context, c Consumer, event Event) (err error) {
 func keepAlive(msg jetstream.Msg) (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	first := time.AfterFunc(ackWait/4, func() {
-		for ok := true; ok; ok = Sleep(ctx, ackWait/4) == nil {
+		for ok := true; ok; ok = call.Sleep(ctx, ackWait/4) == nil {
 			_ = msg.InProgress()
 		}
 	})

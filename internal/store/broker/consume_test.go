@@ -10,17 +10,18 @@ import (
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 )
 
 // call is one call of a handler, so long after consuming began.
-type call struct {
+type handled struct {
 	n     int
 	after time.Duration
 }
 
 // consume runs the send stage for a while, and returns its handler's calls.
-func consume(b *Broker, slots int, length time.Duration, handle func(context.Context, Event) error) (calls []call) {
+func consume(b *Broker, slots int, length time.Duration, handle func(context.Context, Event) error) (calls []handled) {
 	ctx, cancel := context.WithTimeout(context.Background(), length)
 	defer cancel()
 	start := time.Now()
@@ -29,7 +30,7 @@ func consume(b *Broker, slots int, length time.Duration, handle func(context.Con
 		Stage: campaign.Send, Slots: slots, Observe: func(error, time.Duration) {}, Log: slog.New(slog.DiscardHandler),
 		Handle: func(ctx context.Context, e Event) error {
 			mu.Lock()
-			calls = append(calls, call{e.N, time.Since(start)})
+			calls = append(calls, handled{e.N, time.Since(start)})
 			mu.Unlock()
 			return handle(ctx, e)
 		},
@@ -44,9 +45,9 @@ func publish(b *Broker, n int, in time.Duration) {
 func done(context.Context, Event) error { return nil }
 
 // wantCalls checks that each call came at its time, or up to Early before it.
-func wantCalls(t *testing.T, got []call, want ...call) {
+func wantCalls(t *testing.T, got []handled, want ...handled) {
 	t.Helper()
-	if !slices.EqualFunc(got, want, func(g, w call) bool { return g.n == w.n && g.after <= w.after && g.after >= w.after-Early }) {
+	if !slices.EqualFunc(got, want, func(g, w handled) bool { return g.n == w.n && g.after <= w.after && g.after >= w.after-Early }) {
 		t.Errorf("the calls were %v, want %v", got, want)
 	}
 }
@@ -66,7 +67,7 @@ func TestEventsArriveWhenTheyAreDue(t *testing.T) {
 		publish(b, 2, time.Minute)
 		publish(b, 2, 5*time.Minute) // Replaces the one before.
 		publish(b, 3, -time.Hour)
-		wantCalls(t, consume(b, 1, time.Hour, done), call{3, 0}, call{2, 5 * time.Minute}, call{1, 10*time.Minute + 700*time.Millisecond})
+		wantCalls(t, consume(b, 1, time.Hour, done), handled{3, 0}, handled{2, 5 * time.Minute}, handled{1, 10*time.Minute + 700*time.Millisecond})
 		wantQueue(t, b, Queue{})
 	})
 }
@@ -83,7 +84,7 @@ func TestLaterFreesTheSlotUntilThen(t *testing.T) {
 			}
 			return nil
 		})
-		wantCalls(t, calls, call{1, 0}, call{2, 0}, call{1, 10 * time.Minute})
+		wantCalls(t, calls, handled{1, 0}, handled{2, 0}, handled{1, 10 * time.Minute})
 	})
 }
 
@@ -100,7 +101,7 @@ func TestAnEventThatAlwaysFailsLetsOthersPast(t *testing.T) {
 					}
 					return nil
 				})
-				if at := slices.IndexFunc(calls, func(c call) bool { return c.n == 2 }); at != triesInPlace || len(calls) < 3*triesInPlace {
+				if at := slices.IndexFunc(calls, func(c handled) bool { return c.n == 2 }); at != triesInPlace || len(calls) < 3*triesInPlace {
 					t.Errorf("the calls were %v, want the second event after %d tries, and the first again", calls, triesInPlace)
 				}
 			})
@@ -112,7 +113,7 @@ func TestASlowHandlerKeepsItsEvent(t *testing.T) {
 	withServer(t, func(t *testing.T, connect func() *Broker) {
 		b := connect()
 		publish(b, 1, 0)
-		wantCalls(t, consume(b, 2, time.Hour, func(ctx context.Context, _ Event) error { return Sleep(ctx, 10*ackWait) }), call{1, 0})
+		wantCalls(t, consume(b, 2, time.Hour, func(ctx context.Context, _ Event) error { return call.Sleep(ctx, 10*ackWait) }), handled{1, 0})
 	})
 }
 
@@ -124,12 +125,12 @@ func TestAStopHandsBackWhatIsUnfinished(t *testing.T) {
 		consume(b, 2, time.Second, func(ctx context.Context, e Event) error {
 			finishing, cancel := Finishing(ctx)
 			defer cancel()
-			return Sleep(finishing, []time.Duration{1: stopGrace, 2: time.Hour}[e.N])
+			return call.Sleep(finishing, []time.Duration{1: stopGrace, 2: time.Hour}[e.N])
 		})
 		if took := time.Since(start); took != time.Second+stopGrace {
 			t.Errorf("stopping ended after %s", took)
 		}
-		wantCalls(t, consume(connect(), 2, time.Minute, done), call{2, 0})
+		wantCalls(t, consume(connect(), 2, time.Minute, done), handled{2, 0})
 	})
 }
 
@@ -146,7 +147,7 @@ func TestEventsOfOtherVersions(t *testing.T) {
 			}
 			return nil
 		})
-		wantCalls(t, calls, call{1, 0})
+		wantCalls(t, calls, handled{1, 0})
 		wantQueue(t, b, Queue{Held: 1}) // The newer one waits for a worker that can read it.
 	})
 }
@@ -168,7 +169,7 @@ func TestAFailedRepublishDoesNotKeepTheSlot(t *testing.T) {
 			must(b.js.UpdateStream(t.Context(), limited))
 			return errors.New("no")
 		})
-		if at := slices.IndexFunc(calls, func(c call) bool { return c.n == 2 }); at != triesInPlace+1 {
+		if at := slices.IndexFunc(calls, func(c handled) bool { return c.n == 2 }); at != triesInPlace+1 {
 			t.Errorf("the calls were %v, want the second event after %d tries", calls, triesInPlace+1)
 		}
 	})

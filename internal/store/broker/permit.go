@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
 )
@@ -139,7 +140,7 @@ func (p *Pacer) Await(ctx context.Context) (Permit, error) {
 		if !errors.Is(err, ErrHeld) {
 			return slot.Permit, err
 		}
-		if err := Sleep(ctx, 2*termsLife); err != nil {
+		if err := call.Sleep(ctx, 2*termsLife); err != nil {
 			return Permit{}, err
 		}
 	}

@@ -23,6 +23,7 @@ import (
 	"sync"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/store/broker"
 )
 
@@ -58,7 +59,7 @@ func (l *Ledger) Trust(terms broker.Permit) { l.reached(terms.Since, terms.Floor
 func (l *Ledger) Guard(ctx context.Context) {
 	l.broker.OnReconnect(ctx, func() {
 		since, high := l.trusted()
-		again := func(err error) bool { return err != nil && broker.Sleep(ctx, 250*time.Millisecond) == nil }
+		again := func(err error) bool { return err != nil && call.Sleep(ctx, 250*time.Millisecond) == nil }
 		below, err := l.IsBelow(ctx, high)
 		for again(err) {
 			below, err = l.IsBelow(ctx, high)

@@ -10,10 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/scheduler/status"
-	"daybreak.email/daybreak/internal/store/broker"
 )
 
 func runCommand() *cobra.Command {
@@ -131,7 +131,7 @@ func noteEdits(cmd *cobra.Command, files []string) {
 	if slices.Contains(files, "-") {
 		return
 	}
-	for read := stamp(files); broker.Sleep(cmd.Context(), 2*time.Second) == nil; {
+	for read := stamp(files); call.Sleep(cmd.Context(), 2*time.Second) == nil; {
 		if stamp(files) != read {
 			cmd.PrintErrln("Note: the files have changed, and this run keeps to what it read: restart it to apply them.")
 			return

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/scheduler/snapshot"
 	"daybreak.email/daybreak/internal/scheduler/status"
-	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -91,7 +91,7 @@ func watchStatus(cmd *cobra.Command, c inspect.Campaign, s *inspect.Status, form
 }
 
 func statusAfter(ctx context.Context, c inspect.Campaign) (*inspect.Status, error) {
-	if err := broker.Sleep(ctx, watchEvery); err != nil {
+	if err := call.Sleep(ctx, watchEvery); err != nil {
 		return nil, err
 	}
 	return inspect.StatusOf(ctx, c)

@@ -1,0 +1,163 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/errs"
+)
+
+// clearEvery is how often a healthy process clears a problem that a dead one may have reported.
+const clearEvery = 10 * time.Second
+
+// Breaker is a circuit breaker, which keeps an outage from using up readers. After a failure all callers
+// wait, and one at a time goes ahead as a probe, ever more rarely, until one succeeds.
+type Breaker struct {
+	// Name names the dependency, and Reason is the condition's reason for its outage.
+	Name, Reason string
+	// Ignore is an error that says nothing about the dependency.
+	Ignore error
+	// Measure is told of each call that Call or Try makes.
+	Measure func(name string, start time.Time, err error)
+	// Report is told why the dependency is down, or with nil that it is up.
+	Report func(context.Context, *errs.Problem)
+
+	mu sync.Mutex
+	// failures counts the call that began the outage, and the probes since.
+	failures                  int
+	downAt, failedAt, probeAt time.Time
+	probing                   bool
+	changed                   Signal
+	// clearedAt is when Report was last told that the dependency is up.
+	clearedAt time.Time
+}
+
+// Outage is Try's error when it made no call.
+type Outage struct{ Lasted time.Duration }
+
+func (o Outage) Error() string { return "down for " + o.Lasted.String() }
+
+// Call waits its turn, runs do and notes how it went.
+func (b *Breaker) Call(ctx context.Context, do func() error) error {
+	probe, err := b.Await(ctx)
+	if err != nil {
+		return err
+	}
+	return b.run(ctx, probe, do)
+}
+
+// Try is like Call, but returns an Outage where Call would wait.
+func (b *Breaker) Try(ctx context.Context, do func() error) error {
+	b.mu.Lock()
+	probe, wait := b.admit()
+	outage := Outage{Lasted: time.Since(b.downAt)}
+	b.mu.Unlock()
+	if wait > 0 {
+		return outage
+	}
+	return b.run(ctx, probe, do)
+}
+
+func (b *Breaker) run(ctx context.Context, probe bool, do func() error) error {
+	defer b.Release(probe)
+	start := time.Now()
+	err := do()
+	b.Measure(b.Name, start, err)
+	b.Observe(ctx, start, err)
+	return err
+}
+
+// Await returns when the caller may go ahead. The caller must then call Observe, and last Release.
+func (b *Breaker) Await(ctx context.Context) (probe bool, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for {
+		probe, wait := b.admit()
+		if wait == 0 {
+			return probe, nil
+		}
+		if err := b.changed.Wait(ctx, &b.mu, wait); err != nil {
+			return false, err
+		}
+	}
+}
+
+// admit lets a caller go ahead, perhaps as the probe, or else says how long to wait. The caller holds the lock.
+func (b *Breaker) admit() (probe bool, wait time.Duration) {
+	if b.failures == 0 {
+		return false, 0
+	}
+	if b.probing {
+		return false, time.Hour // Release ends the wait.
+	}
+	wait = max(time.Until(b.probeAt), 0)
+	b.probing = wait == 0
+	return b.probing, wait
+}
+
+// Release ends a turn that Await gave, so that another caller may be the probe.
+func (b *Breaker) Release(probe bool) {
+	if probe {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.probing = false
+		b.changed.Broadcast()
+	}
+}
+
+// Down reports whether there is an outage.
+func (b *Breaker) Down() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.failures > 0
+}
+
+// AnsweredWithin reports whether the last call succeeded, and not long ago.
+func (b *Breaker) AnsweredWithin(period time.Duration) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.failures == 0 && time.Since(b.clearedAt) < period
+}
+
+// Observe notes the result of a call that began at start.
+func (b *Breaker) Observe(ctx context.Context, start time.Time, err error) {
+	if ctx.Err() != nil || (err != nil && errors.Is(err, b.Ignore)) {
+		return
+	}
+	if problem, report := b.note(start, err); report {
+		b.Report(ctx, problem)
+	}
+}
+
+// note returns the dependency's problem, if it has one, and whether that is worth reporting.
+func (b *Breaker) note(start time.Time, err error) (_ *errs.Problem, report bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	now := time.Now()
+	if b.failures > 0 && !start.After(b.failedAt) { // It was under way before the outage was known.
+		return nil, false
+	}
+	if err == nil {
+		if b.failures == 0 && now.Sub(b.clearedAt) < clearEvery {
+			return nil, false
+		}
+		b.failures, b.clearedAt = 0, now
+		b.changed.Broadcast()
+		return nil, true
+	}
+	if b.failures++; b.failures == 1 {
+		b.downAt = now
+	}
+	wait := Backoff(b.failures)
+	if throttled, ok := errors.AsType[*Throttled](err); ok {
+		wait = max(wait, min(throttled.Wait, time.Minute))
+	}
+	problem := errs.ProblemOf(b.Reason, err)
+	if problem.Stalled { // A person needs a while, and providers block a client that keeps asking.
+		wait = max(wait, 2*time.Second)
+	}
+	b.failedAt, b.probeAt = now, now.Add(wait)
+	return &problem, problem.Stalled || b.failures > 1 // One failure is routine.
+}
