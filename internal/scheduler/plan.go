@@ -55,7 +55,7 @@ func (s *session) askForCensus(ctx context.Context) error {
 		return nil
 	}
 	s.planner.censusAskedAt = s.now
-	return s.broker.Publish(ctx, campaign.Shard, broker.Event{CensusSince: since}, s.now)
+	return s.broker.Publish(ctx, campaign.Shard, broker.CensusEvent(since), s.now)
 }
 
 // canPlan reports whether there is a census to plan from. After an edit of the

@@ -26,6 +26,7 @@ import (
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // Options configure a Scheduler.
@@ -122,7 +123,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 		}
 		if current != nil && !current.serves(cfg) {
 			// Workers that have yet to be replaced would go on under terms that no suspension can reach.
-			if err := current.broker.Hold(ctx); err != nil {
+			if err := permit.Hold(ctx, current.broker); err != nil {
 				s.opts.Log.Warn("the former broker's workers could not be stopped", "error", errs.Scrub(err.Error()))
 			}
 			current.close()

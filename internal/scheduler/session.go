@@ -15,6 +15,7 @@ import (
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // session is a Scheduler's work with one broker. All but the connection can be made again from the ledger.
@@ -28,6 +29,7 @@ type session struct {
 	configured bool
 	// full is true while the broker has room only for finishing sends.
 	full     bool
+	reserve  permit.Reserve
 	identity ledger.Identity
 	// doubted is true once a worker has seen this identity go backwards.
 	doubted bool
@@ -37,7 +39,7 @@ type session struct {
 	view *ledger.View
 
 	now       time.Time
-	terms     broker.Permit
+	terms     permit.Permit
 	stages    map[campaign.Role]*stage
 	planner   planner
 	sweeper   sweeper
@@ -76,7 +78,7 @@ func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Repor
 		if err := look(ctx); err != nil {
 			s.configured = false
 			if cfg.Spec.Suspend { // Stopping needs no ledger.
-				_ = s.broker.Hold(ctx) // If it fails too, the next step tries again.
+				_ = permit.Hold(ctx, s.broker) // If it fails too, the next step tries again.
 			}
 			return nil, err
 		}
@@ -95,13 +97,14 @@ func (s *session) configure(ctx context.Context) error {
 	if s.configured {
 		return nil
 	}
+	s.reserve.Recheck()
 	err := s.broker.Configure(ctx)
 	s.configured = err == nil
 	return err
 }
 
 func (s *session) keepRoom(ctx context.Context) (err error) {
-	s.full, err = s.broker.KeepReserve(ctx)
+	s.full, err = s.reserve.Keep(ctx, s.broker)
 	return err
 }
 
@@ -115,7 +118,7 @@ func (s *session) readLedger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	began, err := s.broker.TakeTurn(ctx)
+	began, err := permit.TakeTurn(ctx, s.broker)
 	if err != nil {
 		return err
 	}
@@ -130,7 +133,7 @@ func (s *session) readLedger(ctx context.Context) error {
 
 // setTerms lets the workers work, now that the ledger is known to be whole.
 func (s *session) setTerms(ctx context.Context) error {
-	s.terms = broker.Permit{Since: s.identity.Since, Floor: max(s.view.Sequence, uint64(s.known.Sequence))}
+	s.terms = permit.Permit{Since: s.identity.Since, Floor: max(s.view.Sequence, uint64(s.known.Sequence))}
 	for date, day := range s.view.Days {
 		if day.Cancelled {
 			s.terms.Cancelled = append(s.terms.Cancelled, date)
@@ -143,7 +146,7 @@ func (s *session) setTerms(ctx context.Context) error {
 	for _, role := range campaign.Stages {
 		terms := s.terms
 		terms.Held, terms.PerSecond = s.held() && role != campaign.Shard, status.LimitOf(&s.cfg.Spec, role)
-		doubted, err := s.broker.SetPermit(ctx, role, terms)
+		doubted, err := permit.Set(ctx, s.broker, role, terms)
 		if err != nil {
 			return err
 		}
@@ -158,7 +161,7 @@ func (s *session) setTerms(ctx context.Context) error {
 func (s *session) held() bool { return s.cfg.Spec.Suspend || s.view.Brake.Engaged }
 
 func (s *session) fold(ctx context.Context) (*status.Report, error) {
-	problems, err := s.broker.Problems(ctx)
+	problems, err := permit.Problems(ctx, s.broker)
 	facts := &status.Facts{Now: s.now, Spec: &s.cfg.Spec, View: s.view, Upcoming: s.upcoming(), Measured: s.measure()}
 	if s.full {
 		facts.Problems = append(facts.Problems, errs.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))

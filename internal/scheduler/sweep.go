@@ -47,7 +47,7 @@ func (s *session) dispatch(ctx context.Context) error {
 				if cohort.Done[shard] {
 					continue
 				}
-				event, due := broker.Event{Date: date, Shard: shard, N: k}, cohort.SelectAt(shard)
+				event, due := broker.Selection{Date: date, Cohort: k, Shard: shard}.Event(), cohort.SelectAt(shard)
 				if hurried {
 					due = s.immediateStart()
 				}

@@ -10,6 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // trimEvery is far longer than a worker takes between storing replies and pointing the ledger at them.
@@ -76,7 +77,7 @@ func (s *session) summarise(ctx context.Context) error {
 			continue
 		}
 		if summary := status.FoldDay(day, s.upcoming(), s.now); summary.Phase == v1alpha1.PhaseComplete {
-			if err := errors.Join(s.broker.ForgetPositions(ctx, date), s.ledger.Index(ctx, day)); err != nil {
+			if err := errors.Join(permit.ForgetPositions(ctx, s.broker, date), s.ledger.Index(ctx, day)); err != nil {
 				return err
 			}
 			if err := s.ledger.Summarise(ctx, summary); err != nil {

@@ -5,8 +5,8 @@ import (
 	"sync"
 	"time"
 
-	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 const (
@@ -66,7 +66,7 @@ func (f *feedback) reportRefusals(ctx context.Context) error {
 	suspects, verified := r.drain()
 	if verified || key != r.key {
 		r.key, r.refusedAt = key, time.Time{}
-		return f.Broker.Report(ctx, f.Role, name, nil)
+		return permit.ReportProblem(ctx, f.Broker, f.Role, name, nil)
 	}
 	for _, ref := range suspects {
 		if chunkKey, at, ok := ledger.ParseRef(ref); ok {
@@ -79,6 +79,6 @@ func (f *feedback) reportRefusals(ctx context.Context) error {
 	if time.Since(r.refusedAt) > refusalLasts {
 		return nil
 	}
-	problem := &broker.Problem{Config: f.Hash, Reason: "WebhookKeyMismatch", Message: keyMismatch, Stalled: true}
-	return f.Broker.Report(ctx, f.Role, name, problem)
+	problem := &permit.Problem{Config: f.Hash, Reason: "WebhookKeyMismatch", Message: keyMismatch, Stalled: true}
+	return permit.ReportProblem(ctx, f.Broker, f.Role, name, problem)
 }

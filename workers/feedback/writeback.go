@@ -62,7 +62,7 @@ func (f *feedback) writeReports(ctx context.Context, reports []worker.Report) er
 	}
 	// One event serves all who leave about now. Were it the same for later ones, each would put it off.
 	at := f.Broker.Now().Add(2 * confirmAfter).Truncate(confirmAfter)
-	return f.Broker.Publish(ctx, campaign.Shard, broker.Event{Confirm: true, N: int(at.Unix())}, at)
+	return f.Broker.Publish(ctx, campaign.Shard, broker.ConfirmEvent(at), at)
 }
 
 // writeOutcomes writes back a chunk's sends and skips, and then notes that it has.

@@ -8,12 +8,12 @@ import (
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/source/audience"
-	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // census counts the audience, unless that has been done since a time with this configuration.
-func (s *selector) census(ctx context.Context, terms broker.Permit, since time.Time) error {
+func (s *selector) census(ctx context.Context, terms permit.Permit, since time.Time) error {
 	if !s.counting.TryLock() { // If that one turns out too old, the scheduler asks again.
 		return nil
 	}

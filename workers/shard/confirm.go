@@ -8,7 +8,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/source/audience"
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 	"daybreak.email/daybreak/internal/store/suppress"
 )
 
@@ -21,7 +21,7 @@ const (
 // once the audience query shows them as unsubscribed. Until then the
 // suppression stands, so a statement that does nothing causes no mail. It
 // returns how many are overdue, and with again has write-back repeated for all that are left.
-func (s *selector) confirm(ctx context.Context, terms broker.Permit, again bool) (overdue int, err error) {
+func (s *selector) confirm(ctx context.Context, terms permit.Permit, again bool) (overdue int, err error) {
 	if s.Config.WriteBack().OnUnsubscribed == "" {
 		return 0, nil
 	}

@@ -14,6 +14,7 @@ import (
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/permit"
 	"daybreak.email/daybreak/workers/worker"
 )
 
@@ -45,7 +46,8 @@ func (s *selector) handle(ctx context.Context, event broker.Event) error {
 	if event.Date == "" {
 		return s.census(ctx, terms, event.CensusSince)
 	}
-	err = s.selectShard(ctx, terms, event.Date, event.N, event.Shard)
+	work := event.Selection()
+	err = s.selectShard(ctx, terms, work.Date, work.Cohort, work.Shard)
 	if errors.Is(err, ledger.ErrGone) {
 		return nil
 	}
@@ -54,7 +56,7 @@ func (s *selector) handle(ctx context.Context, event broker.Event) error {
 
 // selectShard reads the ids of a cohort's eligible readers in one shard, drops
 // those that the date already holds, and cuts the rest into chunks.
-func (s *selector) selectShard(ctx context.Context, terms broker.Permit, date schedule.Date, k, shard int) error {
+func (s *selector) selectShard(ctx context.Context, terms permit.Permit, date schedule.Date, k, shard int) error {
 	done, err := s.Ledger.IsDone(ctx, date, k, shard)
 	if done || err != nil || s.Broker.Now().After(date.Over().Add(status.GiveUpAfter)) {
 		return err
@@ -107,7 +109,7 @@ func (s *selector) cutoff(
 }
 
 // enter writes a page of ids to the ledger, and queues each chunk once it is there.
-func (s *selector) enter(ctx context.Context, terms broker.Permit, cohort *ledger.Cohort, k int, cutter *ledger.Cutter, ids []string) error {
+func (s *selector) enter(ctx context.Context, terms permit.Permit, cohort *ledger.Cohort, k int, cutter *ledger.Cutter, ids []string) error {
 	if err := cutter.Load(ctx, ids); err != nil {
 		return err
 	}
@@ -116,7 +118,7 @@ func (s *selector) enter(ctx context.Context, terms broker.Permit, cohort *ledge
 			return err
 		}
 	}
-	place, err := s.Broker.ReservePositions(ctx, cohort.Date, k, cutter.Left())
+	place, err := permit.ReservePositions(ctx, s.Broker, cohort.Date, k, cutter.Left())
 	if err != nil {
 		return err
 	}

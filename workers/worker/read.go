@@ -13,7 +13,7 @@ import (
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/database"
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // LongestRead is how long the read before a send may take. The call must start within ten seconds
@@ -95,7 +95,7 @@ func Rejected(err error) bool {
 }
 
 // suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.
-func (w *Worker) suppress(ctx context.Context, terms broker.Permit, readers []audience.Reader) error {
+func (w *Worker) suppress(ctx context.Context, terms permit.Permit, readers []audience.Reader) error {
 	var staleness time.Duration
 	if !slices.Contains(w.Config.Roles(), campaign.Feedback) { // Nothing is adding to the list.
 		staleness = 10 * time.Second

@@ -41,7 +41,7 @@ func (w *Worker) PublishReports(ctx context.Context, queue campaign.Role, report
 		n := min(len(reports), perEvent)
 		data, err := json.Marshal(reports[:n])
 		if err == nil {
-			err = w.Broker.Publish(ctx, queue, broker.Event{Data: string(data)}, at)
+			err = w.Broker.Publish(ctx, queue, broker.DataEvent(data), at)
 		}
 		if err != nil {
 			return err

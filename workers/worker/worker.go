@@ -20,6 +20,7 @@ import (
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/permit"
 	"daybreak.email/daybreak/internal/store/suppress"
 )
 
@@ -49,7 +50,7 @@ type Worker struct {
 	Hash   string // Of Config.
 	Broker *broker.Broker
 	Ledger *ledger.Ledger
-	pacer  *broker.Pacer
+	pacer  *permit.Pacer
 	DB     *audience.DB
 	// Rows reads as much of readers' rows as the stage needs.
 	Rows       func(context.Context, audience.When, []string) (*audience.Readers, error)
@@ -77,7 +78,7 @@ func Run(ctx context.Context, role campaign.Role, opts Options, work func(contex
 		return nil
 	}
 	defer w.Broker.Close()
-	w.Ledger, w.Suppressed, w.pacer = ledger.New(w.Broker), suppress.New(w.Broker), w.Broker.Pacer(role)
+	w.Ledger, w.Suppressed, w.pacer = ledger.New(w.Broker), suppress.New(w.Broker), permit.NewPacer(w.Broker, role)
 	guarding, stopGuarding := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopGuarding()
 	go w.Ledger.Guard(guarding)
@@ -103,11 +104,11 @@ func (w *Worker) NewBreaker(name, reason string) *call.Breaker {
 
 // ReportProblem tells the scheduler of a dependency's problem, or with nil that it has none.
 func (w *Worker) ReportProblem(ctx context.Context, dependency string, p *errs.Problem) error {
-	var problem *broker.Problem
+	var problem *permit.Problem
 	if p != nil {
-		problem = &broker.Problem{Config: w.Hash, Reason: p.Reason, Message: p.Message, Stalled: p.Stalled}
+		problem = &permit.Problem{Config: w.Hash, Reason: p.Reason, Message: p.Message, Stalled: p.Stalled}
 	}
-	return w.Broker.Report(ctx, w.Role, dependency, problem)
+	return permit.ReportProblem(ctx, w.Broker, w.Role, dependency, problem)
 }
 
 // Consume handles a queue's events, so many at a time, until ctx ends. It then finishes what is in flight.
@@ -130,7 +131,7 @@ func connect(ctx context.Context, opts Options) *broker.Broker {
 }
 
 // AwaitPermit waits until the scheduler lets this stage work.
-func (w *Worker) AwaitPermit(ctx context.Context) (broker.Permit, error) {
+func (w *Worker) AwaitPermit(ctx context.Context) (permit.Permit, error) {
 	terms, err := w.pacer.Await(ctx)
 	if err == nil {
 		w.Ledger.Trust(terms)
@@ -139,7 +140,7 @@ func (w *Worker) AwaitPermit(ctx context.Context) (broker.Permit, error) {
 }
 
 // TakeSlot is Pacer.Take, for work that began under some terms.
-func (w *Worker) TakeSlot(ctx context.Context, began broker.Permit, readers int, longest time.Duration) (broker.Slot, error) {
+func (w *Worker) TakeSlot(ctx context.Context, began permit.Permit, readers int, longest time.Duration) (permit.Slot, error) {
 	slot, err := w.pacer.Take(ctx, readers, longest)
 	if err != nil {
 		return slot, err
@@ -154,7 +155,7 @@ func (w *Worker) TakeSlot(ctx context.Context, began broker.Permit, readers int,
 // Job is a chunk in a stage's hands.
 type Job struct {
 	*ledger.Chunk
-	Permit broker.Permit
+	Permit permit.Permit
 }
 
 // WithChunk makes an event handler of a function that works on what is left of a chunk.

@@ -1,5 +1,5 @@
 // Package broker owns a campaign's use of NATS JetStream: its streams, the
-// consume loop, rate slots, and the clock that all its processes share.
+// consume loop, and the clock that all its processes share.
 package broker
 
 import (
@@ -26,12 +26,14 @@ type Broker struct {
 	// Ledger is durable, and holds the last value of each key.
 	Ledger *Store
 	// State holds the last value of each key in memory, so that it does not
-	// outlive the broker: see Terms.
+	// outlive the broker: see permit.Permit.
 	State *Store
 	// Digests holds the recommender's replies until they are sent.
 	Digests *Store
 	// Suppressions is durable, and holds the last value of each key.
 	Suppressions *Store
+	// Reserve holds filler: see permit.Reserve.
+	Reserve *Store
 
 	// QueuesInMemory has Configure keep the stages' queues off the disk, for a broker that starts with them empty anyway.
 	QueuesInMemory bool
@@ -42,7 +44,7 @@ type Broker struct {
 	replicas int
 	streams  sync.Map // jetstream.Stream by name
 	offset   atomic.Int64
-	room     room
+	onFull   atomic.Pointer[func(context.Context) error]
 	// leaderlessAt is when the scheduler first found State without a leader.
 	leaderlessAt time.Time
 }
@@ -86,6 +88,7 @@ func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Optio
 		return nil, err
 	}
 	b.Ledger, b.State, b.Digests, b.Suppressions = b.store("ledger"), b.store("state"), b.store("digests"), b.store("suppressions")
+	b.Reserve = b.store("ballast")
 	return b, nil
 }
 

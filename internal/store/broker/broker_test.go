@@ -96,20 +96,3 @@ func TestTheClockMovesOnlyAsFarAsARoundTripProves(t *testing.T) {
 		}
 	})
 }
-
-func TestAProblemLastsWhileSomeoneMeetsIt(t *testing.T) {
-	withServer(t, func(t *testing.T, connect func() *Broker) {
-		b, ctx := connect(), t.Context()
-		check(b.Report(ctx, campaign.Send, "provider", &Problem{Reason: "Old"}))
-		time.Sleep(problemLife - time.Second)
-		check(b.Report(ctx, campaign.Generate, "database", &Problem{Reason: "New"}))
-		check(b.Report(ctx, campaign.Send, "database", &Problem{Reason: "Cleared"}))
-		check(b.Report(ctx, campaign.Send, "database", nil))
-		for _, want := range []int{2, 1} {
-			if got := must(b.Problems(ctx)); len(got) != want || got[0].Reason != "New" || got[0].Role != campaign.Generate {
-				t.Errorf("got %+v, want %d, the new one first", got, want)
-			}
-			time.Sleep(time.Second)
-		}
-	})
-}

@@ -3,8 +3,6 @@ package broker
 import (
 	"context"
 	"errors"
-
-	"github.com/nats-io/nats.go/jetstream"
 )
 
 // Extent is how much a store holds.
@@ -17,14 +15,9 @@ type Extent struct {
 }
 
 // Extent measures the store. A stream that is missing is empty.
-func (s *Store) Extent(ctx context.Context) (e Extent, err error) {
-	err = s.broker.request(ctx, s.kind, func(ctx context.Context, _ jetstream.Stream) error {
-		fresh, err := s.broker.js.Stream(ctx, s.Name())
-		if err == nil {
-			e.Records, e.Last = fresh.CachedInfo().State.Msgs, fresh.CachedInfo().State.LastSeq
-		}
-		return err
-	})
+func (s *Store) Extent(ctx context.Context) (Extent, error) {
+	info, err := s.broker.info(ctx, s.kind)
+	e := Extent{Records: info.State.Msgs, Last: info.State.LastSeq}
 	if errors.Is(err, ErrNoStream) || (err == nil && e.Records == 0) {
 		return e, nil
 	}

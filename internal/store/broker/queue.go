@@ -2,15 +2,12 @@ package broker
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/model/schedule"
 )
 
 const (
@@ -30,37 +27,9 @@ const (
 // WriteBack names the feedback role's second queue, which lets the first keep moving while the team's database is down.
 const WriteBack campaign.Role = "writeback"
 
-// LongestPause is the longest that write-back puts off a failing statement's work. It is less than problemLife.
+// LongestPause is the longest that write-back puts off a failing statement's work.
+// It is less than the life of a permit.Problem.
 const LongestPause = 2 * time.Minute
-
-// Event points at work that the ledger describes. It may be repeated or lost
-// without harm: the ledger says what is left, and the sweep asks again.
-type Event struct {
-	Version int           `json:"v"`
-	Date    schedule.Date `json:"date,omitempty"`
-	Shard   int           `json:"shard,omitempty"`
-	// N is the cohort for the shard stage, and the chunk for the others. With Confirm, it only tells events apart.
-	N int `json:"n,omitempty"`
-	// CensusSince, in an event without a date, asks for a census no older than this.
-	CensusSince time.Time `json:"censusSince,omitzero"`
-	// Confirm asks the shard stage whether the database shows recent unsubscribes.
-	Confirm bool `json:"confirm,omitempty"`
-	// Data makes the event itself the record: it is for the feedback role, whose queues are durable.
-	Data string `json:"data,omitempty"`
-}
-
-// String names the work, in logs and subjects.
-func (e Event) String() string {
-	switch {
-	case e.Data != "":
-		return fmt.Sprintf("data.%.16x", sha256.Sum256([]byte(e.Data)))
-	case e.Confirm:
-		return fmt.Sprintf("confirm.%d", e.N)
-	case e.Date == "":
-		return "census"
-	}
-	return fmt.Sprintf("%s.%d.%d", e.Date, e.Shard, e.N)
-}
 
 // Publish queues an event for a stage, to arrive at a time or up to Early
 // before it. It replaces the same work's event, if that is still to come.
@@ -102,15 +71,9 @@ func (b *Broker) Queue(ctx context.Context, stage campaign.Role) (Queue, error) 
 }
 
 // Stored counts all of a stage's events, due or not.
-func (b *Broker) Stored(ctx context.Context, stage campaign.Role) (events int64, err error) {
-	err = b.request(ctx, string(stage), func(ctx context.Context, _ jetstream.Stream) error {
-		fresh, err := b.js.Stream(ctx, b.streamName(string(stage)))
-		if err == nil {
-			events = int64(fresh.CachedInfo().State.Msgs)
-		}
-		return err
-	})
-	return events, err
+func (b *Broker) Stored(ctx context.Context, stage campaign.Role) (int64, error) {
+	info, err := b.info(ctx, string(stage))
+	return int64(info.State.Msgs), err
 }
 
 // Clear drops all of a stage's events.

@@ -101,17 +101,13 @@ func (s *Store) Put(ctx context.Context, r Record) (sequence uint64, err error) 
 }
 
 // LastSequence returns the stream's highest sequence, and sets the broker's clock.
-func (s *Store) LastSequence(ctx context.Context) (sequence uint64, err error) {
-	err = s.broker.request(ctx, s.kind, func(ctx context.Context, _ jetstream.Stream) error {
-		asked := time.Now()
-		fresh, err := s.broker.js.Stream(ctx, s.broker.streamName(s.kind))
-		if err == nil {
-			sequence = fresh.CachedInfo().State.LastSeq
-			s.broker.setClock(asked, fresh.CachedInfo().TimeStamp)
-		}
-		return err
-	})
-	return sequence, err
+func (s *Store) LastSequence(ctx context.Context) (uint64, error) {
+	asked := time.Now()
+	info, err := s.broker.info(ctx, s.kind)
+	if err == nil {
+		s.broker.setClock(asked, info.TimeStamp)
+	}
+	return info.State.LastSeq, err
 }
 
 // Purge removes the records whose keys match a pattern, which may hold * and >.
@@ -143,7 +139,7 @@ func Load[T any](ctx context.Context, s *Store, key string) (value T, sequence u
 	return value, r.Sequence, err
 }
 
-// Save writes a key's JSON value, on the terms of Put.
+// Save writes a key's JSON value, under the same condition as Put.
 func Save(ctx context.Context, s *Store, key string, value any, replaces uint64) (uint64, error) {
 	data, err := json.Marshal(value)
 	if err != nil {

@@ -3,8 +3,6 @@ package broker
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"testing"
 )
 
@@ -24,29 +22,6 @@ func TestPutIsCompareAndSet(t *testing.T) {
 		}
 		if _, err := store.Get(ctx, "b"); !errors.Is(err, ErrNotFound) {
 			t.Errorf("a missing key gives %v", err)
-		}
-	})
-}
-
-func TestRacingWorkersNeverShareAPlace(t *testing.T) {
-	withServer(t, func(t *testing.T, connect func() *Broker) {
-		const workers, turns, readers = 4, 25, 3
-		firsts := make([]int64, workers*turns)
-		var racing sync.WaitGroup
-		for w := range workers {
-			b := connect()
-			racing.Go(func() {
-				for turn := range turns {
-					firsts[w*turns+turn] = must(b.ReservePositions(t.Context(), "2027-01-12", 0, readers))
-				}
-			})
-		}
-		racing.Wait()
-		slices.Sort(firsts)
-		for i, first := range firsts {
-			if first != int64(i*readers) {
-				t.Fatalf("the places start at %v", firsts)
-			}
 		}
 	})
 }

@@ -41,7 +41,6 @@ func (b *Broker) Configure(ctx context.Context) error {
 	if err := b.Connected(); err != nil {
 		return err
 	}
-	b.room.whole = false // The streams may have been lost.
 	running := b.conn.ConnectedServerVersion()
 	if v, err := version.ParseGeneric(running); err == nil && v.LessThan(version.MajorMinor(2, 12)) {
 		return errs.NewStalling("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later", running)
@@ -145,6 +144,18 @@ func (b *Broker) stream(ctx context.Context, kind string) (jetstream.Stream, err
 	return s, err
 }
 
+// info returns a stream's present state.
+func (b *Broker) info(ctx context.Context, kind string) (info jetstream.StreamInfo, err error) {
+	err = b.request(ctx, kind, func(ctx context.Context, _ jetstream.Stream) error {
+		fresh, err := b.js.Stream(ctx, b.streamName(kind)) // Info on the shared handle would write to it.
+		if err == nil {
+			info = *fresh.CachedInfo()
+		}
+		return err
+	})
+	return info, err
+}
+
 // request runs one bounded request against a stream, and names the stream in its error.
 func (b *Broker) request(ctx context.Context, kind string, do func(context.Context, jetstream.Stream) error) error {
 	if err := b.Connected(); err != nil {
@@ -157,7 +168,10 @@ func (b *Broker) request(ctx context.Context, kind string, do func(context.Conte
 		err = do(ctx, s)
 	}
 	if isFull(err) && kind != "state" {
-		return errors.Join(ErrFull, b.setFull(ctx, true))
+		if do := b.onFull.Load(); do != nil {
+			return errors.Join(ErrFull, (*do)(ctx))
+		}
+		return ErrFull
 	}
 	if err != nil {
 		return fmt.Errorf("NATS stream %s: %w", b.streamName(kind), err)

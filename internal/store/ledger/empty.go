@@ -7,6 +7,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // The notes of a date's "doubted" record.
@@ -63,7 +64,7 @@ func (l *Ledger) ReopenEmpty(ctx context.Context, date schedule.Date) error {
 		return err
 	}
 	keys := day.Empty(l.broker.Now()) // The send stage leaves out any who are past their own midnight.
-	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Permit) int {
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms permit.Permit) int {
 		if e.Opens.Before(terms.Since) { // They may have been mailed after the ledger's copy was made.
 			return 0
 		}

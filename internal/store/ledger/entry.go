@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // State is how far one reader's digest has come.
@@ -201,7 +201,7 @@ func (e *Entry) LoseMark(now time.Time) bool {
 
 // Expire ends the readers who may no longer be mailed, and reports whether
 // there were any. Every stage applies it before it acts, and so does the sweep.
-func (e *Entry) Expire(date schedule.Date, terms broker.Permit, now time.Time) bool {
+func (e *Entry) Expire(date schedule.Date, terms permit.Permit, now time.Time) bool {
 	lost := e.Mark != nil && now.After(e.Mark.Deadline) && e.LoseMark(now)
 	to, ungenerated, unsent := Expired, ReasonNotGenerated, ReasonNotSent
 	switch {

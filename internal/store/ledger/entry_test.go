@@ -6,24 +6,24 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 func TestLapse(t *testing.T) {
 	const untouched = "selected generated sending sent"
 	cancelled := []schedule.Date{today}
 	for name, c := range map[string]struct {
-		terms     broker.Permit
+		terms     permit.Permit
 		now, mark time.Time
 		want      string
 	}{
-		"in good time":           {broker.Permit{Since: window.Opens}, clock(12).Add(-1), clock(13), untouched},
-		"another date cancelled": {broker.Permit{Cancelled: []schedule.Date{today.Add(1)}}, clock(7), clock(8), untouched},
-		"the sender died":        {broker.Permit{}, clock(8).Add(1), clock(8), "selected generated unknown/senderLost sent"},
-		"expired":                {broker.Permit{}, clock(12), clock(13), "expired/notGenerated expired/notSent sending sent"},
-		"cancelled":              {broker.Permit{Cancelled: cancelled}, clock(7), clock(8), "skipped/cancelled skipped/cancelled sending sent"},
+		"in good time":           {permit.Permit{Since: window.Opens}, clock(12).Add(-1), clock(13), untouched},
+		"another date cancelled": {permit.Permit{Cancelled: []schedule.Date{today.Add(1)}}, clock(7), clock(8), untouched},
+		"the sender died":        {permit.Permit{}, clock(8).Add(1), clock(8), "selected generated unknown/senderLost sent"},
+		"expired":                {permit.Permit{}, clock(12), clock(13), "expired/notGenerated expired/notSent sending sent"},
+		"cancelled":              {permit.Permit{Cancelled: cancelled}, clock(7), clock(8), "skipped/cancelled skipped/cancelled sending sent"},
 		// They may have been mailed, so neither expired nor skipped would be true.
-		"restored": {broker.Permit{Since: window.Opens.Add(1), Cancelled: cancelled}, clock(12), clock(13), "unknown/ledgerRestored unknown/ledgerRestored sending sent"},
+		"restored": {permit.Permit{Since: window.Opens.Add(1), Cancelled: cancelled}, clock(12), clock(13), "unknown/ledgerRestored unknown/ledgerRestored sending sent"},
 	} {
 		e := &Entry{Window: window, Mark: &Mark{Token: "t", Deadline: c.mark}}
 		for state := range strings.FieldsSeq(untouched) {

@@ -18,6 +18,7 @@ import (
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden file, which is right only if the last release can still read it")
@@ -159,7 +160,7 @@ func FuzzDecodeEntry(f *testing.F) {
 		if tally := e.Tally(); len(e.Readers) != len(e.IDs) || int(tally.Selected) != len(e.IDs) {
 			t.Fatalf("%d ids have %d states", len(e.IDs), len(e.Readers))
 		}
-		e.Expire(today, broker.Permit{}, clock(12))
+		e.Expire(today, permit.Permit{}, clock(12))
 		r, err := encodeEntry(Key{}, e, 0)
 		if err != nil { // Such as a time that JSON reads and does not write.
 			return

@@ -8,6 +8,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 const (
@@ -60,7 +61,7 @@ func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incid
 
 // doubt stops the stages, and notes why in the ledger, since a broker that has just restarted has no terms to stop.
 func (l *Ledger) doubt(ctx context.Context, since time.Time) error {
-	stopErr := l.broker.Doubt(ctx, since)
+	stopErr := permit.Doubt(ctx, l.broker, since)
 	_, err := broker.Change(ctx, l.store, identityKey, func(id *Identity) bool {
 		id.Doubted = true
 		return !since.IsZero() && id.Since.Equal(since)
@@ -94,7 +95,7 @@ func (l *Ledger) IsCutShort(ctx context.Context, chunk uint64) (bool, error) {
 }
 
 // Withhold puts a new entry of a withheld date in the same doubt as one whose delivery had opened before the loss.
-func (e *Entry) Withhold(date schedule.Date, terms broker.Permit) {
+func (e *Entry) Withhold(date schedule.Date, terms permit.Permit) {
 	if slices.Contains(terms.Withheld, date) && !e.Opens.Before(terms.Since) {
 		e.Opens = terms.Since.Add(-time.Second)
 	}

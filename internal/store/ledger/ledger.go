@@ -25,6 +25,7 @@ import (
 
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // KeepDays is how many dates the ledger keeps.
@@ -47,12 +48,15 @@ type Ledger struct {
 	high  uint64    // The highest sequence known to exist.
 }
 
-// New returns the ledger on a broker.
-func New(b *broker.Broker) *Ledger { return &Ledger{broker: b, store: b.Ledger} }
+// New returns the ledger on a broker. From then on, a write that finds the broker full holds the stages that fill it.
+func New(b *broker.Broker) *Ledger {
+	permit.HoldWhenFull(b)
+	return &Ledger{broker: b, store: b.Ledger}
+}
 
 // Trust notes the terms that this process works under. From then on, a write
 // that shows the ledger to be older fails with ErrWentBack.
-func (l *Ledger) Trust(terms broker.Permit) { l.reached(terms.Since, terms.Floor) }
+func (l *Ledger) Trust(terms permit.Permit) { l.reached(terms.Since, terms.Floor) }
 
 // Guard checks, whenever the broker comes back, that it still has all that this
 // process wrote. A scheduler can tell only what it had seen, which is less. It returns when ctx ends.

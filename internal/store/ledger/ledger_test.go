@@ -13,6 +13,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 const today schedule.Date = "2027-01-12"
@@ -105,8 +106,8 @@ func TestAnUpdateNeverLandsOnOtherReaders(t *testing.T) {
 
 func TestAWriteBelowTheFloorStopsEveryStage(t *testing.T) {
 	l, ctx := start(t)(), t.Context()
-	terms := broker.Permit{Since: clock(1), Floor: 100}
-	must(l.broker.SetPermit(ctx, campaign.Send, terms))
+	terms := permit.Permit{Since: clock(1), Floor: 100}
+	must(permit.Set(ctx, l.broker, campaign.Send, terms))
 	l.Trust(terms)
 	cutter := l.Cutter(today, 0)
 	check(cutter.Load(ctx, []string{"a"}))
@@ -117,7 +118,7 @@ func TestAWriteBelowTheFloorStopsEveryStage(t *testing.T) {
 	if _, err := l.Chunk(ctx, Key{Date: today}); !errors.Is(err, ErrGone) {
 		t.Errorf("the entry stayed in the older ledger: %v", err)
 	}
-	if _, err := l.broker.Pacer(campaign.Send).Take(ctx, 1, time.Second); !errors.Is(err, broker.ErrHeld) {
+	if _, err := permit.NewPacer(l.broker, campaign.Send).Take(ctx, 1, time.Second); !errors.Is(err, broker.ErrHeld) {
 		t.Errorf("a sender's slot gives %v", err)
 	}
 }

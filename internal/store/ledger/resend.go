@@ -14,6 +14,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // Ended counts a date's readers who ended in one of some states. Those who may
@@ -73,7 +74,7 @@ func (l *Ledger) CountResend(
 // Reopen sends the readers who had ended in one of some states by a time
 // through the pipeline again, and returns how many they are. Only a person asks for it.
 func (e *Entry) Reopen(
-	date schedule.Date, states []State, asOf time.Time, except map[int]bool, terms broker.Permit, now time.Time,
+	date schedule.Date, states []State, asOf time.Time, except map[int]bool, terms permit.Permit, now time.Time,
 ) (readers int) {
 	var chosen []int
 	for i, p := range e.Readers {
@@ -84,7 +85,7 @@ func (e *Entry) Reopen(
 	return e.reopen(date, chosen, terms, now)
 }
 
-func (e *Entry) reopen(date schedule.Date, chosen []int, terms broker.Permit, now time.Time) (readers int) {
+func (e *Entry) reopen(date schedule.Date, chosen []int, terms permit.Permit, now time.Time) (readers int) {
 	if len(chosen) == 0 || !now.Before(e.Expires) || slices.Contains(terms.Cancelled, date) {
 		return 0
 	}
@@ -110,7 +111,7 @@ func (e *Entry) reopen(date schedule.Date, chosen []int, terms broker.Permit, no
 // Resend applies Entry.Reopen to a date, and queues the readers.
 func (l *Ledger) Resend(ctx context.Context, day *Day, states []State, asOf time.Time, stale Stale) (int64, error) {
 	_, _, keys := day.Ended(states, l.broker.Now())
-	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, terms broker.Permit) int {
+	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, terms permit.Permit) int {
 		return e.Reopen(day.Date, states, asOf, past, terms, l.broker.Now())
 	})
 }
@@ -126,7 +127,7 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 	}
 	day.Cancelled = true // The scan may have read a replica that lags.
 	keys := slices.SortedFunc(maps.Keys(day.Open), func(a, b Key) int { return day.Open[a].Next.SendAt.Compare(day.Open[b].Next.SendAt) })
-	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms broker.Permit) int {
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms permit.Permit) int {
 		return int(count(e.Expire(date, terms, l.broker.Now())))
 	})
 	return err
@@ -135,13 +136,13 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 // amendAll edits some chunks under the terms that the ledger itself implies, and
 // queues what they then have left. An edit returns 0 if it changed nothing; the result is their sum.
 func (l *Ledger) amendAll(
-	ctx context.Context, day *Day, keys []Key, stale Stale, edit func(*Entry, map[int]bool, broker.Permit) int,
+	ctx context.Context, day *Day, keys []Key, stale Stale, edit func(*Entry, map[int]bool, permit.Permit) int,
 ) (int64, error) {
 	identity, err := l.Identity(ctx)
 	if err != nil {
 		return 0, err
 	}
-	terms := broker.Permit{Since: identity.Since}
+	terms := permit.Permit{Since: identity.Since}
 	if day.Cancelled {
 		terms.Cancelled = []schedule.Date{day.Date}
 	}

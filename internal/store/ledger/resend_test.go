@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/internal/store/permit"
 )
 
 func TestReopen(t *testing.T) {
@@ -19,14 +19,14 @@ func TestReopen(t *testing.T) {
 	// The last reader became unknown after the count.
 	before := []State{sent, failed, unknown, generated, sending, unknown}
 	for name, c := range map[string]struct {
-		terms broker.Permit
+		terms permit.Permit
 		now   time.Time
 		want  []State
 	}{
-		"beside a sender": {broker.Permit{}, at(30), []State{sent, failed, selected, generated, sending, unknown}},
-		"after a restore": {broker.Permit{Since: at(5)}, at(30), []State{sent, failed, selected, unknown, unknown, unknown}},
-		"expired":         {broker.Permit{}, at(50), before},
-		"cancelled":       {broker.Permit{Cancelled: []schedule.Date{date}}, at(30), before},
+		"beside a sender": {permit.Permit{}, at(30), []State{sent, failed, selected, generated, sending, unknown}},
+		"after a restore": {permit.Permit{Since: at(5)}, at(30), []State{sent, failed, selected, unknown, unknown, unknown}},
+		"expired":         {permit.Permit{}, at(50), before},
+		"cancelled":       {permit.Permit{Cancelled: []schedule.Date{date}}, at(30), before},
 	} {
 		e := &Entry{
 			Window:  schedule.Window{Opens: at(0), Expires: at(50)},

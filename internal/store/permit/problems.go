@@ -1,6 +1,8 @@
-package broker
+package permit
 
 import (
+	"daybreak.email/daybreak/internal/store/broker"
+
 	"context"
 	"maps"
 	"slices"
@@ -26,10 +28,10 @@ type Problem struct {
 	At      time.Time `json:"at"`
 }
 
-// Report records a role's problem with a dependency, or with nil clears it.
-func (b *Broker) Report(ctx context.Context, role campaign.Role, dependency string, problem *Problem) error {
+// ReportProblem records a role's problem with a dependency, or with nil clears it.
+func ReportProblem(ctx context.Context, b *broker.Broker, role campaign.Role, dependency string, problem *Problem) error {
 	key := string(role) + "/" + dependency
-	_, err := Change(ctx, b.State, problemsKey, func(all *map[string]Problem) bool {
+	_, err := broker.Change(ctx, b.State, problemsKey, func(all *map[string]Problem) bool {
 		if problem == nil {
 			_, had := (*all)[key]
 			delete(*all, key)
@@ -46,8 +48,8 @@ func (b *Broker) Report(ctx context.Context, role campaign.Role, dependency stri
 }
 
 // Problems returns the current problems, in a stable order.
-func (b *Broker) Problems(ctx context.Context) ([]Problem, error) {
-	all, _, err := Load[map[string]Problem](ctx, b.State, problemsKey)
+func Problems(ctx context.Context, b *broker.Broker) ([]Problem, error) {
+	all, _, err := broker.Load[map[string]Problem](ctx, b.State, problemsKey)
 	var current []Problem
 	for _, key := range slices.Sorted(maps.Keys(all)) {
 		if b.Now().Sub(all[key].At) < problemLife {

@@ -1,6 +1,8 @@
-package broker
+package permit
 
 import (
+	"daybreak.email/daybreak/internal/store/broker"
+
 	"context"
 	"time"
 )
@@ -8,20 +10,20 @@ import (
 // TakeTurn notes that this mode, Live or Shadow, is the one that runs, and
 // returns when it last took over from the other, if it ever has. Of what
 // happened before then its ledger knows nothing: an old job may have sent it.
-func (b *Broker) TakeTurn(ctx context.Context) (time.Time, error) {
+func TakeTurn(ctx context.Context, b *broker.Broker) (time.Time, error) {
 	type turn struct {
 		Name  string    `json:"name"`
 		Since time.Time `json:"since,omitzero"`
 	}
 	// This is the one durable store that both modes share.
-	current, err := Change(ctx, b.Suppressions, "mode", func(t *turn) bool {
-		if t.Name == b.name {
+	current, err := broker.Change(ctx, b.Suppressions, "mode", func(t *turn) bool {
+		if t.Name == b.Name() {
 			return false
 		}
 		if t.Name != "" {
 			t.Since = b.Now()
 		}
-		t.Name = b.name
+		t.Name = b.Name()
 		return true
 	})
 	return current.Since, err
