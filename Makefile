@@ -10,8 +10,8 @@ export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/servers/bin:$(CURDIR)/.tool
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s%s\n", $$1, $$2}' Makefile
 
-build: ## Build bin/daybreak.
-	go build -o bin/daybreak ./cmd/daybreak
+build: ## Build bin/daybreak. Its version is VERSION if you set that, or else the commit's.
+	go build -ldflags '-X main.version=$(filter-out 0.0.0-dev,$(VERSION))' -o bin/daybreak ./cmd/daybreak
 
 generate: ## Write the deep copies, the CRD and the operator's role from their markers.
 	go tool controller-gen object crd rbac:roleName=daybreak-operator paths=./api/... paths=./controllers \
@@ -45,8 +45,8 @@ soak: tools ## Run the long fault test.
 test-cluster: tools ## Install, deliver and upgrade in real Pods.
 	test/cluster/run.sh go test -tags cluster -count=1 -timeout 50m ./test/cluster -v $(ARGS)
 
-image: ## Build the image IMG.
-	docker build --tag $(IMG) .
+image: ## Build the image IMG, of VERSION.
+	docker build --build-arg VERSION=$(VERSION) --tag $(IMG) .
 
 dist: ## Write install.yaml, quickstart.yaml and the Helm chart, for IMG and VERSION, to dist/. Needs kubectl.
 	hack/dist.sh $(IMG) $(VERSION) dist

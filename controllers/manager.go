@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
@@ -37,6 +38,8 @@ const DefaultNATSImage = "nats:2.15.3-alpine"
 
 // Options configure the operator.
 type Options struct {
+	// Version is the program's, for the log and daybreak_build_info.
+	Version     string
 	WorkerImage string
 	NATSImage   string
 	// Namespace is where the operator's Pods run and its Lease is kept.
@@ -56,6 +59,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 }
 
 func run(ctx context.Context, cluster *rest.Config, options Options, newScheduler func(scheduler.Options) campaignScheduler) error {
+	options.Log.Info("starting the operator", "version", options.Version)
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return err
@@ -80,10 +84,12 @@ func run(ctx context.Context, cluster *rest.Config, options Options, newSchedule
 		events:  mgr.GetEventRecorder("daybreak.email/operator"),
 		fleet:   &fleet{newScheduler: newScheduler, members: map[client.ObjectKey]*member{}},
 	}
-	if err := metrics.Registry.Register(r.fleet); err != nil {
-		return err
+	for _, collector := range []prometheus.Collector{r.fleet, buildInfo(options.Version)} {
+		if err := metrics.Registry.Register(collector); err != nil {
+			return err
+		}
+		defer metrics.Registry.Unregister(collector)
 	}
-	defer metrics.Registry.Unregister(r.fleet)
 
 	byLabel := handler.EnqueueRequestsFromMapFunc(campaignOf)
 	err = builder.ControllerManagedBy(mgr).

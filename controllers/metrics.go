@@ -28,6 +28,13 @@ var (
 	nextTargetGauge = campaignGauge("next_target_timestamp_seconds", "The next time by which some readers are due their digest.")
 )
 
+func buildInfo(version string) prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "daybreak_build_info", Help: "1, with the operator's version. Every replica reports it.",
+		ConstLabels: prometheus.Labels{"version": version},
+	}, func() float64 { return 1 })
+}
+
 func campaignGauge(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc("daybreak_"+name, help, append([]string{"namespace", "campaign"}, labels...), nil)
 }

@@ -27,13 +27,14 @@ jobs:
           username: ${{ github.actor }}
           password: ${{ github.token }}
       - name: Push the image
-        run: docker buildx build --platform linux/amd64,linux/arm64 --tag "$IMG" --push .
+        run: docker buildx build --platform linux/amd64,linux/arm64 --build-arg VERSION="$GITHUB_REF_NAME" --tag "$IMG" --push .
       - name: Build the manifests and the command line
         run: |
           make dist VERSION="$GITHUB_REF_NAME"
           for os in linux darwin; do
             for arch in amd64 arm64; do
-              CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags='-s -w' -o "dist/daybreak-$os-$arch" ./cmd/daybreak
+              CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags="-s -w -X main.version=$GITHUB_REF_NAME" \
+                -o "dist/daybreak-$os-$arch" ./cmd/daybreak
             done
           done
           cd dist

@@ -29,3 +29,8 @@ func TestEveryCommandHasExamplesAndJSON(t *testing.T) {
 		start(t, name, "--help").wait(0).says("Examples:\n(?s:.*)daybreak "+name, "--output")
 	}
 }
+
+func TestVersionFallsBackOnGosBuildInformation(t *testing.T) {
+	t.Parallel()
+	start(t, "--version").wait(0).says(`^daybreak version (v[0-9]\S+|\(devel\))\n`)
+}

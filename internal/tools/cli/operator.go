@@ -25,6 +25,7 @@ names, or else the one that it runs in.`,
 		Example: "  daybreak operator --worker-image daybreak:dev --watch-namespaces blog,forum",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			options.Version = cmd.Root().Version
 			options.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 			ctrllog.SetLogger(logr.FromSlogHandler(options.Log.Handler()))
 			klog.SetSlogLogger(options.Log)

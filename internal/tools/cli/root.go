@@ -33,7 +33,7 @@ func misuse(format string, args ...any) error { return exit{fmt.Errorf(format, a
 func no(format string, args ...any) error { return exit{fmt.Errorf(format, args...), exitNo} }
 
 // Main runs the command that the process was given, and returns its exit code.
-func Main() int {
+func Main(version string) int {
 	stops := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // A closed terminal, unless under nohup.
 		stops = append(stops, syscall.SIGHUP)
@@ -44,6 +44,7 @@ func Main() int {
 	context.AfterFunc(ctx, stop) // The first signal asks; the second kills.
 
 	root := rootCommand()
+	root.Version = version
 	// kubectl finds a plugin, and its completion, by the name of a link to this binary.
 	switch name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"); name {
 	case "kubectl_complete-daybreak":
