@@ -52,7 +52,13 @@ On a terminal, the dashboard stays up after the day until you press Ctrl-C.`,
 func playDemo(cmd *cobra.Command, world *demo.World, data string, site *site, format output) error {
 	server, err := dashboard.Start(site.listen, dashboard.Options{
 		Campaign: inspect.Files{Load: func() (*manifest.Bundle, error) { return world.Bundle, nil }, Data: data},
-		Inbox:    world.Mails,
+		Inbox: func() (mails []dashboard.Delivered) {
+			for _, m := range world.Mails() {
+				mails = append(mails,
+					dashboard.Delivered{From: m.From, To: m.To, Subject: m.Subject, HTML: m.HTML, Text: m.Text})
+			}
+			return mails
+		},
 	})
 	if err != nil {
 		return err

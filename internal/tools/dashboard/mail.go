@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/net/html"
 
-	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -98,8 +97,11 @@ func (s *Server) previewOfFirst(ctx context.Context, readers []inspect.Who) (p *
 	return p, err
 }
 
+// Delivered is a mail on the inbox page.
+type Delivered struct{ From, To, Subject, HTML, Text string }
+
 type inboxPage struct {
-	Mails  []inbox.Mail
+	Mails  []Delivered
 	Open   int
 	Letter *letter
 }

@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/call/outbound"
-	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
@@ -23,7 +22,7 @@ import (
 type Options struct {
 	Campaign inspect.Campaign
 	// Inbox, if set, returns the mails that the demo has delivered. It only ever grows.
-	Inbox func() []inbox.Mail
+	Inbox func() []Delivered
 	// Templates, if set, returns files that previews use in place of the campaign's.
 	Templates func() (map[string]string, campaign.Sources, error)
 	// Stamp, if set, changes whenever a preview should be reloaded.
