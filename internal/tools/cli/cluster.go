@@ -16,11 +16,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/remotecommand"
 	"k8s.io/streaming/pkg/httpstream"
 
@@ -45,14 +45,14 @@ type cluster struct {
 	namespace, name string
 }
 
-func newCluster(flags *genericclioptions.ConfigFlags, name string) (*cluster, error) {
-	config, err := flags.ToRESTConfig()
+func newCluster(kube clientcmd.ClientConfig, name string) (*cluster, error) {
+	config, err := kube.ClientConfig()
 	if err != nil {
 		return nil, fmt.Errorf("finding the cluster: %w", err)
 	}
 	config.QPS = -1 // The default would slow a dashboard, and a long list of ids.
 	c := &cluster{config: config, name: name}
-	if c.namespace, _, err = flags.ToRawKubeConfigLoader().Namespace(); err != nil {
+	if c.namespace, _, err = kube.Namespace(); err != nil {
 		return nil, err
 	}
 	if c.core, err = typedcorev1.NewForConfig(config); err != nil {

@@ -10,8 +10,7 @@ import (
 	"sync"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"daybreak.email/daybreak/internal/local/manifest"
 	"daybreak.email/daybreak/internal/tools/inspect"
@@ -19,7 +18,7 @@ import (
 
 // target is the flags that name a campaign, in a cluster or in files.
 type target struct {
-	kube   *genericclioptions.ConfigFlags
+	kube   clientcmd.ClientConfig
 	files  []string
 	data   string
 	stderr io.Writer
@@ -27,13 +26,7 @@ type target struct {
 
 // about makes cmd a command about one campaign, which run is given.
 func about(cmd *cobra.Command, run func(inspect.Campaign) error) *target {
-	t := &target{kube: genericclioptions.NewConfigFlags(true)}
-	kubectl := pflag.NewFlagSet("kubectl", pflag.ContinueOnError)
-	t.kube.AddFlags(kubectl)
-	kubectl.VisitAll(func(f *pflag.Flag) { // All work, but twenty would bury the command's own.
-		f.Hidden = !slices.Contains([]string{"namespace", "context", "kubeconfig"}, f.Name)
-	})
-	cmd.Flags().AddFlagSet(kubectl)
+	t := &target{kube: addKubectlFlags(cmd)}
 	addFileFlags(cmd, &t.files, &t.data)
 
 	cmd.Args = cobra.MaximumNArgs(1)
