@@ -21,6 +21,7 @@ import (
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/replies"
 	"daybreak.email/daybreak/workers/worker"
 )
 
@@ -200,12 +201,12 @@ func (g *generator) record(ctx context.Context, j worker.Job, questions []questi
 
 // store returns the sequences of the stored replies. It waits out an outage
 // rather than ask for them again, but leaves a full broker's last room to the senders.
-func (g *generator) store(ctx context.Context, key ledger.Key, ids []string, replies []recommender.Reply) ([]uint64, error) {
+func (g *generator) store(ctx context.Context, key ledger.Key, ids []string, answers []replies.Reply) ([]uint64, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
 	var stored []uint64
-	for parts, failures := recommender.Pack(ids, replies), 0; len(parts) > 0; {
+	for parts, failures := replies.Pack(ids, answers), 0; len(parts) > 0; {
 		sequence, err := g.Broker.Digests.Put(ctx, broker.Record{Key: key.String(), Data: parts[0], Sequence: broker.AnySequence})
 		if err == nil {
 			stored, parts = append(stored, sequence), parts[1:]

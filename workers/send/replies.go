@@ -11,6 +11,7 @@ import (
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/replies"
 )
 
 // load reads on in the stored replies, newest first, until it has those of some readers. A part that is gone is simply left out.
@@ -31,7 +32,7 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 			continue
 		}
 		next := 0 // A part is in the chunk's order.
-		err = recommender.Unpack(r.Data, func(id string, reply recommender.Reply) {
+		err = replies.Unpack(r.Data, func(id string, reply recommender.Reply) {
 			ahead := slices.Index(d.IDs[next:], id)
 			if at := next + ahead; ahead >= 0 && missing(at) && d.Readers[at].State == ledger.Generated {
 				d.replies[at] = reply

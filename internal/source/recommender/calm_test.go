@@ -73,7 +73,3 @@ func TestAServiceThatCutsBatchesShortIsRefusedUntilItStops(t *testing.T) {
 		t.Error(err)
 	}
 }
-
-func TestRepliesOfANewerReleaseAreAFaultAndNotDamage(t *testing.T) {
-	wantStall(t, Unpack([]byte{packVersion + 1}, nil), "RepliesTooNew")
-}

@@ -98,7 +98,7 @@ func (f *Filler) Fill(ctx context.Context, w audience.When, replies []Reply) err
 		if refusals[i] != nil {
 			replies[i] = Reply{Err: refusals[i]}
 		} else if len(replies[i].Items) > 0 {
-			replies[i] = bounded(Reply{Items: f.items(list, rows, merged), Data: replies[i].Data})
+			replies[i] = Reply{Items: f.items(list, rows, merged), Data: replies[i].Data}.Bounded()
 		}
 	}
 	return nil

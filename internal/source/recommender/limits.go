@@ -16,24 +16,9 @@ const (
 	maxBatchReply = 16 << 20
 	// maxShared bounds the top-level items of a batch reply.
 	maxShared = 100_000
-	// maxKept bounds the Items and Data of one Reply. Gmail clips a mail at 102 KB.
-	maxKept = 256 << 10
 	// maxDepth bounds the nesting of an item, and of Data.
 	maxDepth = 64
 )
-
-// bounded returns the reply, or a Refusal in its place if it is too large to keep.
-func bounded(reply Reply) Reply {
-	size := len(reply.Data)
-	for _, item := range reply.Items {
-		size += len(item)
-	}
-	if size > maxKept {
-		return Reply{Err: errs.NewRefusal(reasonTooLarge,
-			"a reader's items and .Data come to %d KiB, over the limit of %d: return only the fields that the template uses", size>>10, maxKept>>10)}
-	}
-	return reply
-}
 
 // checkDepth takes valid JSON. Few values have enough brackets to need a second look.
 func checkDepth(value string) error {

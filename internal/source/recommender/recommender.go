@@ -1,6 +1,5 @@
 // Package recommender owns where a reader's items come from: a service, a
-// query, or ids that a query fills in. It also owns the form in which replies
-// wait between the generate and send stages.
+// query, or ids that a query fills in.
 //
 // Items stay the raw JSON that the recommender wrote. Nothing here decodes
 // one, so numbers keep their digits and an item costs little more than a copy.
@@ -13,20 +12,11 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/store/replies"
 )
 
-// Reply is what the recommender has for one reader.
-type Reply struct {
-	// Items are raw JSON values, best first. There are none for an empty reply or a 404 for one reader.
-	Items []string
-	// Data is the reader's whole HTTP reply, if the Source was asked to keep it.
-	Data string
-	// Err is a Refusal: this reader's entry is unusable, and the others are fine.
-	Err error
-}
-
-// IsZero reports whether the reply holds nothing at all.
-func (r Reply) IsZero() bool { return r.Items == nil && r.Data == "" && r.Err == nil }
+// Reply is what a Source has for one reader, in the form in which it is stored.
+type Reply = replies.Reply
 
 // Source gives readers their items. It is safe for concurrent use.
 type Source interface {
@@ -46,9 +36,9 @@ var ErrUnavailable = errors.New("the recommender is unavailable")
 
 // The reasons of this package's Refusals.
 const (
-	reasonError     = "recommenderError"
+	reasonError     = replies.ReasonError
 	reasonTimeout   = "recommenderTimeout"
-	reasonTooLarge  = "replyTooLarge"
+	reasonTooLarge  = replies.ReasonTooLarge
 	reasonMalformed = "replyMalformed"
 	reasonNoPath    = "itemsPathMissing"
 	reasonBadItem   = "invalidItem"

@@ -68,10 +68,9 @@ func (p *parser) batch(body []byte, readers []audience.Reader) ([]Reply, error) 
 	var (
 		entries  = make([]entry, len(readers))
 		items    = make([]string, 0, len(readers)*p.keep)
-		shared   = sharedMaps.get()
+		shared   = map[string]string{}
 		answered bool // the reply has the shape of one for these readers
 	)
-	defer sharedMaps.put(shared)
 	s := scan(body)
 	onUser := func(id string) {
 		if i, asked := position[id]; asked && entries[i].text == "" {
@@ -173,7 +172,7 @@ func (p *parser) reply(e entry, shared map[string]string) Reply {
 		}
 		reply.Data = e.text
 	}
-	return bounded(reply)
+	return reply.Bounded()
 }
 
 func (p *parser) checkItem(item string) error {

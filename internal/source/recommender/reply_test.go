@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/store/replies"
 )
 
 func parserFor(itemsPath string, itemQuery *v1alpha1.ItemQuery, keepData bool) *parser {
@@ -64,8 +65,8 @@ var singleReplies = map[string]struct {
 	"too deep":                {body: `{"items":[` + nested(maxDepth+1) + `]}`, want: "call!replyMalformed"},
 	"brackets in text":        {body: `{"items":[{"a":"` + strings.Repeat("[", 99) + `"}]}`, want: `{"a":"` + strings.Repeat("[", 99) + `"}`},
 	"brackets without end":    {body: strings.Repeat("[", maxReply), want: "call!replyMalformed"},
-	"too much to keep":        {body: `{"items":[` + padded(maxKept) + `]}`, want: "call!replyTooLarge"},
-	"large past maxItems":     {body: `{"items":[{},{},{},` + padded(maxKept) + `]}`, want: "{} {} {}"},
+	"too much to keep":        {body: `{"items":[` + padded(replies.MaxSize) + `]}`, want: "call!replyTooLarge"},
+	"large past maxItems":     {body: `{"items":[{},{},{},` + padded(replies.MaxSize) + `]}`, want: "{} {} {}"},
 }
 
 func TestSingleReply(t *testing.T) {

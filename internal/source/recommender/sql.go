@@ -80,7 +80,7 @@ func (s *sqlSource) Recommend(ctx context.Context, w audience.When, readers []au
 	}
 	replies := make([]Reply, len(readers))
 	for i, id := range ids {
-		replies[i] = bounded(Reply{Items: items[id]})
+		replies[i] = Reply{Items: items[id]}.Bounded()
 	}
 	return replies, nil
 }
@@ -151,7 +151,7 @@ func (s *sharedSource) Recommend(ctx context.Context, w audience.When, readers [
 	if err != nil {
 		return nil, err
 	}
-	if err := bounded(Reply{Items: items}).Err; err != nil {
+	if err := (Reply{Items: items}).Bounded().Err; err != nil {
 		return nil, errs.NewStalling("RecommenderInvalid", "%s: %v", sqlField, err) // It would fail every reader.
 	}
 	replies := make([]Reply, len(readers))

@@ -1,9 +1,11 @@
-package recommender
+package replies
 
 import (
 	"encoding/hex"
+	"errors"
 	"math/rand/v2"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -66,7 +68,7 @@ func noise(random *rand.ChaCha8, size int) string {
 
 func TestEachPartIsSmallAndWhole(t *testing.T) {
 	random := rand.NewChaCha8([32]byte{})
-	_, ids := numbered(100)
+	ids := numbered(100)
 	shared, replies := noise(random, 1000), make([]Reply, len(ids))
 	for i := range replies {
 		replies[i] = Reply{Items: []string{noise(random, i*2500), shared}, Data: noise(random, 10)}
@@ -84,14 +86,14 @@ func TestEachPartIsSmallAndWhole(t *testing.T) {
 	}
 	got := unpackAll(t, parts...)
 	for i, id := range ids {
-		if i == 50 && kindOf(got[id].Err) != reasonTooLarge || i != 50 && !reflect.DeepEqual(got[id], replies[i]) {
+		if i == 50 && errs.ReasonOf(got[id].Err, "") != ReasonTooLarge || i != 50 && !reflect.DeepEqual(got[id], replies[i]) {
 			t.Errorf("reader %s came back wrong: %v", id, got[id].Err)
 		}
 	}
 }
 
 func TestSharedItemIsStoredOnce(t *testing.T) {
-	_, ids := numbered(100)
+	ids := numbered(100)
 	item, replies := noise(rand.NewChaCha8([32]byte{}), 100_000), make([]Reply, len(ids))
 	for i := range replies {
 		replies[i].Items = []string{strings.Clone(item)}
@@ -129,7 +131,7 @@ func FuzzUnpack(f *testing.F) {
 		}
 		for id, reply := range replies {
 			again := unpackAll(t, Pack([]string{id}, []Reply{reply})...)[id]
-			if bounded(reply).Err == nil && !reflect.DeepEqual(again, reply) {
+			if reply.Bounded().Err == nil && !reflect.DeepEqual(again, reply) {
 				t.Fatalf("%+v came back as %+v", reply, again)
 			}
 		}
@@ -138,4 +140,18 @@ func FuzzUnpack(f *testing.F) {
 
 func into(replies map[string]Reply) func(string, Reply) {
 	return func(id string, reply Reply) { replies[id] = reply }
+}
+
+func numbered(count int) (ids []string) {
+	for n := range count {
+		ids = append(ids, strconv.Itoa(n+1))
+	}
+	return ids
+}
+
+func TestRepliesOfANewerReleaseStallAndAreNotDamage(t *testing.T) {
+	err := Unpack([]byte{packVersion + 1}, nil)
+	if stalling, ok := errors.AsType[*errs.Stalling](err); !ok || stalling.Reason != "RepliesTooNew" {
+		t.Errorf("got %v", err)
+	}
 }

@@ -1,9 +1,10 @@
-package recommender
+package replies
 
 import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 
@@ -28,17 +29,27 @@ const (
 	maxPlain = maxPart - 1000
 )
 
+// Without buffers, packing and unpacking cost 2 to 4 µs more a reader, or about 10% of a mail's CPU.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// borrow returns an empty buffer that can hold size bytes. The caller puts it back in buffers.
+func borrow(size int) *bytes.Buffer {
+	buffer := buffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	buffer.Grow(size)
+	return buffer
+}
+
 // Pack stores replies under their readers' ids, compressed, with an item that
 // several share stored once. Each part is whole by itself, and under 900 KB.
 // A reply past the limit for one reader is stored as a Refusal.
 func Pack(ids []string, replies []Reply) [][]byte {
-	buffer := packBuffers.get()
-	defer packBuffers.put(buffer)
+	buffer := borrow(0)
+	defer buffers.Put(buffer)
 	var parts [][]byte
-	seen := seenMaps.get()
-	defer seenMaps.put(seen)
+	seen := map[string]int{}
 	for i, id := range ids {
-		reply, before := bounded(replies[i]), buffer.Len()
+		reply, before := replies[i].Bounded(), buffer.Len()
 		writeReader(buffer, id, reply, seen)
 		if buffer.Len() > maxPlain && before > 0 {
 			parts = append(parts, compress(buffer.Bytes()[:before]))
@@ -61,7 +72,7 @@ func writeReader(b *bytes.Buffer, id string, reply Reply, seen map[string]int) {
 	}
 	reason := ""
 	if reply.Err != nil {
-		reason, reply = errs.ReasonOf(reply.Err, reasonError), Reply{Data: errs.Scrub(reply.Err.Error())}
+		reason, reply = errs.ReasonOf(reply.Err, ReasonError), Reply{Data: errs.Scrub(reply.Err.Error())}
 	}
 	text(id)
 	text(reason)
@@ -77,9 +88,8 @@ func writeReader(b *bytes.Buffer, id string, reply Reply, seen map[string]int) {
 }
 
 func compress(plain []byte) []byte {
-	buffer := packBuffers.get()
-	defer packBuffers.put(buffer)
-	buffer.Grow(s2.MaxEncodedLen(len(plain)))
+	buffer := borrow(s2.MaxEncodedLen(len(plain)))
+	defer buffers.Put(buffer)
 	return append([]byte{packVersion}, s2.Encode(buffer.AvailableBuffer(), plain)...)
 }
 
@@ -87,7 +97,7 @@ var errDamaged = errors.New("a chunk's stored replies are damaged")
 
 // Unpack visits the replies in one part, in the order that Pack was given them.
 // They keep no reference to the part. It may visit some before an error.
-// The error is a Fault if a newer release wrote the part.
+// The error is a Stalling if a newer release wrote the part.
 func Unpack(part []byte, visit func(id string, reply Reply)) error {
 	plain, err := decompress(part)
 	if err != nil {
@@ -132,9 +142,8 @@ func decompress(part []byte) (string, error) {
 	if err != nil || size > maxPart {
 		return "", errDamaged
 	}
-	buffer := packBuffers.get()
-	defer packBuffers.put(buffer)
-	buffer.Grow(size)
+	buffer := borrow(size)
+	defer buffers.Put(buffer)
 	plain, err := s2.Decode(buffer.AvailableBuffer(), part[1:])
 	if err != nil {
 		return "", errDamaged

@@ -1,0 +1,39 @@
+// Package replies owns the form in which the recommender's replies wait between the generate and send stages.
+package replies
+
+import "daybreak.email/daybreak/internal/model/errs"
+
+// MaxSize bounds the Items and Data of one Reply. Gmail clips a mail at 102 KB.
+const MaxSize = 256 << 10
+
+// The reasons of the Refusals that this package makes.
+const (
+	ReasonError    = "recommenderError"
+	ReasonTooLarge = "replyTooLarge"
+)
+
+// Reply is what the recommender has for one reader.
+type Reply struct {
+	// Items are raw JSON values, best first. There are none for an empty reply or a 404 for one reader.
+	Items []string
+	// Data is the reader's whole HTTP reply, if the Source was asked to keep it.
+	Data string
+	// Err is a Refusal: this reader's entry is unusable, and the others are fine.
+	Err error
+}
+
+// IsZero reports whether the reply holds nothing at all.
+func (r Reply) IsZero() bool { return r.Items == nil && r.Data == "" && r.Err == nil }
+
+// Bounded returns the reply, or a Refusal in its place if it is too large to keep.
+func (r Reply) Bounded() Reply {
+	size := len(r.Data)
+	for _, item := range r.Items {
+		size += len(item)
+	}
+	if size > MaxSize {
+		return Reply{Err: errs.NewRefusal(ReasonTooLarge, "a reader's items and .Data come to %d KiB, over the limit of %d: "+
+			"return only the fields that the template uses", size>>10, MaxSize>>10)}
+	}
+	return r
+}
