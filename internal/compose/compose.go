@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/model/zone"
@@ -47,7 +48,7 @@ func (c *Composer) Input(date schedule.Date, reader *audience.Reader, reply reco
 func (c *Composer) target(date schedule.Date, reader *audience.Reader) time.Time {
 	spec := &c.cfg.Spec
 	hour := int(spec.Schedule.TargetHour)
-	if own := reader.Hour(); own != audience.NoHour {
+	if own := reader.Hour(); own != headcount.NoHour {
 		hour = own
 	}
 	return date.At(hour, int(spec.Schedule.TargetMinute), c.ZoneOf(reader))

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // Provider hands mail over. It is safe for concurrent use.
@@ -46,8 +47,8 @@ const (
 // Result is the outcome of one message.
 type Result struct {
 	Outcome Outcome
-	// Reason explains Failed and Unknown in one of a few fixed camelCase words.
-	Reason string
+	// Reason explains Failed and Unknown.
+	Reason outcome.Reason
 	// Said is the provider's own words, without addresses, if it refused this message or put it off.
 	// Its words about all mail are in Send's error instead.
 	Said string

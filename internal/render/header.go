@@ -9,6 +9,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // header is one of message.headers, or a default.
@@ -102,7 +103,7 @@ func (h header) apply(r *run, msg *mail.Message) error {
 			return err
 		}
 		if value = oneLine(text); len(value) > maxLine {
-			return errs.NewRefusal("tooLarge",
+			return errs.NewRefusal(outcome.ReasonTooLarge,
 				"%s comes to more than %d bytes for this reader: shorten it with trunc", h.value.name, maxLine)
 		}
 	}

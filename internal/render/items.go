@@ -7,9 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
-
-const reasonBlankItems = "blankItems"
 
 // fieldUse says what came of reading the items' fields. A missing one is empty,
 // so items of another shape than the templates expect would make a blank digest.
@@ -21,10 +20,10 @@ const (
 )
 
 var (
-	errBlankItems = errs.NewRefusal(reasonBlankItems,
+	errBlankItems = errs.NewRefusal(outcome.ReasonBlankItems,
 		"the reader's items have none of the fields that the templates read: make the names match, in case too; daybreak check lists them. "+
 			"Inside a range, write .User as $.User")
-	errUntitledItems = errs.NewRefusal(reasonBlankItems,
+	errUntitledItems = errs.NewRefusal(outcome.ReasonBlankItems,
 		"none of the reader's items has the title and url that the built-in design needs: name the fields so, in lower case, or set message.template")
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/render/locale"
 )
 
@@ -131,7 +132,7 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 			return nil, invalid("%s has %s, which would stay as it is: write a column as {{ .User.COLUMN }}, or a brace as %%7B", name, found[1])
 		}
 	}
-	p.tooLarge = errs.NewRefusal("tooLarge", "%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
+	p.tooLarge = errs.NewRefusal(outcome.ReasonTooLarge, "%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
 	return p, compileProgram(l, p, f, trees)
 }
 

@@ -7,6 +7,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // Line is a template for part of a request.
@@ -44,7 +45,7 @@ func (l *Line) Execute(in Input) (string, error) {
 	}
 	text = strings.TrimSpace(text)
 	if l.format == formatJSON && text != "" && !json.Valid([]byte(text)) {
-		return "", inSource(l.Sources, errs.NewRefusal("templateError",
+		return "", inSource(l.Sources, errs.NewRefusal(outcome.ReasonTemplateError,
 			"%s does not come out as valid JSON: check its quotes and commas", l.program.name))
 	}
 	return text, nil

@@ -14,6 +14,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // Input is what the templates see of one reader.
@@ -68,7 +69,7 @@ func (s *Set) render(in Input) (*mail.Message, error) {
 			return nil, err
 		}
 		if msg.Subject = shorten(oneLine(subject), maxSubject); msg.Subject == "" {
-			return nil, errs.NewRefusal("emptySubject", "%s came out empty for this reader: give it a fallback with default", v.subject.name)
+			return nil, errs.NewRefusal(outcome.ReasonEmptySubject, "%s came out empty for this reader: give it a fallback with default", v.subject.name)
 		}
 	}
 	if err := s.addHeaders(r, msg); err != nil {
@@ -146,10 +147,10 @@ func templateData(r *run, msg *mail.Message) error {
 		"unsubscribeURL": r.unsubscribeURL,
 	})
 	if err != nil {
-		return errs.NewRefusal("templateError", "the data for delivery.sendgrid.templateID is not valid JSON: check the reader's row and items")
+		return errs.NewRefusal(outcome.ReasonTemplateError, "the data for delivery.sendgrid.templateID is not valid JSON: check the reader's row and items")
 	}
 	if len(data) > maxText {
-		return errs.NewRefusal("tooLarge", "the data for delivery.sendgrid.templateID is over %d bytes: return fewer or smaller items", maxText)
+		return errs.NewRefusal(outcome.ReasonTooLarge, "the data for delivery.sendgrid.templateID is over %d bytes: return fewer or smaller items", maxText)
 	}
 	msg.TemplateData = data
 	return nil

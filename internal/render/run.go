@@ -11,6 +11,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/render/locale"
 )
 
@@ -108,7 +109,7 @@ func (p *program) execute(r *run) (err error) {
 			err = e.err
 		default:
 			// A function met a value that it cannot take. That ends one reader, not the worker.
-			err = errs.NewRefusal("templateError", "%s: %s", locate(r.at), errs.Scrub(fmt.Sprint(e)))
+			err = errs.NewRefusal(outcome.ReasonTemplateError, "%s: %s", locate(r.at), errs.Scrub(fmt.Sprint(e)))
 		}
 	}()
 	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0], branches: r.branches[:0], dates: r.dates[:0]}
@@ -183,10 +184,10 @@ func (r *run) overspent() {
 }
 
 func (r *run) exceed(format string, args ...any) {
-	panic(abort{errs.NewRefusal("templateLimit", "%s: %s: look for a loop or a partial that does not end", locate(r.at), fmt.Sprintf(format, args...))})
+	panic(abort{errs.NewRefusal(outcome.ReasonTemplateLimit, "%s: %s: look for a loop or a partial that does not end", locate(r.at), fmt.Sprintf(format, args...))})
 }
 
 // fail ends the execution. The message must not quote a value, which could be an address.
 func (r *run) fail(format string, args ...any) {
-	panic(abort{errs.NewRefusal("templateError", "%s: %s", locate(r.at), fmt.Sprintf(format, args...))})
+	panic(abort{errs.NewRefusal(outcome.ReasonTemplateError, "%s: %s", locate(r.at), fmt.Sprintf(format, args...))})
 }

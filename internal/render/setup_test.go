@@ -67,7 +67,7 @@ func wantFault(t *testing.T, err error, text string) {
 
 func wantRefusal(t *testing.T, err error, reason string) {
 	t.Helper()
-	if got := errs.ReasonOf(err, "none"); got != reason {
+	if got := errs.ReasonOf(err, "none"); string(got) != reason {
 		t.Errorf("got the reason %s (%v), want %s", got, err, reason)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // groupTag is what SendGrid replaces with the reader's link for an unsubscribe group.
@@ -45,7 +46,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		return nil
 	case link != "":
 	case u.link == nil:
-		return errs.NewRefusal("emptyUnsubscribe", "unsubscribe.builtin has no link for this reader")
+		return errs.NewRefusal(outcome.ReasonEmptyUnsubscribe, "unsubscribe.builtin has no link for this reader")
 	default:
 		var err error
 		if link, err = u.render(r); err != nil {
@@ -54,7 +55,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		oneClick = u.oneClick
 	}
 	if !isWebURL(link) && !u.mailto || len(link) > maxLine || strings.ContainsFunc(link, breaksLine) {
-		return errs.NewRefusal("invalidUnsubscribe", "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
+		return errs.NewRefusal(outcome.ReasonInvalidUnsubscribe, "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
 			"in unsubscribe.link.url, write the start as text, or make one value the whole URL", maxLine)
 	}
 	link = escapeUnsafe(link)
@@ -77,7 +78,7 @@ func (u unsubscribe) render(r *run) (string, error) {
 		empty = empty || strings.TrimSpace(value) == ""
 	}
 	if empty {
-		return "", errs.NewRefusal("emptyUnsubscribe", "a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at its source")
+		return "", errs.NewRefusal(outcome.ReasonEmptyUnsubscribe, "a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at its source")
 	}
 	if len(r.values) == 1 && r.values[0] == link {
 		return strings.TrimSpace(r.plain[0]), nil

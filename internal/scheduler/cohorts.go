@@ -5,18 +5,18 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/model/zone"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 // Cohorts sorts a date's groups into cohorts, in order of target. They have windows, and no plan yet.
-func Cohorts(spec *v1alpha1.DigestCampaignSpec, date schedule.Date, groups []audience.Count) []*ledger.Cohort {
+func Cohorts(spec *v1alpha1.DigestCampaignSpec, date schedule.Date, groups []headcount.Count) []*ledger.Cohort {
 	if !schedule.Runs(spec.Schedule, date) {
 		return nil
 	}
-	cohorts := gather(date, groups, func(g audience.Group) (schedule.Window, bool) {
+	cohorts := gather(date, groups, func(g headcount.Group) (schedule.Window, bool) {
 		return schedule.WindowOf(spec.Schedule, date, zoneOf(spec, g), g.Hour), true
 	})
 	for _, cohort := range cohorts {
@@ -30,7 +30,7 @@ func immediateCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, 
 	var cohorts []*ledger.Cohort
 	for ahead := -1; ahead <= 1; ahead++ {
 		date := schedule.DateOf(now).Add(ahead)
-		ofDate := gather(date, census.On(date), func(g audience.Group) (schedule.Window, bool) {
+		ofDate := gather(date, census.On(date), func(g headcount.Group) (schedule.Window, bool) {
 			current, window := schedule.Immediate(spec.Schedule, now, zoneOf(spec, g))
 			return window, current == date && schedule.Runs(spec.Schedule, date)
 		})
@@ -45,7 +45,7 @@ func immediateCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, 
 }
 
 // longestRun is a generous bound on how long sending to some groups at once takes.
-func longestRun(spec *v1alpha1.DigestCampaignSpec, groups []audience.Count) time.Duration {
+func longestRun(spec *v1alpha1.DigestCampaignSpec, groups []headcount.Count) time.Duration {
 	const slow = 25 // readers a second: the default 16 connections to a relay that takes over half a second
 	readers := (&ledger.Cohort{Groups: groups}).Expected()
 	return max(time.Hour, time.Duration(float64(readers)/limited(spec, slow))*time.Second)
@@ -76,7 +76,7 @@ func limited(spec *v1alpha1.DigestCampaignSpec, perSecond float64) float64 {
 	return perSecond
 }
 
-func gather(date schedule.Date, groups []audience.Count, windowOf func(audience.Group) (schedule.Window, bool)) []*ledger.Cohort {
+func gather(date schedule.Date, groups []headcount.Count, windowOf func(headcount.Group) (schedule.Window, bool)) []*ledger.Cohort {
 	var cohorts []*ledger.Cohort
 	byWindow := map[schedule.Window]*ledger.Cohort{}
 	for _, group := range groups {
@@ -96,7 +96,7 @@ func gather(date schedule.Date, groups []audience.Count, windowOf func(audience.
 
 func byTarget(a, b *ledger.Cohort) int { return a.Target.Compare(b.Target) }
 
-func zoneOf(spec *v1alpha1.DigestCampaignSpec, g audience.Group) *time.Location {
+func zoneOf(spec *v1alpha1.DigestCampaignSpec, g headcount.Group) *time.Location {
 	return zone.Or(g.Zone, spec.Audience.DefaultTimeZone)
 }
 

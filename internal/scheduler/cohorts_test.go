@@ -10,7 +10,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
-	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -20,8 +20,8 @@ func defaultSpec() *v1alpha1.DigestCampaignSpec {
 	return spec
 }
 
-func group(zone string, hour int) audience.Count {
-	return audience.Count{Group: audience.Group{Zone: zone, Hour: hour}, Eligible: 1}
+func group(zone string, hour int) headcount.Count {
+	return headcount.Count{Group: headcount.Group{Zone: zone, Hour: hour}, Eligible: 1}
 }
 
 func wantCohorts(t *testing.T, cohorts []*ledger.Cohort, want ...string) {
@@ -40,9 +40,9 @@ func wantCohorts(t *testing.T, cohorts []*ledger.Cohort, want ...string) {
 }
 
 func TestGroupsShareACohortOnlyIfTheyShareAWindow(t *testing.T) {
-	groups := []audience.Count{
-		group("America/New_York", audience.NoHour), group("Asia/Tokyo", 22), group("UTC", 13),
-		group("Mars/Olympus", audience.NoHour), group("Europe/Paris", audience.NoHour),
+	groups := []headcount.Count{
+		group("America/New_York", headcount.NoHour), group("Asia/Tokyo", 22), group("UTC", 13),
+		group("Mars/Olympus", headcount.NoHour), group("Europe/Paris", headcount.NoHour),
 	}
 	spec := defaultSpec()
 	wantCohorts(t, Cohorts(spec, "2027-01-12", groups),
@@ -54,7 +54,7 @@ func TestGroupsShareACohortOnlyIfTheyShareAWindow(t *testing.T) {
 }
 
 func TestSendingNowGivesEachZoneItsCurrentDate(t *testing.T) {
-	census := &ledger.Census{Counts: []audience.Count{group("Pacific/Kiritimati", 5), group("UTC", 5), group("Pacific/Pago_Pago", 5)}}
+	census := &ledger.Census{Counts: []headcount.Count{group("Pacific/Kiritimati", 5), group("UTC", 5), group("Pacific/Pago_Pago", 5)}}
 	spec, now := defaultSpec(), time.Date(2027, 1, 12, 10, 30, 0, 0, time.UTC)
 	wantCohorts(t, immediateCohorts(spec, census, now),
 		"2027-01-11 by Tue 11:00 until 11:00: Pacific/Pago_Pago",
@@ -74,7 +74,7 @@ func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
 }
 
 func TestSendingNowMergesTheZonesThatHaveTimeToSpare(t *testing.T) {
-	census := &ledger.Census{Counts: []audience.Count{group("UTC", 5), group("Asia/Dubai", 5), group("Asia/Kolkata", 5), group("Asia/Bangkok", 5)}}
+	census := &ledger.Census{Counts: []headcount.Count{group("UTC", 5), group("Asia/Dubai", 5), group("Asia/Kolkata", 5), group("Asia/Bangkok", 5)}}
 	spec, now := defaultSpec(), time.Date(2027, 1, 12, 16, 30, 0, 0, time.UTC)
 	cohorts := immediateCohorts(spec, census, now)
 	wantCohorts(t, cohorts,
@@ -108,7 +108,7 @@ func TestOnlyACohortThatMovesFastGetsLargeChunks(t *testing.T) {
 		"item ids":       {1000, 0, func(s *spec) { s.WriteBack = &v1alpha1.WriteBack{OnSent: "SELECT :item_ids"} }, 100},
 		"long digests":   {1000, 0, func(s *spec) { s.Recommender.MaxItems = 50 }, 100},
 	} {
-		s, cohort := defaultSpec(), &ledger.Cohort{Groups: []audience.Count{{Eligible: c.readers}}}
+		s, cohort := defaultSpec(), &ledger.Cohort{Groups: []headcount.Count{{Eligible: c.readers}}}
 		cohort.Generate.To = cohort.Generate.From.Add(c.over)
 		if c.edit(s); chunkSize(s, cohort) != c.want {
 			t.Errorf("%s: chunks of %d, want %d", name, chunkSize(s, cohort), c.want)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -59,7 +59,7 @@ func (s *session) planImmediate(ctx context.Context) error {
 // hurried reports whether a cohort's work is due now, whatever its plan says:
 // the scheduler was told to send now, and the cohort's date has come for all its readers.
 func (s *session) hurried(cohort *ledger.Cohort) bool {
-	return s.opts.SendNow && !slices.ContainsFunc(cohort.Groups, func(g audience.Count) bool {
+	return s.opts.SendNow && !slices.ContainsFunc(cohort.Groups, func(g headcount.Count) bool {
 		return schedule.DateOf(s.immediateStart().In(zoneOf(&s.cfg.Spec, g.Group))) < cohort.Date
 	})
 }

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
@@ -102,7 +102,7 @@ func (s *session) upcoming() []*ledger.Cohort {
 func (s *session) regroup(watched time.Time) {
 	type dated struct {
 		schedule.Date
-		audience.Group
+		headcount.Group
 	}
 	p, awaited := &s.planner, map[dated]bool{}
 	for _, cohort := range p.unplanned {
@@ -118,17 +118,17 @@ func (s *session) regroup(watched time.Time) {
 		for _, cohort := range Rationed(&s.cfg.Spec, date, s.unplannedGroups(date, p.basis.census)) {
 			p.unplanned = append(p.unplanned, cohort)
 			p.moved[cohort] = !cohort.Expires.After(watched) &&
-				slices.ContainsFunc(cohort.Groups, func(g audience.Count) bool { return awaited[dated{date, g.Group}] })
+				slices.ContainsFunc(cohort.Groups, func(g headcount.Count) bool { return awaited[dated{date, g.Group}] })
 		}
 	}
 	slices.SortStableFunc(p.unplanned, byTarget)
 }
 
-func (s *session) unplannedGroups(date schedule.Date, census *ledger.Census) []audience.Count {
+func (s *session) unplannedGroups(date schedule.Date, census *ledger.Census) []headcount.Count {
 	if _, over := s.view.Summaries[date]; over {
 		return nil
 	}
-	planned := map[audience.Group]bool{}
+	planned := map[headcount.Group]bool{}
 	if day := s.view.Days[date]; day != nil {
 		for _, cohort := range day.Cohorts {
 			for _, group := range cohort.Groups {
@@ -136,7 +136,7 @@ func (s *session) unplannedGroups(date schedule.Date, census *ledger.Census) []a
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(census.On(date)), func(c audience.Count) bool { return planned[c.Group] })
+	return slices.DeleteFunc(slices.Clone(census.On(date)), func(c headcount.Count) bool { return planned[c.Group] })
 }
 
 func (s *session) plan(ctx context.Context) error {

@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -29,8 +30,8 @@ func claims(day *ledger.Day) []claim {
 	all := make([]claim, len(day.Cohorts))
 	for k, cohort := range day.Cohorts {
 		digests := cohort.Counts.Unfinished() + int64(cohort.Counts.Sent)
-		for outcome, n := range cohort.Counts.Ended {
-			if strings.HasPrefix(outcome, string(ledger.Unknown)) {
+		for key, n := range cohort.Counts.Ended {
+			if strings.HasPrefix(key, string(outcome.Unknown)) {
 				digests += int64(n)
 			}
 		}
@@ -70,14 +71,14 @@ func (s *session) share(cohort *ledger.Cohort, first int) int64 {
 
 // waitingBeside counts the readers whose cohorts of the same date are still to be planned.
 func (s *session) waitingBeside(cohort *ledger.Cohort) (readers int64) {
-	var groups []audience.Count
+	var groups []headcount.Count
 	for _, other := range s.upcoming() {
 		if other.Date == cohort.Date && other.Expires.After(s.now) {
 			groups = append(groups, other.Groups...)
 		}
 	}
 	if s.opts.SendNow && s.view.Census != nil { // A zone that has not reached the date gets its share in a later run.
-		groups = slices.DeleteFunc(s.unplannedGroups(cohort.Date, s.view.Census), func(g audience.Count) bool {
+		groups = slices.DeleteFunc(s.unplannedGroups(cohort.Date, s.view.Census), func(g headcount.Count) bool {
 			return schedule.DateOf(s.now.In(zoneOf(&s.cfg.Spec, g.Group))) > cohort.Date
 		})
 	}
@@ -110,7 +111,7 @@ func (s *session) dropUnderWay(cohort *ledger.Cohort) {
 	for _, c := range claims(s.view.Days[cohort.Date]) {
 		if c.latest != nil && (c.open() || c.latest.Selecting()) {
 			busy := c.latest.GroupSet()
-			isBusy := func(g audience.Count) bool { return busy[g.Group] }
+			isBusy := func(g headcount.Count) bool { return busy[g.Group] }
 			cohort.Groups = slices.DeleteFunc(slices.Clone(cohort.Groups), isBusy)
 		}
 	}
@@ -151,7 +152,7 @@ func (s *session) nextRound() *ledger.Cohort {
 }
 
 // Rationed is Cohorts, with the first round that each would have under the date's limit if every reader had items.
-func Rationed(spec *v1alpha1.DigestCampaignSpec, date schedule.Date, groups []audience.Count) []*ledger.Cohort {
+func Rationed(spec *v1alpha1.DigestCampaignSpec, date schedule.Date, groups []headcount.Count) []*ledger.Cohort {
 	cohorts := Cohorts(spec, date, groups)
 	left, _ := schedule.DailyLimit(spec.Safety, date)
 	waiting := (&ledger.Cohort{Groups: groups}).Eligible()

@@ -9,13 +9,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
-
-// reasonLedgerLost is for readers whose delivery window was open when the ledger was lost.
-const reasonLedgerLost = "ledgerLost"
 
 // memory is what is known of the ledger from outside the broker.
 type memory struct {
@@ -120,7 +118,7 @@ func (s *session) carry(ctx context.Context, now time.Time) error {
 			}
 		}
 		day.Unknown += lost
-		status.Count(&day.Reasons, reasonLedgerLost, lost)
+		status.Count(&day.Reasons, string(outcome.ReasonLedgerLost), lost)
 		day.Selected = status.Finished(&day)
 		if day.Phase != v1alpha1.PhaseComplete {
 			day.Expected, day.Filtered = day.Selected, nil

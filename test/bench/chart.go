@@ -12,9 +12,9 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler"
-	"daybreak.email/daybreak/internal/source/audience"
 )
 
 const (
@@ -45,14 +45,14 @@ func plannedLoads() (level, jittered load) {
 	settings := &spec{Schedule: v1alpha1.Schedule{
 		TargetHour: 8, LeadWindow: metav1.Duration{Duration: 6 * time.Hour}, DeliveryWindow: metav1.Duration{Duration: time.Hour},
 	}}
-	var groups []audience.Count
+	var groups []headcount.Count
 	weights := 0
 	for _, zone := range sample.Zones() {
 		weights += zone.Weight
 	}
 	for _, zone := range sample.Zones() {
-		groups = append(groups, audience.Count{
-			Group: audience.Group{Zone: zone.Name, Hour: audience.NoHour}, Eligible: int64(chartMails * zone.Weight / weights),
+		groups = append(groups, headcount.Count{
+			Group: headcount.Group{Zone: zone.Name, Hour: headcount.NoHour}, Eligible: int64(chartMails * zone.Weight / weights),
 		})
 	}
 	var demands []schedule.Demand

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -75,7 +76,7 @@ func passes(ctx context.Context, l *lab, name string) error {
 func selectCohorts(ctx context.Context, db *audience.DB, now time.Time, cohorts []*ledger.Cohort, bounds []string) (found int, err error) {
 	const pageSize = 50_000 // As in the shard stage.
 	for _, cohort := range cohorts {
-		var groups []audience.Group
+		var groups []headcount.Group
 		for _, g := range cohort.Groups {
 			groups = append(groups, g.Group)
 		}

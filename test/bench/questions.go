@@ -13,6 +13,7 @@ import (
 
 	"daybreak.email/daybreak/internal/local/manifest"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -131,7 +132,7 @@ func writeDate(ctx context.Context, book *ledger.Ledger, date schedule.Date, cen
 	}
 	sent := func(ids []string) *ledger.Entry {
 		e := &ledger.Entry{IDs: ids, Readers: make([]ledger.Progress, len(ids))}
-		e.MoveAll("", ledger.Sent, "", date.At(8, 0, time.UTC))
+		e.MoveAll("", outcome.Sent, "", date.At(8, 0, time.UTC))
 		return e
 	}
 	for more := true; more && err == nil; { // The shards take turns, so their entries are mixed as a real day's are.

@@ -9,6 +9,7 @@ import (
 	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
 	"daybreak.email/daybreak/internal/tools/inspect"
@@ -164,7 +165,7 @@ func (w *world) bounce(address string) {
 	list := suppress.New(b)
 	hasher, err := list.Hasher(w.Context())
 	must(w.T, err)
-	_, err = list.Report(w.Context(), hasher.Hash(address), suppress.Bounced, b.Now())
+	_, err = list.Report(w.Context(), hasher.Hash(address), outcome.ReasonBounced, b.Now())
 	must(w.T, err)
 }
 

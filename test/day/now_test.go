@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/rig"
@@ -130,7 +131,7 @@ func TestAResendWhileItsChunkIsOpenUsesTheNewReply(t *testing.T) {
 		if err != nil {
 			r.Fatal(err)
 		}
-		if n, err := l.Resend(r.Context(), day, []ledger.State{ledger.Failed}, time.Now(), nil); n != 1 || err != nil {
+		if n, err := l.Resend(r.Context(), day, []outcome.State{outcome.Failed}, time.Now(), nil); n != 1 || err != nil {
 			r.Fatalf("%d readers were reopened: %v", n, err)
 		}
 		sendNow(r, time.Now().Add(time.Minute))

@@ -11,7 +11,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -57,7 +57,7 @@ func TestAFrozenSenderThatWakesCallsNobody(t *testing.T) {
 	s.everyoneOptsOut()
 	s.nats.setClock(s.nats.now().Add(time.Minute))
 	s.await("the mark to run out", func(st *v1alpha1.DigestCampaignStatus) bool {
-		return s.Day(st).Reasons[ledger.ReasonSenderLost] == int64(s.Readers)
+		return s.Day(st).Reasons[string(outcome.ReasonSenderLost)] == int64(s.Readers)
 	})
 	<-awake
 	s.workers[campaign.Send][0].signal(syscall.SIGCONT)
@@ -91,7 +91,7 @@ func TestARestoredClusterRepeatsNoDigest(t *testing.T) {
 	s.await("the incident", func(st *v1alpha1.DigestCampaignStatus) bool {
 		return strings.Contains(st.Ledger.Incident, "older copy")
 	})
-	if day, _ := s.audit(); day.Reasons[ledger.ReasonLedgerRestored] < 500 {
+	if day, _ := s.audit(); day.Reasons[string(outcome.ReasonLedgerRestored)] < 500 {
 		t.Errorf("the status has %+v", day)
 	}
 }

@@ -14,8 +14,8 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/call"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/scheduler/status"
-	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -80,7 +80,7 @@ func (st storm) run(t *testing.T) {
 	}
 	written := s.ids(`SELECT id FROM digests`)
 	for reader, p := range outcomes {
-		if (p.State == ledger.Sent) != written[reader] {
+		if (p.State == outcome.Sent) != written[reader] {
 			t.Fatalf("reader %d is %s, and whether onSent ran is %t", reader, p.State, written[reader])
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/local/manifest"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
@@ -50,7 +51,7 @@ func TestSendNowKilledThreeTimesLosesNobodySilently(t *testing.T) {
 	day := w.Day(st)
 	w.Audit(t, ledger.New(b), day)
 	// How many were in flight depends on the machine; package virtual has the bound.
-	if t.Logf("%d sent, %d unknown", day.Sent, day.Unknown); day.Sent+day.Reasons[ledger.ReasonSenderLost] != int64(w.Readers) {
+	if t.Logf("%d sent, %d unknown", day.Sent, day.Unknown); day.Sent+day.Reasons[string(outcome.ReasonSenderLost)] != int64(w.Readers) {
 		t.Errorf("want all sent but those in flight; the status has %+v", day)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -36,11 +36,11 @@ func TestSendersStoppedAndKilledOverSMTP(t *testing.T) {
 
 	day, outcomes := s.audit()
 	for _, m := range s.Mails()[:stopped] {
-		if p := outcomes[m.Reader]; p.State != ledger.Sent {
+		if p := outcomes[m.Reader]; p.State != outcome.Sent {
 			t.Fatalf("reader %d, who was mailed before the graceful stop, is %+v", m.Reader, p)
 		}
 	}
-	lost := day.Reasons[ledger.ReasonSenderLost]
+	lost := day.Reasons[string(outcome.ReasonSenderLost)]
 	if t.Logf("%d unknown", lost); lost == 0 || lost > int64(len(senders)*connections) || day.Sent+lost != int64(s.Readers) {
 		t.Errorf("want at most one reader unknown for each connection, and the rest sent; the status has %+v", day)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
 )
@@ -102,7 +103,7 @@ func TestASuppressionFollowsTheAddressAndHoldsNone(t *testing.T) {
 		l.report(bounces...)
 		b := l.Broker()
 		l.Exec(`UPDATE users SET email = 'mended@example.com' WHERE id = 1`)
-		if reason, err := suppress.New(b).Lift(l.Context(), sample.Email(2)); reason != suppress.Bounced || err != nil {
+		if reason, err := suppress.New(b).Lift(l.Context(), sample.Email(2)); reason != outcome.ReasonBounced || err != nil {
 			t.Fatalf("Lift gave %q, %v", reason, err)
 		}
 		l.report(bounces...) // A repeat does not undo what a person did.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
 	"daybreak.email/daybreak/test/rig"
@@ -134,7 +135,7 @@ func TestALoneRejectedUnsubscribeStallsNothingAndStaysInForce(t *testing.T) {
 		// The query leaves the reader out for a while, but not because the database knows that they left.
 		l.StartWorkers()
 		l.Until("2027-01-12 12:00")
-		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "2")); record.Reason != suppress.Unsubscribed {
+		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "2")); record.Reason != outcome.ReasonUnsubscribed {
 			t.Errorf("after a census, the suppression is %+v", record)
 		}
 		if ready, advice := l.Condition(v1alpha1.ConditionReady), l.Status().Audience.Advice; ready.Status != "True" || len(advice) > 0 {

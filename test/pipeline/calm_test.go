@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/rig"
@@ -170,7 +171,7 @@ func TestAProbeThatAsksNobodyBlamesNobody(t *testing.T) {
 		r.Exec(`UPDATE users SET unsubscribed = true WHERE id > 1`)
 		r.Until(target)
 		eachChunk(r, func(_ *broker.Broker, c *ledger.Chunk) error {
-			if p := c.Readers[0]; p.State != ledger.Selected || p.Tries > 0 {
+			if p := c.Readers[0]; p.State != outcome.Selected || p.Tries > 0 {
 				r.Errorf("the outage was held against the reader: %+v", p)
 			}
 			return nil

@@ -10,6 +10,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -40,9 +41,9 @@ func TestTheCutOverMailsEachReaderOnceADate(t *testing.T) {
 		v1alpha1.Audience{URLSecretRef: v1alpha1.SecretKeyRef{Name: "db", Key: "url"}, Query: queries[0], ActiveWithinDays: new(int32(45))},
 		campaign.StaticSecrets(map[string]map[string]string{"db": {"url": db.URL}}))
 	defer daybreak.Close()
-	var groups []audience.Group
+	var groups []headcount.Group
 	for _, name := range zones {
-		groups = append(groups, audience.Group{Zone: name, Hour: audience.NoHour})
+		groups = append(groups, headcount.Group{Zone: name, Hour: headcount.NoHour})
 	}
 
 	// The old job runs at 16:00 UTC, when it is the next day in Tokyo.

@@ -7,22 +7,21 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
-	"daybreak.email/daybreak/internal/store/suppress"
 	"daybreak.email/daybreak/workers/worker"
 )
 
 var (
-	suppressionOf = map[webhook.Kind]string{
-		webhook.Bounced: suppress.Bounced, webhook.Complained: suppress.Complained, webhook.Unsubscribed: suppress.Unsubscribed,
-		webhook.Resubscribed: "",
+	suppressionOf = map[outcome.EventKind]outcome.Reason{
+		outcome.EventBounced: outcome.ReasonBounced, outcome.EventComplained: outcome.ReasonComplained, outcome.EventUnsubscribed: outcome.ReasonUnsubscribed,
+		outcome.EventResubscribed: "",
 	}
-	seenOf = map[webhook.Kind]ledger.Seen{
-		webhook.Delivered: ledger.Delivered, webhook.Opened: ledger.Opened, webhook.Clicked: ledger.Clicked,
-		webhook.Bounced: ledger.Bounced, webhook.Complained: ledger.Complained, webhook.Unsubscribed: ledger.Unsubscribed,
-		webhook.Blocked: ledger.Blocked,
+	seenOf = map[outcome.EventKind]ledger.Seen{
+		outcome.EventDelivered: ledger.Delivered, outcome.EventOpened: ledger.Opened, outcome.EventClicked: ledger.Clicked,
+		outcome.EventBounced: ledger.Bounced, outcome.EventComplained: ledger.Complained, outcome.EventUnsubscribed: ledger.Unsubscribed,
+		outcome.EventBlocked: ledger.Blocked,
 	}
 )
 
@@ -35,7 +34,7 @@ func (f *feedback) fold(ctx context.Context, reports []worker.Report) error {
 	err = each(reports, func(r *worker.Report) error {
 		stands, err := f.suppressFor(ctx, r)
 		if !stands {
-			r.Kind = webhook.Accepted
+			r.Kind = outcome.EventAccepted
 		}
 		return err
 	})
@@ -97,7 +96,7 @@ func (f *feedback) see(ctx context.Context, key ledger.Key, reports []*worker.Re
 					r.Reader, news = e.IDs[at], applyTo(r, e, at) || news
 					if e.Readers[at].State != before {
 						settled = true
-						dropped[r.Dropped]++
+						dropped[string(r.Dropped)]++
 					}
 				}
 			}
@@ -120,14 +119,14 @@ func (f *feedback) see(ctx context.Context, key ledger.Key, reports []*worker.Re
 // A click on the reader's unsubscribe link is no sign of interest, so it loses its kind.
 func applyTo(r *worker.Report, e *ledger.Entry, at int) bool {
 	if r.Dropped != "" {
-		to := ledger.Failed
-		if suppressionOf[webhook.Kind(r.Dropped)] != "" { // The provider knew of a suppression first.
-			to = ledger.Skipped
+		to := outcome.Failed
+		if suppressionOf[outcome.EventKind(r.Dropped)] != "" { // The provider knew of a suppression first.
+			to = outcome.Skipped
 		}
 		return e.Drop(at, to, r.Dropped, r.At)
 	}
 	if r.Link != nil && worker.Fingerprint(*r.Link) == e.UnsubscribeLinks.At(at) {
-		r.Kind = webhook.Accepted
+		r.Kind = outcome.EventAccepted
 	}
 	what, counts := seenOf[r.Kind]
 	if !counts || r.Earlier {

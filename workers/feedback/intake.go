@@ -15,6 +15,7 @@ import (
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
@@ -116,7 +117,7 @@ func (f *feedback) storeEvents(ctx context.Context, events []webhook.Event) erro
 			reports[i].Unmatched = new(hasher.Hash(event.Address))
 		case suppresses(event):
 			reports[i].Address = new(hasher.Hash(event.Address))
-		case ownLink && event.Kind == webhook.Clicked:
+		case ownLink && event.Kind == outcome.EventClicked:
 			reports[i].Link = new(worker.HashLink(hasher, event.URL))
 		}
 	}

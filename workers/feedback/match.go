@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers/worker"
@@ -49,6 +50,6 @@ func (f *feedback) matchByAddress(ctx context.Context, reports []worker.Report) 
 
 // mayHaveBounced reports whether a reader's digest had left by the time of a bounce.
 func mayHaveBounced(p ledger.Progress, bounce time.Time) bool {
-	left := p.State == ledger.Sent || p.State == ledger.Sending || p.State == ledger.Unknown
+	left := p.State == outcome.Sent || p.State == outcome.Sending || p.State == outcome.Unknown
 	return left && !time.Unix(p.At, 0).After(bounce.Add(clockSlack))
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/database"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -14,20 +14,14 @@ import (
 	"daybreak.email/daybreak/workers/worker"
 )
 
-// The kinds of report that carry a send or a skip to write-back.
-const (
-	kindSent    webhook.Kind = "sent"
-	kindSkipped webhook.Kind = "skipped"
-)
-
 // row returns the parameters of a report's statement.
 func row(r worker.Report) database.Params {
 	key, _, _ := ledger.ParseRef(r.Ref)
-	row := database.Params{"id": r.Reader, "local_date": database.Date(key.Date), "at": r.At.UTC(), "reason": r.Reason}
+	row := database.Params{"id": r.Reader, "local_date": database.Date(key.Date), "at": r.At.UTC(), "reason": string(r.Reason)}
 	switch r.Kind {
-	case kindSent:
+	case outcome.EventSent:
 		row[audience.ParamItemIDs], row[audience.ParamItemID] = r.Items, r.Item
-	case kindSkipped:
+	case outcome.EventSkipped:
 	default:
 		row["reason"] = string(r.Kind)
 	}
@@ -66,4 +60,4 @@ func (f *feedback) write(ctx context.Context, reports []worker.Report) (passed m
 	return passed, nil
 }
 
-func leftByPage(r worker.Report) bool { return r.Kind == webhook.Unsubscribed && r.Address == nil }
+func leftByPage(r worker.Report) bool { return r.Kind == outcome.EventUnsubscribed && r.Address == nil }

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/database"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -25,20 +25,20 @@ const (
 	retryFor = 7 * 24 * time.Hour
 )
 
-func (f *feedback) statementFor(kind webhook.Kind) statement {
+func (f *feedback) statementFor(kind outcome.EventKind) statement {
 	spec := f.Config.WriteBack()
 	switch kind {
-	case kindSent:
+	case outcome.EventSent:
 		return statement{"onSent", spec.OnSent}
-	case kindSkipped:
+	case outcome.EventSkipped:
 		return statement{"onSkipped", spec.OnSkipped}
-	case webhook.Opened:
+	case outcome.EventOpened:
 		return statement{"onOpened", spec.OnOpened}
-	case webhook.Clicked:
+	case outcome.EventClicked:
 		return statement{"onClicked", spec.OnClicked}
-	case webhook.Unsubscribed, webhook.Complained:
+	case outcome.EventUnsubscribed, outcome.EventComplained:
 		return statement{"onUnsubscribed", spec.OnUnsubscribed}
-	case webhook.Bounced:
+	case outcome.EventBounced:
 		return statement{"onBounced", spec.OnBounced}
 	}
 	return statement{}
@@ -70,14 +70,14 @@ func (f *feedback) writeOutcomes(ctx context.Context, j worker.Job) error {
 	spec := f.Config.WriteBack()
 	perItem := database.Mentions(spec.OnSent, audience.ParamItemID)
 	var sent, skipped []worker.Report
-	written := map[int]ledger.State{}
+	written := map[int]outcome.State{}
 	for _, at := range j.Owed() {
 		p := j.Readers[at]
-		r := worker.Report{Kind: kindSent, Ref: j.Ref(at), Reader: j.IDs[at], At: time.Unix(p.At, 0), Reason: p.Reason}
+		r := worker.Report{Kind: outcome.EventSent, Ref: j.Ref(at), Reader: j.IDs[at], At: time.Unix(p.At, 0), Reason: p.Reason}
 		written[at], r.Items = p.State, cmp.Or(j.Items[at], "[]")
 		switch {
-		case p.State == ledger.Skipped:
-			r.Kind = kindSkipped
+		case p.State == outcome.Skipped:
+			r.Kind = outcome.EventSkipped
 			skipped = append(skipped, r)
 		case perItem:
 			for _, item := range gjson.Parse(r.Items).Array() {
@@ -90,8 +90,8 @@ func (f *feedback) writeOutcomes(ctx context.Context, j worker.Job) error {
 	}
 	_, sentErr := f.write(ctx, sent)
 	_, skippedErr := f.write(ctx, skipped)
-	failed := map[ledger.State]error{ledger.Sent: sentErr, ledger.Skipped: skippedErr}
-	maps.DeleteFunc(written, func(_ int, state ledger.State) bool { return failed[state] != nil })
+	failed := map[outcome.State]error{outcome.Sent: sentErr, outcome.Skipped: skippedErr}
+	maps.DeleteFunc(written, func(_ int, state outcome.State) bool { return failed[state] != nil })
 	err := j.Update(ctx, func(e *ledger.Entry) bool {
 		for at, state := range written {
 			if e.Readers[at].State == state {

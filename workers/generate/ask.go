@@ -10,11 +10,11 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
-	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers/worker"
 )
 
@@ -221,14 +221,14 @@ func (g *generator) probe(ctx context.Context, j worker.Job) error {
 			had = append(had, i)
 		}
 	}
-	for _, among := range [][]int{had, j.In(ledger.Selected)} {
+	for _, among := range [][]int{had, j.In(outcome.Selected)} {
 		if len(among) > 0 {
 			ids = append(ids, j.IDs[among[rand.IntN(len(among))]])
 		}
 	}
 	readers, err := g.askable(ctx, j, slices.Compact(ids))
 	if err == nil && len(readers) == 0 { // They have left since.
-		readers, err = g.askable(ctx, j, j.IDsAt(j.In(ledger.Selected)))
+		readers, err = g.askable(ctx, j, j.IDsAt(j.In(outcome.Selected)))
 		readers = readers[:min(len(readers), 1)]
 	}
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -89,7 +90,7 @@ type question struct {
 
 // generate reads a chunk's rows, asks the recommender, stores the replies and schedules the send.
 func (g *generator) generate(ctx context.Context, j worker.Job) error {
-	if len(j.In(ledger.Selected)) == 0 {
+	if len(j.In(outcome.Selected)) == 0 {
 		// The last attempt may have died just short of queueing.
 		return errors.Join(j.Queue(ctx, campaign.Send), g.recheckEmpty(ctx, j))
 	}
@@ -99,7 +100,7 @@ func (g *generator) generate(ctx context.Context, j worker.Job) error {
 	if err := g.skipIfSpent(ctx, j); err != nil {
 		return err
 	}
-	waiting := j.In(ledger.Selected)
+	waiting := j.In(outcome.Selected)
 	if len(waiting) == 0 {
 		return j.Queue(ctx, campaign.Send)
 	}
@@ -140,7 +141,7 @@ func (g *generator) generate(ctx context.Context, j worker.Job) error {
 	if err := errors.Join(j.Queue(finishing, campaign.Send), askErr); err != nil {
 		return err
 	}
-	if len(j.In(ledger.Selected)) > 0 {
+	if len(j.In(outcome.Selected)) > 0 {
 		return broker.Postponed{At: j.Generate.From}
 	}
 	return nil
@@ -161,11 +162,11 @@ func (g *generator) record(ctx context.Context, j worker.Job, questions []questi
 			found[q.at] = worker.Fail(q.reply.Err)
 			g.Log.Warn("the recommender keeps failing for one reader", "chunk", j.Key.String(), "error", errs.Scrub(q.reply.Err.Error()))
 		case q.missing:
-			found[q.at] = worker.Skip(ledger.ReasonItemsMissing)
+			found[q.at] = worker.Skip(outcome.ReasonItemsMissing)
 		case lacking:
 			found[q.at] = v
 		default:
-			found[q.at] = worker.Outcome{State: ledger.Generated}
+			found[q.at] = worker.Outcome{State: outcome.Generated}
 			ids, replies = append(ids, q.reader.ID), append(replies, q.reply)
 			if !j.Readers[q.at].HadItems {
 				first++
@@ -181,13 +182,13 @@ func (g *generator) record(ctx context.Context, j worker.Job, questions []questi
 	}
 	return g.UpdateChunk(ctx, j.Chunk, func(e *ledger.Entry) bool {
 		now := g.Broker.Now()
-		moved := found.Apply(e, ledger.Selected, now)
+		moved := found.Apply(e, outcome.Selected, now)
 		if moved {
 			e.Digests = slices.Concat(stored, e.Digests)
 		}
 		most := 0
 		for at, tries := range tried {
-			if p := &e.Readers[at]; p.State == ledger.Selected {
+			if p := &e.Readers[at]; p.State == outcome.Selected {
 				p.Tries, most = tries, max(most, tries)
 			}
 		}

@@ -3,6 +3,7 @@ package generate
 import (
 	"context"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers/worker"
 )
@@ -21,9 +22,9 @@ func (g *generator) skipIfSpent(ctx context.Context, j worker.Job) error {
 		over := worker.Outcomes{}
 		for at, p := range e.Readers {
 			if !p.HadItems {
-				over[at] = worker.Skip(ledger.ReasonDailyLimit)
+				over[at] = worker.Skip(outcome.ReasonDailyLimit)
 			}
 		}
-		return over.Apply(e, ledger.Selected, g.Broker.Now())
+		return over.Apply(e, outcome.Selected, g.Broker.Now())
 	})
 }

@@ -8,10 +8,10 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
-	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers/unsubscribe"
 	"daybreak.email/daybreak/workers/worker"
 )
@@ -89,11 +89,11 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 			continue
 		}
 		if pastFirstMidnight && schedule.DateOf(leavesBy.In(d.composer.ZoneOf(reader))) > d.Date {
-			l.ended[at] = worker.Outcome{State: ledger.Expired, Reason: ledger.ReasonNotSent}
+			l.ended[at] = worker.Outcome{State: outcome.Expired, Reason: outcome.ReasonNotSent}
 			continue
 		}
 		if d.replies[at].IsZero() {
-			l.ended[at] = worker.Outcome{State: ledger.Selected}
+			l.ended[at] = worker.Outcome{State: outcome.Selected}
 			d.regenerate = true
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
@@ -60,7 +61,7 @@ func (d *delivery) handOver(ctx context.Context, c *recheck, began time.Time) er
 		}
 		err := d.insist(finishing, func(e *ledger.Entry) bool {
 			now := d.Broker.Now()
-			changed := []bool{previous.settle(e), l.ended.Apply(e, ledger.Generated, now), e.Expire(d.Date, d.Permit, now), next.mark(e, l, count, now), l.noteCharged(e)}
+			changed := []bool{previous.settle(e), l.ended.Apply(e, outcome.Generated, now), e.Expire(d.Date, d.Permit, now), next.mark(e, l, count, now), l.noteCharged(e)}
 			return slices.Contains(changed, true)
 		})
 		marked := d.Mark != nil && d.Mark.Token == next.token
@@ -119,8 +120,8 @@ func (a *attempt) mark(e *ledger.Entry, l *letters, count int, now time.Time) bo
 	}
 	a.at, a.messages = nil, nil
 	for i := range count {
-		if p := &e.Readers[l.at[i]]; p.State == ledger.Generated {
-			p.Move(ledger.Sending, "", now)
+		if p := &e.Readers[l.at[i]]; p.State == outcome.Generated {
+			p.Move(outcome.Sending, "", now)
 			p.Dropped = l.dropped[l.at[i]]
 			l.fingerprinter.Note(e, l.at[i], l.messages[i])
 			if items, ok := l.items[l.at[i]]; ok && e.WriteBack {
@@ -137,14 +138,14 @@ func (a *attempt) mark(e *ledger.Entry, l *letters, count int, now time.Time) bo
 
 // settle writes down the attempt's results. If its mark ran out meanwhile, the truth replaces unknown.
 func (a *attempt) settle(e *ledger.Entry) bool {
-	marked := ledger.Progress{State: ledger.Sending}
+	marked := ledger.Progress{State: outcome.Sending}
 	switch {
 	case a.token == "":
 		return false
 	case e.Mark != nil && e.Mark.Token == a.token:
 		e.Mark = nil
 	case e.LostToken == a.token:
-		e.LostToken, marked = "", ledger.Progress{State: ledger.Unknown, Reason: ledger.ReasonSenderLost}
+		e.LostToken, marked = "", ledger.Progress{State: outcome.Unknown, Reason: outcome.ReasonSenderLost}
 	default:
 		return false
 	}
@@ -159,14 +160,14 @@ func (a *attempt) settle(e *ledger.Entry) bool {
 		}
 		switch result.Outcome {
 		case provider.Sent:
-			p.Move(ledger.Sent, "", a.endedAt)
+			p.Move(outcome.Sent, "", a.endedAt)
 			p.Late = a.endedAt.After(e.Target)
 		case provider.Failed:
-			p.Move(ledger.Failed, result.Reason, a.endedAt)
+			p.Move(outcome.Failed, result.Reason, a.endedAt)
 		case provider.Unknown:
-			p.Move(ledger.Unknown, result.Reason, a.endedAt)
+			p.Move(outcome.Unknown, result.Reason, a.endedAt)
 		case provider.NotTaken:
-			p.Move(ledger.Generated, "", a.endedAt)
+			p.Move(outcome.Generated, "", a.endedAt)
 			if a.results != nil && a.err == nil {
 				p.Tries++
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
@@ -17,7 +18,7 @@ var targetTime = time.Date(2027, 1, 12, 8, 0, 0, 0, time.UTC)
 func fourWaiting() (*ledger.Entry, *letters) {
 	e := &ledger.Entry{IDs: []string{"a", "b", "c", "d"}, Readers: make([]ledger.Progress, 4)}
 	e.Target = targetTime
-	e.MoveAll("", ledger.Generated, "", targetTime)
+	e.MoveAll("", outcome.Generated, "", targetTime)
 	return e, &letters{at: []int{0, 1, 2, 3}, messages: make([]*mail.Message, 4)}
 }
 
@@ -25,7 +26,7 @@ func wantStates(t *testing.T, e *ledger.Entry, want string) {
 	t.Helper()
 	var states []string
 	for _, p := range e.Readers {
-		states = append(states, strings.TrimSuffix(string(p.State)+"/"+p.Reason, "/"))
+		states = append(states, strings.TrimSuffix(outcome.Key(p.State, p.Reason), "/"))
 	}
 	if got := strings.Join(states, " "); got != want {
 		t.Errorf("the readers are %s, want %s", got, want)
@@ -38,7 +39,7 @@ var eachOutcome = []provider.Result{
 
 func TestOnlyOneAttemptMarksAChunk(t *testing.T) {
 	e, l := fourWaiting()
-	e.Readers[1].Move(ledger.Skipped, "gone", targetTime)
+	e.Readers[1].Move(outcome.Skipped, "gone", targetTime)
 	first, second := &attempt{token: "first"}, &attempt{token: "second"}
 	if !first.mark(e, l, 3, targetTime) || second.mark(e, l, 4, targetTime) || second.settle(e) {
 		t.Errorf("the mark is %+v", e.Mark)

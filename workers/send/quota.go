@@ -3,6 +3,7 @@ package send
 import (
 	"context"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers/worker"
 )
@@ -24,7 +25,7 @@ func (d *delivery) charge(ctx context.Context, l *letters) error {
 	for i, at := range l.at {
 		if !d.Readers[at].Charged {
 			if granted--; granted < 0 {
-				l.ended[at] = worker.Skip(ledger.ReasonDailyLimit)
+				l.ended[at] = worker.Skip(outcome.ReasonDailyLimit)
 				continue
 			}
 		}
@@ -38,7 +39,7 @@ func (d *delivery) charge(ctx context.Context, l *letters) error {
 // noteCharged keeps letters that miss this round, as over a slow relay, from being counted again in the next.
 func (l *letters) noteCharged(e *ledger.Entry) (changed bool) {
 	for _, at := range l.at {
-		if p := &e.Readers[at]; l.charged && p.State == ledger.Generated && !p.Charged {
+		if p := &e.Readers[at]; l.charged && p.State == outcome.Generated && !p.Charged {
 			p.Charged, changed = true, true
 		}
 	}

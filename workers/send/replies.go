@@ -8,9 +8,9 @@ import (
 
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
-	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/internal/store/replies"
 )
 
@@ -34,7 +34,7 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 		next := 0 // A part is in the chunk's order.
 		err = replies.Unpack(r.Data, func(id string, reply recommender.Reply) {
 			ahead := slices.Index(d.IDs[next:], id)
-			if at := next + ahead; ahead >= 0 && missing(at) && d.Readers[at].State == ledger.Generated {
+			if at := next + ahead; ahead >= 0 && missing(at) && d.Readers[at].State == outcome.Generated {
 				d.replies[at] = reply
 			}
 			next += ahead + 1
@@ -52,7 +52,7 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 // unload frees the replies of those among some readers who no longer need them.
 func (d *delivery) unload(readers []int) {
 	for _, at := range readers {
-		if d.Readers[at].State != ledger.Generated {
+		if d.Readers[at].State != outcome.Generated {
 			d.replies[at] = recommender.Reply{}
 		}
 	}

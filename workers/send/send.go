@@ -14,6 +14,7 @@ import (
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
@@ -80,7 +81,7 @@ func (s *sender) slots() int { return s.valve.most + 2 }
 
 // send works through a chunk's generated readers, as many at a time as the rate limit allows.
 func (s *sender) send(ctx context.Context, j worker.Job) error {
-	if len(j.In(ledger.Generated)) == 0 {
+	if len(j.In(outcome.Generated)) == 0 {
 		return j.Queue(ctx, campaign.Generate) // The last attempt may have found its replies missing, and died.
 	}
 	if err := s.WaitFor(ctx, j.SendAt); err != nil {
@@ -88,7 +89,7 @@ func (s *sender) send(ctx context.Context, j worker.Job) error {
 	}
 	d := &delivery{sender: s, Job: j, deferred: map[int]bool{}, replies: make([]recommender.Reply, len(j.IDs))}
 	for {
-		waiting := slices.DeleteFunc(j.In(ledger.Generated), func(at int) bool { return d.deferred[at] })
+		waiting := slices.DeleteFunc(j.In(outcome.Generated), func(at int) bool { return d.deferred[at] })
 		switch {
 		case len(waiting) == 0:
 			return d.postpone(ctx)
@@ -200,7 +201,7 @@ func (d *delivery) roundSize() int {
 // postpone sets a later time for the readers that the provider deferred, if any.
 func (d *delivery) postpone(ctx context.Context) error {
 	tries := 0
-	for _, at := range d.In(ledger.Generated) {
+	for _, at := range d.In(outcome.Generated) {
 		tries = max(tries, d.Readers[at].Tries)
 	}
 	if tries == 0 {

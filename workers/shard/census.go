@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -44,7 +45,7 @@ func (s *selector) census(ctx context.Context, terms permit.Permit, since time.T
 func TakeCensus(ctx context.Context, cfg *campaign.Config, db *audience.DB, now time.Time) (*ledger.Census, []string, error) {
 	spec := &cfg.Spec
 	count := func(date schedule.Date, shards int) (*audience.Census, error) {
-		window := schedule.WindowOf(spec.Schedule, date, zone.Or(spec.Audience.DefaultTimeZone, ""), audience.NoHour)
+		window := schedule.WindowOf(spec.Schedule, date, zone.Or(spec.Audience.DefaultTimeZone, ""), headcount.NoHour)
 		return db.Census(ctx, audience.When{Now: now, Date: string(date), TargetAt: window.Target}, shards)
 	}
 	today := schedule.DateOf(now.UTC())
@@ -57,7 +58,7 @@ func TakeCensus(ctx context.Context, cfg *campaign.Config, db *audience.DB, now 
 	}
 	census := &ledger.Census{At: now, Config: cfg.Hash(), Query: spec.Audience.Query, Bounds: found.Bounds, Advice: found.Advice, Counts: found.Counts}
 	if db.Dated() { // Who is due differs by date, and it is always yesterday or tomorrow somewhere.
-		census.Dated = map[schedule.Date][]audience.Count{}
+		census.Dated = map[schedule.Date][]headcount.Count{}
 		for _, date := range []schedule.Date{today.Add(-1), today.Add(1)} {
 			other, err := count(date, 1)
 			if err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/permit"
@@ -45,9 +46,9 @@ func (s *selector) confirm(ctx context.Context, terms permit.Permit, again bool)
 			waited := now.Sub(batch[i].Final)
 			switch skip := readers.Rows[i].Skip; {
 			// A query may leave such readers out, instead of flagging them.
-			case skip == suppress.Unsubscribed || (skip == audience.Gone && batch[i].Written):
+			case skip == outcome.ReasonUnsubscribed || (skip == outcome.ReasonGone && batch[i].Written):
 				err = s.Suppressed.Confirm(ctx, batch[i])
-			case again && waited > time.Minute && skip != audience.Gone: // A deleted reader's row may never be taken.
+			case again && waited > time.Minute && skip != outcome.ReasonGone: // A deleted reader's row may never be taken.
 				if err = s.PublishLeaver(ctx, batch[i]); waited > confirmWithin {
 					overdue++
 				}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -95,11 +97,11 @@ func (s *selector) selectShard(ctx context.Context, terms permit.Permit, date sc
 // cutoff returns where a cohort's readers end, if it takes only the most recently active.
 func (s *selector) cutoff(
 	ctx context.Context, when audience.When, cohort *ledger.Cohort, k int,
-) (*audience.Cutoff, error) {
+) (*headcount.Cutoff, error) {
 	if cohort.Round == nil || cohort.Round.Last() {
 		return nil, nil
 	}
-	return s.Ledger.Cutoff(ctx, cohort.Date, k, func() (cutoff *audience.Cutoff, err error) {
+	return s.Ledger.Cutoff(ctx, cohort.Date, k, func() (cutoff *headcount.Cutoff, err error) {
 		err = s.Database.Call(ctx, func() (err error) {
 			cutoff, err = s.DB.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
 			return err
@@ -134,7 +136,7 @@ func (s *selector) enter(ctx context.Context, terms permit.Permit, cohort *ledge
 				entry.Withhold(cohort.Date, terms)
 				// After a restore, a round that the ledger has lost may have mailed them.
 				if cohort.Round != nil && cohort.Round.Last() && !entry.Opens.Before(terms.Since) {
-					entry.MoveAll(ledger.Selected, ledger.Skipped, ledger.ReasonDailyLimit, s.Broker.Now())
+					entry.MoveAll(outcome.Selected, outcome.Skipped, outcome.ReasonDailyLimit, s.Broker.Now())
 				}
 				entry.Expire(cohort.Date, terms, s.Broker.Now())
 				return entry
@@ -171,7 +173,7 @@ func newEntry(cohort *ledger.Cohort, k int, place int64, ids []string, now time.
 		entry.Generate.To = entry.Generate.From.Add(longestChunk)
 	}
 	for i := range entry.Readers {
-		entry.Readers[i].Move(ledger.Selected, "", now)
+		entry.Readers[i].Move(outcome.Selected, "", now)
 	}
 	return entry
 }

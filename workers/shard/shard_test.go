@@ -4,8 +4,9 @@ import (
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -26,10 +27,10 @@ func TestAChunkIsTimedByItsPlaceInLine(t *testing.T) {
 		"a small cohort":           {200, 100, 500, 560, 50},
 		"nobody had been expected": {0, 100, 0, 60, 0},
 	} {
-		cohort := &ledger.Cohort{Groups: []audience.Count{{Eligible: c.expected}}, Generate: generate, Send: send}
+		cohort := &ledger.Cohort{Groups: []headcount.Count{{Eligible: c.expected}}, Generate: generate, Send: send}
 		e := newEntry(cohort, 0, c.place, make([]string, 100), targetTime)
 		from, to, sendAt := e.Generate.From.Sub(generate.From)/time.Second, e.Generate.To.Sub(generate.From)/time.Second, e.SendAt.Sub(send.From)/time.Second
-		if from != c.from || to != c.to || sendAt != c.sendAt || len(e.In(ledger.Selected)) != 100 {
+		if from != c.from || to != c.to || sendAt != c.sendAt || len(e.In(outcome.Selected)) != 100 {
 			t.Errorf("%s: generated from %d to %d, and sent at %d", name, from, to, sendAt)
 		}
 	}

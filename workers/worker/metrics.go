@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
@@ -65,13 +66,13 @@ func (m *Metrics) Called(dependency string, start time.Time, err error) {
 }
 
 // Moved counts the readers whose state differs between two versions of a chunk. A new chunk has no before.
-func (m *Metrics) Moved(before []ledger.State, after []ledger.Progress) {
-	counts := map[ledger.State]int{}
+func (m *Metrics) Moved(before []outcome.State, after []ledger.Progress) {
+	counts := map[outcome.State]int{}
 	for i, p := range after {
-		returned := before != nil && before[i] == ledger.Sending && p.State == ledger.Generated
-		if (before == nil || before[i] != p.State) && p.State != ledger.Sending && !returned {
+		returned := before != nil && before[i] == outcome.Sending && p.State == outcome.Generated
+		if (before == nil || before[i] != p.State) && p.State != outcome.Sending && !returned {
 			counts[p.State]++
-			if p.State == ledger.Sent && p.Dropped > 0 {
+			if p.State == outcome.Sent && p.Dropped > 0 {
 				m.dropped.Add(float64(p.Dropped))
 			}
 		}

@@ -6,14 +6,15 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 func TestDroppedItemsAreCountedOnceWhenTheirMailIsSent(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	newMetrics(registry, &campaign.Config{}, campaign.Send).Moved(
-		[]ledger.State{ledger.Sending, ledger.Sent, ledger.Sending},
-		[]ledger.Progress{{State: ledger.Sent, Dropped: 5}, {State: ledger.Sent, Dropped: 3}, {State: ledger.Failed, Dropped: 1}},
+		[]outcome.State{outcome.Sending, outcome.Sent, outcome.Sending},
+		[]ledger.Progress{{State: outcome.Sent, Dropped: 5}, {State: outcome.Sent, Dropped: 3}, {State: outcome.Failed, Dropped: 1}},
 	)
 	families, err := registry.Gather()
 	got := 0.0

@@ -5,31 +5,26 @@ import (
 
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
-// Reasons that the stages give. The packages that they call add their own.
-const (
-	reasonTooFewItems = "tooFewItems"
-	reasonError       = "error"
-)
-
 // Outcome is the state that a stage has found for a reader.
 type Outcome struct {
-	State  ledger.State
-	Reason string
+	State  outcome.State
+	Reason outcome.Reason
 }
 
-func Skip(reason string) Outcome { return Outcome{ledger.Skipped, reason} }
+func Skip(reason outcome.Reason) Outcome { return Outcome{outcome.Skipped, reason} }
 
-func Fail(err error) Outcome { return Outcome{ledger.Failed, errs.ReasonOf(err, reasonError)} }
+func Fail(err error) Outcome { return Outcome{outcome.Failed, errs.ReasonOf(err, outcome.ReasonError)} }
 
 // Outcomes holds verdicts by position in a chunk.
 type Outcomes map[int]Outcome
 
 // Apply moves the readers who are still in a state, and reports whether there were any.
-func (vs Outcomes) Apply(e *ledger.Entry, from ledger.State, now time.Time) (moved bool) {
+func (vs Outcomes) Apply(e *ledger.Entry, from outcome.State, now time.Time) (moved bool) {
 	for i, v := range vs {
 		if p := &e.Readers[i]; p.State == from {
 			p.Move(v.State, v.Reason, now)
@@ -57,7 +52,7 @@ func Screen(reader *audience.Reader) (address string, v Outcome, ok bool) {
 // Lacking returns why a reader with so many items is skipped, if they are.
 func (w *Worker) Lacking(items int) (Outcome, bool) {
 	if items == 0 {
-		return Skip(ledger.ReasonNoItems), true
+		return Skip(outcome.ReasonNoItems), true
 	}
-	return Skip(reasonTooFewItems), items < int(w.Config.Spec.Recommender.MinItems)
+	return Skip(outcome.ReasonTooFewItems), items < int(w.Config.Spec.Recommender.MinItems)
 }

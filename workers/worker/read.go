@@ -11,6 +11,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/database"
 	"daybreak.email/daybreak/internal/store/permit"
@@ -20,7 +21,7 @@ import (
 // of it, and this leaves the rest for rendering and marking.
 const LongestRead = 7 * time.Second
 
-var errRowRejected = errs.NewRefusal("rowRejected", "spec.audience.query fails on a value in the reader's row")
+var errRowRejected = errs.NewRefusal(outcome.ReasonRowRejected, "spec.audience.query fails on a value in the reader's row")
 
 // Read returns what the database and the suppressions say of some of a chunk's
 // readers. The answer may be as old as the question, so it returns when that was asked.

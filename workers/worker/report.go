@@ -6,17 +6,17 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
 )
 
 // Report is something that happened to a digest, as the queues store it. It holds no address.
 type Report struct {
-	Kind    webhook.Kind `json:"kind"`
-	Earlier bool         `json:"earlier,omitempty"`
-	Ref     string       `json:"ref"`
-	At      time.Time    `json:"at"`
+	Kind    outcome.EventKind `json:"kind"`
+	Earlier bool              `json:"earlier,omitempty"`
+	Ref     string            `json:"ref"`
+	At      time.Time         `json:"at"`
 	// Address is set for the kinds that change the suppressions.
 	Address *suppress.Hash `json:"address,omitempty"`
 	// Reader is known from the start for the built-in page, and otherwise once the ledger has been asked.
@@ -24,15 +24,15 @@ type Report struct {
 	// Again is true if write-back has passed the report over before.
 	Again bool `json:"again,omitempty"`
 	// Dropped is why the provider discarded the mail, if it did.
-	Dropped string `json:"dropped,omitempty"`
+	Dropped outcome.Reason `json:"dropped,omitempty"`
 	// Unmatched stands in for Ref and Address in a delayed bounce, until its digest is found.
 	Unmatched *suppress.Hash `json:"unmatched,omitempty"`
 	// Link is the hash of what was clicked, if the campaign has its own unsubscribe link.
 	Link *suppress.Hash `json:"link,omitempty"`
 	// Reason, Items and Item are the parameters of a send or a skip.
-	Reason string `json:"reason,omitempty"`
-	Items  string `json:"items,omitempty"`
-	Item   string `json:"item,omitempty"`
+	Reason outcome.Reason `json:"reason,omitempty"`
+	Items  string         `json:"items,omitempty"`
+	Item   string         `json:"item,omitempty"`
 }
 
 func (w *Worker) PublishReports(ctx context.Context, queue campaign.Role, reports []Report, at time.Time) error {
@@ -56,5 +56,5 @@ func (w *Worker) PublishLeaver(ctx context.Context, record suppress.Record) erro
 	if at.After(record.At) { // An undo in the last moment must land first.
 		at = at.Add(10 * time.Second)
 	}
-	return w.PublishReports(ctx, campaign.Feedback, []Report{{Kind: webhook.Unsubscribed, Ref: record.Ref, At: record.At, Reader: record.Reader}}, at)
+	return w.PublishReports(ctx, campaign.Feedback, []Report{{Kind: outcome.EventUnsubscribed, Ref: record.Ref, At: record.At, Reader: record.Reader}}, at)
 }

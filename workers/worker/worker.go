@@ -16,6 +16,7 @@ import (
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -184,7 +185,7 @@ func (w *Worker) WithChunk(work func(context.Context, Job) error) func(context.C
 
 // UpdateChunk is Chunk.Update, and counts the readers that it moved.
 func (w *Worker) UpdateChunk(ctx context.Context, chunk *ledger.Chunk, edit func(*ledger.Entry) bool) error {
-	before := make([]ledger.State, len(chunk.IDs))
+	before := make([]outcome.State, len(chunk.IDs))
 	changed := false
 	err := chunk.Update(ctx, func(e *ledger.Entry) bool {
 		for i := range e.Readers {

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // Stalling is a mistake in the campaign or its accounts. Mail waits, and the
@@ -32,7 +34,7 @@ func NewStalling(reason, format string, args ...any) error {
 type Refusal struct {
 	// Reason is what the ledger and the status record: one of a few fixed
 	// camelCase words, such as invalidAddress.
-	Reason string
+	Reason outcome.Reason
 	// Message says more, for logs and previews.
 	Message string
 }
@@ -40,12 +42,12 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Message }
 
 // NewRefusal returns a Refusal.
-func NewRefusal(reason, format string, args ...any) error {
+func NewRefusal(reason outcome.Reason, format string, args ...any) error {
 	return &Refusal{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // ReasonOf returns the reason of the Refusal in err, or else the fallback.
-func ReasonOf(err error, fallback string) string {
+func ReasonOf(err error, fallback outcome.Reason) outcome.Reason {
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		return refusal.Reason
 	}

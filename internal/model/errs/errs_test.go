@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 func TestScrub(t *testing.T) {
@@ -45,10 +47,10 @@ func TestScrubCutsLongTextAfterScrubbingIt(t *testing.T) {
 
 func TestReasonOf(t *testing.T) {
 	for want, err := range map[string]error{
-		"tooLarge": fmt.Errorf("rendering: %w", NewRefusal("tooLarge", "over %d", 1)),
+		"tooLarge": fmt.Errorf("rendering: %w", NewRefusal(outcome.ReasonTooLarge, "over %d", 1)),
 		"fallback": errors.Join(NewStalling("QueryInvalid", "no"), errors.New("down")),
 	} {
-		if got := ReasonOf(err, "fallback"); got != want {
+		if got := ReasonOf(err, "fallback"); string(got) != want {
 			t.Errorf("the reason of %q is %s, want %s", err, got, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/net/idna"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // The limits of RFC 5321, in bytes.
@@ -56,7 +57,7 @@ func ParseAddress(stored string) (string, error) {
 }
 
 func invalid(cause string) error {
-	return errs.NewRefusal("invalidAddress", "the email address %s: store one address, with no name or brackets around it", cause)
+	return errs.NewRefusal(outcome.ReasonInvalidAddress, "the email address %s: store one address, with no name or brackets around it", cause)
 }
 
 // isPadding reports what copying and importing leave around an address.

@@ -13,6 +13,7 @@ import (
 
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 )
 
@@ -60,7 +61,7 @@ func (r reply) verdict() (provider.Result, error) {
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return notTaken, errs.NewStalling("ProviderDenied", "SendGrid answered %s: check that the API key has the mail.send scope, that spec.message.from is a verified sender, and that the account has credits", r.summary())
 	case http.StatusRequestEntityTooLarge: // A request of several readers is split instead.
-		return provider.Result{Outcome: provider.Failed, Reason: provider.ReasonTooLarge, Said: r.summary()}, nil
+		return provider.Result{Outcome: provider.Failed, Reason: outcome.ReasonMessageTooLarge, Said: r.summary()}, nil
 	case http.StatusTooManyRequests:
 		return notTaken, &call.Throttled{Wait: r.wait(), Err: r.outage()}
 	case http.StatusServiceUnavailable, http.StatusRequestTimeout:
@@ -71,14 +72,14 @@ func (r reply) verdict() (provider.Result, error) {
 	if r.status >= 300 && r.status < 500 {
 		return notTaken, badEndpoint("it answered " + r.summary())
 	}
-	return provider.Result{Outcome: provider.Unknown, Reason: provider.ReasonProviderError}, r.outage()
+	return provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonProviderError}, r.outage()
 }
 
 // broken is the verdict on a request that got no whole answer.
 func (r reply) broken() (provider.Result, error) {
 	cause := errs.Scrub(r.err.Error())
 	if r.written {
-		return provider.Result{Outcome: provider.Unknown, Reason: provider.ReasonReplyLost}, fmt.Errorf("no reply from SendGrid: %s", cause)
+		return provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, fmt.Errorf("no reply from SendGrid: %s", cause)
 	}
 	if _, ok := errors.AsType[*errs.Stalling](r.err); ok {
 		return provider.Result{}, r.err

@@ -11,6 +11,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 )
 
@@ -168,9 +169,9 @@ func (c *handover) failNamed(ctx context.Context, letters []letter, fields map[i
 			rest = append(rest, l)
 			continue
 		}
-		reason := provider.ReasonMessageRejected
+		reason := outcome.ReasonMessageRejected
 		if field == "to" {
-			reason = provider.ReasonAddressRejected
+			reason = outcome.ReasonAddressRejected
 		}
 		*l.result = provider.Result{Outcome: provider.Failed, Reason: reason, Said: r.about(i).summary()}
 	}

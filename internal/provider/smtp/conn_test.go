@@ -47,7 +47,7 @@ func TestTLSIsVerifiedAndNeverGivenUp(t *testing.T) {
 			go func() { _ = server.Serve(listener) }()
 
 			p := open(t, config(listener.Addr(), c.client, 1), map[string]string{"username": "digest", "password": "hunter2", "ca.crt": c.ca})
-			if got := outcome(t, p, to("ann")); got != c.want || (delivered.Load() == 1) != (got == "sent") {
+			if got := sendAndDescribe(t, p, to("ann")); got != c.want || (delivered.Load() == 1) != (got == "sent") {
 				t.Errorf("got %q with %d delivered, want %q", got, delivered.Load(), c.want)
 			}
 		})
@@ -85,7 +85,7 @@ func TestSigningIn(t *testing.T) {
 		"misspelt keys": {script{}, map[string]string{"user": "digest", "pass": "hunter2"}, "notTaken SecretMissing"},
 	} {
 		address, _ := c.script.serve(t)
-		if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 1), c.secret), to("ann")); got != c.want {
+		if got := sendAndDescribe(t, open(t, config(address, v1alpha1.TLSNone, 1), c.secret), to("ann")); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -104,7 +104,7 @@ func TestAConnectionServes5000Messages(t *testing.T) {
 	address, tr := script{}.serve(t)
 	p := open(t, config(address, v1alpha1.TLSNone, 1), nil)
 	for _, c := range []struct{ messages, connections int }{{5000, 1}, {1, 2}} {
-		got := outcome(t, p, slices.Repeat(to("ann"), c.messages))
+		got := sendAndDescribe(t, p, slices.Repeat(to("ann"), c.messages))
 		if sent := strings.Count(got, "sent"); sent != c.messages || tr.count("greeting") != c.connections {
 			t.Errorf("%d sent over %d connections, want %+v", sent, tr.count("greeting"), c)
 		}
@@ -114,7 +114,7 @@ func TestAConnectionServes5000Messages(t *testing.T) {
 func TestAConnectionSurvivesARefusedRecipient(t *testing.T) {
 	address, tr := script{"EHLO": "250 relay", "RCPT TO:<gone": "550 No such user"}.serve(t)
 	p := open(t, config(address, v1alpha1.TLSNone, 1), nil)
-	got := outcome(t, p, to("gone")) + " " + outcome(t, p, to("ann"))
+	got := sendAndDescribe(t, p, to("gone")) + " " + sendAndDescribe(t, p, to("ann"))
 	if got != "failed:addressRejected sent" || tr.count("greeting") != 1 || tr.count("RSET") != 1 {
 		t.Errorf("got %q over %d connections", got, tr.count("greeting"))
 	}
@@ -131,7 +131,7 @@ func TestAStaleConnectionIsReplacedUnnoticed(t *testing.T) {
 		}}, func(inbox.Mail) { delivered.Add(1) })
 		listener := listen(t)
 		go func() { _ = server.Serve(listener) }()
-		if got := outcome(t, open(t, config(listener.Addr(), v1alpha1.TLSNone, 1), nil), to("ann", "bob")); got != "sent sent" || delivered.Load() != 2 {
+		if got := sendAndDescribe(t, open(t, config(listener.Addr(), v1alpha1.TLSNone, 1), nil), to("ann", "bob")); got != "sent sent" || delivered.Load() != 2 {
 			t.Errorf("after %v: got %q with %d delivered", end, got, delivered.Load())
 		}
 	}

@@ -63,13 +63,13 @@ func to(names ...string) []*mail.Message {
 	return messages
 }
 
-// outcome sends the messages, and describes the results and the error in a line.
-func outcome(t *testing.T, p provider.Provider, messages []*mail.Message) string {
+// sendAndDescribe sends the messages, and describes the results and the error in a line.
+func sendAndDescribe(t *testing.T, p provider.Provider, messages []*mail.Message) string {
 	t.Helper()
 	results, err := p.Send(t.Context(), messages)
 	var words []string
 	for _, r := range results {
-		words = append(words, [...]string{"notTaken", "sent", "failed:", "unknown:"}[r.Outcome]+r.Reason)
+		words = append(words, [...]string{"notTaken", "sent", "failed:", "unknown:"}[r.Outcome]+string(r.Reason))
 	}
 	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
 		words = append(words, fault.Reason)

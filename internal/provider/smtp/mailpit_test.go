@@ -95,7 +95,7 @@ func TestMailpitReadsEveryScript(t *testing.T) {
 					Headers: []mail.Header{{Name: "List-Unsubscribe", Value: "<https://example.com/leave?t=1>"}},
 				})
 			}
-			if got := outcome(t, p, messages); got != "failed:addressRejected sent sent sent sent sent" {
+			if got := sendAndDescribe(t, p, messages); got != "failed:addressRejected sent sent sent sent sent" {
 				t.Fatal(got)
 			}
 
@@ -115,7 +115,7 @@ func TestMailpitReadsEveryScript(t *testing.T) {
 
 			wrong := open(t, cfg, map[string]string{"username": "digest", "password": "wrong", "ca.crt": server.ca})
 			anonymous := open(t, cfg, map[string]string{"ca.crt": server.ca})
-			if got := outcome(t, wrong, to("ann")) + ", " + outcome(t, anonymous, to("ann")); got != "notTaken ProviderDenied, notTaken ProviderDenied" {
+			if got := sendAndDescribe(t, wrong, to("ann")) + ", " + sendAndDescribe(t, anonymous, to("ann")); got != "notTaken ProviderDenied, notTaken ProviderDenied" {
 				t.Errorf("with a wrong password, and with none: %s", got)
 			}
 		})

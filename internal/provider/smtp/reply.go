@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 )
 
@@ -48,7 +49,7 @@ type verdict struct {
 	unopened bool
 }
 
-func failed(reason string) verdict {
+func failed(reason outcome.Reason) verdict {
 	return verdict{Result: provider.Result{Outcome: provider.Failed, Reason: reason}}
 }
 
@@ -81,11 +82,11 @@ func (c *conn) refused(at step, err error, to string) verdict {
 	case reply.Code < 500:
 		v.deferral = c.sessionError(at, err)
 	case at == stepRcpt:
-		v = failed(provider.ReasonAddressRejected)
+		v = failed(outcome.ReasonAddressRejected)
 	case strings.HasPrefix(text, "5.3.4") || strings.HasPrefix(text, "5.2.3"):
-		v = failed(provider.ReasonTooLarge)
+		v = failed(outcome.ReasonMessageTooLarge)
 	default:
-		v = failed(provider.ReasonMessageRejected)
+		v = failed(outcome.ReasonMessageRejected)
 	}
 	v.Said = c.words(err)
 	if v.Outcome == provider.Failed && !mailbox {

@@ -49,7 +49,7 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		for _, hello := range []string{"250-relay\r\n250 PIPELINING", "250 relay"} {
 			// The script answers DATA with 354 even after a refusal, as RFC 2920 warns that a server may.
 			address, tr := script{"EHLO": hello, c.at: c.reply}.serve(t)
-			if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("ann")); got != c.want {
+			if got := sendAndDescribe(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("ann")); got != c.want {
 				t.Errorf("%.80q to %s: got %q, want %q", c.reply, c.at, got, c.want)
 			}
 			if n := tr.count("."); n > 1 || (n == 1) != (c.at == "." || c.want == "sent") {
@@ -72,7 +72,7 @@ func TestARefusalOfTheSenderFailsReadersOnlyWhileOthersGetThrough(t *testing.T) 
 		{[]string{"far2"}, "failed:addressRejected"},
 		{[]string{"far3"}, "notTaken ProviderDenied"},
 	} {
-		if got := outcome(t, p, to(c.names...)); got != c.want {
+		if got := sendAndDescribe(t, p, to(c.names...)); got != c.want {
 			t.Errorf("call %d: got %q, want %q", i, got, c.want)
 		}
 	}
@@ -80,7 +80,7 @@ func TestARefusalOfTheSenderFailsReadersOnlyWhileOthersGetThrough(t *testing.T) 
 
 func TestAQuotedAddressCannotPassForTheRelaysWords(t *testing.T) {
 	address, _ := script{"RCPT": "550 <SendAsDenied@example.com> is unknown"}.serve(t)
-	if got := outcome(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("SendAsDenied")); got != "failed:addressRejected" {
+	if got := sendAndDescribe(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("SendAsDenied")); got != "failed:addressRejected" {
 		t.Error(got)
 	}
 }
@@ -105,7 +105,7 @@ func TestDeferringOneNewReaderAfterAnotherIsAnOutage(t *testing.T) {
 		for _, m := range messages {
 			m.Deferred = c.again
 		}
-		if got := outcome(t, p, messages); got != c.want {
+		if got := sendAndDescribe(t, p, messages); got != c.want {
 			t.Errorf("call %d: got %q, want %q", i, got, c.want)
 		}
 	}
@@ -121,7 +121,7 @@ func TestRefusingEveryoneInUnknownWordsUsesUpFewReaders(t *testing.T) {
 				t.Fatalf("the relay said %q: %v", said, err)
 			}
 		}
-		if got := outcome(t, p, to("ann")); got != want {
+		if got := sendAndDescribe(t, p, to("ann")); got != want {
 			t.Errorf("after many of %q: got %q, want %q", reply, got, want)
 		}
 	}
@@ -131,7 +131,7 @@ func TestATrickleOfMailKeepsToOneConnection(t *testing.T) {
 	address, tr := script{}.serve(t)
 	p := open(t, config(address, v1alpha1.TLSNone, 4), nil)
 	for range 4 {
-		outcome(t, p, to("ann"))
+		sendAndDescribe(t, p, to("ann"))
 	}
 	if tr.count("EHLO") != 1 || tr.count(".") != 4 {
 		t.Errorf("%d connections carried %d mails", tr.count("EHLO"), tr.count("."))
@@ -143,7 +143,7 @@ func TestTheRelaysExtensionsDecideWhatCanBeSent(t *testing.T) {
 	messages := to("ann", "jürgen", "bob")
 	messages[2].Subject = strings.Repeat("x", 1000)
 	cfg := config(address, v1alpha1.TLSNone, 1)
-	if got := outcome(t, open(t, cfg, nil), messages); got != "sent failed:needsSMTPUTF8 failed:messageTooLarge" || tr.count("MAIL") != 1 {
+	if got := sendAndDescribe(t, open(t, cfg, nil), messages); got != "sent failed:needsSMTPUTF8 failed:messageTooLarge" || tr.count("MAIL") != 1 {
 		t.Errorf("got %q after %d transactions", got, tr.count("MAIL"))
 	}
 	for _, from := range []string{"jürgen@example.com", "a..b@example.com"} {

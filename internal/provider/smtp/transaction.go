@@ -7,6 +7,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 )
 
@@ -23,11 +24,11 @@ func (c *conn) send(ctx context.Context, composer *composer, m *mail.Message) ve
 	from := "MAIL FROM:<" + composer.sender + ">"
 	switch {
 	case c.maxSize > 0 && len(c.buffer) > c.maxSize:
-		return failed(provider.ReasonTooLarge)
+		return failed(outcome.ReasonMessageTooLarge)
 	case composer.utf8 && !c.utf8:
 		return verdict{err: errs.NewStalling(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
 	case !isASCII(m.To) && !c.utf8:
-		return failed(provider.ReasonNeedsSMTPUTF8)
+		return failed(outcome.ReasonNeedsSMTPUTF8)
 	case composer.utf8 || !isASCII(m.To):
 		from += " SMTPUTF8"
 	}
@@ -58,7 +59,7 @@ func (c *conn) send(ctx context.Context, composer *composer, m *mail.Message) ve
 		return c.refused(stepData, err, m.To)
 	}
 	c.broken = true
-	return verdict{Result: provider.Result{Outcome: provider.Unknown, Reason: provider.ReasonReplyLost}, err: c.sessionError(stepData, err)}
+	return verdict{Result: provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, err: c.sessionError(stepData, err)}
 }
 
 // open sends MAIL, RCPT and DATA, and returns the first step that did not succeed.

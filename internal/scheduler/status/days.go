@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/source/audience"
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -18,8 +19,6 @@ const (
 	// GiveUpAfter is how long after a date is over its selection is still
 	// tried. No mail can follow; it only puts names to the readers who got none.
 	GiveUpAfter = 24 * time.Hour
-
-	reasonNeverSelected = "neverSelected"
 )
 
 // Days folds the newest dates, newest first.
@@ -44,14 +43,14 @@ func FoldDay(day *ledger.Day, upcoming []*ledger.Cohort, now time.Time) v1alpha1
 	abandoned := now.After(day.Date.Over().Add(GiveUpAfter))
 
 	var counts ledger.Counts
-	groups := map[audience.Group]audience.Count{} // Each run with --send-now plans the same groups again.
+	groups := map[headcount.Group]headcount.Count{} // Each run with --send-now plans the same groups again.
 	for _, cohort := range day.Cohorts {
 		counts.Add(&cohort.Counts, 1)
 		for _, group := range cohort.Groups {
 			groups[group.Group] = group
 		}
 		if missed := int32(ToSelect(cohort)); abandoned && missed > 0 {
-			counts.Add(&ledger.Counts{Selected: missed, Ended: map[string]int32{string(ledger.Expired) + "/" + reasonNeverSelected: missed}}, 1)
+			counts.Add(&ledger.Counts{Selected: missed, Ended: map[string]int32{outcome.Key(outcome.Expired, outcome.ReasonNeverSelected): missed}}, 1)
 		}
 	}
 	more := false
@@ -105,10 +104,10 @@ func addCounts(out *v1alpha1.Day, c *ledger.Counts) {
 	out.Blocked += int64(c.Blocked)
 	out.Shortened += int64(c.Shortened)
 	out.DroppedItems += c.Dropped
-	totals := map[ledger.State]*int64{ledger.Failed: &out.Failed, ledger.Expired: &out.Expired, ledger.Unknown: &out.Unknown}
+	totals := map[outcome.State]*int64{outcome.Failed: &out.Failed, outcome.Expired: &out.Expired, outcome.Unknown: &out.Unknown}
 	for key, n := range c.Ended {
 		state, reason, _ := strings.Cut(key, "/")
-		if total := totals[ledger.State(state)]; total != nil {
+		if total := totals[outcome.State(state)]; total != nil {
 			*total += int64(n)
 			Count(&out.Reasons, reason, int64(n))
 		} else {

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/database"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
@@ -38,9 +39,9 @@ func AllowsEmptyDays(spec *v1alpha1.Recommender) bool {
 type yield struct{ asked, had int64 }
 
 func yieldOf(d *v1alpha1.Day) yield {
-	empty := d.Skipped[ledger.ReasonNoItems] + d.Skipped[ledger.ReasonItemsMissing]
+	empty := d.Skipped[string(outcome.ReasonNoItems)] + d.Skipped[string(outcome.ReasonItemsMissing)]
 	// A reader is both generated and empty if itemQuery found none of their items.
-	had := min(d.Generated+d.Skipped["tooFewItems"], d.Selected-empty)
+	had := min(d.Generated+d.Skipped[string(outcome.ReasonTooFewItems)], d.Selected-empty)
 	return yield{asked: had + empty, had: had}
 }
 
@@ -51,7 +52,7 @@ func usual(days []v1alpha1.Day, before string) (all yield, leanest float64) {
 	leanest = 1
 	for i := range days {
 		d := &days[i]
-		if d.Date >= before || d.Phase != v1alpha1.PhaseComplete || d.Skipped[ledger.ReasonItemsMissing] > 0 {
+		if d.Date >= before || d.Phase != v1alpha1.PhaseComplete || d.Skipped[string(outcome.ReasonItemsMissing)] > 0 {
 			continue
 		}
 		y := yieldOf(d)
@@ -84,7 +85,7 @@ func emptyEvidence(d *v1alpha1.Day, days []v1alpha1.Day) string {
 	half := max(d.Expected, d.Selected) / 2
 	predicted := leanest * float64(today.asked)
 	switch {
-	case d.Skipped[ledger.ReasonItemsMissing] > 0:
+	case d.Skipped[string(outcome.ReasonItemsMissing)] > 0:
 		return "had nothing any more for readers who had just had items"
 	case today.asked == today.had, !complete && today.asked < min(max(half, fewAsked), manyAsked):
 		return ""

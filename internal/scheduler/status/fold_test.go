@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -27,7 +27,7 @@ func cohort(hour int, expected int64) *ledger.Cohort {
 	return &ledger.Cohort{
 		Date: today, Shards: 1,
 		Window: schedule.Window{Lead: clock(hour-6, 0), Opens: clock(hour-1, 0), Target: clock(hour, 0), Expires: clock(hour+4, 0)},
-		Groups: []audience.Count{{Group: audience.Group{Hour: hour}, Eligible: expected, Filtered: byReason{"inactive": 5}}},
+		Groups: []headcount.Count{{Group: headcount.Group{Hour: hour}, Eligible: expected, Filtered: byReason{"inactive": 5}}},
 	}
 }
 
@@ -158,7 +158,7 @@ func TestADayWithoutItemsIsSuspectOnlyIfThereWereNoneAtAll(t *testing.T) {
 func TestOnlyTheCommonestUnreadableZonesAreShown(t *testing.T) {
 	census, want := &ledger.Census{}, byReason{}
 	add := func(zone string, n int64) {
-		census.Counts = append(census.Counts, audience.Count{Group: audience.Group{Zone: zone}, Eligible: n, Filtered: byReason{"inactive": 1}})
+		census.Counts = append(census.Counts, headcount.Count{Group: headcount.Group{Zone: zone}, Eligible: n, Filtered: byReason{"inactive": 1}})
 	}
 	for _, fine := range []string{"UTC", "", " "} {
 		add(fine, 100)

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -33,7 +34,7 @@ var causes = []struct {
 	{regexp.MustCompile(`\b(LIMIT|OFFSET|FETCH)\s+([02-9]|1\d|FIRST|NEXT)`), "LIMIT is applied before the test on id: remove it, and take a slice with WHERE"},
 }
 
-func (v *view) advise(ctx context.Context, w When, rows int64, counts []Count) []string {
+func (v *view) advise(ctx context.Context, w When, rows int64, counts []headcount.Count) []string {
 	if rows < smallAudience {
 		return nil
 	}
@@ -62,8 +63,8 @@ func (v *view) adviseQuery(ctx context.Context, w When, rows int64) []string {
 	return []string{fmt.Sprintf("Each %s scans the table %q, instead of reading its own ids. Likely cause in %s: %s.", stage, table, queryField, v.likelyCause())}
 }
 
-func (v *view) adviseIndex(ctx context.Context, w When, rows int64, counts []Count) []string {
-	zones := slices.CompactFunc(slices.Clone(counts), func(a, b Count) bool { return a.Zone == b.Zone })
+func (v *view) adviseIndex(ctx context.Context, w When, rows int64, counts []headcount.Count) []string {
+	zones := slices.CompactFunc(slices.Clone(counts), func(a, b headcount.Count) bool { return a.Zone == b.Zone })
 	if len(zones) < manyZones || v.scanned(ctx, w, rows, v.indexedZone()+" IN (:_zones)", database.Params{"_zones": database.List{"No/Where"}}) == "" {
 		return nil
 	}

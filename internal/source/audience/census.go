@@ -7,11 +7,9 @@ import (
 	"slices"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/source/database"
 )
-
-// NoHour is the Hour of readers whose send_hour is absent, NULL or not a whole hour from 0 to 23.
-const NoHour = -1
 
 const (
 	maxGroups = 20_000
@@ -22,25 +20,11 @@ const (
 	keptPerShard    = 32
 )
 
-// Group is the readers who share a stored zone and an hour.
-type Group struct {
-	// Zone is the stored value, exactly. NULL is "".
-	Zone string `json:"zone"`
-	Hour int    `json:"hour"`
-}
-
-// Count is the size of a group. Each row is eligible, or under one reason.
-type Count struct {
-	Group
-	Eligible int64            `json:"eligible"`
-	Filtered map[string]int64 `json:"filtered,omitempty"`
-}
-
 // Census is the audience in numbers.
 type Census struct {
 	Columns []string `json:"columns"`
 	// Counts is ordered by zone and hour.
-	Counts []Count `json:"counts"`
+	Counts []headcount.Count `json:"counts"`
 	// Bounds is at most shards-1 ascending ids, in a form that only this package reads. See ShardRange.
 	Bounds []string `json:"bounds,omitempty"`
 	// Advice says what makes the query costly, and how to fix it. Its text
@@ -67,8 +51,8 @@ func (db *DB) Census(ctx context.Context, w When, shards int) (*Census, error) {
 	return census, nil
 }
 
-func (v *view) count(ctx context.Context, w When) (counts []Count, rows int64, err error) {
-	index := map[Group]int{}
+func (v *view) count(ctx context.Context, w When) (counts []headcount.Count, rows int64, err error) {
+	index := map[headcount.Group]int{}
 	statement := v.selecting(v.zone()+", "+v.hour()+", "+reason(v.filters())+", count(*)", "GROUP BY 1, 2, 3")
 	err = v.run(ctx, w, statement, nil, censusTimeout, func(_ []database.Column, row []any) error {
 		group, why := groupOf(row[0], row[1]), textOf(row[2])
@@ -79,7 +63,7 @@ func (v *view) count(ctx context.Context, w When) (counts []Count, rows int64, e
 				return errs.NewStalling(database.QueryInvalid,
 					"%s returns more than %d different pairs of time_zone and send_hour: check that time_zone is the right column, and map free text to NULL", queryField, maxGroups)
 			}
-			index[group], counts = i, append(counts, Count{Group: group})
+			index[group], counts = i, append(counts, headcount.Count{Group: group})
 		}
 		rows += n
 		switch count := &counts[i]; {
@@ -92,7 +76,7 @@ func (v *view) count(ctx context.Context, w When) (counts []Count, rows int64, e
 		}
 		return nil
 	})
-	slices.SortFunc(counts, func(a, b Count) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), a.Hour-b.Hour) })
+	slices.SortFunc(counts, func(a, b headcount.Count) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), a.Hour-b.Hour) })
 	return counts, rows, err
 }
 

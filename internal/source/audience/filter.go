@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -15,34 +17,38 @@ const maxZoneBytes = 128
 // filter is one test that a reader must pass. The census, the shard stage and
 // the check before sending are all built from these, so they cannot disagree.
 type filter struct {
-	passes     string // SQL that is true, false or NULL
-	reason     string // when it is false
-	nullReason string // when it is NULL
+	passes     string         // SQL that is true, false or NULL
+	reason     outcome.Reason // when it is false
+	nullReason outcome.Reason // when it is NULL
 }
 
 // flag returns the tests of a flag that must have a value. Text that is no flag has a reason of its own.
-func (v *view) flag(name string, want bool, reason string) []filter {
-	test := filter{v.flagIs(name, want), reason, name + "IsNull"}
+func (v *view) flag(name string, want bool, reason, ifNull, ifUnreadable outcome.Reason) []filter {
+	test := filter{v.flagIs(name, want), reason, ifNull}
 	if v.conn.Dialect != database.SQLite && v.column(name).Kind != database.Text {
 		return []filter{test}
 	}
 	readable := "(" + test.passes + ") OR (" + v.flagIs(name, !want) + ")"
-	return []filter{{readable, name + "IsUnreadable", test.nullReason}, test}
+	return []filter{{readable, ifUnreadable, ifNull}, test}
 }
 
 // consent is what is tested again before each mail.
 func (v *view) consent() []filter {
-	return append(v.flag("unsubscribed", false, "unsubscribed"), v.flag("suspended", false, "suspended")...)
+	return slices.Concat(
+		v.flag("unsubscribed", false,
+			outcome.ReasonUnsubscribed, outcome.ReasonUnsubscribedIsNull, outcome.ReasonUnsubscribedIsUnreadable),
+		v.flag("suspended", false,
+			outcome.ReasonSuspended, outcome.ReasonSuspendedIsNull, outcome.ReasonSuspendedIsUnreadable))
 }
 
 // filters is every test. A reader is counted under the first that they fail.
 func (v *view) filters() []filter {
-	all := append([]filter{{v.ref("id") + " IS NOT NULL", "idIsNull", "idIsNull"}}, v.consent()...)
+	all := append([]filter{{v.ref("id") + " IS NOT NULL", outcome.ReasonIDIsNull, outcome.ReasonIDIsNull}}, v.consent()...)
 	if v.activeDays > 0 {
-		all = append(all, filter{v.lastActive() + " >= :_active_since", "inactive", "lastActiveIsNull"})
+		all = append(all, filter{v.lastActive() + " >= :_active_since", outcome.ReasonInactive, outcome.ReasonLastActiveIsNull})
 	}
 	if v.has("due") {
-		all = append(all, v.flag("due", true, "notDue")...)
+		all = append(all, v.flag("due", true, outcome.ReasonNotDue, outcome.ReasonDueIsNull, outcome.ReasonDueIsUnreadable)...)
 	}
 	return all
 }
@@ -128,7 +134,7 @@ func (v *view) zone() string {
 // hour returns SQL for Group.Hour.
 func (v *view) hour() string {
 	if !v.has("send_hour") {
-		return fmt.Sprint(NoHour)
+		return fmt.Sprint(headcount.NoHour)
 	}
 	hour, integer := v.ref("send_hour"), "INTEGER"
 	if v.conn.Dialect == database.MySQL {
@@ -140,13 +146,13 @@ func (v *view) hour() string {
 	if v.conn.Dialect == database.SQLite {
 		inRange = whole
 	}
-	return fmt.Sprintf("coalesce(CASE WHEN %s BETWEEN 0 AND 23 THEN CASE WHEN %s = %s THEN %[2]s END END, %[4]d)", inRange, whole, hour, NoHour)
+	return fmt.Sprintf("coalesce(CASE WHEN %s BETWEEN 0 AND 23 THEN CASE WHEN %s = %s THEN %[2]s END END, %[4]d)", inRange, whole, hour, headcount.NoHour)
 }
 
 // groupOf reads the values of zone and hour.
-func groupOf(zone, hour any) Group {
+func groupOf(zone, hour any) headcount.Group {
 	n, _ := hour.(int64)
-	return Group{Zone: textOf(zone), Hour: int(n)}
+	return headcount.Group{Zone: textOf(zone), Hour: int(n)}
 }
 
 func textOf(value any) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -32,7 +33,7 @@ func TestEachRowHasOneReasonAtEveryStage(t *testing.T) {
 			f.exec("INSERT INTO reasons VALUES (%d, %s)", i, row.values)
 			found, err := db.Find(f.Context(), when, "id", fmt.Sprint(i))
 			f.ok(err)
-			f.equal(row.values, []string{found[0].Filtered, found[0].Skip, f.read(db, fmt.Sprint(i))[0].Skip}, fmt.Sprint([]string{row.filtered, row.skip, row.skip}))
+			f.equal(row.values, []any{found[0].Filtered, found[0].Skip, f.read(db, fmt.Sprint(i))[0].Skip}, fmt.Sprint([]string{row.filtered, row.skip, row.skip}))
 		}
 		f.equal("census", f.census(db, 1).Counts,
 			"[{{UTC -1} 2 map[dueIsNull:1 idIsNull:1 inactive:1 lastActiveIsNull:1 notDue:1 suspended:1 suspendedIsNull:1 unsubscribed:2 unsubscribedIsNull:1]}]")
@@ -125,20 +126,20 @@ func TestGroupsPartitionReadersWhateverTheCollation(t *testing.T) {
 			(7, 0, 'UTC'), (8, 23, 'UTC'), (9, 24, 'UTC'), (10, -1, 'UTC'), (11, 23, 'São "Paulo", {x}'), (12, NULL, '`+strings.Repeat("x", 200)+`')`)
 		db := f.open("SELECT zones.*, 'a@example.com' AS email, false AS unsubscribed, false AS suspended FROM zones")
 		var got []string
-		var groups []Group
+		var groups []headcount.Group
 		for _, count := range f.census(db, 1).Counts {
 			groups = append(groups, count.Group)
-			got = append(got, fmt.Sprintf("%q/%d=%d%v", count.Zone, count.Hour, count.Eligible, f.selected(db, Range{}, []Group{count.Group}, 2)))
+			got = append(got, fmt.Sprintf("%q/%d=%d%v", count.Zone, count.Hour, count.Eligible, f.selected(db, Range{}, []headcount.Group{count.Group}, 2)))
 		}
 		f.equal("groups", got, `[""/-1=3[4 5 12] " "/-1=1[6] "São \"Paulo\", {x}"/23=1[11] "UTC"/-1=3[1 9 10] "UTC"/0=1[7] "UTC"/23=1[8] "UTC "/-1=1[3] "utc"/-1=1[2]]`)
 		f.equal("all at once", f.selected(db, Range{}, groups, 5), "[1 2 3 4 5 6 7 8 9 10 11 12]")
-		f.equal("pairs, not their product", f.selected(db, Range{}, []Group{{"utc", NoHour}, {"UTC", 0}}, 5), "[2 7]")
+		f.equal("pairs, not their product", f.selected(db, Range{}, []headcount.Group{{"utc", headcount.NoHour}, {"UTC", 0}}, 5), "[2 7]")
 
 		if f.dialect == database.SQLite {
 			f.table("untyped", "id, zone", "VALUES (1, -5), (2, 5.5), (3, CAST('UTC' AS BLOB))")
 			db := f.open("SELECT id, " + strings.Replace(others, "'UTC'", "zone", 1) + " FROM untyped")
 			for i, count := range f.census(db, 1).Counts {
-				f.equal(count.Zone, f.selected(db, Range{}, []Group{count.Group}, 5), fmt.Sprint([]int{i + 1}))
+				f.equal(count.Zone, f.selected(db, Range{}, []headcount.Group{count.Group}, 5), fmt.Sprint([]int{i + 1}))
 			}
 		}
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -15,9 +17,9 @@ const maxProfiles = 100
 // Profile is a reader as both the census and the send stage see them.
 type Profile struct {
 	Reader
-	Group Group
+	Group headcount.Group
 	// Filtered is the reason that the census counts them under, or "".
-	Filtered string
+	Filtered outcome.Reason
 }
 
 // Find returns the rows whose "id" or "email" is value. An address with no
@@ -51,7 +53,7 @@ func (v *view) profiles(ctx context.Context, w When, expression string, values d
 				found[i].Err, reader.Err = errDuplicateID, errDuplicateID
 			}
 		}
-		found = append(found, Profile{Reader: reader, Group: groupOf(rest[0], rest[1]), Filtered: textOf(rest[2])})
+		found = append(found, Profile{Reader: reader, Group: groupOf(rest[0], rest[1]), Filtered: outcome.Reason(textOf(rest[2]))})
 		return nil
 	})
 	return found, err

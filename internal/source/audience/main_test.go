@@ -13,6 +13,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/source/database"
 	"daybreak.email/daybreak/test/rig/testenv"
 )
@@ -127,7 +128,7 @@ func (f fixture) open(query string) *DB { return f.openAt(f.URL, query, 0) }
 // others are the required columns besides id, for a reader who may be mailed.
 const others = "'a@example.com' AS email, 'UTC' AS time_zone, false AS unsubscribed, false AS suspended"
 
-var utc = []Group{{"UTC", NoHour}}
+var utc = []headcount.Group{{"UTC", headcount.NoHour}}
 
 func (f fixture) census(db *DB, shards int) *Census {
 	f.Helper()
@@ -136,7 +137,7 @@ func (f fixture) census(db *DB, shards int) *Census {
 	return census
 }
 
-func (f fixture) selected(db *DB, r Range, groups []Group, pageSize int) (all []string) {
+func (f fixture) selected(db *DB, r Range, groups []headcount.Group, pageSize int) (all []string) {
 	f.Helper()
 	f.ok(db.Select(f.Context(), when, r, groups, pageSize, func(ids []string) error {
 		if len(ids) == 0 || len(ids) > pageSize {

@@ -10,18 +10,17 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/database"
 )
-
-// Gone is the Skip of a reader whom the query no longer returns.
-const Gone = "gone"
 
 // maxRowBytes bounds the text in one reader's row.
 const maxRowBytes = 64 << 10
 
 var (
-	errRowTooLarge = errs.NewRefusal("rowTooLarge", "the reader's row holds more than %d KiB: select less in %s", maxRowBytes>>10, queryField)
-	errDuplicateID = errs.NewRefusal("duplicateID", "%s returns several rows with the reader's id: make it return one", queryField)
+	errRowTooLarge = errs.NewRefusal(outcome.ReasonRowTooLarge, "the reader's row holds more than %d KiB: select less in %s", maxRowBytes>>10, queryField)
+	errDuplicateID = errs.NewRefusal(outcome.ReasonDuplicateID, "%s returns several rows with the reader's id: make it return one", queryField)
 )
 
 // Reader is one row of the query, as it is now.
@@ -36,7 +35,7 @@ type Reader struct {
 	// Skip is "" if the reader may be mailed now. Otherwise it is gone,
 	// unsubscribed, suspended, or either with IsNull or IsUnreadable. Activity
 	// and due are tested at the shard stage only.
-	Skip string
+	Skip outcome.Reason
 	// Err is a Refusal, rowTooLarge or duplicateID. Such a reader has no Email or Fields.
 	Err error
 }
@@ -45,11 +44,11 @@ type Reader struct {
 func (r *Reader) Hour() int {
 	value, has := r.Fields["send_hour"]
 	if !has {
-		return NoHour
+		return headcount.NoHour
 	}
 	hour, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(value)), 64)
 	if err != nil || hour != math.Trunc(hour) || hour < 0 || hour > 23 {
-		return NoHour
+		return headcount.NoHour
 	}
 	return int(hour)
 }
@@ -80,7 +79,7 @@ func (db *DB) read(ctx context.Context, w When, ids []string, pick func(*view) *
 	l := pick(v)
 	rows, places := make([]Reader, len(ids)), make(map[string]int, len(ids))
 	for i, id := range ids {
-		rows[i], places[id] = Reader{ID: id, Skip: Gone}, i
+		rows[i], places[id] = Reader{ID: id, Skip: outcome.ReasonGone}, i
 	}
 	idColumn := slices.Index(l.names, "id")
 	err = v.run(ctx, w, l.statement, database.Params{"_ids": v.id.Values(ids)}, lookupTimeout, func(_ []database.Column, row []any) error {
@@ -89,7 +88,7 @@ func (db *DB) read(ctx context.Context, w When, ids []string, pick func(*view) *
 			return nil
 		}
 		reader := l.reader(ids[i], row)
-		if earlier := rows[i].Skip; earlier != Gone {
+		if earlier := rows[i].Skip; earlier != outcome.ReasonGone {
 			reader = Reader{ID: ids[i], Skip: cmp.Or(earlier, reader.Skip), Err: errDuplicateID}
 		}
 		rows[i] = reader
@@ -143,7 +142,7 @@ func (v *view) fields(names []string) string {
 
 // reader takes a row that starts with fields, and then the reason for consent.
 func (l *lookup) reader(id string, row []any) Reader {
-	reader := Reader{ID: id, Skip: textOf(row[len(l.names)])}
+	reader := Reader{ID: id, Skip: outcome.Reason(textOf(row[len(l.names)]))}
 	if size(row[:len(l.names)]) > maxRowBytes {
 		reader.Err = errRowTooLarge
 		return reader

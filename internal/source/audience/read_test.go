@@ -20,7 +20,7 @@ func TestReadSeesTheDatabaseAsItIsNow(t *testing.T) {
 		f.exec("UPDATE changes SET unsubscribed = true WHERE id = 1; DELETE FROM changes WHERE id = 2; UPDATE changes SET email = ' New@example.com' WHERE id = 3")
 		var got []string
 		for _, r := range f.read(db, "3", "2", "1", "4", "x') OR 1=1", "99999999999", "3") {
-			got = append(got, r.ID+"|"+r.Email+"|"+r.Skip)
+			got = append(got, r.ID+"|"+r.Email+"|"+string(r.Skip))
 		}
 		f.equal("readers", got, "[3| New@example.com| 2||gone 1|a@example.com|unsubscribed 4|| x') OR 1=1||gone 99999999999||gone 3| New@example.com|]")
 		f.equal("no ids", f.read(db), "[]")

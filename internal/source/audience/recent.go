@@ -4,19 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
-// Cutoff is a place in the order of readers: the most recently active first, and those who tie by id.
-type Cutoff struct {
-	// Active is a count of seconds that only the same database can compare.
-	Active int64  `json:"active"`
-	ID     string `json:"id"`
-}
-
 // Cutoff returns the place of the n-th of some groups' eligible readers, or nil if they are fewer.
 // The database sorts, and one row comes back.
-func (db *DB) Cutoff(ctx context.Context, w When, groups []Group, n int64) (cutoff *Cutoff, err error) {
+func (db *DB) Cutoff(ctx context.Context, w When, groups []headcount.Group, n int64) (cutoff *headcount.Cutoff, err error) {
 	v, err := db.view(ctx, w)
 	if err != nil {
 		return nil, err
@@ -27,14 +21,14 @@ func (db *DB) Cutoff(ctx context.Context, w When, groups []Group, n int64) (cuto
 	statement := v.selecting(v.recency()+", "+v.ref("id"), rest)
 	err = v.run(ctx, w, statement, params, censusTimeout, func(_ []database.Column, row []any) error {
 		active, _ := row[0].(int64)
-		cutoff = &Cutoff{Active: active, ID: database.Key(row[1])}
+		cutoff = &headcount.Cutoff{Active: active, ID: database.Key(row[1])}
 		return nil
 	})
 	return cutoff, err
 }
 
 // Within reports whether a reader comes no later than a cutoff.
-func (db *DB) Within(ctx context.Context, w When, cutoff *Cutoff, id string) (bool, error) {
+func (db *DB) Within(ctx context.Context, w When, cutoff *headcount.Cutoff, id string) (bool, error) {
 	v, err := db.view(ctx, w)
 	if err != nil {
 		return false, err
@@ -46,7 +40,7 @@ func (db *DB) Within(ctx context.Context, w When, cutoff *Cutoff, id string) (bo
 }
 
 // within returns SQL that is true up to a cutoff, or with nil for everyone, and adds its parameters.
-func (v *view) within(cutoff *Cutoff, params database.Params) string {
+func (v *view) within(cutoff *headcount.Cutoff, params database.Params) string {
 	if cutoff == nil {
 		return "TRUE"
 	}

@@ -10,6 +10,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 )
 
 func TestASQLiteFileThatIsReplacedIsOpenedAgain(t *testing.T) {
@@ -33,7 +34,7 @@ func TestASQLiteFileThatIsReplacedIsOpenedAgain(t *testing.T) {
 	defer writer.Close()
 	wantSkip := func(want string) {
 		t.Helper()
-		if got, err := db.Read(t.Context(), when, []string{"1"}); err != nil || got.Rows[0].Skip != want {
+		if got, err := db.Read(t.Context(), when, []string{"1"}); err != nil || string(got.Rows[0].Skip) != want {
 			t.Fatalf("got %+v, %v, want the reason %q", got, err, want)
 		}
 	}
@@ -48,7 +49,7 @@ func TestASQLiteFileThatIsReplacedIsOpenedAgain(t *testing.T) {
 }
 
 func TestAReadersHourIsAnyWholeNumberInRange(t *testing.T) {
-	for value, want := range map[any]int{int64(7): 7, 7.0: 7, json.Number("7.0"): 7, 7.5: NoHour, int64(24): NoHour, nil: NoHour} {
+	for value, want := range map[any]int{int64(7): 7, 7.0: 7, json.Number("7.0"): 7, 7.5: headcount.NoHour, int64(24): headcount.NoHour, nil: headcount.NoHour} {
 		if got := (&Reader{Fields: map[string]any{"send_hour": value}}).Hour(); got != want {
 			t.Errorf("%#v gives %d", value, got)
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -22,7 +23,7 @@ const textOrder = "'"
 type Range struct {
 	From, To *string
 	// Cutoff, if set, leaves out the less recently active.
-	Cutoff *Cutoff
+	Cutoff *headcount.Cutoff
 }
 
 // ShardRange returns a shard's ids. Shards 0 to len(bounds) cover every id,
@@ -46,7 +47,7 @@ func ShardRange(bounds []string, shard int) Range {
 // Select streams the distinct ids of the eligible readers of some groups, in
 // the database's order, in pages of at most pageSize. Each page is a query of
 // its own, so no transaction is open while fn runs. fn may keep ids.
-func (db *DB) Select(ctx context.Context, w When, r Range, groups []Group, pageSize int, fn func(ids []string) error) error {
+func (db *DB) Select(ctx context.Context, w When, r Range, groups []headcount.Group, pageSize int, fn func(ids []string) error) error {
 	if len(groups) == 0 || r.From != nil && r.To != nil && *r.From == *r.To {
 		return nil
 	}
@@ -115,7 +116,7 @@ func (v *view) bound(bound string) (any, error) {
 }
 
 // inGroups returns SQL that is true for the readers of groups, and adds its parameters.
-func (v *view) inGroups(groups []Group, params database.Params) string {
+func (v *view) inGroups(groups []headcount.Group, params database.Params) string {
 	byHour := map[int]database.List{}
 	for _, group := range groups {
 		byHour[group.Hour] = append(byHour[group.Hour], group.Zone)

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // The limits that docs/recommender.md states.
@@ -30,5 +31,5 @@ func checkDepth(value string) error {
 			return nil // The end of the value.
 		}
 	}
-	return errs.NewRefusal(reasonMalformed, "the recommender's reply is nested more than %d deep: flatten it", maxDepth)
+	return errs.NewRefusal(outcome.ReasonReplyMalformed, "the recommender's reply is nested more than %d deep: flatten it", maxDepth)
 }

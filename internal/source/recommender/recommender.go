@@ -34,16 +34,6 @@ type Source interface {
 // got an answer to: no connection, 429, 503, or a database that is down.
 var ErrUnavailable = errors.New("the recommender is unavailable")
 
-// The reasons of this package's Refusals.
-const (
-	reasonError     = replies.ReasonError
-	reasonTimeout   = "recommenderTimeout"
-	reasonTooLarge  = replies.ReasonTooLarge
-	reasonMalformed = "replyMalformed"
-	reasonNoPath    = "itemsPathMissing"
-	reasonBadItem   = "invalidItem"
-)
-
 // New returns the campaign's Source. Only recommender.sql uses db. With
 // keepData, each Reply from a service has its Data.
 func New(cfg *campaign.Config, secrets campaign.Secrets, db *audience.DB, keepData bool) (Source, error) {

@@ -61,7 +61,7 @@ func kindOf(err error) string {
 	if errors.Is(err, ErrUnavailable) {
 		return "unavailable"
 	}
-	return errs.ReasonOf(err, "outage")
+	return string(errs.ReasonOf(err, "outage"))
 }
 
 // show writes a call's result on one line: readers apart by |, and errors after !.

@@ -6,6 +6,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 )
 
@@ -111,9 +112,9 @@ func (p *parser) batch(body []byte, readers []audience.Reader) ([]Reply, error) 
 	case err != nil:
 		return nil, err
 	case !answered && !empty:
-		return nil, errs.NewRefusal(reasonMalformed, `the recommender's batch reply has none of the readers that it was asked about: it must be {"users":{"<id>":…}}, with each id as it was sent`)
+		return nil, errs.NewRefusal(outcome.ReasonReplyMalformed, `the recommender's batch reply has none of the readers that it was asked about: it must be {"users":{"<id>":…}}, with each id as it was sent`)
 	case len(shared) > maxShared:
-		return nil, errs.NewRefusal(reasonTooLarge, "the recommender's batch reply has more than %d top-level items: return only those that its readers use", maxShared)
+		return nil, errs.NewRefusal(outcome.ReasonReplyTooLarge, "the recommender's batch reply has more than %d top-level items: return only those that its readers use", maxShared)
 	}
 	return p.replies(entries, shared)
 }
@@ -128,7 +129,7 @@ func (p *parser) replies(entries []entry, shared map[string]string) ([]Reply, er
 	for i, e := range entries {
 		replies[i] = p.reply(e, shared)
 		served = served || len(replies[i].Items) > 0
-		if err := replies[i].Err; err != nil && errs.ReasonOf(err, "") != reasonTooLarge {
+		if err := replies[i].Err; err != nil && errs.ReasonOf(err, "") != outcome.ReasonReplyTooLarge {
 			misshapen = cmp.Or(misshapen, err)
 		}
 	}
@@ -143,7 +144,7 @@ func (p *parser) reply(e entry, shared map[string]string) Reply {
 		return Reply{Err: tooLarge("a reader's entry in the recommender's reply", maxReply)}
 	}
 	if e.noPath {
-		return Reply{Err: errs.NewRefusal(reasonNoPath,
+		return Reply{Err: errs.NewRefusal(outcome.ReasonItemsPathMissing,
 			"the recommender's reply has no list at %q: set recommender.http.itemsPath to the list's dotted path, and have the service return an empty list when it has nothing", p.itemsPath)}
 	}
 	items := e.items[:0]
@@ -184,12 +185,12 @@ func (p *parser) checkItem(item string) error {
 		return err
 	}
 	if item[0] != '{' {
-		return errs.NewRefusal(reasonBadItem,
+		return errs.NewRefusal(outcome.ReasonInvalidItem,
 			"an item in the recommender's reply is neither an object nor a key of the top-level items: if the service returns only ids, set recommender.itemQuery")
 	}
 	return nil
 }
 
 func tooLarge(what string, limit int) error {
-	return errs.NewRefusal(reasonTooLarge, "%s is larger than %d MiB: return fewer items, with only the fields that the template uses", what, limit>>20)
+	return errs.NewRefusal(outcome.ReasonReplyTooLarge, "%s is larger than %d MiB: return fewer items, with only the fields that the template uses", what, limit>>20)
 }

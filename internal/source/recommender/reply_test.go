@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/replies"
 )
 
@@ -140,7 +141,7 @@ func TestDataIsTheReadersOwnEntry(t *testing.T) {
 // checkParsed holds for any input: only JSON is accepted, and only JSON within the limits comes out.
 func checkParsed(t *testing.T, body []byte, replies []Reply, err error) {
 	if err != nil {
-		if kind := kindOf(err); !slices.Contains([]string{reasonMalformed, reasonTooLarge, reasonNoPath, reasonBadItem}, kind) {
+		if kind := kindOf(err); !slices.Contains([]outcome.Reason{outcome.ReasonReplyMalformed, outcome.ReasonReplyTooLarge, outcome.ReasonItemsPathMissing, outcome.ReasonInvalidItem}, outcome.Reason(kind)) {
 			t.Fatalf("%v is not a Refusal", err)
 		}
 		return

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // lenient accepts what every other JSON reader does. A summary cut short in
@@ -58,9 +59,9 @@ func (s *scanner) finish() error {
 	case valid:
 		return nil
 	case cut:
-		return errs.NewRefusal(reasonMalformed, "the recommender's reply is not JSON: it ends early, at byte %d", at)
+		return errs.NewRefusal(outcome.ReasonReplyMalformed, "the recommender's reply is not JSON: it ends early, at byte %d", at)
 	default:
-		return errs.NewRefusal(reasonMalformed, "the recommender's reply is not JSON, from byte %d: check that the URL is the service's API", at)
+		return errs.NewRefusal(outcome.ReasonReplyMalformed, "the recommender's reply is not JSON, from byte %d: check that the URL is the service's API", at)
 	}
 }
 

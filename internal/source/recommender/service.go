@@ -19,6 +19,7 @@ import (
 	"daybreak.email/daybreak/internal/call/outbound"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 const (
@@ -113,7 +114,7 @@ func (s *service) request(ctx context.Context, method, url, body string) (*http.
 		if s.batched {
 			return nil, errs.NewStalling("RecommenderInvalid", "recommender.http.batchURL is not a URL: write it as http://host:port/path")
 		}
-		return nil, errs.NewRefusal(reasonError, "recommender.http.url did not come out as a URL: write it as http://host:port/path")
+		return nil, errs.NewRefusal(outcome.ReasonRecommenderError, "recommender.http.url did not come out as a URL: write it as http://host:port/path")
 	}
 	request.Header["Accept"], request.Header["User-Agent"] = jsonType, userAgent
 	if method == http.MethodPost {
@@ -154,9 +155,9 @@ func (s *service) statusError(status int) error {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return fmt.Errorf("%w: it answered %s", ErrUnavailable, answer)
 	case status/100 == 3:
-		return errs.NewRefusal(reasonError, "the recommender answered %s, and a redirect that loops, leaves the server or changes the method is not followed: put the final URL in recommender.http", answer)
+		return errs.NewRefusal(outcome.ReasonRecommenderError, "the recommender answered %s, and a redirect that loops, leaves the server or changes the method is not followed: put the final URL in recommender.http", answer)
 	default:
-		return errs.NewRefusal(reasonError, "the recommender answered %s: see its log", answer)
+		return errs.NewRefusal(outcome.ReasonRecommenderError, "the recommender answered %s: see its log", answer)
 	}
 }
 
@@ -179,7 +180,7 @@ func (s *service) callError(ctx context.Context, err error) error {
 		return fmt.Errorf("%w: no connection (%s): check the host and port in recommender.http", ErrUnavailable, cause)
 	}
 	if errors.Is(err, context.DeadlineExceeded) || os.IsTimeout(err) {
-		return errs.NewRefusal(reasonTimeout, "the recommender did not answer within %s: raise recommender.http.timeout, or lower rateLimits.generatePerSecond", s.spec.Timeout.Duration)
+		return errs.NewRefusal(outcome.ReasonRecommenderTimeout, "the recommender did not answer within %s: raise recommender.http.timeout, or lower rateLimits.generatePerSecond", s.spec.Timeout.Duration)
 	}
-	return errs.NewRefusal(reasonError, "the connection to the recommender broke before a whole HTTP reply came: see its log")
+	return errs.NewRefusal(outcome.ReasonRecommenderError, "the connection to the recommender broke before a whole HTTP reply came: see its log")
 }

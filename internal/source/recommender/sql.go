@@ -13,6 +13,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/database"
 )
@@ -117,7 +118,7 @@ func databaseError(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case isFault && fault.Reason == database.ValueRejected:
-		return errs.NewRefusal(reasonError, "%s", fault.Message) // Such as a division by zero in one reader's rows.
+		return errs.NewRefusal(outcome.ReasonRecommenderError, "%s", fault.Message) // Such as a division by zero in one reader's rows.
 	case isFault || errs.ReasonOf(err, "") != "":
 		return err
 	default:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 )
@@ -112,9 +113,9 @@ func (c *Chunk) Queue(ctx context.Context, stages ...campaign.Role) error {
 		var at time.Time
 		switch stage {
 		case campaign.Generate:
-			waiting, at = c.In(Selected), c.Generate.From
+			waiting, at = c.In(outcome.Selected), c.Generate.From
 		case campaign.Send:
-			waiting, at = c.In(Generated), c.SendAt
+			waiting, at = c.In(outcome.Generated), c.SendAt
 		case broker.WriteBack:
 			waiting = c.Owed()
 		}

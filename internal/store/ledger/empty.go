@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/permit"
@@ -17,7 +18,7 @@ const doubted, trusted = "yes", "no"
 func (e *Entry) Empty() []int {
 	var at []int
 	for i, p := range e.Readers {
-		if p.State == Skipped && (p.Reason == ReasonNoItems || p.Reason == ReasonItemsMissing) {
+		if p.State == outcome.Skipped && (p.Reason == outcome.ReasonNoItems || p.Reason == outcome.ReasonItemsMissing) {
 			at = append(at, i)
 		}
 	}
@@ -26,10 +27,10 @@ func (e *Entry) Empty() []int {
 
 // Empty returns the chunks that have such readers, and have not expired.
 func (d *Day) Empty(now time.Time) []Key {
-	const skipped = string(Skipped) + "/"
 	var keys []Key
 	for key, tally := range d.tallies {
-		empty := tally.Ended[skipped+ReasonNoItems] + tally.Ended[skipped+ReasonItemsMissing]
+		empty := tally.Ended[outcome.Key(outcome.Skipped, outcome.ReasonNoItems)] +
+			tally.Ended[outcome.Key(outcome.Skipped, outcome.ReasonItemsMissing)]
 		if empty > 0 && !d.Cancelled && now.Before(d.Cohorts[tally.Cohort].Expires) {
 			keys = append(keys, key)
 		}

@@ -4,37 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/permit"
-)
-
-// State is how far one reader's digest has come.
-type State string
-
-// The states. The first three are unfinished.
-const (
-	Selected  State = "selected"
-	Generated State = "generated"
-	Sending   State = "sending"
-	Sent      State = "sent"
-	Skipped   State = "skipped"
-	Failed    State = "failed"
-	Expired   State = "expired"
-	Unknown   State = "unknown"
-)
-
-// Reasons that the ledger gives by itself. The stages add their own.
-const (
-	// ReasonSenderLost is for readers whose sender did not come back from the provider.
-	ReasonSenderLost = "senderLost"
-	// ReasonLedgerRestored is for readers who may have been mailed after the copy of the ledger was made.
-	ReasonLedgerRestored = "ledgerRestored"
-	ReasonCancelled      = "cancelled"
-	ReasonNotGenerated   = "notGenerated"
-	ReasonNotSent        = "notSent"
-	ReasonNoItems        = "noItems"
-	// ReasonItemsMissing is for readers who got nothing while readers who had had items got nothing either.
-	ReasonItemsMissing = "itemsMissing"
 )
 
 // Seen is a set of things that became of a sent mail.
@@ -56,8 +28,8 @@ const (
 
 // Progress is all that the ledger knows of one reader on one date.
 type Progress struct {
-	State  State  `json:"state"`
-	Reason string `json:"reason,omitempty"`
+	State  outcome.State  `json:"state"`
+	Reason outcome.Reason `json:"reason,omitempty"`
 	// At is when the reader reached the state, in Unix seconds.
 	At int64 `json:"at,omitempty"`
 	// Tries counts the failures in this state that were the reader's own.
@@ -78,13 +50,13 @@ type Progress struct {
 }
 
 // Move puts the reader in a new state.
-func (p *Progress) Move(to State, reason string, now time.Time) {
-	if to == Unknown && p.Seen != 0 { // The provider's event came before the doubt.
-		to, reason = Sent, ""
+func (p *Progress) Move(to outcome.State, reason outcome.Reason, now time.Time) {
+	if to == outcome.Unknown && p.Seen != 0 { // The provider's event came before the doubt.
+		to, reason = outcome.Sent, ""
 	}
 	p.State, p.Reason, p.At, p.Written = to, reason, now.Unix(), false
-	p.HadItems = p.HadItems || to == Generated
-	p.Charged = to == Sending || (p.Charged && to != Selected)
+	p.HadItems = p.HadItems || to == outcome.Generated
+	p.Charged = to == outcome.Sending || (p.Charged && to != outcome.Selected)
 }
 
 // See notes an event from the provider, and reports whether it was news. Any
@@ -92,15 +64,15 @@ func (p *Progress) Move(to State, reason string, now time.Time) {
 func (e *Entry) See(at int, what Seen, when time.Time) bool {
 	p := &e.Readers[at]
 	before := *p
-	if what == Accepted && (p.State == Sent || p.DiscardedAt != 0 && when.Unix() <= p.DiscardedAt) { // Not worth a write.
+	if what == Accepted && (p.State == outcome.Sent || p.DiscardedAt != 0 && when.Unix() <= p.DiscardedAt) { // Not worth a write.
 		return false
 	}
 	// A reader whose mail arrived had two copies on their way, if one was dropped.
-	if p.Seen |= what; p.State == Unknown || (p.discarded() && what&arrived != 0) {
+	if p.Seen |= what; p.State == outcome.Unknown || (p.discarded() && what&arrived != 0) {
 		if doubted := time.Unix(p.At, 0); doubted.Before(when) { // It had left by then.
 			when = doubted
 		}
-		p.Move(Sent, "", when)
+		p.Move(outcome.Sent, "", when)
 		p.Late = when.After(e.Target)
 	}
 	return *p != before
@@ -153,7 +125,7 @@ func (e *Entry) Owed() []int {
 	}
 	var at []int
 	for i, p := range e.Readers {
-		if !p.Written && (p.State == Sent || p.State == Skipped) {
+		if !p.Written && (p.State == outcome.Sent || p.State == outcome.Skipped) {
 			at = append(at, i)
 		}
 	}
@@ -161,7 +133,7 @@ func (e *Entry) Owed() []int {
 }
 
 // In returns the positions of the readers in a state.
-func (e *Entry) In(state State) []int {
+func (e *Entry) In(state outcome.State) []int {
 	var at []int
 	for i := range e.Readers {
 		if e.Readers[i].State == state {
@@ -181,7 +153,7 @@ func (e *Entry) IDsAt(positions []int) []string {
 }
 
 // MoveAll moves every reader of one state to another, and reports whether there were any.
-func (e *Entry) MoveAll(from, to State, reason string, now time.Time) bool {
+func (e *Entry) MoveAll(from, to outcome.State, reason outcome.Reason, now time.Time) bool {
 	at := e.In(from)
 	for _, i := range at {
 		e.Readers[i].Move(to, reason, now)
@@ -194,7 +166,7 @@ func (e *Entry) LoseMark(now time.Time) bool {
 	if e.Mark == nil {
 		return false
 	}
-	e.MoveAll(Sending, Unknown, ReasonSenderLost, now)
+	e.MoveAll(outcome.Sending, outcome.Unknown, outcome.ReasonSenderLost, now)
 	e.Mark, e.LostToken = nil, e.Mark.Token
 	return true
 }
@@ -203,17 +175,17 @@ func (e *Entry) LoseMark(now time.Time) bool {
 // there were any. Every stage applies it before it acts, and so does the sweep.
 func (e *Entry) Expire(date schedule.Date, terms permit.Permit, now time.Time) bool {
 	lost := e.Mark != nil && now.After(e.Mark.Deadline) && e.LoseMark(now)
-	to, ungenerated, unsent := Expired, ReasonNotGenerated, ReasonNotSent
+	to, ungenerated, unsent := outcome.Expired, outcome.ReasonNotGenerated, outcome.ReasonNotSent
 	switch {
 	case e.Opens.Before(terms.Since):
-		to, ungenerated, unsent = Unknown, ReasonLedgerRestored, ReasonLedgerRestored
+		to, ungenerated, unsent = outcome.Unknown, outcome.ReasonLedgerRestored, outcome.ReasonLedgerRestored
 	case slices.Contains(terms.Cancelled, date):
-		to, ungenerated, unsent = Skipped, ReasonCancelled, ReasonCancelled
+		to, ungenerated, unsent = outcome.Skipped, outcome.ReasonCancelled, outcome.ReasonCancelled
 	case now.Before(e.Expires):
 		return lost
 	}
-	selected := e.MoveAll(Selected, to, ungenerated, now)
-	return e.MoveAll(Generated, to, unsent, now) || selected || lost
+	selected := e.MoveAll(outcome.Selected, to, ungenerated, now)
+	return e.MoveAll(outcome.Generated, to, unsent, now) || selected || lost
 }
 
 // KeepItems notes what a reader is being sent, until it is written back.

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/permit"
 )
@@ -27,12 +28,12 @@ func TestLapse(t *testing.T) {
 	} {
 		e := &Entry{Window: window, Mark: &Mark{Token: "t", Deadline: c.mark}}
 		for state := range strings.FieldsSeq(untouched) {
-			e.Readers = append(e.Readers, Progress{State: State(state)})
+			e.Readers = append(e.Readers, Progress{State: outcome.State(state)})
 		}
 		changed := e.Expire(today, c.terms, c.now)
 		var states []string
 		for _, p := range e.Readers {
-			states = append(states, strings.TrimSuffix(string(p.State)+"/"+p.Reason, "/"))
+			states = append(states, strings.TrimSuffix(outcome.Key(p.State, p.Reason), "/"))
 		}
 		if got := strings.Join(states, " "); got != c.want || changed != (got != untouched) || e.Expire(today, c.terms, c.now) {
 			t.Errorf("%s: got %s (changed: %t), want %s, and no change the second time", name, got, changed, c.want)

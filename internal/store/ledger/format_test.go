@@ -15,8 +15,9 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/permit"
 )
@@ -30,8 +31,8 @@ const golden, zipped, quoted = "testdata/format-1.tsv", "gzip:", "quoted:"
 var (
 	merged      = schedule.Window{Lead: window.Lead, Opens: window.Opens, Target: window.Target, Expires: window.Expires, FirstMidnight: clock(11)}
 	morning     = schedule.Span{From: clock(3), To: clock(4)}
-	groups      = []audience.Count{{Group: audience.Group{Zone: "UTC", Hour: 8}, Eligible: 4, Filtered: map[string]int64{"inactive": 2}}}
-	wholeCensus = &Census{At: clock(1), Config: "hash", Query: "SELECT", Bounds: []string{"m"}, Advice: []string{"advice"}, Unconfirmed: 1, Counts: groups, Dated: map[schedule.Date][]audience.Count{today: groups}}
+	groups      = []headcount.Count{{Group: headcount.Group{Zone: "UTC", Hour: 8}, Eligible: 4, Filtered: map[string]int64{"inactive": 2}}}
+	wholeCensus = &Census{At: clock(1), Config: "hash", Query: "SELECT", Bounds: []string{"m"}, Advice: []string{"advice"}, Unconfirmed: 1, Counts: groups, Dated: map[schedule.Date][]headcount.Count{today: groups}}
 	wholeCohort = &Cohort{Date: today, Window: window, TargetAt: clock(8), Groups: groups, Shards: 2, ChunkSize: 100, Select: morning, Generate: morning, Send: morning}
 	wholeBrake  = Brake{Engaged: true, Reason: "Reason", Cause: "cause", Token: "token", Excused: map[string]Harm{"2027-01-11": {Sent: 3, Bounced: 2, Complained: 1}}}
 	wholeDay    = v1alpha1.Day{
@@ -42,9 +43,9 @@ var (
 	wholeEntry = &Entry{
 		Window: merged, TargetAt: clock(8), Generate: morning, SendAt: clock(7), IDs: []string{"a", "b", "c", "d", "é\""},
 		Readers: []Progress{
-			{State: Selected, At: 1, Tries: 2}, {State: Sending, At: 2, HadItems: true, Charged: true},
-			{State: Sent, At: 3, HadItems: true, Late: true, Seen: Delivered | Clicked | Accepted, Written: true},
-			{State: Skipped, Reason: "gone", At: 4}, {State: Selected, At: 1, Tries: 2},
+			{State: outcome.Selected, At: 1, Tries: 2}, {State: outcome.Sending, At: 2, HadItems: true, Charged: true},
+			{State: outcome.Sent, At: 3, HadItems: true, Late: true, Seen: Delivered | Clicked | Accepted, Written: true},
+			{State: outcome.Skipped, Reason: "gone", At: 4}, {State: outcome.Selected, At: 1, Tries: 2},
 		},
 		Digests: []uint64{7, 9}, Mark: &Mark{Token: "mark", Deadline: clock(9)}, LostToken: "lost", WriteBack: true, Items: map[int]string{1: `[17]`},
 	}
@@ -122,7 +123,7 @@ func TestEveryRecordIsReadAsBefore(t *testing.T) {
 // Dropped items came after the first release, as members that it ignores, so the version is still 1.
 func TestDroppedItemsAreStoredWithinTheFirstFormat(t *testing.T) {
 	e := &Entry{IDs: []string{"a", "b", "c"}, Readers: []Progress{
-		{State: Sent, Dropped: 5}, {State: Sent}, {State: Failed, Reason: "x", Dropped: 2},
+		{State: outcome.Sent, Dropped: 5}, {State: outcome.Sent}, {State: outcome.Failed, Reason: "x", Dropped: 2},
 	}}
 	const (
 		note = `{"selected":3,"sent":2,"shortened":1,"dropped":5,"ended":{"failed/x":1},"cohort":0}`

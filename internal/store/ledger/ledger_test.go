@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/permit"
@@ -60,7 +61,7 @@ func numbered(n int) []string {
 
 func selected(ids []string) *Entry {
 	e := &Entry{Window: window, IDs: ids, Readers: make([]Progress, len(ids))}
-	e.MoveAll("", Selected, "", window.Lead)
+	e.MoveAll("", outcome.Selected, "", window.Lead)
 	return e
 }
 
@@ -99,7 +100,7 @@ func TestAnUpdateNeverLandsOnOtherReaders(t *testing.T) {
 	old := cut(t, l, "a")
 	check(l.store.Purge(t.Context(), ">"))
 	cut(t, l, "b")
-	if err := old.Update(t.Context(), func(e *Entry) bool { return e.MoveAll(Selected, Sent, "", clock(7)) }); !errors.Is(err, ErrGone) {
+	if err := old.Update(t.Context(), func(e *Entry) bool { return e.MoveAll(outcome.Selected, outcome.Sent, "", clock(7)) }); !errors.Is(err, ErrGone) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 )
 
@@ -25,13 +25,13 @@ type Census struct {
 	// Unconfirmed counts the readers who unsubscribed over an hour ago, and whom the query still shows as subscribed.
 	Unconfirmed int `json:"unconfirmed,omitempty"`
 	// Counts holds for every date, except those in Dated.
-	Counts []audience.Count `json:"counts"`
+	Counts []headcount.Count `json:"counts"`
 	// Dated is for a query that uses :local_date or :target_at.
-	Dated map[schedule.Date][]audience.Count `json:"dated,omitempty"`
+	Dated map[schedule.Date][]headcount.Count `json:"dated,omitempty"`
 }
 
 // On returns the counts for a date.
-func (c *Census) On(date schedule.Date) []audience.Count {
+func (c *Census) On(date schedule.Date) []headcount.Count {
 	if counts, ok := c.Dated[date]; ok {
 		return counts
 	}
@@ -55,7 +55,7 @@ type Cohort struct {
 	// TargetAt is the value of :target_at in queries.
 	TargetAt time.Time `json:"targetAt"`
 	// Groups are the cohort's zone values, with what the census found in each.
-	Groups []audience.Count `json:"groups"`
+	Groups []headcount.Count `json:"groups"`
 	// Shards is the number of id ranges that the date has.
 	Shards int `json:"shards"`
 	// ChunkSize is the most readers in one chunk.
@@ -69,8 +69,8 @@ type Cohort struct {
 }
 
 // GroupList returns the cohort's groups without their counts.
-func (c *Cohort) GroupList() []audience.Group {
-	groups := make([]audience.Group, len(c.Groups))
+func (c *Cohort) GroupList() []headcount.Group {
+	groups := make([]headcount.Group, len(c.Groups))
 	for i, g := range c.Groups {
 		groups[i] = g.Group
 	}
@@ -78,8 +78,8 @@ func (c *Cohort) GroupList() []audience.Group {
 }
 
 // GroupSet is GroupList as a set.
-func (c *Cohort) GroupSet() map[audience.Group]bool {
-	groups := make(map[audience.Group]bool, len(c.Groups))
+func (c *Cohort) GroupSet() map[headcount.Group]bool {
+	groups := make(map[headcount.Group]bool, len(c.Groups))
 	for _, g := range c.Groups {
 		groups[g.Group] = true
 	}

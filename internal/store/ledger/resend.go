@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/permit"
@@ -19,15 +20,15 @@ import (
 
 // Ended counts a date's readers who ended in one of some states. Those who may
 // still be mailed are counted by "state/reason", and their chunks are returned.
-func (d *Day) Ended(states []State, now time.Time) (open map[string]int64, expired int64, keys []Key) {
+func (d *Day) Ended(states []outcome.State, now time.Time) (open map[string]int64, expired int64, keys []Key) {
 	open = map[string]int64{}
 	for key, tally := range d.tallies {
 		wanted := false
-		for outcome, n := range tally.Ended {
-			switch state, _, _ := strings.Cut(outcome, "/"); {
-			case !slices.Contains(states, State(state)):
+		for ending, n := range tally.Ended {
+			switch state, _, _ := strings.Cut(ending, "/"); {
+			case !slices.Contains(states, outcome.State(state)):
 			case now.Before(d.Cohorts[tally.Cohort].Expires):
-				open[outcome], wanted = open[outcome]+int64(n), true
+				open[ending], wanted = open[ending]+int64(n), true
 			default:
 				expired += int64(n)
 			}
@@ -45,7 +46,7 @@ type Stale func(ctx context.Context, chunk *Chunk, now time.Time) (map[int]bool,
 
 // CountResend is Day.Ended, with stale readers counted as expired.
 func (l *Ledger) CountResend(
-	ctx context.Context, day *Day, states []State, now time.Time, stale Stale,
+	ctx context.Context, day *Day, states []outcome.State, now time.Time, stale Stale,
 ) (open map[string]int64, expired int64, err error) {
 	open, expired, keys := day.Ended(states, now)
 	for _, key := range keys {
@@ -61,8 +62,8 @@ func (l *Ledger) CountResend(
 			return nil, 0, err
 		}
 		for at, p := range chunk.Readers {
-			if outcome := string(p.State) + "/" + p.Reason; past[at] && open[outcome] > 0 {
-				open[outcome]--
+			if ending := outcome.Key(p.State, p.Reason); past[at] && open[ending] > 0 {
+				open[ending]--
 				expired++
 			}
 		}
@@ -74,7 +75,7 @@ func (l *Ledger) CountResend(
 // Reopen sends the readers who had ended in one of some states by a time
 // through the pipeline again, and returns how many they are. Only a person asks for it.
 func (e *Entry) Reopen(
-	date schedule.Date, states []State, asOf time.Time, except map[int]bool, terms permit.Permit, now time.Time,
+	date schedule.Date, states []outcome.State, asOf time.Time, except map[int]bool, terms permit.Permit, now time.Time,
 ) (readers int) {
 	var chosen []int
 	for i, p := range e.Readers {
@@ -100,7 +101,7 @@ func (e *Entry) reopen(date schedule.Date, chosen []int, terms permit.Permit, no
 		e.Digests = nil
 	}
 	for _, i := range chosen {
-		e.Readers[i].Move(Selected, "", now)
+		e.Readers[i].Move(outcome.Selected, "", now)
 		e.Readers[i].Tries = 0
 	}
 	e.Generate = schedule.Span{From: schedule.Latest(e.Generate.From, now), To: schedule.Latest(e.Generate.To, now)}
@@ -109,7 +110,7 @@ func (e *Entry) reopen(date schedule.Date, chosen []int, terms permit.Permit, no
 }
 
 // Resend applies Entry.Reopen to a date, and queues the readers.
-func (l *Ledger) Resend(ctx context.Context, day *Day, states []State, asOf time.Time, stale Stale) (int64, error) {
+func (l *Ledger) Resend(ctx context.Context, day *Day, states []outcome.State, asOf time.Time, stale Stale) (int64, error) {
 	_, _, keys := day.Ended(states, l.broker.Now())
 	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, terms permit.Permit) int {
 		return e.Reopen(day.Date, states, asOf, past, terms, l.broker.Now())

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/permit"
 )
@@ -13,18 +14,18 @@ func TestReopen(t *testing.T) {
 	const date = schedule.Date("2027-01-12")
 	at := func(minute int) time.Time { return date.At(7, minute, time.UTC) }
 	const (
-		selected, generated, sending = Selected, Generated, Sending
-		sent, failed, unknown        = Sent, Failed, Unknown
+		selected, generated, sending = outcome.Selected, outcome.Generated, outcome.Sending
+		sent, failed, unknown        = outcome.Sent, outcome.Failed, outcome.Unknown
 	)
 	// The last reader became unknown after the count.
-	before := []State{sent, failed, unknown, generated, sending, unknown}
+	before := []outcome.State{sent, failed, unknown, generated, sending, unknown}
 	for name, c := range map[string]struct {
 		terms permit.Permit
 		now   time.Time
-		want  []State
+		want  []outcome.State
 	}{
-		"beside a sender": {permit.Permit{}, at(30), []State{sent, failed, selected, generated, sending, unknown}},
-		"after a restore": {permit.Permit{Since: at(5)}, at(30), []State{sent, failed, selected, unknown, unknown, unknown}},
+		"beside a sender": {permit.Permit{}, at(30), []outcome.State{sent, failed, selected, generated, sending, unknown}},
+		"after a restore": {permit.Permit{Since: at(5)}, at(30), []outcome.State{sent, failed, selected, unknown, unknown, unknown}},
 		"expired":         {permit.Permit{}, at(50), before},
 		"cancelled":       {permit.Permit{Cancelled: []schedule.Date{date}}, at(30), before},
 	} {
@@ -38,10 +39,10 @@ func TestReopen(t *testing.T) {
 		}
 		e.Readers[5].At = at(25).Unix()
 
-		if e.Reopen(date, []State{unknown}, at(20), nil, c.terms, c.now) > 0 {
+		if e.Reopen(date, []outcome.State{unknown}, at(20), nil, c.terms, c.now) > 0 {
 			e.Expire(date, c.terms, c.now) // As the next stage will.
 		}
-		var got []State
+		var got []outcome.State
 		for _, p := range e.Readers {
 			got = append(got, p.State)
 		}

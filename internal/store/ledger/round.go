@@ -5,13 +5,10 @@ import (
 	"errors"
 	"fmt"
 
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 )
-
-// ReasonDailyLimit is for readers whom the date's limit has no room for.
-const ReasonDailyLimit = "dailyLimit"
 
 // Round marks a cohort as one pass over zones that have more readers than their share of a daily limit.
 // Each round takes the next most recently active readers, and the last enters the rest as skipped.
@@ -24,10 +21,10 @@ type Round struct {
 // Cutoff returns where a round's readers end, which is nil if it takes everyone.
 // The first answer of find is kept, so that the shards agree and the database sorts once.
 func (l *Ledger) Cutoff(
-	ctx context.Context, date schedule.Date, k int, find func() (*audience.Cutoff, error),
-) (*audience.Cutoff, error) {
+	ctx context.Context, date schedule.Date, k int, find func() (*headcount.Cutoff, error),
+) (*headcount.Cutoff, error) {
 	key := fmt.Sprintf("%s.cutoff.%d", date, k)
-	cutoff, sequence, err := broker.Load[*audience.Cutoff](ctx, l.store, key)
+	cutoff, sequence, err := broker.Load[*headcount.Cutoff](ctx, l.store, key)
 	if err != nil || sequence != broker.Absent {
 		return cutoff, err
 	}

@@ -3,6 +3,8 @@ package ledger
 import (
 	"slices"
 	"time"
+
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // Counts sums up some readers.
@@ -87,18 +89,18 @@ func (e *Entry) Tally() Tally {
 	t.Selected, t.Owed = int32(len(e.Readers)), int32(len(e.Owed()))
 	for _, p := range e.Readers {
 		switch p.State {
-		case Selected:
+		case outcome.Selected:
 			t.ToGenerate++
-		case Generated, Sending:
+		case outcome.Generated, outcome.Sending:
 			t.ToSend++
-		case Sent:
+		case outcome.Sent:
 			t.Sent++
 			t.Blocked += count(p.Seen&(Blocked|Bounced|arrived) == Blocked)
 			t.Late += count(p.Late)
 			t.Shortened += count(p.Dropped > 0)
 			t.Dropped += int64(p.Dropped)
 		default:
-			t.end(string(p.State)+"/"+p.Reason, 1)
+			t.end(outcome.Key(p.State, p.Reason), 1)
 		}
 		t.Generated += count(p.HadItems)
 		for bit := range t.Seen {

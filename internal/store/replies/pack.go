@@ -9,6 +9,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // A part outlives the release that wrote it, so any change to its format needs a new version.
@@ -70,12 +71,12 @@ func writeReader(b *bytes.Buffer, id string, reply Reply, seen map[string]int) {
 		number(len(s))
 		b.WriteString(s)
 	}
-	reason := ""
+	var reason outcome.Reason
 	if reply.Err != nil {
-		reason, reply = errs.ReasonOf(reply.Err, ReasonError), Reply{Data: errs.Scrub(reply.Err.Error())}
+		reason, reply = errs.ReasonOf(reply.Err, outcome.ReasonRecommenderError), Reply{Data: errs.Scrub(reply.Err.Error())}
 	}
 	text(id)
-	text(reason)
+	text(string(reason))
 	text(reply.Data)
 	number(len(reply.Items))
 	for _, item := range reply.Items {
@@ -123,7 +124,7 @@ func Unpack(part []byte, visit func(id string, reply Reply)) error {
 			return errDamaged
 		}
 		if reason != "" {
-			reply = Reply{Err: &errs.Refusal{Reason: reason, Message: reply.Data}}
+			reply = Reply{Err: &errs.Refusal{Reason: outcome.Reason(reason), Message: reply.Data}}
 		}
 		visit(id, reply)
 	}

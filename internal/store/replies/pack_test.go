@@ -12,6 +12,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 var (
@@ -20,7 +21,7 @@ var (
 		{Items: []string{`{"title":"night trains, night trains, night trains, night trains"}`, `7`}, Data: `{}`},
 		{Items: []string{`7`, `8`}},
 		{},
-		{Err: errs.NewRefusal("invalidItem", "why")},
+		{Err: errs.NewRefusal(outcome.ReasonInvalidItem, "why")},
 	}
 )
 
@@ -86,7 +87,7 @@ func TestEachPartIsSmallAndWhole(t *testing.T) {
 	}
 	got := unpackAll(t, parts...)
 	for i, id := range ids {
-		if i == 50 && errs.ReasonOf(got[id].Err, "") != ReasonTooLarge || i != 50 && !reflect.DeepEqual(got[id], replies[i]) {
+		if i == 50 && errs.ReasonOf(got[id].Err, "") != outcome.ReasonReplyTooLarge || i != 50 && !reflect.DeepEqual(got[id], replies[i]) {
 			t.Errorf("reader %s came back wrong: %v", id, got[id].Err)
 		}
 	}

@@ -1,16 +1,13 @@
 // Package replies owns the form in which the recommender's replies wait between the generate and send stages.
 package replies
 
-import "daybreak.email/daybreak/internal/model/errs"
+import (
+	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
+)
 
 // MaxSize bounds the Items and Data of one Reply. Gmail clips a mail at 102 KB.
 const MaxSize = 256 << 10
-
-// The reasons of the Refusals that this package makes.
-const (
-	ReasonError    = "recommenderError"
-	ReasonTooLarge = "replyTooLarge"
-)
 
 // Reply is what the recommender has for one reader.
 type Reply struct {
@@ -32,7 +29,7 @@ func (r Reply) Bounded() Reply {
 		size += len(item)
 	}
 	if size > MaxSize {
-		return Reply{Err: errs.NewRefusal(ReasonTooLarge, "a reader's items and .Data come to %d KiB, over the limit of %d: "+
+		return Reply{Err: errs.NewRefusal(outcome.ReasonReplyTooLarge, "a reader's items and .Data come to %d KiB, over the limit of %d: "+
 			"return only the fields that the template uses", size>>10, MaxSize>>10)}
 	}
 	return r

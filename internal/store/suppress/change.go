@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 )
 
@@ -41,8 +42,10 @@ func (r *Record) checkVersion() error {
 // Report notes what the provider said of an address at a time: a reason to
 // suppress it, or "" for a reader who subscribed again. Events repeat and come
 // out of order, so the latest wins, except that only a person lifts a bounce or a complaint.
-func (l *List) Report(ctx context.Context, address Hash, reason string, at time.Time) (Record, error) {
-	grave := func(reason string) bool { return reason == Bounced || reason == Complained }
+func (l *List) Report(ctx context.Context, address Hash, reason outcome.Reason, at time.Time) (Record, error) {
+	grave := func(reason outcome.Reason) bool {
+		return reason == outcome.ReasonBounced || reason == outcome.ReasonComplained
+	}
 	return l.change(ctx, addressKey(address), func(r *Record) bool {
 		stale := at.Before(r.At) || (at.Equal(r.At) && reason == "")
 		if grave(r.Reason) || (stale && (r.Pardoned || !grave(reason))) {
@@ -64,7 +67,7 @@ func (l *List) Address(ctx context.Context, address string) (Record, error) {
 }
 
 // Lift lets an address be mailed again, and returns why it was not, or "".
-func (l *List) Lift(ctx context.Context, address string) (reason string, err error) {
+func (l *List) Lift(ctx context.Context, address string) (reason outcome.Reason, err error) {
 	hasher, err := l.Hasher(ctx)
 	if err != nil {
 		return "", err
@@ -90,7 +93,7 @@ func (l *List) Leave(ctx context.Context, id, ref string, undoFor time.Duration)
 		if r.Reason != "" && r.Final.Before(now.Add(undoFor)) {
 			return false
 		}
-		*r = Record{Version: r.Version, Reason: Unsubscribed, At: now, Reader: id, Ref: ref, Final: now.Add(undoFor)}
+		*r = Record{Version: r.Version, Reason: outcome.ReasonUnsubscribed, At: now, Reader: id, Ref: ref, Final: now.Add(undoFor)}
 		return true
 	})
 }

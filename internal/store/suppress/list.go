@@ -18,14 +18,8 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
-)
-
-// Why someone is on the list. These are the reasons that the ledger gives for skipping them.
-const (
-	Bounced      = "bounced"
-	Complained   = "complained"
-	Unsubscribed = "unsubscribed"
 )
 
 const (
@@ -39,8 +33,8 @@ const (
 type Record struct {
 	Version int `json:"v"`
 	// Reason is empty once the entry is lifted.
-	Reason string    `json:"reason,omitempty"`
-	At     time.Time `json:"at"`
+	Reason outcome.Reason `json:"reason,omitempty"`
+	At     time.Time      `json:"at"`
 	// Pardoned is true if a person lifted it.
 	Pardoned bool `json:"pardoned,omitempty"`
 
@@ -66,7 +60,7 @@ type List struct {
 
 	mu        sync.RWMutex
 	hasher    Hasher
-	addresses map[Hash]string
+	addresses map[Hash]outcome.Reason
 	readers   map[string]Record
 }
 
@@ -95,7 +89,7 @@ func (l *List) Sync(ctx context.Context, since time.Time, staleness time.Duratio
 	}
 	target := l
 	if l.addresses == nil || !since.Equal(l.since) || last < l.sequence { // Others use the old copy until the new one is whole.
-		target = &List{addresses: map[Hash]string{}, readers: map[string]Record{}}
+		target = &List{addresses: map[Hash]outcome.Reason{}, readers: map[string]Record{}}
 	}
 	if last > target.sequence {
 		if err := l.store.Scan(ctx, broker.Scan{After: target.sequence}, target.apply); err != nil {
@@ -147,7 +141,7 @@ func set[K comparable, V any](m map[K]V, key K, value V, present bool) {
 }
 
 // Why returns the reason that a reader gets no mail, or "", as of the last Sync.
-func (l *List) Why(reader, address string) string {
+func (l *List) Why(reader, address string) outcome.Reason {
 	l.mu.RLock()
 	defer l.mu.RUnlock()
 	if reason := l.readers[reader].Reason; reason != "" || len(l.addresses) == 0 {

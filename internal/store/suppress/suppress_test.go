@@ -6,6 +6,7 @@ import (
 
 	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
 )
@@ -28,7 +29,7 @@ func open(t *testing.T) *broker.Broker {
 	return b
 }
 
-func wantWhy(t *testing.T, list *suppress.List, reader, address, want string) {
+func wantWhy(t *testing.T, list *suppress.List, reader, address string, want outcome.Reason) {
 	t.Helper()
 	if err := list.Sync(t.Context(), time.Time{}, 0); err != nil {
 		t.Fatal(err)
@@ -40,7 +41,7 @@ func wantWhy(t *testing.T, list *suppress.List, reader, address, want string) {
 
 func TestFormat1StillOpens(t *testing.T) {
 	b := open(t)
-	for key, data := range map[string]string{
+	for key, data := range map[string]outcome.Reason{
 		"secret": `"YSBrZXk="`,
 		"mode":   `{"name":"daily"}`,
 		"address.6a0ce0de6f28ba9d9568946f4a82fb66": `{"v":1,"reason":"bounced","at":"2027-01-12T08:00:00Z"}`,
@@ -51,8 +52,8 @@ func TestFormat1StillOpens(t *testing.T) {
 		}
 	}
 	list := suppress.New(b)
-	wantWhy(t, list, "1", " Ada@Example.com", suppress.Bounced)
-	wantWhy(t, list, "7", "grace@example.com", suppress.Unsubscribed)
+	wantWhy(t, list, "1", " Ada@Example.com", outcome.ReasonBounced)
+	wantWhy(t, list, "7", "grace@example.com", outcome.ReasonUnsubscribed)
 	wantWhy(t, list, "8", "grace@example.com", "")
 	if record, err := list.Reader(t.Context(), "7"); err != nil || !record.Written || record.Final.Sub(record.At) != 5*time.Minute {
 		t.Errorf("the leaver reads as %+v, %v", record, err)
@@ -65,13 +66,13 @@ func TestReportsGiveOneAnswerInEitherOrder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, c := range map[string]struct{ first, second, want string }{
-		"returns":   {suppress.Unsubscribed, "", ""},
-		"leaves":    {"", suppress.Unsubscribed, suppress.Unsubscribed},
-		"bounces":   {suppress.Bounced, "", suppress.Bounced},
-		"complains": {suppress.Complained, suppress.Unsubscribed, suppress.Complained},
+	for name, c := range map[string]struct{ first, second, want outcome.Reason }{
+		"returns":   {outcome.ReasonUnsubscribed, "", ""},
+		"leaves":    {"", outcome.ReasonUnsubscribed, outcome.ReasonUnsubscribed},
+		"bounces":   {outcome.ReasonBounced, "", outcome.ReasonBounced},
+		"complains": {outcome.ReasonComplained, outcome.ReasonUnsubscribed, outcome.ReasonComplained},
 	} {
-		reasons, start := []string{c.first, c.second}, time.Unix(1_700_000_000, 0)
+		reasons, start := []outcome.Reason{c.first, c.second}, time.Unix(1_700_000_000, 0)
 		for prefix, order := range map[string][]int{"in-order": {0, 1, 0}, "reversed": {1, 0, 1}} {
 			address := prefix + "." + name + "@example.com"
 			for _, i := range order {

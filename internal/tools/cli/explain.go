@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -56,7 +56,7 @@ func (p *printer) explanation(e *inspect.Explanation) {
 	}
 	if s := e.Suppression; s != nil {
 		p.line("Suppressed since %s (%s).", s.Since.Format("2006-01-02 15:04"), inspect.Meaning(s.Reason))
-		if s.Reason != suppress.Unsubscribed {
+		if s.Reason != outcome.ReasonUnsubscribed {
 			p.line("daybreak unsuppress lifts that.")
 		}
 	}

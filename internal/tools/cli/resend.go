@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -32,16 +32,16 @@ Exits with 3 if you decline, or if all of them have expired.`,
 	cmd.Flags().BoolVar(&skipped, "skipped", false, "the readers who were skipped, as for having no items; those who have left are skipped again")
 	cobra.CheckErr(cmd.MarkFlagRequired("date"))
 	about(cmd, func(c inspect.Campaign) error {
-		var states []ledger.State
+		var states []outcome.State
 		warning := ""
 		if failed {
-			states = append(states, ledger.Failed)
+			states = append(states, outcome.Failed)
 		}
 		if skipped {
-			states = append(states, ledger.Skipped)
+			states = append(states, outcome.Skipped)
 		}
 		if unknown {
-			states, warning = append(states, ledger.Unknown), " Unknown readers may get the digest twice."
+			states, warning = append(states, outcome.Unknown), " Unknown readers may get the digest twice."
 		}
 		if states == nil {
 			return misuse("say whom to resend to: --failed, --unknown or --skipped")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler/snapshot"
 	"daybreak.email/daybreak/internal/scheduler/status"
@@ -18,8 +19,8 @@ const cancelAhead = 8
 
 // Resend is a request to mail some of a date's readers again, and what came of it.
 type Resend struct {
-	Date   schedule.Date  `json:"date"`
-	States []ledger.State `json:"states"`
+	Date   schedule.Date   `json:"date"`
+	States []outcome.State `json:"states"`
 	// AsOf is when the readers were counted. Nobody who ends later is touched.
 	AsOf time.Time `json:"asOf,omitzero"`
 	// Readers counts those who can be mailed again, and Outcomes the same by "state/reason".
@@ -41,7 +42,7 @@ var (
 )
 
 // CountResend counts the readers of a date who ended in some states. It changes nothing.
-func CountResend(ctx context.Context, c Campaign, date schedule.Date, states []ledger.State) (*Resend, error) {
+func CountResend(ctx context.Context, c Campaign, date schedule.Date, states []outcome.State) (*Resend, error) {
 	return askCountResend.ask(ctx, c, Resend{Date: date, States: states})
 }
 
@@ -151,7 +152,7 @@ func (d *desk) account(ctx context.Context, date schedule.Date, now time.Time) (
 	}
 	identity, err := d.ledger.Identity(ctx)
 	counts := status.FoldDay(day, nil, now)
-	c := &Cancel{Date: date, Sent: counts.Sent, Cancelled: day.Cancelled, Skipped: counts.Skipped[ledger.ReasonCancelled]}
+	c := &Cancel{Date: date, Sent: counts.Sent, Cancelled: day.Cancelled, Skipped: counts.Skipped[string(outcome.ReasonCancelled)]}
 	for _, cohort := range day.Cohorts {
 		c.Waiting, c.Unselected = c.Waiting+cohort.Counts.Unfinished(), c.Unselected+status.ToSelect(cohort)
 	}
@@ -174,5 +175,6 @@ func (d *desk) lift(ctx context.Context, address string) (string, error) {
 	if record, err := list.Address(ctx, address); record.Reason == "" { // A mistyped address leaves no trace.
 		return "", err
 	}
-	return list.Lift(ctx, address)
+	reason, err := list.Lift(ctx, address)
+	return string(reason), err
 }

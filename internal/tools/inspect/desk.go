@@ -10,6 +10,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -75,21 +76,21 @@ func (d *desk) close() {
 	_ = d.db.Close() // It only read.
 }
 
-func (d *desk) zoneOf(group audience.Group) *time.Location {
+func (d *desk) zoneOf(group headcount.Group) *time.Location {
 	return zone.Or(group.Zone, d.spec.Audience.DefaultTimeZone)
 }
 
-func (d *desk) windowOf(date schedule.Date, group audience.Group) schedule.Window {
+func (d *desk) windowOf(date schedule.Date, group headcount.Group) schedule.Window {
 	return schedule.WindowOf(d.spec.Schedule, date, d.zoneOf(group), group.Hour)
 }
 
 // when describes a group's digest of a date to the database.
-func (d *desk) when(date schedule.Date, group audience.Group) audience.When {
+func (d *desk) when(date schedule.Date, group headcount.Group) audience.When {
 	return audience.When{Now: time.Now(), Date: string(date), TargetAt: d.windowOf(date, group).Target}
 }
 
 // anyone is the group of a question that is about no reader in particular.
-var anyone = audience.Group{Hour: audience.NoHour}
+var anyone = headcount.Group{Hour: headcount.NoHour}
 
 // today is the date where the campaign's default zone is.
 func (d *desk) today() schedule.Date { return schedule.DateOf(time.Now().In(d.zoneOf(anyone))) }

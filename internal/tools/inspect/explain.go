@@ -9,10 +9,10 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/source/audience"
-	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 const (
@@ -31,8 +31,8 @@ type Explanation struct {
 	Zone       string `json:"zone"`
 	StoredZone string `json:"storedZone,omitempty"`
 	// Obstacle is the reason that they would get no mail now, if there is one.
-	Obstacle    string       `json:"obstacle,omitempty"`
-	Suppression *Suppression `json:"suppression,omitempty"`
+	Obstacle    outcome.Reason `json:"obstacle,omitempty"`
+	Suppression *Suppression   `json:"suppression,omitempty"`
 	// Days holds each kept date, newest first.
 	Days []Outcome `json:"days"`
 	// Next is the target of their next digest, unless an obstacle or a suspension stands in its way.
@@ -47,13 +47,13 @@ type Explanation struct {
 
 // Suppression keeps a reader from being mailed whatever the database says.
 type Suppression struct {
-	Reason string    `json:"reason"`
-	Since  time.Time `json:"since"`
+	Reason outcome.Reason `json:"reason"`
+	Since  time.Time      `json:"since"`
 }
 
 // Found reports whether the database or the ledger knows the reader.
 func (e *Explanation) Found() bool {
-	return e.Known || slices.ContainsFunc(e.Days, func(o Outcome) bool { return o.State != NotSelected })
+	return e.Known || slices.ContainsFunc(e.Days, func(o Outcome) bool { return o.State != outcome.NotSelected })
 }
 
 var askExplain = define("explain", (*desk).explain, campaign.Stages...)
@@ -103,7 +103,7 @@ func (d *desk) explain(ctx context.Context, who Who) ([]Explanation, error) {
 }
 
 func gone(id string) audience.Profile {
-	return audience.Profile{Reader: audience.Reader{ID: id}, Group: anyone, Filtered: audience.Gone}
+	return audience.Profile{Reader: audience.Reader{ID: id}, Group: anyone, Filtered: outcome.ReasonGone}
 }
 
 // reader is one reader who is being explained.
@@ -116,7 +116,7 @@ type reader struct {
 }
 
 func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
-	e = Explanation{ID: r.ID, Known: r.Filtered != audience.Gone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
+	e = Explanation{ID: r.ID, Known: r.Filtered != outcome.ReasonGone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
 	if _, err := zone.Parse(r.Group.Zone); err != nil {
 		e.StoredZone = errs.Scrub(r.Group.Zone)
 	}
@@ -141,10 +141,10 @@ func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
 }
 
 // obstacle returns what is wrong with the reader's row on any date, or "".
-func (r *reader) obstacle() string {
+func (r *reader) obstacle() outcome.Reason {
 	switch {
-	case r.Filtered == audience.Gone:
-		return audience.Gone
+	case r.Filtered == outcome.ReasonGone:
+		return outcome.ReasonGone
 	case r.Skip != "":
 		return r.Skip
 	case r.Err != nil:
@@ -163,11 +163,11 @@ func (r *reader) suppression(ctx context.Context) (*Suppression, error) {
 }
 
 // next returns the target of the reader's next digest, or else the filter that leaves them out of the nearest.
-func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) (target time.Time, obstacle string, err error) {
+func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) (target time.Time, obstacle outcome.Reason, err error) {
 	for ahead := range lookAhead {
 		date := today.Add(ahead)
 		window := r.windowOf(date, r.Group)
-		if i := slices.IndexFunc(days, func(o Outcome) bool { return o.Date == date }); i >= 0 && days[i].Reason != reasonNotYet {
+		if i := slices.IndexFunc(days, func(o Outcome) bool { return o.Date == date }); i >= 0 && days[i].Reason != outcome.ReasonNotYet {
 			if days[i].underWay() {
 				return days[i].Target, "", nil
 			}
@@ -192,7 +192,7 @@ func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) 
 }
 
 // filterOn returns the filter that the reader's row, as it is now, fails for a date's selection at a time.
-func (r *reader) filterOn(ctx context.Context, date schedule.Date, at time.Time) (string, error) {
+func (r *reader) filterOn(ctx context.Context, date schedule.Date, at time.Time) (outcome.Reason, error) {
 	when := r.when(date, r.Group)
 	when.Now = at
 	profiles, err := r.find(ctx, when, Who{ID: r.ID})
@@ -200,5 +200,5 @@ func (r *reader) filterOn(ctx context.Context, date schedule.Date, at time.Time)
 }
 
 func (o Outcome) underWay() bool {
-	return o.State == ledger.Selected || o.State == ledger.Generated || o.State == ledger.Sending
+	return o.State == outcome.Selected || o.State == outcome.Generated || o.State == outcome.Sending
 }

@@ -13,7 +13,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/tools/inspect"
 	"daybreak.email/daybreak/test/rig"
 )
@@ -37,7 +37,7 @@ func wantStory(r *rig.Rig, id int, want string) {
 	if err != nil {
 		r.Fatal(err)
 	}
-	story := all[0].Obstacle
+	story := string(all[0].Obstacle)
 	if !all[0].Next.IsZero() {
 		story += all[0].Next.Format("next 02 15:04")
 	}
@@ -95,7 +95,7 @@ func TestResendKeepsToTheWindow(t *testing.T) {
 		r.Start()
 		resend := func(id int) *inspect.Resend {
 			r.Exec(`UPDATE users SET email = ltrim(email, '@') WHERE id = ?`, id)
-			counted, err := inspect.CountResend(r.Context(), rigged{r}, "2027-01-12", []ledger.State{ledger.Failed})
+			counted, err := inspect.CountResend(r.Context(), rigged{r}, "2027-01-12", []outcome.State{outcome.Failed})
 			if err == nil {
 				err = counted.Do(r.Context(), rigged{r})
 			}

@@ -8,28 +8,17 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
-)
-
-// NotSelected is the state of a reader whom a date's ledger does not hold.
-const NotSelected ledger.State = "notSelected"
-
-// Why a reader was not selected, beside the audience's filters.
-const (
-	reasonNotADigestDay = "notADigestDay"
-	reasonBeforeLedger  = "beforeLedger"
-	reasonNotYet        = "notYet"
-	reasonNotPlanned    = "notPlanned"
-	reasonChangedSince  = "changedSince"
 )
 
 // Outcome is what became of one reader on one date. Its times are in the reader's zone.
 type Outcome struct {
-	Date   schedule.Date `json:"date"`
-	State  ledger.State  `json:"state"`
-	Reason string        `json:"reason,omitempty"`
+	Date   schedule.Date  `json:"date"`
+	State  outcome.State  `json:"state"`
+	Reason outcome.Reason `json:"reason,omitempty"`
 	// At is when the reader reached the state.
 	At     time.Time `json:"at,omitzero"`
 	Target time.Time `json:"target,omitzero"`
@@ -78,7 +67,7 @@ func (r *reader) outcome(ctx context.Context, date schedule.Date) (Outcome, erro
 		return Outcome{}, nil
 	}
 	reason, err := r.whyNot(ctx, date, window, shard)
-	return Outcome{Date: date, State: NotSelected, Reason: reason}, err
+	return Outcome{Date: date, State: outcome.NotSelected, Reason: reason}, err
 }
 
 func (r *reader) selected(date schedule.Date, entry *ledger.Entry, p ledger.Progress) Outcome {
@@ -93,9 +82,9 @@ func (r *reader) selected(date schedule.Date, entry *ledger.Entry, p ledger.Prog
 
 // whyNot works out why a date lacks the reader. Filtered readers cost the
 // ledger nothing, so this goes by their row as it is now.
-func (r *reader) whyNot(ctx context.Context, date schedule.Date, window schedule.Window, shard int) (string, error) {
+func (r *reader) whyNot(ctx context.Context, date schedule.Date, window schedule.Window, shard int) (outcome.Reason, error) {
 	if !schedule.Runs(r.spec.Schedule, date) {
-		return reasonNotADigestDay, nil
+		return outcome.ReasonNotADigestDay, nil
 	}
 	at := r.now
 	if window.Expires.Before(at) { // Who has become inactive since was not so then.
@@ -105,18 +94,18 @@ func (r *reader) whyNot(ctx context.Context, date schedule.Date, window schedule
 		return filter, err
 	}
 	if cancelled, err := r.ledger.IsCancelled(ctx, date); cancelled || err != nil {
-		return ledger.ReasonCancelled, err
+		return outcome.ReasonCancelled, err
 	}
 	planned, done, err := r.selection(ctx, date, shard)
 	switch {
 	case done:
-		return reasonChangedSince, err
+		return outcome.ReasonChangedSince, err
 	case !planned && window.Opens.Before(r.since):
-		return reasonBeforeLedger, err
+		return outcome.ReasonBeforeLedger, err
 	case r.now.Before(window.Expires):
-		return reasonNotYet, err
+		return outcome.ReasonNotYet, err
 	}
-	return reasonNotPlanned, err
+	return outcome.ReasonNotPlanned, err
 }
 
 // selection reports whether a date has a cohort for the reader's zone, and whether that has selected their shard.
@@ -126,7 +115,7 @@ func (r *reader) selection(ctx context.Context, date schedule.Date, shard int) (
 		if cohort == nil {
 			return planned, false, err
 		}
-		if slices.ContainsFunc(cohort.Groups, func(c audience.Count) bool { return c.Group == r.Group }) {
+		if slices.ContainsFunc(cohort.Groups, func(c headcount.Count) bool { return c.Group == r.Group }) {
 			if planned = true; cohort.Round != nil && !cohort.Round.Last() { // A later round will enter them.
 				continue
 			}

@@ -8,6 +8,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/scheduler/snapshot"
@@ -132,10 +133,10 @@ func plan(spec *v1alpha1.DigestCampaignSpec, counted count) *Plan {
 const idsPage = 100_000
 
 type idsQuery struct {
-	Date     schedule.Date    `json:"date"`
-	TargetAt time.Time        `json:"targetAt"`
-	Groups   []audience.Group `json:"groups"`
-	From     *string          `json:"from"`
+	Date     schedule.Date     `json:"date"`
+	TargetAt time.Time         `json:"targetAt"`
+	Groups   []headcount.Group `json:"groups"`
+	From     *string           `json:"from"`
 	// Depth, unless it is 0, is how many of the most recently active are wanted.
 	Depth int64 `json:"depth,omitempty"`
 }

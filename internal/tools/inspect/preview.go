@@ -14,6 +14,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -246,5 +247,5 @@ func lacking(spec v1alpha1.Recommender, reply recommender.Reply) error {
 	if len(reply.Items) >= int(spec.MinItems) {
 		return nil
 	}
-	return errs.NewRefusal("tooFewItems", "the recommender has %d items for this reader, and spec.recommender.minItems is %d", len(reply.Items), spec.MinItems)
+	return errs.NewRefusal(outcome.ReasonTooFewItems, "the recommender has %d items for this reader, and spec.recommender.minItems is %d", len(reply.Items), spec.MinItems)
 }

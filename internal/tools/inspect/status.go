@@ -10,11 +10,11 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/scheduler/snapshot"
 	"daybreak.email/daybreak/internal/scheduler/status"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -111,7 +111,7 @@ func (d *desk) unplanned(census *ledger.Census, date schedule.Date, day *ledger.
 	if census == nil {
 		return nil
 	}
-	planned := map[audience.Group]bool{}
+	planned := map[headcount.Group]bool{}
 	if day != nil {
 		for _, cohort := range day.Cohorts {
 			for _, group := range cohort.Groups {
@@ -119,7 +119,7 @@ func (d *desk) unplanned(census *ledger.Census, date schedule.Date, day *ledger.
 			}
 		}
 	}
-	groups := slices.DeleteFunc(slices.Clone(census.On(date)), func(c audience.Count) bool { return planned[c.Group] })
+	groups := slices.DeleteFunc(slices.Clone(census.On(date)), func(c headcount.Count) bool { return planned[c.Group] })
 	return slices.DeleteFunc(scheduler.Cohorts(d.spec, date, groups), func(c *ledger.Cohort) bool {
 		return c.Opens.Before(identity.Since) || !c.Expires.After(now)
 	})

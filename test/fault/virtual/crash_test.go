@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/rig/world"
 )
@@ -108,7 +109,7 @@ func TestKillLeavesUnknownOnlyWhatWasInFlight(t *testing.T) {
 		r.spawn(campaign.Send)
 
 		day, _ := r.audit()
-		if day.Unknown == 0 || day.Unknown > 500 || day.Reasons[ledger.ReasonSenderLost] != day.Unknown || day.Sent+day.Unknown != int64(r.Readers) {
+		if day.Unknown == 0 || day.Unknown > 500 || day.Reasons[string(outcome.ReasonSenderLost)] != day.Unknown || day.Sent+day.Unknown != int64(r.Readers) {
 			r.Errorf("want up to 500 readers unknown, and the rest sent; the status has %+v", day)
 		}
 		r.Logf("%d unknown", day.Unknown)

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/test/rig/world"
@@ -91,7 +92,7 @@ func TestAPersonCanReleaseAWithheldDate(t *testing.T) {
 		defer b.Close()
 		day, err := ledger.New(b).Day(r.Context(), date)
 		r.must(err)
-		queued, err := ledger.New(b).Resend(r.Context(), day, []ledger.State{ledger.Unknown}, time.Now(), nil)
+		queued, err := ledger.New(b).Resend(r.Context(), day, []outcome.State{outcome.Unknown}, time.Now(), nil)
 		r.must(err)
 		until(world.Target.Add(11 * time.Minute))
 		if received := r.AuditMail(r, r.complete()); queued != 50 || r.Received.Load() != 100 {

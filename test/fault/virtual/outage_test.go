@@ -9,8 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -150,7 +149,7 @@ func TestAReplyThatBreaksIsUnknownAndNotRetried(t *testing.T) {
 
 		day, outcomes := r.audit()
 		for _, m := range broken {
-			if p := outcomes[m.Reader]; p.State != ledger.Unknown || p.Reason != provider.ReasonReplyLost {
+			if p := outcomes[m.Reader]; p.State != outcome.Unknown || p.Reason != outcome.ReasonReplyLost {
 				r.Fatalf("reader %d is %+v", m.Reader, p)
 			}
 		}

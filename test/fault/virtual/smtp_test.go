@@ -8,8 +8,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -38,7 +37,7 @@ func TestKillOverSMTPLeavesUnknownOneReaderForEachConnection(t *testing.T) {
 		busyRelay(r)
 		r.kill(campaign.Send)
 		r.spawn(campaign.Send)
-		if day, _ := r.audit(); day.Reasons[ledger.ReasonSenderLost] != connections || day.Sent != int64(r.Readers-connections) {
+		if day, _ := r.audit(); day.Reasons[string(outcome.ReasonSenderLost)] != connections || day.Sent != int64(r.Readers-connections) {
 			r.Errorf("want %d unknown, and the rest sent; the status has %+v", connections, day)
 		}
 	})
@@ -128,7 +127,7 @@ func TestAnOutageOfTheRelayUsesUpOnlyReadersInDoubt(t *testing.T) {
 				if r.Logf("%d in doubt", inDoubt); c.doubt != (inDoubt > 0) || inDoubt > connections+probes {
 					r.Errorf("the relay took %d mails during its outage", inDoubt)
 				}
-				if day.Reasons[provider.ReasonReplyLost] != inDoubt || day.Sent != int64(r.Readers)-inDoubt {
+				if day.Reasons[string(outcome.ReasonReplyLost)] != inDoubt || day.Sent != int64(r.Readers)-inDoubt {
 					r.Errorf("want %d unknown, and the rest sent; the status has %+v", inDoubt, day)
 				}
 			})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
@@ -87,7 +88,7 @@ func (w *World) Audit(t testing.TB, l *ledger.Ledger, day v1alpha1.Day) []ledger
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	found, outcomes, counted := breaches{}, make([]ledger.Progress, w.Readers+1), map[ledger.State]int64{}
+	found, outcomes, counted := breaches{}, make([]ledger.Progress, w.Readers+1), map[outcome.State]int64{}
 	for _, entry := range chunks {
 		for i, id := range entry.IDs {
 			var reader int
@@ -100,19 +101,19 @@ func (w *World) Audit(t testing.TB, l *ledger.Ledger, day v1alpha1.Day) []ledger
 	for reader := 1; reader <= w.Readers; reader++ {
 		state := outcomes[reader].State
 		_, optedOut := w.optedOut[reader]
-		unfinished := state == ledger.Selected || state == ledger.Generated || state == ledger.Sending
+		unfinished := state == outcome.Selected || state == outcome.Generated || state == outcome.Sending
 		found.note(unfinished || state == "" && !optedOut, "are unaccounted for", reader)
-		found.note(state != "" && !unfinished && state != ledger.Sent && outcomes[reader].Reason == "", "have no reason", reader)
-		limited := w.DailyLimit > 0 && outcomes[reader].Reason == ledger.ReasonDailyLimit
-		found.note(state == ledger.Skipped && !optedOut && !limited, "were skipped who wanted mail", reader)
-		found.note(state == ledger.Sent && !received[reader], "count as sent and got nothing", reader)
-		found.note(received[reader] && state != ledger.Sent && state != ledger.Unknown, "got mail and count as neither sent nor unknown", reader)
+		found.note(state != "" && !unfinished && state != outcome.Sent && outcomes[reader].Reason == "", "have no reason", reader)
+		limited := w.DailyLimit > 0 && outcomes[reader].Reason == outcome.ReasonDailyLimit
+		found.note(state == outcome.Skipped && !optedOut && !limited, "were skipped who wanted mail", reader)
+		found.note(state == outcome.Sent && !received[reader], "count as sent and got nothing", reader)
+		found.note(received[reader] && state != outcome.Sent && state != outcome.Unknown, "got mail and count as neither sent nor unknown", reader)
 	}
 	found.report(t)
-	said := map[ledger.State]int64{
-		ledger.Sent: day.Sent, ledger.Skipped: status.Sum(day.Skipped), ledger.Failed: day.Failed, ledger.Expired: day.Expired, ledger.Unknown: day.Unknown,
+	said := map[outcome.State]int64{
+		outcome.Sent: day.Sent, outcome.Skipped: status.Sum(day.Skipped), outcome.Failed: day.Failed, outcome.Expired: day.Expired, outcome.Unknown: day.Unknown,
 	}
-	maps.DeleteFunc(said, func(_ ledger.State, n int64) bool { return n == 0 })
+	maps.DeleteFunc(said, func(_ outcome.State, n int64) bool { return n == 0 })
 	if !maps.Equal(said, counted) {
 		t.Errorf("the status says %v, and the ledger %v", said, counted)
 	}

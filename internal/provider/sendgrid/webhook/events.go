@@ -9,32 +9,16 @@ import (
 	"github.com/tidwall/gjson"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-)
-
-// Kind is what happened to a mail.
-type Kind string
-
-// The kinds of event.
-const (
-	// Accepted is any event that says no more than that SendGrid has the mail.
-	Accepted     Kind = "accepted"
-	Delivered    Kind = "delivered"
-	Opened       Kind = "opened"
-	Clicked      Kind = "clicked"
-	Bounced      Kind = "bounced"
-	Blocked      Kind = "blocked"
-	Complained   Kind = "complained"
-	Unsubscribed Kind = "unsubscribed"
-	Resubscribed Kind = "resubscribed"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 // Event is one thing that happened to one of the campaign's digests.
 type Event struct {
-	Kind Kind
+	Kind outcome.EventKind
 	// Earlier is true if SendGrid dropped this mail because Kind had happened to an earlier one.
 	Earlier bool
-	// Dropped is why SendGrid discarded the mail, in one of a few fixed words, or "".
-	Dropped string
+	// Dropped is why SendGrid discarded the mail, or "".
+	Dropped outcome.Reason
 	// Ref is empty for a delayed bounce, which may be about any of the account's mail.
 	Ref string
 	// URL is the link of a click.
@@ -47,15 +31,18 @@ type Event struct {
 const maxRef = 128
 
 var (
-	plainKinds = map[string]Kind{"delivered": Delivered, "spamreport": Complained, "unsubscribe": Unsubscribed}
-	dropKinds  = map[string]Kind{
-		"Bounced Address": Bounced, "Invalid": Bounced,
-		"Spam Reporting Address": Complained, "Unsubscribed Address": Unsubscribed,
+	plainKinds = map[string]outcome.EventKind{"delivered": outcome.EventDelivered, "spamreport": outcome.EventComplained, "unsubscribe": outcome.EventUnsubscribed}
+	dropKinds  = map[string]outcome.EventKind{
+		"Bounced Address": outcome.EventBounced, "Invalid": outcome.EventBounced,
+		"Spam Reporting Address": outcome.EventComplained, "Unsubscribed Address": outcome.EventUnsubscribed,
 	}
-	dropReasons = map[string]string{
-		"Bounced Address": string(Bounced), "Spam Reporting Address": string(Complained),
-		"Unsubscribed Address": string(Unsubscribed), "Invalid": "droppedInvalid",
-		"Spam Content": "droppedSpamContent", "Recipient List over Package Quota": "droppedOverQuota",
+	dropReasons = map[string]outcome.Reason{
+		"Bounced Address":                   outcome.ReasonBounced,
+		"Spam Reporting Address":            outcome.ReasonComplained,
+		"Unsubscribed Address":              outcome.ReasonUnsubscribed,
+		"Invalid":                           outcome.ReasonDroppedInvalid,
+		"Spam Content":                      outcome.ReasonDroppedSpamContent,
+		"Recipient List over Package Quota": outcome.ReasonDroppedOverQuota,
 	}
 )
 
@@ -79,9 +66,9 @@ func decode(body []byte, cfg *campaign.Config) ([]Event, error) {
 			}
 			event.Kind, event.Earlier = kindOf(fields, cfg)
 			if fields["event"].Str == "dropped" {
-				event.Dropped = cmp.Or(dropReasons[fields["reason"].Str], "dropped")
+				event.Dropped = cmp.Or(dropReasons[fields["reason"].Str], outcome.ReasonDropped)
 			}
-			if event.Kind == Clicked {
+			if event.Kind == outcome.EventClicked {
 				event.URL = fields["url"].Str
 			}
 			events = append(events, event)
@@ -102,26 +89,26 @@ func isDelayedBounce(fields map[string]gjson.Result) bool {
 	return fields["event"].Str == "bounce" && fields["type"].Str == "bounce" && fields["email"].Str != ""
 }
 
-func kindOf(fields map[string]gjson.Result, cfg *campaign.Config) (kind Kind, earlier bool) {
+func kindOf(fields map[string]gjson.Result, cfg *campaign.Config) (kind outcome.EventKind, earlier bool) {
 	name, unsubscribe := fields["event"].Str, cfg.Spec.Unsubscribe
 	ourGroup := unsubscribe.SendGridGroupID != 0 && fields["asm_group_id"].Int() == unsubscribe.SendGridGroupID
 	switch {
 	case plainKinds[name] != "":
 		return plainKinds[name], false
 	case name == "open" && !fields["sg_machine_open"].Bool():
-		return Opened, false
+		return outcome.EventOpened, false
 	case name == "click" && (unsubscribe.Builtin == nil || !strings.HasPrefix(fields["url"].Str, strings.TrimRight(unsubscribe.Builtin.BaseURL, "/")+"/unsubscribe/")):
-		return Clicked, false
+		return outcome.EventClicked, false
 	case name == "bounce" && fields["type"].Str == "bounce": // A block is about the sender or the moment, not the address.
-		return Bounced, false
+		return outcome.EventBounced, false
 	case name == "bounce":
-		return Blocked, false
+		return outcome.EventBlocked, false
 	case name == "dropped" && dropKinds[fields["reason"].Str] != "":
 		return dropKinds[fields["reason"].Str], true
 	case name == "group_unsubscribe" && ourGroup:
-		return Unsubscribed, false
+		return outcome.EventUnsubscribed, false
 	case name == "group_resubscribe" && ourGroup:
-		return Resubscribed, false
+		return outcome.EventResubscribed, false
 	}
-	return Accepted, false
+	return outcome.EventAccepted, false
 }

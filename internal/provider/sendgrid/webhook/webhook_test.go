@@ -16,6 +16,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/outcome"
 )
 
 var config = &campaign.Config{Name: "daily", Spec: v1alpha1.DigestCampaignSpec{Delivery: v1alpha1.Delivery{SendGrid: &v1alpha1.SendGrid{
@@ -84,16 +85,16 @@ func TestOnlyASignedAndStoredBatchIsAcknowledged(t *testing.T) {
 
 func TestKinds(t *testing.T) {
 	for fields, want := range map[string]Event{
-		`"event":"delivered"`:                          {Kind: Delivered},
-		`"event":"deferred"`:                           {Kind: Accepted},
-		`"event":"open","sg_machine_open":true`:        {Kind: Accepted},
-		`"event":"bounce","type":"bounce"`:             {Kind: Bounced},
-		`"event":"bounce","type":"blocked"`:            {Kind: Blocked},
-		`"event":"dropped","reason":"Bounced Address"`: {Kind: Bounced, Earlier: true, Dropped: "bounced"},
-		`"event":"dropped","reason":"Invalid"`:         {Kind: Bounced, Earlier: true, Dropped: "droppedInvalid"},
-		`"event":"dropped","reason":"a@example.com"`:   {Kind: Accepted, Dropped: "dropped"},
-		`"event":"unsubscribe"`:                        {Kind: Unsubscribed},
-		`"event":"group_unsubscribe"`:                  {Kind: Accepted},
+		`"event":"delivered"`:                          {Kind: outcome.EventDelivered},
+		`"event":"deferred"`:                           {Kind: outcome.EventAccepted},
+		`"event":"open","sg_machine_open":true`:        {Kind: outcome.EventAccepted},
+		`"event":"bounce","type":"bounce"`:             {Kind: outcome.EventBounced},
+		`"event":"bounce","type":"blocked"`:            {Kind: outcome.EventBlocked},
+		`"event":"dropped","reason":"Bounced Address"`: {Kind: outcome.EventBounced, Earlier: true, Dropped: "bounced"},
+		`"event":"dropped","reason":"Invalid"`:         {Kind: outcome.EventBounced, Earlier: true, Dropped: "droppedInvalid"},
+		`"event":"dropped","reason":"a@example.com"`:   {Kind: outcome.EventAccepted, Dropped: "dropped"},
+		`"event":"unsubscribe"`:                        {Kind: outcome.EventUnsubscribed},
+		`"event":"group_unsubscribe"`:                  {Kind: outcome.EventAccepted},
 	} {
 		want.Ref, want.Address, want.At = "r", "a@example.com", time.Unix(1700000000, 0).UTC()
 		if got, err := decode([]byte(batchOf(fields)), config); err != nil || len(got) != 1 || got[0] != want {
@@ -108,7 +109,7 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		events, _ := decode([]byte(body), config)
 		for _, event := range events {
-			if (event.Ref == "" && event.Kind != Bounced) || len(event.Ref) > maxRef || event.Kind == "" || event.At.After(time.Now()) {
+			if (event.Ref == "" && event.Kind != outcome.EventBounced) || len(event.Ref) > maxRef || event.Kind == "" || event.At.After(time.Now()) {
 				t.Errorf("decoded %+v", event)
 			}
 		}
