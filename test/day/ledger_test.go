@@ -17,8 +17,8 @@ func TestShadowSendsNothingAndLeavesTheLiveLedgerAlone(t *testing.T) {
 		late := r.Add(1, "America/New_York")
 		r.Edit(func(s *spec) { s.Mode = v1alpha1.ModeShadow })
 		r.Accept = func() int {
-			if time.Now().Before(rig.At(today + " 12:00")) {
-				r.Error("the provider was called for a shadow digest")
+			if time.Now().Before(rig.At(today + " 09:00")) {
+				r.Error("the provider was called in shadow mode")
 			}
 			return 0
 		}
@@ -34,6 +34,10 @@ func TestShadowSendsNothingAndLeavesTheLiveLedgerAlone(t *testing.T) {
 
 		// The late reader is in the shadow ledger already, which must not keep their real digest back.
 		r.Edit(func(s *spec) { s.Mode = v1alpha1.ModeLive })
+		r.Until(today + " 11:59") // The provider's key is checked meanwhile.
+		if mails := len(r.Mails()); mails > 0 {
+			r.Errorf("%d shadow digests were sent", mails)
+		}
 		r.Until(today + " 13:01")
 		wantDigests(r, late, digest{today, today + " 13:00"})
 		wantAllOnTime(r, today, 1)

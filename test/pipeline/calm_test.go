@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -147,9 +148,9 @@ func eachChunk(r *rig.Rig, visit func(*broker.Broker, *ledger.Chunk) error) {
 func TestRepliesOfANewerReleaseAreLeftAlone(t *testing.T) {
 	run(t, 5, func(r *rig.Rig) {
 		r.Start()
-		r.Until(opens)
+		time.Sleep(time.Until(rig.At(opens).Add(-10 * time.Second))) // The first chunk leaves as delivery opens.
 		eachChunk(r, func(b *broker.Broker, c *ledger.Chunk) error {
-			newer, err := b.Digests.Put(r.Context(), broker.Record{Key: c.Key.String(), Data: []byte{99}, Sequence: broker.AnySequence})
+			newer, err := b.Digests.Put(r.Context(), broker.Record{Key: c.Key.String(), Data: []byte{2}, Sequence: broker.AnySequence})
 			return errors.Join(err, c.Update(r.Context(), func(e *ledger.Entry) bool {
 				e.Digests = []uint64{newer}
 				return true

@@ -131,8 +131,11 @@ func Unpack(part []byte, visit func(id string, reply Reply)) error {
 	return nil
 }
 
+// lastVersion is the highest that any release may use. A part that starts with more is damaged, not newer.
+const lastVersion = 15
+
 func decompress(part []byte) (string, error) {
-	if len(part) == 0 || part[0] < packVersion {
+	if len(part) == 0 || part[0] < packVersion || part[0] > lastVersion {
 		return "", errDamaged
 	}
 	if part[0] != packVersion {
