@@ -9,7 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/source/database"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -31,7 +31,7 @@ func AllowsEmptyDays(spec *v1alpha1.Recommender) bool {
 	if spec.AllowEmptyDays != nil || spec.SQL == nil {
 		return spec.AllowEmptyDays != nil && *spec.AllowEmptyDays
 	}
-	query := database.Guess(spec.SQL.Query)
+	query := sqltext.Guess(spec.SQL.Query)
 	return !query.Uses("ids") && query.Filters()
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -67,7 +68,7 @@ func TestLikelyCause(t *testing.T) {
 		"SELECT id, a IS DISTINCT FROM b AS suspended FROM users LIMIT 100":       "LIMIT",
 		"SELECT DISTINCT id, email FROM users":                                    "grouped",
 	} {
-		statement, err := database.Parse(database.Postgres, "", query)
+		statement, err := sqltext.Parse(database.Postgres, "", query)
 		if err != nil {
 			t.Fatal(err)
 		}

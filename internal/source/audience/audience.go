@@ -13,6 +13,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -38,7 +39,7 @@ type DB struct {
 	dated      bool
 	pool       *database.Pool
 	current    atomic.Pointer[view]
-	parsed     sync.Map // parsedKey to *database.Statement
+	parsed     sync.Map // parsedKey to *sqltext.Statement
 }
 
 // Open makes no connection: errors come from the calls, which follow a rotated URL.
@@ -46,7 +47,7 @@ func Open(spec v1alpha1.Audience, secrets campaign.Secrets) *DB {
 	db := &DB{
 		query:      spec.Query,
 		activeDays: defaultActiveDays,
-		dated:      database.Mentions(spec.Query, "local_date", "target_at"),
+		dated:      sqltext.Mentions(spec.Query, "local_date", "target_at"),
 		pool:       database.NewPool(spec.URLSecretRef, secrets, database.ReadOnly),
 	}
 	if spec.ActiveWithinDays != nil {

@@ -13,6 +13,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -100,7 +101,7 @@ func TestASlowQueryIsAnOutage(t *testing.T) {
 		conn, err := db.pool.Conn()
 		f.ok(err)
 		// SQLite's has a first row at once, and then a long search.
-		slow, err := database.Parse(f.dialect, "", f.pick("SELECT pg_sleep(600)", "SELECT benchmark(1e12, 1 + rand())",
+		slow, err := sqltext.Parse(f.dialect, "", f.pick("SELECT pg_sleep(600)", "SELECT benchmark(1e12, 1 + rand())",
 			"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2000000) SELECT i FROM n WHERE i = 1"))
 		f.ok(err)
 		_, err = conn.Query(f.Context(), database.Query{Statement: slow, Timeout: 20 * time.Millisecond}, func([]database.Column, []any) error { return nil })

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -109,7 +110,7 @@ func TestNoQueryWrites(t *testing.T) {
 		// The database itself refuses, even what this package's own checks never let through.
 		conn, err := db.pool.Conn()
 		f.ok(err)
-		statement, err := database.Parse(f.dialect, "field", "DELETE FROM precious")
+		statement, err := sqltext.Parse(f.dialect, "field", "DELETE FROM precious")
 		f.ok(err)
 		_, err = conn.Query(f.Context(), database.Query{Statement: statement, Timeout: time.Minute}, nil)
 		f.fault(err, database.QueryInvalid, "read-only")
@@ -125,7 +126,7 @@ func TestUsesIDs(t *testing.T) {
 		"SELECT 1 # it's\nWHERE id IN (:ids)":       true,
 		"SELECT ':ids', x::ids, :idsx -- IN (:ids)": false,
 	} {
-		if database.Mentions(query, "ids") != want {
+		if sqltext.Mentions(query, "ids") != want {
 			t.Errorf("whether %q has :ids is %v", query, !want)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -107,7 +108,7 @@ func (db *DB) read(ctx context.Context, w When, ids []string, pick func(*view) *
 
 // lookup reads some columns of readers by their ids.
 type lookup struct {
-	statement *database.Statement
+	statement *sqltext.Statement
 	names     []string
 	columns   []database.Column
 }

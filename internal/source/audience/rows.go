@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -32,16 +33,16 @@ type Row struct {
 }
 
 // Parse reads a content query in the database's own dialect. It makes no connection.
-func (db *DB) Parse(field, query string) (*database.Statement, error) {
+func (db *DB) Parse(field, query string) (*sqltext.Statement, error) {
 	conn, err := db.pool.Conn()
 	if err != nil {
 		return nil, err
 	}
 	key := parsedKey{conn.Dialect, query}
 	if known, ok := db.parsed.Load(key); ok {
-		return known.(*database.Statement), nil
+		return known.(*sqltext.Statement), nil
 	}
-	statement, err := database.ParseQuery(conn.Dialect, field, query)
+	statement, err := sqltext.ParseQuery(conn.Dialect, field, query)
 	if err == nil {
 		db.parsed.Store(key, statement)
 	}
@@ -57,7 +58,7 @@ type contentKey struct{ query, keyColumn string }
 
 // contentQuery is a query with its key column known.
 type contentQuery struct {
-	statement *database.Statement
+	statement *sqltext.Statement
 	key       database.Column
 }
 
@@ -111,7 +112,7 @@ func (v *view) contentQuery(ctx context.Context, q database.Query, key contentKe
 	if known, ok := v.content.Load(key); ok {
 		return known.(*contentQuery), nil
 	}
-	statement, err := database.ParseQuery(v.conn.Dialect, q.Field, key.query)
+	statement, err := sqltext.ParseQuery(v.conn.Dialect, q.Field, key.query)
 	if err != nil {
 		return nil, err
 	}

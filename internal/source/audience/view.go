@@ -11,13 +11,14 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
 // view is the campaign's query with its columns known and checked.
 type view struct {
 	conn       *database.Conn
-	query      *database.Statement
+	query      *sqltext.Statement
 	activeDays int
 
 	columns      []database.Column
@@ -57,7 +58,7 @@ var (
 )
 
 func describe(ctx context.Context, conn *database.Conn, query string, activeDays int, w When) (*view, error) {
-	statement, err := database.ParseQuery(conn.Dialect, queryField, query)
+	statement, err := sqltext.ParseQuery(conn.Dialect, queryField, query)
 	if err != nil {
 		return nil, err
 	}
@@ -164,12 +165,12 @@ func (v *view) quote(name string) string {
 }
 
 // selecting returns SELECT what FROM the query, and then rest.
-func (v *view) selecting(what, rest string) *database.Statement {
+func (v *view) selecting(what, rest string) *sqltext.Statement {
 	return v.query.Inside("SELECT "+what+" FROM (", ") AS audience "+rest)
 }
 
 // statement gives s its parameters. This package's own start with an underscore.
-func (v *view) statement(w When, s *database.Statement, own database.Params, timeout time.Duration) database.Query {
+func (v *view) statement(w When, s *sqltext.Statement, own database.Params, timeout time.Duration) database.Query {
 	params := w.params()
 	maps.Copy(params, own)
 	params["_active_since"] = v.activeSince(w.Now)
@@ -177,7 +178,7 @@ func (v *view) statement(w When, s *database.Statement, own database.Params, tim
 }
 
 // run streams a statement's rows.
-func (v *view) run(ctx context.Context, w When, s *database.Statement, own database.Params, timeout time.Duration, each database.RowFunc) error {
+func (v *view) run(ctx context.Context, w When, s *sqltext.Statement, own database.Params, timeout time.Duration, each database.RowFunc) error {
 	_, err := v.conn.Query(ctx, v.statement(w, s, own, timeout), each)
 	if err != nil {
 		v.stale.Store(true) // A migration may be the cause.
@@ -186,7 +187,7 @@ func (v *view) run(ctx context.Context, w When, s *database.Statement, own datab
 }
 
 // keys returns the first column of a statement's rows, as ids.
-func (v *view) keys(ctx context.Context, w When, s *database.Statement, own database.Params, timeout time.Duration) (ids []string, err error) {
+func (v *view) keys(ctx context.Context, w When, s *sqltext.Statement, own database.Params, timeout time.Duration) (ids []string, err error) {
 	err = v.run(ctx, w, s, own, timeout, func(_ []database.Column, row []any) error {
 		ids = append(ids, database.Key(row[0]))
 		return nil

@@ -6,6 +6,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -21,7 +22,7 @@ const (
 
 // WantsItems reports whether a campaign's write-back, if it has any, uses either.
 func WantsItems(spec *v1alpha1.WriteBack) bool {
-	return spec != nil && database.Mentions(spec.OnSent, ParamItemID, ParamItemIDs)
+	return spec != nil && sqltext.Mentions(spec.OnSent, ParamItemID, ParamItemIDs)
 }
 
 // Writer runs a team's write-back statements. It is safe for concurrent use.
@@ -43,7 +44,7 @@ func (w *Writer) Exec(ctx context.Context, field, statement string, rows []map[s
 	if err != nil {
 		return err
 	}
-	parsed, err := database.Parse(conn.Dialect, field, statement)
+	parsed, err := sqltext.Parse(conn.Dialect, field, statement)
 	if err != nil || len(rows) == 0 {
 		return err
 	}

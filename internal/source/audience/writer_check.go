@@ -7,6 +7,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -30,15 +31,15 @@ func statementsOf(spec v1alpha1.WriteBack) (set []writeStatement) {
 
 // parse reads the statement in the first dialect in which it is one statement with known parameters.
 // Only the feedback role may read the URL that says which dialect it is.
-func (s writeStatement) parse() (_ *database.Statement, first error) {
+func (s writeStatement) parse() (_ *sqltext.Statement, first error) {
 	known := database.Params{"id": nil, "at": nil, "local_date": nil, "reason": nil}
 	if s.field == onSentField {
 		known[ParamItemID], known[ParamItemIDs] = nil, nil
 	}
 	for _, dialect := range []database.Dialect{database.Postgres, database.MySQL, database.SQLite} {
-		parsed, err := database.Parse(dialect, s.field, s.text)
+		parsed, err := sqltext.Parse(dialect, s.field, s.text)
 		if err == nil {
-			err = parsed.CheckParams(s.field, known)
+			err = database.CheckParams(parsed, s.field, known)
 		}
 		if err == nil {
 			return parsed, nil

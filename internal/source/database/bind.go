@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/sqltext"
 )
 
 // Params are a statement's values by name: nil, string, []byte, int64, uint64,
@@ -35,23 +36,23 @@ type bound struct {
 
 var endsWithIn = regexp.MustCompile(`(?i)(\bNOT\s+)?\bIN\s*\(\s*$`)
 
-func (s *Statement) bind(field string, params Params) (bound, error) {
+func bind(s *sqltext.Statement, field string, params Params) (bound, error) {
 	var b bound
 	var sql strings.Builder
 	// PostgreSQL takes two uses of a date or a time for the same expression, as
 	// GROUP BY needs, only if they have one number. Any other value gets a number
 	// for each use, so that each takes the type of the column beside it.
 	numbers := map[string]string{}
-	for i, name := range s.names {
+	for i, name := range s.Names {
 		value, ok := params[name]
 		if !ok {
 			return bound{}, unknownParam(field, name, params)
 		}
-		before, mark := s.text[i], numbers[name]
+		before, mark := s.Text[i], numbers[name]
 		switch {
-		case s.dialect == MySQL:
+		case s.Dialect == MySQL:
 			mark = b.addMySQL(value)
-		case s.dialect == SQLite:
+		case s.Dialect == SQLite:
 			mark = b.addSQLite(value)
 		case mark == "":
 			b.args = append(b.args, value)
@@ -66,14 +67,14 @@ func (s *Statement) bind(field string, params Params) (bound, error) {
 		sql.WriteString(before)
 		sql.WriteString(mark)
 	}
-	sql.WriteString(s.text[len(s.names)])
+	sql.WriteString(s.Text[len(s.Names)])
 	b.sql = sql.String()
 	return b, nil
 }
 
 // CheckParams fails if the statement has a parameter that is not among params.
-func (s *Statement) CheckParams(field string, params Params) error {
-	_, err := s.bind(field, params)
+func CheckParams(s *sqltext.Statement, field string, params Params) error {
+	_, err := bind(s, field, params)
 	return err
 }
 

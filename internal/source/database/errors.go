@@ -10,6 +10,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/sqltext"
 )
 
 // The reasons of this package's Faults.
@@ -19,7 +20,7 @@ const (
 	// Refused: the login, the database's name or TLS is wrong.
 	Refused = "DatabaseRefused"
 	// QueryInvalid: the statement cannot work as it is written.
-	QueryInvalid = "QueryInvalid"
+	QueryInvalid = sqltext.QueryInvalid
 	// ValueRejected: the statement failed on a value or a constraint, and may work for other rows.
 	ValueRejected = "ValueRejected"
 

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"daybreak.email/daybreak/internal/model/sqltext"
 )
 
 // Scans returns a large table that the plan for q reads from end to end, or "".
@@ -98,7 +100,7 @@ func (c *Conn) sqliteScans(ctx context.Context, q Query, large int64) (string, e
 		return "", err
 	}
 	column := func(sql string) (values []string, err error) {
-		q.Statement, q.Params = mustScan(SQLite, sql), Params{"pages": rewound}
+		q.Statement, q.Params = sqltext.MustParse(SQLite, sql), Params{"pages": rewound}
 		_, err = c.Query(ctx, q, func(_ []Column, row []any) error {
 			values = append(values, Key(row[0]))
 			return nil

@@ -13,6 +13,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/sqltext"
 )
 
 const (
@@ -24,14 +25,10 @@ const (
 )
 
 // Dialect is a kind of database.
-type Dialect string
+type Dialect = sqltext.Dialect
 
-// The dialects, as errors name them.
-const (
-	Postgres Dialect = "PostgreSQL"
-	MySQL    Dialect = "MySQL"
-	SQLite   Dialect = "SQLite"
-)
+// The dialects.
+const Postgres, MySQL, SQLite = sqltext.Postgres, sqltext.MySQL, sqltext.SQLite
 
 // Access says whether a pool may change anything.
 type Access bool
@@ -82,7 +79,7 @@ func (p *Pool) Conn() (*Conn, error) {
 	if url == p.url && p.conn != nil && !p.conn.replaced() {
 		return p.conn, nil
 	}
-	conn, err := open(strings.TrimPrefix(url, byteOrderMark), p.access)
+	conn, err := open(strings.TrimPrefix(url, "\uFEFF"), p.access)
 	if err != nil {
 		return nil, badURL(p.ref, err)
 	}
@@ -118,7 +115,7 @@ type Conn struct {
 type Query struct {
 	// Field is where the manifest has the statement, for errors.
 	Field     string
-	Statement *Statement
+	Statement *sqltext.Statement
 	Params    Params
 	Timeout   time.Duration
 	// Reuse says that the statement runs often enough to keep it prepared.
@@ -132,7 +129,7 @@ type RowFunc func(columns []Column, values []any) error
 // Query streams the rows of q to each, and returns the columns even if there
 // are no rows. An error from each ends it, and is returned as it is.
 func (c *Conn) Query(ctx context.Context, q Query, each RowFunc) ([]Column, error) {
-	b, err := q.Statement.bind(q.Field, q.Params)
+	b, err := bind(q.Statement, q.Field, q.Params)
 	if err != nil {
 		return nil, err
 	}
@@ -155,11 +152,11 @@ func (c *Conn) Query(ctx context.Context, q Query, each RowFunc) ([]Column, erro
 }
 
 // Exec runs a statement once for each of rows, all in one transaction.
-func (c *Conn) Exec(ctx context.Context, field string, s *Statement, rows []Params, limit time.Duration) error {
+func (c *Conn) Exec(ctx context.Context, field string, s *sqltext.Statement, rows []Params, limit time.Duration) error {
 	batch := make([]bound, len(rows))
 	for i, row := range rows {
 		var err error
-		if batch[i], err = s.bind(field, row); err != nil {
+		if batch[i], err = bind(s, field, row); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"daybreak.email/daybreak/internal/model/sqltext"
 )
 
 // What needs a server is in the conformance suite of package audience.
@@ -16,11 +18,11 @@ func TestBindKeepsValuesOutOfTheSQL(t *testing.T) {
 		SQLite: `SELECT ?, ?, ':name', ?, ? WHERE id not in ( SELECT iif(type = 'array', unhex(value ->> 0), value) FROM json_each(?) )  ` +
 			`[2027-01-12 '; -- 2027-01-12 '; -- [1,"a\"\\"]]`,
 	} {
-		s, err := Parse(dialect, "field", sql)
+		s, err := sqltext.Parse(dialect, "field", sql)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if b, err := s.bind("field", params); err != nil || b.sql+fmt.Sprint(b.args) != want {
+		if b, err := bind(s, "field", params); err != nil || b.sql+fmt.Sprint(b.args) != want {
 			t.Errorf("%s:\n got %s%v, %v\nwant %s", dialect, b.sql, b.args, err, want)
 		}
 	}
@@ -32,7 +34,7 @@ func TestMentionsSeesThroughEachDialectsComments(t *testing.T) {
 		"SELECT id FROM p # not :ids":                                      false,
 		"SELECT a # 1, b #>> '{c}' FROM p WHERE uid IN (:ids) -- isn't it": true,
 	} {
-		if got := Mentions(sql, "ids"); got != want {
+		if got := sqltext.Mentions(sql, "ids"); got != want {
 			t.Errorf("%q gives %t", sql, got)
 		}
 	}
@@ -71,16 +73,16 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, sql string) {
 		for _, dialect := range []Dialect{Postgres, MySQL, SQLite} {
-			s, err := Parse(dialect, "field", sql)
+			s, err := sqltext.Parse(dialect, "field", sql)
 			if err != nil {
 				continue
 			}
-			if len(s.text) != len(s.names)+1 {
-				t.Fatalf("%s: %d pieces around %d parameters", dialect, len(s.text), len(s.names))
+			if len(s.Text) != len(s.Names)+1 {
+				t.Fatalf("%s: %d pieces around %d parameters", dialect, len(s.Text), len(s.Names))
 			}
-			again, err := Parse(dialect, "field", "("+s.text[len(s.names)]+") :after")
+			again, err := sqltext.Parse(dialect, "field", "("+s.Text[len(s.Names)]+") :after")
 			if err != nil || !again.Uses("after") {
-				t.Fatalf("%s: %q swallows what follows it: %v", dialect, s.text, err)
+				t.Fatalf("%s: %q swallows what follows it: %v", dialect, s.Text, err)
 			}
 		}
 	})

@@ -1,4 +1,5 @@
-package database
+// Package sqltext reads the text of an SQL statement, without a database or its driver.
+package sqltext
 
 import (
 	"regexp"
@@ -8,13 +9,22 @@ import (
 	"daybreak.email/daybreak/internal/model/errs"
 )
 
+// Dialect is a kind of database.
+type Dialect string
+
+// The dialects, as errors name them.
+const Postgres, MySQL, SQLite Dialect = "PostgreSQL", "MySQL", "SQLite"
+
+// QueryInvalid is the reason of the Stalling error for a mistake in a statement.
+const QueryInvalid = "QueryInvalid"
+
 const byteOrderMark = "\uFEFF"
 
 // Statement is one SQL statement, cut at its :named parameters.
 type Statement struct {
-	dialect Dialect
-	// text[i] comes before names[i], and one more piece follows the last.
-	text, names []string
+	Dialect Dialect
+	// Text[i] comes before Names[i], and one more piece follows the last.
+	Text, Names []string
 	// outline is the statement in upper case, with its strings emptied.
 	outline string
 }
@@ -27,7 +37,7 @@ var (
 )
 
 // Parse reads one statement as a person typed it. Comments and a trailing
-// semicolon are dropped. Its errors are Faults that name the field.
+// semicolon are dropped. Its errors are Stalling, and name the field.
 func Parse(dialect Dialect, field, sql string) (*Statement, error) {
 	s, err := scan(dialect, strings.ReplaceAll(strings.TrimPrefix(sql, byteOrderMark), "\r\n", "\n"))
 	if err != nil {
@@ -66,7 +76,7 @@ func Guess(sql string) *Statement {
 
 // Uses reports whether the statement has one of the parameters.
 func (s *Statement) Uses(names ...string) bool {
-	return slices.ContainsFunc(s.names, func(name string) bool { return slices.Contains(names, name) })
+	return slices.ContainsFunc(s.Names, func(name string) bool { return slices.Contains(names, name) })
 }
 
 // Outline returns the statement in upper case, without comments or the contents of strings.
@@ -75,11 +85,11 @@ func (s *Statement) Outline() string { return s.outline }
 // Inside returns the statement with the caller's own SQL around it. That SQL
 // may have parameters, and must be well formed.
 func (s *Statement) Inside(before, after string) *Statement {
-	whole := &Statement{dialect: s.dialect, text: []string{""}}
-	for _, part := range []*Statement{mustScan(s.dialect, before), s, mustScan(s.dialect, after)} {
-		whole.text[len(whole.text)-1] += part.text[0]
-		whole.text = append(whole.text, part.text[1:]...)
-		whole.names = append(whole.names, part.names...)
+	whole := &Statement{Dialect: s.Dialect, Text: []string{""}}
+	for _, part := range []*Statement{MustParse(s.Dialect, before), s, MustParse(s.Dialect, after)} {
+		whole.Text[len(whole.Text)-1] += part.Text[0]
+		whole.Text = append(whole.Text, part.Text[1:]...)
+		whole.Names = append(whole.Names, part.Names...)
 	}
 	return whole
 }

@@ -1,4 +1,4 @@
-package database
+package sqltext
 
 import (
 	"errors"
@@ -23,7 +23,8 @@ var tokens = map[Dialect]*regexp.Regexp{
 	SQLite:   regexp.MustCompile(`(?s)^(?:--[^\n]*|/\*|` + plain + `|` + backquote + `|\[[^\]]*\]|[$@]\w+|` + common + `)`),
 }
 
-func mustScan(dialect Dialect, sql string) *Statement {
+// MustParse is Parse for the program's own SQL. It panics on a mistake.
+func MustParse(dialect Dialect, sql string) *Statement {
 	s, err := scan(dialect, sql)
 	if err != nil {
 		panic(fmt.Sprintf("%q %v", sql, err))
@@ -32,7 +33,7 @@ func mustScan(dialect Dialect, sql string) *Statement {
 }
 
 func scan(dialect Dialect, sql string) (*Statement, error) {
-	s := &Statement{dialect: dialect}
+	s := &Statement{Dialect: dialect}
 	var text, outline strings.Builder
 	ended, brackets := false, 0
 	for at, end := 0, 0; at < len(sql); at = end {
@@ -61,7 +62,7 @@ func scan(dialect Dialect, sql string) (*Statement, error) {
 		case token == "]":
 			brackets--
 		case len(token) > 1 && token[0] == ':' && token[1] != ':' && (brackets <= 0 || !endsValue(sql[at-1])): // Not the slice a[i:j].
-			s.text, s.names = append(s.text, text.String()), append(s.names, strings.ToLower(token[1:]))
+			s.Text, s.Names = append(s.Text, text.String()), append(s.Names, strings.ToLower(token[1:]))
 			text.Reset()
 			outline.WriteString(token)
 			continue
@@ -72,7 +73,7 @@ func scan(dialect Dialect, sql string) (*Statement, error) {
 		}
 		outline.WriteString(token)
 	}
-	s.text, s.outline = append(s.text, text.String()), strings.ToUpper(outline.String())
+	s.Text, s.outline = append(s.Text, text.String()), strings.ToUpper(outline.String())
 	return s, nil
 }
 
