@@ -156,7 +156,7 @@ func TestPreviewKeepsADesignersPlace(t *testing.T) {
 	var last *rod.Page
 	for range 7 {
 		last = page.Browser().MustPage(url).Timeout(patience)
-		last.MustElement(".letter")
+		last.MustElement(".mail-view")
 	}
 	last.MustWaitLoad().MustElement("input[name=reader]").MustInput(sample.Email(2)).MustType(input.Enter)
 	last.MustElementR(".envelope p", "to reader 2")

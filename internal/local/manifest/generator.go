@@ -156,9 +156,9 @@ func envPairs(file, text string) (pairs []pair) {
 }
 
 // putGenerated adds a generated object, or lays it over the one of a base.
-func (o *objects) putGenerated(place, kind, behavior string, c content) error {
+func (o *objects) putGenerated(location, kind, behavior string, c content) error {
 	if behavior == "" || behavior == "create" {
-		return o.put(place, kind, c)
+		return o.put(location, kind, c)
 	}
 	if behavior != "merge" && behavior != "replace" {
 		return errors.New("behavior must be create, merge or replace")
@@ -178,7 +178,7 @@ func (o *objects) putGenerated(place, kind, behavior string, c content) error {
 	if behavior == "merge" {
 		c.inherit(base)
 	}
-	o.values[matches[0]], o.places[matches[0]] = c, place
+	o.values[matches[0]], o.locations[matches[0]] = c, location
 	return nil
 }
 

@@ -28,7 +28,7 @@ type Bundle struct {
 
 // Load reads one DigestCampaign, its Secrets and its ConfigMaps, and ignores
 // other kinds. A path is a YAML or JSON file, a directory of such files, or
-// "-" for standard input. A missing ConfigMap is a Fault.
+// "-" for standard input. A missing ConfigMap stalls the campaign.
 //
 // Files that hold the campaign and its templates by themselves are taken as
 // kubectl apply -f takes them. Otherwise a directory's kustomization is

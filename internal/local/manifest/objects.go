@@ -28,8 +28,8 @@ type objects struct {
 	campaign *v1alpha1.DigestCampaign
 	// values has the Secrets and ConfigMaps.
 	values map[objectKey]content
-	// places says where each object was read. The campaign's key is the zero one.
-	places map[objectKey]string
+	// locations says where each object was read. The campaign's key is the zero one.
+	locations map[objectKey]string
 	// fields says where the campaign's fields were written.
 	fields campaign.Sources
 	// moved means that a kustomization has set the campaign's namespace.
@@ -37,7 +37,7 @@ type objects struct {
 }
 
 func newObjects() *objects {
-	return &objects{values: map[objectKey]content{}, places: map[objectKey]string{}}
+	return &objects{values: map[objectKey]content{}, locations: map[objectKey]string{}}
 }
 
 func (o *objects) addFile(name string, data []byte) error {
@@ -48,18 +48,18 @@ func (o *objects) addFile(name string, data []byte) error {
 	number := 0
 	for document, err := range documents(text) {
 		number++
-		place := fmt.Sprintf("%s, document %d", name, number)
+		location := fmt.Sprintf("%s, document %d", name, number)
 		if err == nil {
-			err = o.add(place, originOf(name, document.node), document.value)
+			err = o.add(location, originOf(name, document.node), document.value)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", place, err)
+			return fmt.Errorf("%s: %w", location, err)
 		}
 	}
 	return nil
 }
 
-func (o *objects) add(place string, from origin, document any) error {
+func (o *objects) add(location string, from origin, document any) error {
 	object, _ := document.(map[string]any)
 	apiVersion, _ := object["apiVersion"].(string)
 	kind, _ := object["kind"].(string)
@@ -70,11 +70,11 @@ func (o *objects) add(place string, from origin, document any) error {
 	var err error
 	switch {
 	case apiVersion == v1alpha1.GroupVersion.String() && kind == v1alpha1.Kind:
-		err = o.addCampaign(place, from, object)
+		err = o.addCampaign(location, from, object)
 	case apiVersion == "v1" && (kind == kindSecret || kind == kindConfigMap):
-		err = o.addValues(place, from, kind, object)
+		err = o.addValues(location, from, kind, object)
 	case (ours || apiVersion == "v1") && strings.HasSuffix(kind, kindList):
-		return o.addList(place, from, object)
+		return o.addList(location, from, object)
 	case ours || strings.EqualFold(kind, v1alpha1.Kind):
 		return fmt.Errorf("%s %s is not known: write apiVersion: %s and kind: %s", apiVersion, kind, v1alpha1.GroupVersion, v1alpha1.Kind)
 	case !strings.Contains(apiVersion, "/") && (strings.EqualFold(kind, kindSecret) || strings.EqualFold(kind, kindConfigMap)):
@@ -88,7 +88,7 @@ func (o *objects) add(place string, from origin, document any) error {
 	return nil
 }
 
-func (o *objects) addList(place string, from origin, list map[string]any) error {
+func (o *objects) addList(location string, from origin, list map[string]any) error {
 	items, ok := list["items"].([]any)
 	if !ok && list["items"] != nil {
 		return errors.New("items must be a list of objects")
@@ -101,21 +101,21 @@ func (o *objects) addList(place string, from origin, list map[string]any) error 
 		if inner, _ := item.(map[string]any); inner["items"] != nil {
 			return fmt.Errorf("items[%d] is a List within a List: move its items to the outer one", i)
 		}
-		if err := o.add(fmt.Sprintf("%s, items[%d]", place, i), from.field("items").item(i), item); err != nil {
+		if err := o.add(fmt.Sprintf("%s, items[%d]", location, i), from.field("items").item(i), item); err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
 	}
 	return nil
 }
 
-func (o *objects) addCampaign(place string, from origin, object map[string]any) error {
+func (o *objects) addCampaign(location string, from origin, object map[string]any) error {
 	fields := campaign.Sources{}
 	from.field("spec").collect(fields, "", object["spec"])
 	if err := o.checkNoCampaign(); err != nil {
 		return err
 	}
 	dc, err := admit(object)
-	o.campaign, o.fields, o.places[objectKey{}] = dc, fields, place
+	o.campaign, o.fields, o.locations[objectKey{}] = dc, fields, location
 	return err
 }
 
@@ -124,10 +124,10 @@ func (o *objects) checkNoCampaign() error {
 		return nil
 	}
 	return fmt.Errorf("there is already the campaign %q (%s): give the files of one campaign only",
-		o.campaign.Name, o.places[objectKey{}])
+		o.campaign.Name, o.locations[objectKey{}])
 }
 
-func (o *objects) addValues(place string, from origin, kind string, object map[string]any) error {
+func (o *objects) addValues(location string, from origin, kind string, object map[string]any) error {
 	decode, sources := decodeSecret, campaign.Sources{}
 	if kind == kindConfigMap {
 		decode = decodeConfigMap
@@ -143,33 +143,33 @@ func (o *objects) addValues(place string, from origin, kind string, object map[s
 	if err := admitMetadata(&c.meta); err != nil {
 		return err
 	}
-	return o.put(place, kind, c)
+	return o.put(location, kind, c)
 }
 
-func (o *objects) put(place, kind string, c content) error {
+func (o *objects) put(location, kind string, c content) error {
 	key := objectKey{kind, c.meta.Namespace, c.meta.Name}
-	if first, twice := o.places[key]; twice {
+	if first, twice := o.locations[key]; twice {
 		return fmt.Errorf("it is also in %s: keep one of the two", first)
 	}
-	o.places[key], o.values[key] = place, c
+	o.locations[key], o.values[key] = location, c
 	return nil
 }
 
 // absorb takes in the objects of a kustomization, and moves them to a namespace unless that is "".
 func (o *objects) absorb(other *objects, namespace string) error {
 	if dc := other.campaign; dc != nil {
-		place := other.places[objectKey{}]
+		location := other.locations[objectKey{}]
 		if err := o.checkNoCampaign(); err != nil {
-			return fmt.Errorf("%s: %w", place, err)
+			return fmt.Errorf("%s: %w", location, err)
 		}
 		dc.Namespace = cmp.Or(namespace, dc.Namespace)
-		o.campaign, o.fields, o.places[objectKey{}] = dc, other.fields, place
+		o.campaign, o.fields, o.locations[objectKey{}] = dc, other.fields, location
 		o.moved = other.moved || namespace != ""
 	}
 	for key, c := range other.values {
 		c.meta.Namespace = cmp.Or(namespace, c.meta.Namespace)
-		if err := o.put(other.places[key], key.kind, c); err != nil {
-			return fmt.Errorf("%s: %s %q: %w", other.places[key], key.kind, key.name, err)
+		if err := o.put(other.locations[key], key.kind, c); err != nil {
+			return fmt.Errorf("%s: %s %q: %w", other.locations[key], key.kind, key.name, err)
 		}
 	}
 	return nil
@@ -212,7 +212,7 @@ func (o *objects) find(kind, name string) (content, error) {
 	if found, ok := o.values[key]; ok && found.hashed {
 		return content{}, errs.NewStalling(reason, "%s: kustomize would add a hash to the name of %s %q, "+
 			"and the campaign would not find it: add generatorOptions: {disableNameSuffixHash: true}",
-			o.places[key], kind, name)
+			o.locations[key], kind, name)
 	} else if ok {
 		return found, nil
 	}

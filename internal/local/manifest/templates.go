@@ -31,7 +31,7 @@ func templateKey(name string) string {
 
 // Templates returns the text files of the ConfigMap with a name. kubectl puts
 // a file that is not UTF-8, such as one saved by PowerShell, in binaryData.
-// A template there that is not Unicode is a Fault; any other such file is left out.
+// A template there that is not Unicode stalls the campaign; any other such file is left out.
 func Templates(name string, data map[string]string, binaryData map[string][]byte) (map[string]string, error) {
 	templates, _, err := content{meta: metav1.ObjectMeta{Name: name}, text: data, binary: binaryData}.templates()
 	return templates, err

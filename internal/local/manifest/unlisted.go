@@ -21,7 +21,7 @@ func (l *loader) unlisted(dirs, extensions []string) (files []string) {
 func (l *loader) unlistedManifests() (notes []string) {
 	for _, file := range l.unlisted(l.followed, manifestExtensions) {
 		held := newObjects()
-		if data, err := readFile(file); err == nil && held.addFile(file, data) == nil && len(held.places) > 0 {
+		if data, err := readFile(file); err == nil && held.addFile(file, data) == nil && len(held.locations) > 0 {
 			notes = append(notes, file+" is not read: list it under resources in the kustomization, or pass it with -f")
 		}
 	}

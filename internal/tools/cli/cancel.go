@@ -10,7 +10,7 @@ import (
 func cancelCommand() *cobra.Command {
 	var format output
 	var day date
-	var sure consent
+	var sure confirmation
 	cmd := &cobra.Command{
 		Use:   "cancel (NAME | -f FILE --data DIR) --date DATE",
 		Short: "Stop the rest of a date, for good",
@@ -25,7 +25,7 @@ Exits with 3 if you decline.`,
 	day.addFlag(cmd, "the readers' local date")
 	sure.addFlag(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("date"))
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		left, err := inspect.CountCancel(cmd.Context(), c, schedule.Date(day))
 		if err != nil {
 			return err

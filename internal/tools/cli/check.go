@@ -20,13 +20,13 @@ Exits with 3 if a check fails.`,
   daybreak check daily -n blog -o json`,
 	}
 	format.addFlag(cmd)
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		findings := inspect.Check(cmd.Context(), c)
 		failed := inspect.Failed(findings)
 		result := map[string]any{"ok": !failed, "findings": findings}
 		err := format.print(cmd.OutOrStdout(), result, func(p *printer) { p.findings(findings) })
 		if err == nil && failed {
-			return no("the campaign will not work as it is")
+			return answerNo("the campaign will not work as it is")
 		}
 		return err
 	})

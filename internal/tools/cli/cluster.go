@@ -108,12 +108,12 @@ func (c *cluster) Call(ctx context.Context, roles []campaign.Role, request inspe
 		err = json.Unmarshal(stdout.Bytes(), &reply)
 	}
 	if err != nil {
-		return reply, fmt.Errorf("asking Pod %s: %w", pod, errors.Join(err, said(&stderr)))
+		return reply, fmt.Errorf("asking Pod %s: %w", pod, errors.Join(err, stderrError(&stderr)))
 	}
 	return reply, nil
 }
 
-func said(stderr *bytes.Buffer) error {
+func stderrError(stderr *bytes.Buffer) error {
 	if text := strings.TrimSpace(stderr.String()); text != "" {
 		return errors.New(text)
 	}

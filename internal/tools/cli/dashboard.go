@@ -12,7 +12,7 @@ import (
 
 func dashboardCommand() *cobra.Command {
 	var format output
-	var site site
+	var site serveFlags
 	cmd := &cobra.Command{
 		Use:   "dashboard (NAME | -f FILE --data DIR)",
 		Short: "Watch the day in a browser",
@@ -24,7 +24,7 @@ reader look-up and preview. It makes no outside request.`,
 	}
 	format.addFlag(cmd)
 	site.addFlags(cmd)
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		if _, err := inspect.StatusOf(cmd.Context(), c); err != nil {
 			return err
 		}
@@ -33,19 +33,19 @@ reader look-up and preview. It makes no outside request.`,
 	return cmd
 }
 
-// site is the flags of a command that serves pages.
-type site struct {
+// serveFlags is the flags of a command that serves pages.
+type serveFlags struct {
 	listen string
 	noOpen bool
 }
 
-func (s *site) addFlags(cmd *cobra.Command) {
+func (s *serveFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:0", "the loopback address to serve on; port 0 picks a free one")
 	cmd.Flags().BoolVar(&s.noOpen, "no-open", false, "print the URL without opening a browser")
 }
 
 // open shows a page to a person at a terminal.
-func (s *site) open(cmd *cobra.Command, server *dashboard.Server, page string) {
+func (s *serveFlags) open(cmd *cobra.Command, server *dashboard.Server, page string) {
 	if !s.noOpen && isTerminal(cmd.OutOrStdout()) {
 		url := server.OneTimeURL(page)
 		browser.Stdout, browser.Stderr = io.Discard, io.Discard
@@ -54,7 +54,7 @@ func (s *site) open(cmd *cobra.Command, server *dashboard.Server, page string) {
 }
 
 // serve serves the dashboard until the command is interrupted, and opens one of its pages.
-func (s *site) serve(cmd *cobra.Command, page string, format output, opts dashboard.Options) error {
+func (s *serveFlags) serve(cmd *cobra.Command, page string, format output, opts dashboard.Options) error {
 	server, err := dashboard.Start(s.listen, opts)
 	if err != nil {
 		return err

@@ -19,7 +19,7 @@ import (
 func demoCommand() *cobra.Command {
 	var format output
 	var readers uint32
-	var site site
+	var site serveFlags
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Deliver a day's digests to sample readers, in about a minute",
@@ -35,12 +35,12 @@ On a terminal, the dashboard stays up after the day until you press Ctrl-C.`,
 				return err
 			}
 			defer os.RemoveAll(scratch)
-			world, err := demo.Start(cmd.Context(), scratch, int(max(readers, 100)))
+			running, err := demo.Start(cmd.Context(), scratch, int(max(readers, 100)))
 			if err != nil {
 				return err
 			}
-			defer world.Close()
-			return playDemo(cmd, world, scratch, &site, format)
+			defer running.Close()
+			return playDemo(cmd, running, scratch, &site, format)
 		},
 	}
 	cmd.Flags().Uint32Var(&readers, "readers", 50_000, "the size of the sample audience")
@@ -49,11 +49,11 @@ On a terminal, the dashboard stays up after the day until you press Ctrl-C.`,
 	return cmd
 }
 
-func playDemo(cmd *cobra.Command, world *demo.World, data string, site *site, format output) error {
+func playDemo(cmd *cobra.Command, running *demo.Demo, data string, site *serveFlags, format output) error {
 	server, err := dashboard.Start(site.listen, dashboard.Options{
-		Campaign: inspect.Files{Load: func() (*manifest.Bundle, error) { return world.Bundle, nil }, Data: data},
+		Campaign: inspect.Files{Load: func() (*manifest.Bundle, error) { return running.Bundle, nil }, Data: data},
 		Inbox: func() (mails []dashboard.Delivered) {
-			for _, m := range world.Mails() {
+			for _, m := range running.Mails() {
 				mails = append(mails,
 					dashboard.Delivered{From: m.From, To: m.To, Subject: m.Subject, HTML: m.HTML, Text: m.Text})
 			}
@@ -64,12 +64,12 @@ func playDemo(cmd *cobra.Command, world *demo.World, data string, site *site, fo
 		return err
 	}
 	defer server.Close()
-	cmd.PrintErrf("Readers in %s are due their digest by %s their time, in %s.\n", world.Zone, world.Target.Format("15:04"), time.Until(world.Target).Round(time.Second))
+	cmd.PrintErrf("Readers in %s are due their digest by %s their time, in %s.\n", running.Zone, running.Target.Format("15:04"), time.Until(running.Target).Round(time.Second))
 	cmd.PrintErrf("Generation is levelled over the first half of that, and sending spread over the second.\nWatch it at %s/\n\n", server.URL)
 
 	open := sync.OnceFunc(func() { site.open(cmd, server, "/") })
 	last, err := runWatched(cmd, local.Options{
-		Config: world.Config, Secrets: world.Secrets, Data: data, Poll: 250 * time.Millisecond,
+		Config: running.Config, Secrets: running.Secrets, Data: data, Poll: 250 * time.Millisecond,
 		Watch: func(st *v1alpha1.DigestCampaignStatus) bool {
 			if len(st.Days) == 0 {
 				return true
@@ -81,7 +81,7 @@ func playDemo(cmd *cobra.Command, world *demo.World, data string, site *site, fo
 	if err != nil || cmd.Context().Err() != nil {
 		return err
 	}
-	if err := printDemo(cmd, world, last, format); err != nil || !isTerminal(cmd.OutOrStdout()) {
+	if err := printDemo(cmd, running, last, format); err != nil || !isTerminal(cmd.OutOrStdout()) {
 		return err
 	}
 	cmd.PrintErrf("\nThe dashboard and its inbox stay at %s/ until you press Ctrl-C.\n", server.URL)
@@ -89,16 +89,16 @@ func playDemo(cmd *cobra.Command, world *demo.World, data string, site *site, fo
 	return nil
 }
 
-func printDemo(cmd *cobra.Command, world *demo.World, last *v1alpha1.DigestCampaignStatus, format output) error {
+func printDemo(cmd *cobra.Command, running *demo.Demo, last *v1alpha1.DigestCampaignStatus, format output) error {
 	dir, err := os.MkdirTemp("", "daybreak-mails-")
 	if err != nil {
 		return err
 	}
-	paths, err := world.SaveMails(dir)
+	paths, err := running.SaveMails(dir)
 	if err != nil {
 		return err
 	}
-	day, asked, received := last.Days[0], world.Asked.Load(), world.Received.Load()
+	day, asked, received := last.Days[0], running.Asked.Load(), running.Received.Load()
 	filtered := status.Sum(day.Filtered)
 	return format.print(cmd.OutOrStdout(), map[string]any{"day": day, "asked": asked, "received": received, "mails": paths}, func(p *printer) {
 		p.days(last.Days)

@@ -24,9 +24,9 @@ Exits with 3 if neither the audience nor the ledger has the reader.`,
 	}
 	format.addFlag(cmd)
 	addWhoFlags(cmd, &who)
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		if who == (inspect.Who{}) {
-			return misuse("name the reader with --reader or --email")
+			return usageError("name the reader with --reader or --email")
 		}
 		all, err := inspect.Explain(cmd.Context(), c, who)
 		if err != nil {
@@ -42,7 +42,7 @@ Exits with 3 if neither the audience nor the ledger has the reader.`,
 			}
 		})
 		if err == nil && len(all) == 0 {
-			return no("there is no such reader: check that spec.audience.query returns them")
+			return answerNo("there is no such reader: check that spec.audience.query returns them")
 		}
 		return err
 	})
@@ -50,7 +50,7 @@ Exits with 3 if neither the audience nor the ledger has the reader.`,
 }
 
 func (p *printer) explanation(e *inspect.Explanation) {
-	p.line("Reader %s, in %s", plain(e.ID), e.Zone)
+	p.line("Reader %s, in %s", withoutControls(e.ID), e.Zone)
 	if e.StoredZone != "" {
 		p.line("Their time_zone, %q, cannot be read, so they get the default.", e.StoredZone)
 	}

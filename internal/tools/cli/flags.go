@@ -30,15 +30,15 @@ func (d *date) addFlag(cmd *cobra.Command, usage string) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("date", cobra.FixedCompletions(near, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// consent is the value of --yes.
-type consent bool
+// confirmation is the value of --yes.
+type confirmation bool
 
-func (c *consent) addFlag(cmd *cobra.Command) {
+func (c *confirmation) addFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP((*bool)(c), "yes", "y", false, "do not ask")
 }
 
 // ask returns nil if the person agrees. It asks on standard error, which keeps -o json whole.
-func (c *consent) ask(cmd *cobra.Command, format string, args ...any) error {
+func (c *confirmation) ask(cmd *cobra.Command, format string, args ...any) error {
 	if *c {
 		return nil
 	}
@@ -55,5 +55,5 @@ func (c *consent) ask(cmd *cobra.Command, format string, args ...any) error {
 		}
 	case <-cmd.Context().Done():
 	}
-	return no("nothing was changed: answer y, or pass --yes")
+	return answerNo("nothing was changed: answer y, or pass --yes")
 }

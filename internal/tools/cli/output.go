@@ -66,17 +66,17 @@ type printer struct{ *tabwriter.Writer }
 
 func (p *printer) row(cells ...string) {
 	for i := range cells {
-		cells[i] = plain(cells[i])
+		cells[i] = withoutControls(cells[i])
 	}
 	fmt.Fprintln(p, strings.Join(cells, "\t"))
 }
 
 func (p *printer) line(format string, args ...any) {
-	fmt.Fprintln(p, plain(fmt.Sprintf(format, args...), '\n'))
+	fmt.Fprintln(p, withoutControls(fmt.Sprintf(format, args...), '\n'))
 }
 
-// plain keeps text from a database or a service from steering a terminal.
-func plain(text string, except ...rune) string {
+// withoutControls keeps text from a database or a service from steering a terminal.
+func withoutControls(text string, except ...rune) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && !slices.Contains(except, r) {
 			return ' '

@@ -36,7 +36,7 @@ Exits with 3 if spec.rateLimits would miss a target.`,
 	format.addFlag(cmd)
 	day.addFlag(cmd, "the readers' local date (default the next with a digest after today)")
 	cmd.Flags().BoolVar(&ids, "ids", false, "list the ids of the readers who would be selected, instead")
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		if ids {
 			return listIDs(cmd, c, schedule.Date(day), format)
 		}
@@ -47,7 +47,7 @@ Exits with 3 if spec.rateLimits would miss a target.`,
 		if err := format.print(cmd.OutOrStdout(), plan, func(p *printer) { p.plan(plan) }); err != nil || plan.Late == nil {
 			return err
 		}
-		return no("the %s stage would finish %s after the target at %s: raise spec.rateLimits.%[1]sPerSecond",
+		return answerNo("the %s stage would finish %s after the target at %s: raise spec.rateLimits.%[1]sPerSecond",
 			plan.Late.Stage, time.Duration(plan.Late.Seconds)*time.Second, clock(plan.Late.Target))
 	})
 	return cmd
@@ -131,7 +131,7 @@ func listIDs(cmd *cobra.Command, c inspect.Campaign, day schedule.Date, format o
 
 func writeID(w io.Writer, id string, format output, first bool) {
 	if format != jsonOutput {
-		if plain(id) != id {
+		if withoutControls(id) != id {
 			id = strconv.Quote(id)
 		}
 		fmt.Fprintln(w, id)

@@ -16,8 +16,8 @@ func previewCommand() *cobra.Command {
 	var format output
 	var query inspect.PreviewQuery
 	var templates []string
-	var copies copies
-	var site site
+	var copies copyFlags
+	var site serveFlags
 	cmd := &cobra.Command{
 		Use:   "preview (NAME | -f FILE) [--reader ID | --email ADDRESS]",
 		Short: "What will they see? Open one reader's digest, or send a test copy",
@@ -45,8 +45,8 @@ Exits with 3 if no digest can be made for the reader.`,
 	site.addFlags(cmd)
 	cmd.Flags().StringArrayVar(&templates, "template", nil, "a local template file, or a directory of them, to use in place of the campaign's")
 	copies.addFlags(cmd)
-	var t *target
-	t = about(cmd, func(c inspect.Campaign) (err error) {
+	var t *campaignFlags
+	t = forCampaign(cmd, func(c inspect.Campaign) (err error) {
 		if err := copies.validate(query.Who); err != nil {
 			return err
 		}

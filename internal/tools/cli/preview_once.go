@@ -12,13 +12,13 @@ import (
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
-// copies is the flags that have preview send mail.
-type copies struct {
+// copyFlags is the flags that have preview send mail.
+type copyFlags struct {
 	to       []string
 	toReader bool
 }
 
-func (c *copies) addFlags(cmd *cobra.Command) {
+func (c *copyFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&c.to, "send-to", nil,
 		"send a disarmed test copy to this address, in Shadow mode too; repeat it for more")
 	cmd.Flags().BoolVar(&c.toReader, "send-to-reader", false,
@@ -26,18 +26,18 @@ func (c *copies) addFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("send-to", "send-to-reader")
 }
 
-func (c *copies) wanted() bool { return c.toReader || len(c.to) > 0 }
+func (c *copyFlags) wanted() bool { return c.toReader || len(c.to) > 0 }
 
 // validate refuses a mistake before anything is sent, and drops repeated addresses.
-func (c *copies) validate(who inspect.Who) error {
+func (c *copyFlags) validate(who inspect.Who) error {
 	if c.toReader && who == (inspect.Who{}) {
-		return misuse("--send-to-reader mails a real reader: name them with --reader or --email")
+		return usageError("--send-to-reader mails a real reader: name them with --reader or --email")
 	}
 	var distinct []string
 	for _, typed := range c.to {
 		address, err := mail.ParseAddress(typed)
 		if err != nil {
-			return misuse("--send-to takes one email address: repeat it for more")
+			return usageError("--send-to takes one email address: repeat it for more")
 		}
 		if !slices.Contains(distinct, address) {
 			distinct = append(distinct, address)
@@ -48,7 +48,7 @@ func (c *copies) validate(who inspect.Who) error {
 }
 
 // send sends to each address, whatever becomes of the others, and returns those that the provider took.
-func (c *copies) send(ctx context.Context, campaign inspect.Campaign, m *inspect.Mail) (taken []string, err error) {
+func (c *copyFlags) send(ctx context.Context, campaign inspect.Campaign, m *inspect.Mail) (taken []string, err error) {
 	for _, to := range c.to {
 		if failure := inspect.SendCopy(ctx, campaign, m, to); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", to, failure))
@@ -60,7 +60,7 @@ func (c *copies) send(ctx context.Context, campaign inspect.Campaign, m *inspect
 }
 
 func previewOnce(
-	cmd *cobra.Command, c inspect.Campaign, query inspect.PreviewQuery, copies copies, format output,
+	cmd *cobra.Command, c inspect.Campaign, query inspect.PreviewQuery, copies copyFlags, format output,
 ) error {
 	ask := inspect.PreviewOf
 	if copies.toReader {
@@ -93,9 +93,9 @@ func previewOnce(
 	}
 	switch {
 	case preview.Mail == nil:
-		return no("there is no digest: %s", preview.Obstacle)
+		return answerNo("there is no digest: %s", preview.Obstacle)
 	case preview.Obstacle != "":
-		cmd.PrintErrf("This reader would not get it (%s).\n", plain(preview.Obstacle))
+		cmd.PrintErrf("This reader would not get it (%s).\n", withoutControls(preview.Obstacle))
 	}
 	return errors.Join(sendErr, err)
 }

@@ -27,12 +27,12 @@ type progress struct {
 	// loaded is true once dates has all that were in the ledger before.
 	loaded bool
 
-	said   map[string]string
-	saidAt time.Time
+	printed map[string]string
+	saidAt  time.Time
 }
 
 func newProgress(w io.Writer) *progress {
-	p := &progress{Writer: w, dates: map[string]bool{}, said: map[string]string{}}
+	p := &progress{Writer: w, dates: map[string]bool{}, printed: map[string]string{}}
 	if isTerminal(w) {
 		p.container = mpb.New(mpb.WithOutput(w), mpb.WithWidth(40))
 		p.Writer = p.container
@@ -49,7 +49,7 @@ func (p *progress) show(st *v1alpha1.DigestCampaignStatus) {
 	if c := meta.FindStatusCondition(st.Conditions, v1alpha1.ConditionOnSchedule); c != nil && c.Status == "False" {
 		p.say(c.Type, c.Reason, "Not on schedule: "+c.Message)
 	} else {
-		delete(p.said, v1alpha1.ConditionOnSchedule)
+		delete(p.printed, v1alpha1.ConditionOnSchedule)
 	}
 	if c := meta.FindStatusCondition(st.Conditions, v1alpha1.ConditionDelivering); c != nil && c.Status != "True" && st.NextTarget != nil {
 		next := st.NextTarget.Local().Format("Monday 15:04 MST")
@@ -81,8 +81,8 @@ func (p *progress) show(st *v1alpha1.DigestCampaignStatus) {
 
 // say prints a line, unless what it is about is the same as last time.
 func (p *progress) say(topic, state, line string) {
-	if p.said[topic] != state {
-		p.said[topic] = state
+	if p.printed[topic] != state {
+		p.printed[topic] = state
 		fmt.Fprintln(p, line)
 	}
 }

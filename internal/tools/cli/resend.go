@@ -11,7 +11,7 @@ import (
 func resendCommand() *cobra.Command {
 	var format output
 	var day date
-	var sure consent
+	var sure confirmation
 	var failed, unknown, skipped bool
 	cmd := &cobra.Command{
 		Use:   "resend (NAME | -f FILE --data DIR) --date DATE (--failed | --unknown | --skipped)",
@@ -31,7 +31,7 @@ Exits with 3 if you decline, or if all of them have expired.`,
 	cmd.Flags().BoolVar(&unknown, "unknown", false, "the readers whose mail the provider may or may not have")
 	cmd.Flags().BoolVar(&skipped, "skipped", false, "the readers who were skipped, as for having no items; those who have left are skipped again")
 	cobra.CheckErr(cmd.MarkFlagRequired("date"))
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		var states []outcome.State
 		warning := ""
 		if failed {
@@ -44,7 +44,7 @@ Exits with 3 if you decline, or if all of them have expired.`,
 			states, warning = append(states, outcome.Unknown), " Unknown readers may get the digest twice."
 		}
 		if states == nil {
-			return misuse("say whom to resend to: --failed, --unknown or --skipped")
+			return usageError("say whom to resend to: --failed, --unknown or --skipped")
 		}
 		r, err := inspect.CountResend(cmd.Context(), c, schedule.Date(day), states)
 		if err != nil {
@@ -60,7 +60,7 @@ Exits with 3 if you decline, or if all of them have expired.`,
 		}
 		err = format.print(cmd.OutOrStdout(), r, func(p *printer) { p.resend(r) })
 		if err == nil && r.Readers == 0 && r.Expired > 0 {
-			return no("it is too late: a digest is never sent past spec.schedule.expireAfter or local midnight")
+			return answerNo("it is too late: a digest is never sent past spec.schedule.expireAfter or local midnight")
 		}
 		return err
 	})

@@ -22,15 +22,19 @@ const (
 	exitNo = 3
 )
 
-// exit is an error with its exit code.
-type exit struct {
+// exitError is an error with its exit code.
+type exitError struct {
 	error
 	code int
 }
 
-func misuse(format string, args ...any) error { return exit{fmt.Errorf(format, args...), exitUsage} }
+func usageError(format string, args ...any) error {
+	return exitError{fmt.Errorf(format, args...), exitUsage}
+}
 
-func no(format string, args ...any) error { return exit{fmt.Errorf(format, args...), exitNo} }
+func answerNo(format string, args ...any) error {
+	return exitError{fmt.Errorf(format, args...), exitNo}
+}
 
 // Main runs the command that the process was given, and returns its exit code.
 func Main(version string) int {
@@ -56,9 +60,9 @@ func Main(version string) int {
 	if err == nil {
 		return 0
 	}
-	failure := exit{err, exitUsage} // What a command did not return is cobra's, about the arguments.
+	failure := exitError{err, exitUsage} // What a command did not return is cobra's, about the arguments.
 	errors.As(err, &failure)
-	fmt.Fprintln(os.Stderr, "daybreak:", plain(err.Error(), '\n'))
+	fmt.Fprintln(os.Stderr, "daybreak:", withoutControls(err.Error(), '\n'))
 	if failure.code == exitUsage {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", cmd.CommandPath())
 	}
@@ -89,8 +93,8 @@ func rootCommand() *cobra.Command {
 }
 
 func withCode(err error) error {
-	if _, coded := errors.AsType[exit](err); coded || err == nil {
+	if _, coded := errors.AsType[exitError](err); coded || err == nil {
 		return err
 	}
-	return exit{err, exitFailed}
+	return exitError{err, exitFailed}
 }

@@ -34,7 +34,7 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if opts.KeepRunning && !opts.SendNow {
-				return misuse("--keep-running goes with --send-now")
+				return usageError("--keep-running goes with --send-now")
 			}
 			bundle, err := loadManifests(cmd.ErrOrStderr(), files)
 			if err != nil {
@@ -54,11 +54,11 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 				return err
 			}
 			if opts.SendNow && err == nil {
-				err = judge(cmd, &opts.Config.Spec, first.Days, last)
+				err = reportRun(cmd, &opts.Config.Spec, first.Days, last)
 			}
 			if opts.KeepRunning && cmd.Context().Err() == nil { // Whatever has left needs its links served.
 				if err != nil {
-					cmd.PrintErrln(plain(err.Error()))
+					cmd.PrintErrln(withoutControls(err.Error()))
 				}
 				opts.SendNow, opts.AcceptLostSuppressions = false, false
 				if last, err = runWatched(cmd, opts); last == nil {
@@ -81,13 +81,13 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 	return cmd
 }
 
-// judge tells a person, or a cron job, what the status of a run that sent now may not make plain.
-func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before []v1alpha1.Day,
+// reportRun tells a person, or a cron job, what the status of a run that sent now may not make plain.
+func reportRun(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before []v1alpha1.Day,
 	last *v1alpha1.DigestCampaignStatus,
 ) error {
 	ready := meta.FindStatusCondition(last.Conditions, v1alpha1.ConditionReady)
 	if ready != nil && ready.Reason == scheduler.ReasonDateWithheld {
-		return no("%s", ready.Message)
+		return answerNo("%s", ready.Message)
 	}
 	after := last.Days
 	if len(after) == 0 {
@@ -102,12 +102,12 @@ func judge(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before []v1alp
 		// An earlier date's fault is no failure of this run, unless the run added to it.
 		message := status.EmptyDay(spec, &day, after)
 		if message != "" && (day.Date == after[0].Date || status.Sum(day.Skipped) > status.Sum(was.Skipped)) {
-			return no("%s. After the fix, run it again to send to them", message)
+			return answerNo("%s. After the fix, run it again to send to them", message)
 		}
 		sent, spoilt = sent || day.Sent > was.Sent, spoilt || day.Failed+day.Unknown > was.Failed+was.Unknown
 	}
 	if spoilt && !sent {
-		return no("no digest is known to have left: the status says why, and after the fix daybreak resend tries again")
+		return answerNo("no digest is known to have left: the status says why, and after the fix daybreak resend tries again")
 	}
 	return nil
 }

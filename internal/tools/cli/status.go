@@ -40,7 +40,7 @@ Exits with 3 if Ready, OnSchedule or LastDayDelivered is false.`,
 	format.addFlag(cmd)
 	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "print it again whenever it changes, until interrupted")
 	cmd.Flags().BoolVar(&all, "all", false, "list every cohort of the open and the next dates")
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		show := func(w io.Writer, s *inspect.Status) error {
 			return format.print(w, s, func(p *printer) { p.campaign(s, all) })
 		}
@@ -51,10 +51,10 @@ Exits with 3 if Ready, OnSchedule or LastDayDelivered is false.`,
 		if watch {
 			return watchStatus(cmd, c, s, format, show)
 		}
-		if err := show(cmd.OutOrStdout(), s); err != nil || len(s.Troubles()) == 0 {
+		if err := show(cmd.OutOrStdout(), s); err != nil || len(s.FalseConditions()) == 0 {
 			return err
 		}
-		return no("not true: %s", strings.Join(s.Troubles(), ", "))
+		return answerNo("not true: %s", strings.Join(s.FalseConditions(), ", "))
 	})
 	return cmd
 }
@@ -75,7 +75,7 @@ func watchStatus(cmd *cobra.Command, c inspect.Campaign, s *inspect.Status, form
 			continue
 		}
 		if last = state; err != nil {
-			cmd.PrintErrln("daybreak:", plain(state))
+			cmd.PrintErrln("daybreak:", withoutControls(state))
 			continue
 		}
 		if format != jsonOutput && isTerminal(out) {
@@ -116,7 +116,7 @@ func (p *printer) campaign(s *inspect.Status, all bool) {
 
 	shown := s.Cohorts
 	if !all {
-		shown = near(s.Cohorts, s.At)
+		shown = nearbyCohorts(s.Cohorts, s.At)
 	}
 	if len(shown) == 0 {
 		return
@@ -132,8 +132,8 @@ func (p *printer) campaign(s *inspect.Status, all bool) {
 	}
 }
 
-// near returns the cohorts that are under way, and a few of those before and after.
-func near(cohorts []snapshot.Cohort, now time.Time) []snapshot.Cohort {
+// nearbyCohorts returns the cohorts that are under way, and a few of those before and after.
+func nearbyCohorts(cohorts []snapshot.Cohort, now time.Time) []snapshot.Cohort {
 	underWay := func(c snapshot.Cohort) bool { return c.Phase != v1alpha1.PhaseComplete && !now.Before(c.Lead) }
 	next := slices.IndexFunc(cohorts, func(c snapshot.Cohort) bool { return now.Before(c.Lead) })
 	if next < 0 {

@@ -21,7 +21,7 @@ Exits with 3 if the address was not suppressed.`,
 	format.addFlag(cmd)
 	cmd.Flags().StringVar(&address, "email", "", "the address")
 	cobra.CheckErr(cmd.MarkFlagRequired("email"))
-	about(cmd, func(c inspect.Campaign) error {
+	forCampaign(cmd, func(c inspect.Campaign) error {
 		reason, err := inspect.Lift(cmd.Context(), c, address)
 		if err != nil {
 			return err
@@ -32,7 +32,7 @@ Exits with 3 if the address was not suppressed.`,
 			}
 		})
 		if err == nil && reason == "" {
-			return no("that address is not suppressed: daybreak explain says why its reader gets no mail")
+			return answerNo("that address is not suppressed: daybreak explain says why its reader gets no mail")
 		}
 		return err
 	})

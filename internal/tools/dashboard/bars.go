@@ -51,27 +51,27 @@ func outcomes(d *v1alpha1.Day, full int64) (bar []segment) {
 	return bar
 }
 
-// weekday is one row of the history.
-type weekday struct {
+// historyRow is one row of the history.
+type historyRow struct {
 	v1alpha1.Day
 	Name   string
 	Missed int64
 	Bar    []segment
 }
 
-func week(days []v1alpha1.Day) (rows []weekday) {
+func history(days []v1alpha1.Day) (rows []historyRow) {
 	var largest int64
 	for i := range days {
 		largest = max(largest, readersOf(&days[i]))
 	}
 	for _, day := range days {
-		rows = append(rows, weekday{Day: day, Name: formatDate(day.Date, "Mon 2 Jan"), Missed: missed(&day), Bar: outcomes(&day, largest)})
+		rows = append(rows, historyRow{Day: day, Name: formatDate(day.Date, "Mon 2 Jan"), Missed: missed(&day), Bar: outcomes(&day, largest)})
 	}
 	return rows
 }
 
-// step is one stage of the funnel, and the readers who were lost on the way to it.
-type step struct {
+// funnelStep is one stage of the funnel, and the readers who were lost on the way to it.
+type funnelStep struct {
 	Name, Class string
 	Readers     int64
 	Width       percent
@@ -83,10 +83,10 @@ type loss struct {
 	Readers int64
 }
 
-func funnel(d *v1alpha1.Day) (steps []step) {
+func funnel(d *v1alpha1.Day) (steps []funnelStep) {
 	audience := max(d.Expected, d.Selected) + status.Sum(d.Filtered)
 	add := func(name, class string, readers int64, lost ...map[string]int64) {
-		s := step{Name: name, Class: class, Readers: readers, Width: share(readers, audience)}
+		s := funnelStep{Name: name, Class: class, Readers: readers, Width: share(readers, audience)}
 		for _, counts := range lost {
 			for _, reason := range inspect.Largest(counts) {
 				s.Lost = append(s.Lost, loss{reason, counts[reason]})

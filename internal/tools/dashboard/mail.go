@@ -26,8 +26,8 @@ const (
 	disarmedPath = "/disarmed"
 )
 
-// letter is a mail on a page, and the links that show it in other ways.
-type letter struct {
+// mailView is a mail on a page, and the links that show it in other ways.
+type mailView struct {
 	*inspect.Mail
 	From, To string
 	// Frame is the path of the HTML part.
@@ -39,9 +39,9 @@ type letter struct {
 }
 
 // With returns the page's URL with one parameter changed.
-func (l *letter) With(key, value string) string { return with(l.page, key, value) }
+func (l *mailView) With(key, value string) string { return withParameter(l.page, key, value) }
 
-func with(page url.URL, key, value string) string {
+func withParameter(page url.URL, key, value string) string {
 	query := page.Query()
 	if query.Set(key, value); value == "" {
 		query.Del(key)
@@ -49,8 +49,8 @@ func with(page url.URL, key, value string) string {
 	return (&url.URL{Path: "." + page.Path, RawQuery: query.Encode()}).String()
 }
 
-func (s *Server) newLetter(r *http.Request, m *inspect.Mail, from, to string) *letter {
-	l := &letter{Mail: m, From: from, To: to, View: r.FormValue("view"), Images: r.FormValue("images") != "", page: *r.URL}
+func (s *Server) newMailView(r *http.Request, m *inspect.Mail, from, to string) *mailView {
+	l := &mailView{Mail: m, From: from, To: to, View: r.FormValue("view"), Images: r.FormValue("images") != "", page: *r.URL}
 	l.Frame = "frame/" + s.frames.add(m.HTML, l.Images)
 	return l
 }
@@ -58,7 +58,7 @@ func (s *Server) newLetter(r *http.Request, m *inspect.Mail, from, to string) *l
 type previewPage struct {
 	Query string
 	*inspect.Preview
-	Letter *letter
+	MailView *mailView
 	// Stamp, if set, stands for the local files that the page was made from.
 	Stamp string
 }
@@ -76,7 +76,7 @@ func (s *Server) preview(w http.ResponseWriter, r *http.Request) {
 	var err error
 	p.Preview, err = s.previewOfFirst(r.Context(), ways)
 	if err == nil && p.Mail != nil {
-		p.Letter = s.newLetter(r, p.Mail, p.From, "reader "+p.ID)
+		p.MailView = s.newMailView(r, p.Mail, p.From, "reader "+p.ID)
 	}
 	s.show(w, r, "preview", p, err)
 }
@@ -101,9 +101,9 @@ func (s *Server) previewOfFirst(ctx context.Context, readers []inspect.Who) (p *
 type Delivered struct{ From, To, Subject, HTML, Text string }
 
 type inboxPage struct {
-	Mails  []Delivered
-	Open   int
-	Letter *letter
+	Mails    []Delivered
+	Open     int
+	MailView *mailView
 }
 
 func (s *Server) inbox(w http.ResponseWriter, r *http.Request) {
@@ -114,7 +114,7 @@ func (s *Server) inbox(w http.ResponseWriter, r *http.Request) {
 	} else {
 		p.Open = min(max(p.Open, 0), len(p.Mails)-1)
 		m := p.Mails[p.Open]
-		p.Letter = s.newLetter(r, &inspect.Mail{Subject: m.Subject, HTML: m.HTML, Text: m.Text}, m.From, m.To)
+		p.MailView = s.newMailView(r, &inspect.Mail{Subject: m.Subject, HTML: m.HTML, Text: m.Text}, m.From, m.To)
 	}
 	s.show(w, r, "inbox", p, nil)
 }

@@ -29,8 +29,8 @@ type overviewPage struct {
 	Of, Missed, Skipped int64
 	Progress            []segment
 	Timeline            *timeline
-	Funnel              []step
-	Week                []weekday
+	Funnel              []funnelStep
+	Week                []historyRow
 }
 
 type link struct {
@@ -55,13 +55,13 @@ func (s *Server) overview(w http.ResponseWriter, r *http.Request) {
 }
 
 func newOverview(st *inspect.Status, r *http.Request) *overviewPage {
-	p := &overviewPage{Status: st, Week: week(st.Days), Forecast: meta.FindStatusCondition(st.Conditions, v1alpha1.ConditionOnSchedule)}
-	for _, kind := range st.Troubles() {
+	p := &overviewPage{Status: st, Week: history(st.Days), Forecast: meta.FindStatusCondition(st.Conditions, v1alpha1.ConditionOnSchedule)}
+	for _, kind := range st.FalseConditions() {
 		p.Alerts = append(p.Alerts, meta.FindStatusCondition(st.Conditions, kind))
 	}
-	p.Pause = link{Text: "Pause", URL: with(*r.URL, "paused", "1")}
+	p.Pause = link{Text: "Pause", URL: withParameter(*r.URL, "paused", "1")}
 	if r.FormValue("paused") != "" {
-		p.Pause = link{Text: "Resume", URL: with(*r.URL, "paused", "")}
+		p.Pause = link{Text: "Resume", URL: withParameter(*r.URL, "paused", "")}
 	}
 
 	var dates []string
@@ -77,7 +77,7 @@ func newOverview(st *inspect.Status, r *http.Request) *overviewPage {
 	}
 	slices.Sort(dates)
 	for _, other := range slices.Compact(dates) {
-		p.Dates = append(p.Dates, link{Text: formatDate(other, "Mon 2"), URL: with(*r.URL, "date", other), Current: other == date})
+		p.Dates = append(p.Dates, link{Text: formatDate(other, "Mon 2"), URL: withParameter(*r.URL, "date", other), Current: other == date})
 	}
 
 	cohorts := slices.DeleteFunc(slices.Clone(st.Cohorts), func(c snapshot.Cohort) bool { return c.Date != date })

@@ -34,11 +34,11 @@ type Server struct {
 	Options
 	// URL ends in a secret, without a slash. A cookie would not do: browsers send it to every port of the machine.
 	URL string
-	// tickets holds the page that each link of OneTimeURL leads to, by its path.
-	tickets sync.Map
-	secret  string
-	http    *http.Server
-	frames  frames
+	// oneTimePages holds the page that each link of OneTimeURL leads to, by its path.
+	oneTimePages sync.Map
+	secret       string
+	http         *http.Server
+	frames       frames
 }
 
 // Start serves the dashboard on a loopback address. It has no TLS, so it refuses any other.
@@ -66,31 +66,31 @@ func Start(address string, opts Options) (*Server, error) {
 	if opts.Inbox != nil {
 		mux.HandleFunc("GET /inbox", s.inbox)
 	}
-	s.http = &http.Server{Handler: guard(s.private(mux)), ReadHeaderTimeout: 10 * time.Second}
+	s.http = &http.Server{Handler: refuseOtherSites(s.requireSecret(mux)), ReadHeaderTimeout: 10 * time.Second}
 	go s.http.Serve(listener) //nolint:errcheck // It ends with Close.
 	return s, nil
 }
 
 // OneTimeURL returns a link to a page that works once. It is for a browser's command line, which every user can read.
 func (s *Server) OneTimeURL(page string) string {
-	ticket := rand.Text()
-	s.tickets.Store(ticket, page)
-	return strings.TrimSuffix(s.URL, s.secret) + ticket
+	token := rand.Text()
+	s.oneTimePages.Store(token, page)
+	return strings.TrimSuffix(s.URL, s.secret) + token
 }
 
-// private keeps the machine's other users out. Pages link to each other by relative paths, which keep the secret.
-func (s *Server) private(next http.Handler) http.Handler {
+// requireSecret keeps the machine's other users out. Pages link to each other by relative paths, which keep the secret.
+func (s *Server) requireSecret(next http.Handler) http.Handler {
 	next = http.StripPrefix("/"+s.secret, next)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		first, _, slash := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 		known := subtle.ConstantTimeCompare([]byte(first), []byte(s.secret)) == 1
-		page, ticket := s.tickets.LoadAndDelete(first)
+		page, oneTime := s.oneTimePages.LoadAndDelete(first)
 		switch {
 		case known && slash:
 			next.ServeHTTP(w, r)
 		case known:
 			http.Redirect(w, r, "/"+s.secret+"/", http.StatusSeeOther)
-		case ticket:
+		case oneTime:
 			http.Redirect(w, r, "/"+s.secret+page.(string), http.StatusSeeOther)
 		default:
 			http.Error(w, "Open the whole URL that daybreak printed.", http.StatusForbidden)
@@ -101,8 +101,8 @@ func (s *Server) private(next http.Handler) http.Handler {
 // Close stops the server, and the requests that it is working on.
 func (s *Server) Close() { _ = s.http.Close() }
 
-// guard keeps other sites out: one whose name has been pointed at loopback, and one that asks from its own pages.
-func guard(next http.Handler) http.Handler {
+// refuseOtherSites keeps other sites out: one whose name has been pointed at loopback, and one that asks from its own pages.
+func refuseOtherSites(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Cache-Control", "no-store")

@@ -29,7 +29,7 @@ type timeline struct {
 	Ticks []tick
 	// Now is nil unless the present is on the axis.
 	Now    *percent
-	Rows   []row
+	Rows   []cohortRow
 	Charts []chart
 }
 
@@ -38,7 +38,7 @@ type tick struct {
 	Label string
 }
 
-type row struct {
+type cohortRow struct {
 	snapshot.Cohort
 	Place  string
 	Of     int64
@@ -61,7 +61,7 @@ func newTimeline(st *inspect.Status, cohorts []snapshot.Cohort) *timeline {
 		t.Now = new(t.x(st.At))
 	}
 	for _, c := range cohorts {
-		r := row{Cohort: c, Of: readersOf(&c.Day), Missed: missed(&c.Day), Due: t.x(c.Target)}
+		r := cohortRow{Cohort: c, Of: readersOf(&c.Day), Missed: missed(&c.Day), Due: t.x(c.Target)}
 		if len(c.Zones) > 0 {
 			r.Place = strings.ReplaceAll(c.Zones[0][strings.LastIndex(c.Zones[0], "/")+1:], "_", " ")
 		}

@@ -18,8 +18,8 @@ import (
 const (
 	// lookAhead is how many days are searched for the next digest, which covers a monthly one.
 	lookAhead = 35
-	// maxNamesakes bounds the readers explained for an address that many share.
-	maxNamesakes = 10
+	// maxReadersPerAddress bounds the readers explained for an address that many share.
+	maxReadersPerAddress = 10
 )
 
 // Explanation is why one reader got their digests, or did not.
@@ -91,7 +91,7 @@ func (d *desk) explain(ctx context.Context, who Who) ([]Explanation, error) {
 		return nil, err
 	}
 	all := []Explanation{}
-	for _, profile := range profiles[:min(len(profiles), maxNamesakes)] {
+	for _, profile := range profiles[:min(len(profiles), maxReadersPerAddress)] {
 		r := &reader{desk: d, Profile: profile, now: now, since: identity.Since, zone: d.zoneOf(profile.Group)}
 		e, err := r.explain(ctx)
 		if err != nil {

@@ -22,8 +22,8 @@ type proofreader struct {
 	mails int
 	// fields is true for each field of the items that a template printed, if any item had it.
 	fields map[string]bool
-	// faults holds the first example of each kind.
-	faults []fault
+	// defects holds the first example of each kind.
+	defects []defect
 	// exits holds the distinct unsubscribe links, and hidden counts the bodies that show none.
 	exits  map[string]bool
 	hidden int
@@ -119,10 +119,10 @@ func (p *proofreader) hasTextBody() bool {
 	})
 }
 
-func (p *proofreader) note(faults ...*fault) {
-	for _, f := range faults {
-		if f != nil && !slices.ContainsFunc(p.faults, func(known fault) bool { return known.kind == f.kind }) {
-			p.faults = append(p.faults, *f)
+func (p *proofreader) note(defects ...*defect) {
+	for _, f := range defects {
+		if f != nil && !slices.ContainsFunc(p.defects, func(known defect) bool { return known.kind == f.kind }) {
+			p.defects = append(p.defects, *f)
 		}
 	}
 }
@@ -164,8 +164,8 @@ func (p *proofreader) report() (f findings) {
 		f.add("item fields", Warn, "no sampled item has an id, so writeBack.onSent gets none: "+
 			"return each item's id as the field id")
 	}
-	for _, fault := range p.faults {
-		f.add(fault.check, Warn, "%s", fault.message)
+	for _, defect := range p.defects {
+		f.add(defect.check, Warn, "%s", defect.message)
 	}
 	if p.cut > 0 {
 		f.add("size", Warn, "%d of %d sampled mails drop items to fit, such as %d of %d items: "+

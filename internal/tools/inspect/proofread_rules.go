@@ -10,8 +10,8 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// fault is one thing that a reader would notice. Its message quotes no value, which might be a reader's token.
-type fault struct{ check, kind, message string }
+// defect is one thing that a reader would notice. Its message quotes no value, which might be a reader's token.
+type defect struct{ check, kind, message string }
 
 var (
 	// A bare tag between spaces, as in "Why <div> is bad", is being talked about. These are being used.
@@ -26,18 +26,18 @@ var (
 )
 
 // markupIn finds a tag or an entity that shows as text.
-func markupIn(place, text string) *fault {
+func markupIn(place, text string) *defect {
 	for _, pattern := range tagsInUse {
 		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 			if name := atom.Lookup([]byte(strings.ToLower(match[1]))); name != 0 {
-				return &fault{"text", "tag", fmt.Sprintf("%s shows tags such as <%s> as text: pass the value through "+
+				return &defect{"text", "tag", fmt.Sprintf("%s shows tags such as <%s> as text: pass the value through "+
 					"stripHTML, or in the HTML through sanitizeHTML to keep its formatting", place, name)}
 			}
 		}
 	}
 	for _, match := range entity.FindAllString(text, -1) {
 		if decoded := html.UnescapeString(match); !strings.HasSuffix(decoded, ";") {
-			return &fault{"text", "entity", fmt.Sprintf("%s shows entities such as %s as text: "+
+			return &defect{"text", "entity", fmt.Sprintf("%s shows entities such as %s as text: "+
 				"pass the value through decodeEntities", place, match)}
 		}
 	}
@@ -47,11 +47,11 @@ func markupIn(place, text string) *fault {
 var jsonSign = regexp.MustCompile(`\{"[^"\s]+":\s?(?:["\d{\[-]|true|false|null)|(?:^|\s)\["[^"]*"(?:,\s?"[^"]*")*\]`)
 
 // jsonIn finds an object or a list that was printed whole.
-func jsonIn(place, text string) *fault {
+func jsonIn(place, text string) *defect {
 	if !jsonSign.MatchString(text) {
 		return nil
 	}
-	return &fault{"text", "json", place + " shows JSON as text: print one field, as in .author.name, " +
+	return &defect{"text", "json", place + " shows JSON as text: print one field, as in .author.name, " +
 		"or pass an object through nameOf and a list through join"}
 }
 
@@ -67,11 +67,11 @@ var foreignTags = []struct {
 }
 
 // foreignTagIn finds a tag that another program was to replace, unless it is among a template's literals.
-func foreignTagIn(place, text string, literals []string) *fault {
+func foreignTagIn(place, text string, literals []string) *defect {
 	for _, tag := range foreignTags {
 		for _, match := range tag.pattern.FindAllString(text, -1) {
 			if !slices.ContainsFunc(literals, func(literal string) bool { return strings.Contains(literal, match) }) {
-				return &fault{"text", tag.kind, place + " shows " + tag.advice}
+				return &defect{"text", tag.kind, place + " shows " + tag.advice}
 			}
 		}
 	}
@@ -79,11 +79,11 @@ func foreignTagIn(place, text string, literals []string) *fault {
 }
 
 // blockedStyle finds a value that the escaper kept out of CSS.
-func blockedStyle(style string) *fault {
+func blockedStyle(style string) *defect {
 	if !strings.Contains(style, "ZgotmplZ") {
 		return nil
 	}
-	return &fault{"text", "style", "a style has ZgotmplZ in the place of a value that is not safe there: " +
+	return &defect{"text", "style", "a style has ZgotmplZ in the place of a value that is not safe there: " +
 		"give each action one plain value, such as #336699 or 12px, or an https:// URL inside url()"}
 }
 
@@ -98,10 +98,10 @@ var markdownSigns = []struct {
 }
 
 // markdownIn finds Markdown that shows as text.
-func markdownIn(place, text string) *fault {
+func markdownIn(place, text string) *defect {
 	for _, sign := range markdownSigns {
 		if sign.pattern.MatchString(text) {
-			return &fault{"text", "markdown", fmt.Sprintf("%s shows Markdown such as %s as text: "+
+			return &defect{"text", "markdown", fmt.Sprintf("%s shows Markdown such as %s as text: "+
 				"pass the value through markdown, and then through stripHTML for plain text", place, sign.example)}
 		}
 	}
@@ -118,12 +118,12 @@ var (
 		`[^#]*#(?:[^/!?][^?]*)?\?|[^?#]*&)[\w.-]+=`)
 )
 
-func (l link) fault(kind, format string, args ...any) *fault {
+func (l link) defect(kind, format string, args ...any) *defect {
 	noun := "link"
 	if l.picture {
 		noun = "picture"
 	}
-	return &fault{"links", noun + kind, "a mail has a " + noun + " " + fmt.Sprintf(format, args...)}
+	return &defect{"links", noun + kind, "a mail has a " + noun + " " + fmt.Sprintf(format, args...)}
 }
 
 // named returns the link's words, for a message about one whose URL cannot tell it from the others.
@@ -136,38 +136,38 @@ func (l link) named() string {
 }
 
 // deadLink finds what no mail program can follow or load.
-func deadLink(l link, hasBaseURL bool) *fault {
+func deadLink(l link, hasBaseURL bool) *defect {
 	switch {
 	case l.url == "":
-		return l.fault("Empty", "with an empty URL %s: check the field's name, or put it inside {{ if }}", l.named())
+		return l.defect("Empty", "with an empty URL %s: check the field's name, or put it inside {{ if }}", l.named())
 	case l.url == "#":
-		return l.fault("Placeholder", "to the placeholder # %s: give it a URL, or remove it", l.named())
+		return l.defect("Placeholder", "to the placeholder # %s: give it a URL, or remove it", l.named())
 	case doubled.MatchString(l.url):
-		return l.fault("Doubled", "with one URL straight after another's host %s: "+
+		return l.defect("Doubled", "with one URL straight after another's host %s: "+
 			"the value is a whole URL, so remove what the template puts before it", l.named())
 	case strings.Contains(l.url, "&amp;"):
-		return l.fault("Escaped", "whose & is escaped twice, as &amp;amp; %s: "+
+		return l.defect("Escaped", "whose & is escaped twice, as &amp;amp; %s: "+
 			"pass the value through decodeEntities", l.named())
 	case strings.Contains(l.url, "ZgotmplZ"):
-		return l.fault("Blocked", "that became #ZgotmplZ, since its value is not a safe URL: "+
+		return l.defect("Blocked", "that became #ZgotmplZ, since its value is not a safe URL: "+
 			"give it one that starts with https://")
 	case hostless.MatchString(l.url):
-		return l.fault("Hostless", "with no host: check the value that follows https://")
+		return l.defect("Hostless", "with no host: check the value that follows https://")
 	case followable.MatchString(l.url):
 		return nil
 	case hasBaseURL:
-		return l.fault("Relative", "to %q, which will not work: message.baseURL applies to values, "+
+		return l.defect("Relative", "to %q, which will not work: message.baseURL applies to values, "+
 			"so start it with https:// in the template", shortened(l.url))
 	}
-	return l.fault("Relative", "to %q, which will not work: start it with https://, "+
+	return l.defect("Relative", "to %q, which will not work: start it with https://, "+
 		"or set message.baseURL if it comes from a value", shortened(l.url))
 }
 
 // misplacedQuery finds a parameter that was appended to a URL as text.
-func misplacedQuery(l link) *fault {
+func misplacedQuery(l link) *defect {
 	if !strayQuery.MatchString(l.url) {
 		return nil
 	}
-	return l.fault("Query", "to %q with a second ?, or a parameter after # or before any ?: "+
+	return l.defect("Query", "to %q with a second ?, or a parameter after # or before any ?: "+
 		"add parameters with withQuery KEY VALUE url", shortened(l.url))
 }

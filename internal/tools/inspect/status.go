@@ -30,8 +30,8 @@ type Status struct {
 	snapshot.Snapshot
 }
 
-// Troubles returns the conditions that need a person's attention.
-func (s *Status) Troubles() (types []string) {
+// FalseConditions returns the conditions that need a person's attention.
+func (s *Status) FalseConditions() (types []string) {
 	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionOnSchedule, v1alpha1.ConditionLastDayDelivered} {
 		if meta.IsStatusConditionFalse(s.Conditions, kind) {
 			types = append(types, kind)
@@ -40,8 +40,8 @@ func (s *Status) Troubles() (types []string) {
 	return types
 }
 
-// podPatience is how long a Pod on a dead node may keep a person from the resource's own status.
-const podPatience = 20 * time.Second
+// podTimeout is how long a Pod on a dead node may keep a person from the resource's own status.
+const podTimeout = 20 * time.Second
 
 var askStatus = define("status", (*desk).status, campaign.Stages...)
 
@@ -53,7 +53,7 @@ func StatusOf(ctx context.Context, c Campaign) (*Status, error) {
 	}
 	if inCluster(dc) {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, podPatience)
+		ctx, cancel = context.WithTimeout(ctx, podTimeout)
 		defer cancel()
 	}
 	s, err := askStatus.ask(ctx, c, struct{}{})

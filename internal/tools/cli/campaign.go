@@ -16,17 +16,17 @@ import (
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
-// target is the flags that name a campaign, in a cluster or in files.
-type target struct {
+// campaignFlags is the flags that name a campaign, in a cluster or in files.
+type campaignFlags struct {
 	kube   clientcmd.ClientConfig
 	files  []string
 	data   string
 	stderr io.Writer
 }
 
-// about makes cmd a command about one campaign, which run is given.
-func about(cmd *cobra.Command, run func(inspect.Campaign) error) *target {
-	t := &target{kube: addKubectlFlags(cmd)}
+// forCampaign makes cmd a command about one campaign, which run is given.
+func forCampaign(cmd *cobra.Command, run func(inspect.Campaign) error) *campaignFlags {
+	t := &campaignFlags{kube: addKubectlFlags(cmd)}
 	addFileFlags(cmd, &t.files, &t.data)
 
 	cmd.Args = cobra.MaximumNArgs(1)
@@ -49,20 +49,20 @@ func addFileFlags(cmd *cobra.Command, files *[]string, data *string) {
 	cobra.CheckErr(errors.Join(cmd.MarkFlagFilename("filename", "yaml", "yml", "json"), cmd.MarkFlagDirname("data")))
 }
 
-func (t *target) campaign(args []string) (inspect.Campaign, error) {
+func (t *campaignFlags) campaign(args []string) (inspect.Campaign, error) {
 	switch {
 	case len(args) > 0 && (len(t.files) > 0 || t.data != ""):
-		return nil, misuse("name a campaign in a cluster, or pass -f and --data for a local one, but not both")
+		return nil, usageError("name a campaign in a cluster, or pass -f and --data for a local one, but not both")
 	case len(args) > 0:
 		return newCluster(t.kube, args[0])
 	case len(t.files) == 0:
-		return nil, misuse("name a campaign in a cluster, or pass its manifest with -f")
+		return nil, usageError("name a campaign in a cluster, or pass its manifest with -f")
 	}
 	return inspect.Files{Load: t.loader(), Data: t.data}, nil
 }
 
 // loader reads the files again whenever they have changed. Standard input can be read only once.
-func (t *target) loader() func() (*manifest.Bundle, error) {
+func (t *campaignFlags) loader() func() (*manifest.Bundle, error) {
 	var mu sync.Mutex
 	var load func() (*manifest.Bundle, error)
 	var loaded string
@@ -84,7 +84,7 @@ func loadManifests(stderr io.Writer, paths []string) (*manifest.Bundle, error) {
 		return nil, err
 	}
 	for _, note := range bundle.Notes {
-		fmt.Fprintf(stderr, "Note: %s.\n", plain(note))
+		fmt.Fprintf(stderr, "Note: %s.\n", withoutControls(note))
 	}
 	return bundle, nil
 }
@@ -100,7 +100,7 @@ func stamp(paths []string) string {
 	return out.String()
 }
 
-func (t *target) completeName(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+func (t *campaignFlags) completeName(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	var names []string
 	if len(args) == 0 && len(t.files) == 0 {
 		if c, err := newCluster(t.kube, ""); err == nil {
