@@ -1,4 +1,5 @@
-// Package compose owns the one way from a reader's row and content to a mail.
+// Package compose owns the one way from a reader's row and content to a mail. Screen says whether the reader may be
+// mailed, and Compose makes their mail. The send role and the previews both use it, so they cannot disagree.
 package compose
 
 import (
@@ -8,7 +9,6 @@ import (
 	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
@@ -19,43 +19,64 @@ type Composer struct {
 	*recommender.Filler
 	cfg       *campaign.Config
 	templates *render.Set
-	// Observe is render.Input's.
+	// Observe is passed on as render.Input.Observe.
 	Observe func(field string, found bool)
-	// Keys are what Compose signs with, by name. They must hold each of the templates' KeyNames.
-	Keys map[string]string
 }
 
-// New returns the Composer of a campaign.
+// New returns the Composer of a campaign. Only Fill uses db.
 func New(cfg *campaign.Config, templates *render.Set, db *audience.DB) *Composer {
 	return &Composer{Filler: recommender.NewFiller(cfg.Spec.Recommender, db), cfg: cfg, templates: templates}
 }
 
-// Compose renders a filled reply. The message has no address yet. An
-// unsubscribeURL, which unsubscribe.builtin needs, replaces the campaign's link.
-func (c *Composer) Compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) (*mail.Message, error) {
-	return c.templates.Render(c.Input(date, reader, reply, unsubscribeURL))
+// Digest is what one mail is made from.
+type Digest struct {
+	Date   schedule.Date
+	Reader *audience.Reader
+	// Reply has been through Fill.
+	Reply recommender.Reply
+	// Ref names the digest in its unsubscribe link, and in the provider's events.
+	Ref string
+	// Spare, if set, is a message whose memory may be reused.
+	Spare *mail.Message
 }
 
-// Input returns what the templates see of a reader.
-func (c *Composer) Input(date schedule.Date, reader *audience.Reader, reply recommender.Reply, unsubscribeURL string) render.Input {
-	return render.Input{
-		User: reader.Fields, Items: reply.Items, Data: reply.Data, Date: c.target(date, reader), UnsubscribeURL: unsubscribeURL,
-		Keys: c.Keys, Observe: c.Observe,
+// Signer holds what a mail's links are signed with: real keys in the send role, and made-up ones in a preview.
+type Signer struct {
+	// Keys holds a key for each of the templates' KeyNames.
+	Keys map[string]string
+	// UnsubscribeURL, if set, makes the link to the built-in unsubscribe page.
+	UnsubscribeURL func(ref, readerID string) string
+}
+
+// Compose returns a digest's mail, which has no address yet. The error is a *Skip if there are too few items.
+func (c *Composer) Compose(d Digest, signer Signer) (*mail.Message, error) {
+	if d.Reply.Err != nil {
+		return nil, d.Reply.Err
 	}
+	if err := CheckItems(c.cfg, len(d.Reply.Items)); err != nil {
+		return nil, err
+	}
+	in := render.Input{
+		User: d.Reader.Fields, Items: d.Reply.Items, Data: d.Reply.Data, Date: c.target(d.Date, d.Reader),
+		Keys: signer.Keys, Observe: c.Observe, Spare: d.Spare,
+	}
+	if signer.UnsubscribeURL != nil {
+		in.UnsubscribeURL = signer.UnsubscribeURL(d.Ref, d.Reader.ID)
+	}
+	message, err := c.templates.Render(in)
+	if err != nil {
+		return nil, err
+	}
+	message.Ref = d.Ref
+	return message, nil
 }
 
-// target returns the reader's target on a date, in their own zone.
+// target returns .Date: the reader's target on a date, in their own zone.
 func (c *Composer) target(date schedule.Date, reader *audience.Reader) time.Time {
 	spec := &c.cfg.Spec
 	hour := int(spec.Schedule.TargetHour)
 	if own := reader.Hour(); own != headcount.NoHour {
 		hour = own
 	}
-	return date.At(hour, int(spec.Schedule.TargetMinute), c.ZoneOf(reader))
-}
-
-// ZoneOf returns a reader's zone.
-func (c *Composer) ZoneOf(reader *audience.Reader) *time.Location {
-	stored, _ := reader.Fields["time_zone"].(string)
-	return zone.Or(stored, c.cfg.Spec.Audience.DefaultTimeZone)
+	return date.At(hour, int(spec.Schedule.TargetMinute), reader.Zone(spec.Audience.DefaultTimeZone))
 }

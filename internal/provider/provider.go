@@ -1,5 +1,5 @@
-// Package provider owns the contract between the send stage and the services
-// that take mail.
+// Package provider owns the contract between Daybreak and the services that take mail. Package providers picks a
+// campaign's. What must be known without one, such as which Secrets to mount, is in v1alpha1.ProviderTraits.
 package provider
 
 import (
@@ -9,7 +9,7 @@ import (
 	"daybreak.email/daybreak/internal/model/outcome"
 )
 
-// Provider hands mail over. It is safe for concurrent use.
+// Provider hands mail over, and hears what became of it. It is safe for concurrent use.
 type Provider interface {
 	// Capacity says how many calls of Send may run at once, and how many
 	// messages each may carry, so that all of them are really in flight.
@@ -18,12 +18,15 @@ type Provider interface {
 	// Send hands the messages over, and returns a result for each, in order.
 	// It starts no handover after ctx is done, and never repeats one that may
 	// have been taken. The error, if any, is why the provider as a whole is not
-	// taking mail: a *errs.Fault if a person must act, otherwise an outage.
+	// taking mail: a *errs.Stalling if a person must act, otherwise an outage.
 	// The results are valid even then.
 	Send(ctx context.Context, messages []*mail.Message) ([]Result, error)
 
 	// Check tries the credentials and the sender without sending.
 	Check(ctx context.Context) error
+
+	// Webhook returns nil unless the campaign's ProviderTraits have Events.
+	Webhook() Webhook
 
 	// Close releases the connections.
 	Close()

@@ -20,7 +20,7 @@ type header struct {
 	fixed string
 }
 
-// reservedHeaders are those that SendGrid forbids, that Daybreak writes itself,
+// reservedHeaders are those that a provider forbids, that Daybreak writes itself,
 // or that would add recipients. So are Resent-* and Content-*, but for Content-Language.
 var reservedHeaders = []string{
 	"x-sg-id", "x-sg-eid", "received", "dkim-signature", "to", "from", "subject", "reply-to", "cc", "bcc",

@@ -96,7 +96,7 @@ func (s *Set) addHeaders(r *run, msg *mail.Message) (err error) {
 
 func (s *Set) content(r *run, v variant, msg *mail.Message) error {
 	if v.html == nil {
-		return templateData(r, msg)
+		return s.templateData(r, msg)
 	}
 	if err := s.fit(r, v.html); err != nil {
 		return err
@@ -137,8 +137,8 @@ func (s *Set) fit(r *run, html *program) error {
 	return html.execute(r)
 }
 
-// templateData fills in what a SendGrid dynamic template reads.
-func templateData(r *run, msg *mail.Message) error {
+// templateData fills in what a template at the provider reads.
+func (s *Set) templateData(r *run, msg *mail.Message) error {
 	data, err := marshal(map[string]any{
 		"user":           r.in.User,
 		"items":          rawList(r.in.Items),
@@ -147,10 +147,10 @@ func templateData(r *run, msg *mail.Message) error {
 		"unsubscribeURL": r.unsubscribeURL,
 	})
 	if err != nil {
-		return errs.NewRefusal(outcome.ReasonTemplateError, "the data for delivery.sendgrid.templateID is not valid JSON: check the reader's row and items")
+		return errs.NewRefusal(outcome.ReasonTemplateError, "the data for %s is not valid JSON: check the reader's row and items", s.templateField)
 	}
 	if len(data) > maxText {
-		return errs.NewRefusal(outcome.ReasonTooLarge, "the data for delivery.sendgrid.templateID is over %d bytes: return fewer or smaller items", maxText)
+		return errs.NewRefusal(outcome.ReasonTooLarge, "the data for %s is over %d bytes: return fewer or smaller items", s.templateField, maxText)
 	}
 	msg.TemplateData = data
 	return nil

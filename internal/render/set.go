@@ -28,6 +28,7 @@ type Set struct {
 	reads         *reads
 	sources       campaign.Sources
 	keysSecret    *v1alpha1.LocalRef
+	templateField string // set if the provider renders the mail
 }
 
 // reads is what the templates are seen to read of their input.
@@ -53,10 +54,11 @@ func compileSet(cfg *campaign.Config) (*Set, error) {
 		reads:         lib.reads,
 		sources:       cfg.Sources,
 		keysSecret:    spec.Message.KeysSecretRef,
+		templateField: spec.Delivery.Traits().TemplateField,
 	}
 	files := cfg.Templates
 	switch {
-	case spec.Delivery.SendGrid != nil && spec.Delivery.SendGrid.TemplateID != "":
+	case s.templateField != "":
 		files, s.reads.data = nil, true
 	case spec.Message.Template == nil && len(files) == 0:
 		files, s.builtIn = map[string]string{"body.html": DefaultHTML}, true

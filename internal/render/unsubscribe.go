@@ -10,8 +10,8 @@ import (
 	"daybreak.email/daybreak/internal/model/outcome"
 )
 
-// groupTag is what SendGrid replaces with the reader's link for an unsubscribe group.
-const groupTag providerTag = "<%asm_group_unsubscribe_raw_url%>"
+// groupTag is what the provider replaces with the reader's link for an unsubscribe group.
+const groupTag providerTag = v1alpha1.GroupTag
 
 // unsubscribe makes .UnsubscribeURL and the headers that go with it.
 type unsubscribe struct {
@@ -22,7 +22,7 @@ type unsubscribe struct {
 }
 
 func (l *library) unsubscribe(spec v1alpha1.Unsubscribe) (unsubscribe, error) {
-	u := unsubscribe{group: spec.SendGridGroupID != 0}
+	u := unsubscribe{group: spec.HasGroup()}
 	if spec.Link == nil {
 		return u, nil
 	}
@@ -41,7 +41,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 	link, oneClick := r.in.UnsubscribeURL, true
 	switch {
 	case u.group:
-		// SendGrid adds the headers, and takes a group or ours but not both.
+		// The provider adds the headers, and takes a group or ours but not both.
 		r.unsubscribeURL = groupTag
 		return nil
 	case link != "":

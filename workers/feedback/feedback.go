@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/provider/providers"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/workers/worker"
@@ -20,7 +22,9 @@ const feedbackSlots = 4
 // suppressions, and last writes it back to the team's database.
 type feedback struct {
 	*worker.Worker
-	writer *audience.Writer
+	// webhook is nil unless the provider posts events.
+	webhook provider.Webhook
+	writer  *audience.Writer
 	// gates is by the statements' field names.
 	gates    map[string]*statementGate
 	refusals refusals
@@ -42,7 +46,7 @@ func (f *feedback) withReports(work func(context.Context, []worker.Report) error
 
 // Run is the feedback role.
 func Run(ctx context.Context, w *worker.Worker) error {
-	f := &feedback{Worker: w, gates: map[string]*statementGate{}}
+	f := &feedback{Worker: w, webhook: providers.New(w.Config, w.Secrets).Webhook(), gates: map[string]*statementGate{}}
 	for _, field := range []string{"onSent", "onSkipped", "onOpened", "onClicked", "onUnsubscribed", "onBounced"} {
 		f.gates[field] = &statementGate{Breaker: w.NewBreaker(field, "WriteBackUnavailable"), rejections: map[batchKey]rejection{}}
 	}

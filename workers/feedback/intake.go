@@ -16,7 +16,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
+	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
 	"daybreak.email/daybreak/workers/unsubscribe"
@@ -31,7 +31,7 @@ const (
 
 // serve faces the internet until ctx ends, and then lets the requests under way finish.
 func (f *feedback) serve(ctx context.Context) error {
-	if f.Public == "" || (f.Config.Spec.Unsubscribe.Builtin == nil && f.Config.Events() == nil) {
+	if f.Public == "" || (f.Config.Spec.Unsubscribe.Builtin == nil && f.webhook == nil) {
 		<-ctx.Done()
 		return nil
 	}
@@ -59,8 +59,8 @@ func (f *feedback) checkKeys() (err error) {
 	if f.Config.Spec.Unsubscribe.Builtin != nil {
 		_, err = unsubscribe.LoadKeys(f.Config, f.Secrets)
 	}
-	if f.Config.Events() != nil && err == nil {
-		_, err = webhook.PublicKey(f.Config, f.Secrets)
+	if f.webhook != nil && err == nil {
+		_, err = f.webhook.Key()
 	}
 	return err
 }
@@ -71,10 +71,9 @@ func (f *feedback) routes() http.Handler {
 		sometimes.Do(func() { f.Log.Warn("a request had to be refused", "error", errs.Scrub(err.Error())) })
 	}
 	mux := http.NewServeMux()
-	if f.Config.Events() != nil {
-		events := webhook.New(f.Config, f.Secrets, f.storeEvents, failed)
-		events.Refused = f.refusals.refused
-		mux.Handle("POST "+webhook.Path, events)
+	if f.webhook != nil {
+		sink := provider.Sink{Store: f.storeEvents, Failed: failed, Refused: f.refusals.refused}
+		mux.Handle("POST "+f.webhook.Path(), f.webhook.Handler(sink))
 	}
 	builtin := f.Config.Spec.Unsubscribe.Builtin
 	if builtin == nil {
@@ -99,7 +98,7 @@ func (f *feedback) routes() http.Handler {
 }
 
 // storeEvents queues the provider's events, with hashes in place of addresses.
-func (f *feedback) storeEvents(ctx context.Context, events []webhook.Event) error {
+func (f *feedback) storeEvents(ctx context.Context, events []provider.Event) error {
 	f.refusals.passed()
 	ownLink := f.Config.Spec.Unsubscribe.Link != nil
 	var hasher suppress.Hasher
@@ -124,7 +123,7 @@ func (f *feedback) storeEvents(ctx context.Context, events []webhook.Event) erro
 	return f.PublishReports(ctx, campaign.Feedback, reports, time.Time{})
 }
 
-func suppresses(event webhook.Event) bool {
+func suppresses(event provider.Event) bool {
 	_, ok := suppressionOf[event.Kind]
 	return ok && event.Address != ""
 }

@@ -12,15 +12,13 @@ import (
 const (
 	// maxSuspects bounds the ledger reads that refused posts can cause between two checks.
 	maxSuspects = 16
-	// refusalLasts is how long SendGrid goes on posting a batch that was refused.
+	// refusalLasts is how long a provider goes on posting a batch that was refused.
 	refusalLasts = 24 * time.Hour
 
-	keyMismatch = "events about this campaign's digests are refused, since they are not signed with the key in " +
-		"spec.delivery.sendgrid.events.publicKeySecretRef: turn on SendGrid's Signed Event Webhook, and copy its " +
-		"verification key to the Secret"
+	keyMismatch = "events about this campaign's digests are refused, since they are not signed with "
 )
 
-// refusals tells a wrong webhook key from strangers' posts: only SendGrid knows the refs of real digests.
+// refusals tells a wrong webhook key from strangers' posts: only the provider knows the refs of real digests.
 type refusals struct {
 	mu sync.Mutex
 	// suspects are the refs in the posts that were refused since the last check.
@@ -57,12 +55,12 @@ func (r *refusals) drain() (suspects []string, verified bool) {
 
 // reportRefusals tells the scheduler whether the webhook's key is wrong. A replica that has heard nothing says nothing.
 func (f *feedback) reportRefusals(ctx context.Context) error {
-	if f.Config.Events() == nil {
+	if f.webhook == nil {
 		return nil
 	}
 	const name = "webhook"
 	r := &f.refusals
-	key, _ := f.Secrets.Value(f.Config.Events().PublicKeySecretRef) // checkKeys reports one that is missing.
+	key, _ := f.webhook.Key() // checkKeys reports one that is missing.
 	suspects, verified := r.drain()
 	if verified || key != r.key {
 		r.key, r.refusedAt = key, time.Time{}
@@ -79,6 +77,7 @@ func (f *feedback) reportRefusals(ctx context.Context) error {
 	if time.Since(r.refusedAt) > refusalLasts {
 		return nil
 	}
-	problem := &permit.Problem{Config: f.Hash, Reason: "WebhookKeyMismatch", Message: keyMismatch, Stalled: true}
+	message := keyMismatch + f.webhook.KeyAdvice()
+	problem := &permit.Problem{Config: f.Hash, Reason: "WebhookKeyMismatch", Message: message, Stalled: true}
 	return permit.ReportProblem(ctx, f.Broker, f.Role, name, problem)
 }

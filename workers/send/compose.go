@@ -5,24 +5,23 @@ import (
 	"sync"
 	"time"
 
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
-	"daybreak.email/daybreak/workers/unsubscribe"
 	"daybreak.email/daybreak/workers/worker"
 )
 
 // recheck is what the database says of a round's readers, and all else that their mail is made from.
 type recheck struct {
 	// waiting holds the positions of the readers that are still to be composed for. The others are parallel to it.
-	waiting []int
-	readers []audience.Reader
-	replies []recommender.Reply
-	signer
+	waiting       []int
+	readers       []audience.Reader
+	replies       []recommender.Reply
+	signer        compose.Signer
 	fingerprinter worker.Fingerprinter
 	// at is when the database was asked whether the readers still want mail.
 	at time.Time
@@ -88,7 +87,7 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 			l.ended[at] = v
 			continue
 		}
-		if pastFirstMidnight && schedule.DateOf(leavesBy.In(d.composer.ZoneOf(reader))) > d.Date {
+		if pastFirstMidnight && compose.PastMidnight(d.Config, reader, d.Date, leavesBy) {
 			l.ended[at] = worker.Outcome{State: outcome.Expired, Reason: outcome.ReasonNotSent}
 			continue
 		}
@@ -97,23 +96,15 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 			d.regenerate = true
 			continue
 		}
-		if reply.Err != nil { // From itemQuery.
-			l.ended[at], renderErr = worker.Fail(reply.Err), reply.Err
-			continue
-		}
-		if v, lacking := d.Lacking(len(reply.Items)); lacking {
-			l.ended[at] = v
-			continue
-		}
-		ref := d.Ref(at)
-		in := d.composer.Input(d.Date, reader, reply, c.link(unsubscribe.Claim{Ref: ref, Reader: reader.ID}))
-		in.Spare, in.Keys = &into[done], c.keys
-		message, err := d.Templates.Render(in)
+		digest := compose.Digest{Date: d.Date, Reader: reader, Reply: reply, Ref: d.Ref(at), Spare: &into[done]}
+		message, err := d.composer.Compose(digest, c.signer)
 		if err != nil {
-			l.ended[at], renderErr = worker.Fail(err), err
+			if l.ended[at] = worker.OutcomeOf(err); l.ended[at].State == outcome.Failed {
+				renderErr = err
+			}
 			continue
 		}
-		message.To, message.Ref, message.Deferred = address, ref, d.Readers[at].Tries > 0
+		message.To, message.Deferred = address, d.Readers[at].Tries > 0
 		if dropped := len(reply.Items) - message.Items; dropped > 0 {
 			l.dropped[at] = int32(dropped)
 		}
@@ -130,28 +121,15 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 	return l
 }
 
-// signer is what a round signs its links with. Each round loads its own, and so sees a rotation.
-type signer struct {
-	// link makes a reader's link to the built-in unsubscribe page, or "" if the campaign has none.
-	link func(unsubscribe.Claim) string
-	// keys are render.Input's.
-	keys map[string]string
-}
-
-func (d *delivery) loadSigner(ctx context.Context) (signer, error) {
-	s := signer{link: func(unsubscribe.Claim) string { return "" }}
-	builtin := d.Config.Spec.Unsubscribe.Builtin != nil
-	if !builtin && d.Config.Spec.Message.KeysSecretRef == nil {
-		return s, nil
+// loadSigner reads the keys anew for each round, which therefore sees a rotation.
+func (d *delivery) loadSigner(ctx context.Context) (signer compose.Signer, err error) {
+	if d.Config.Spec.Unsubscribe.Builtin == nil && d.Config.Spec.Message.KeysSecretRef == nil {
+		return signer, nil
 	}
-	// One call loads both, or the success of one would clear the other's problem.
-	err := d.signing.Call(ctx, func() (err error) {
-		if s.keys, err = d.Templates.LoadKeys(d.Secrets); err != nil || !builtin {
-			return err
-		}
-		keys, err := unsubscribe.LoadKeys(d.Config, d.Secrets)
-		s.link = keys.Link
+	// One call loads both Secrets, or the success of one would clear the other's problem.
+	err = d.signing.Call(ctx, func() (err error) {
+		signer, err = LoadSigner(d.Config, d.Templates, d.Secrets)
 		return err
 	})
-	return s, err
+	return signer, err
 }

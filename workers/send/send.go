@@ -16,6 +16,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/provider/providers"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -63,7 +64,7 @@ type sender struct {
 
 func newSender(w *worker.Worker) *sender {
 	s := &sender{
-		Worker: w, provider: NewProvider(w.Config, w.Secrets), breaker: w.NewBreaker("provider", "ProviderUnavailable"),
+		Worker: w, provider: providers.New(w.Config, w.Secrets), breaker: w.NewBreaker("provider", "ProviderUnavailable"),
 		composer: compose.New(w.Config, w.Templates, w.DB), signing: w.NewBreaker("keys", "SecretInvalid"),
 		sending:   semaphore.NewWeighted(maxSending),
 		keepItems: audience.WantsItems(w.Config.Spec.WriteBack),

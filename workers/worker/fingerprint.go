@@ -13,7 +13,7 @@ import (
 
 func Fingerprint(hash suppress.Hash) ledger.Fingerprint { return ledger.Fingerprint(hash[:]) }
 
-// HashLink hashes a URL, whatever its escaping and the utm_ parameters that SendGrid's analytics add.
+// HashLink hashes a URL, whatever its escaping and the utm_ parameters that a provider's analytics add.
 func HashLink(hasher suppress.Hasher, link string) suppress.Hash {
 	if u, err := url.Parse(link); err == nil {
 		query := u.Query()

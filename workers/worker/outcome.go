@@ -1,10 +1,11 @@
 package worker
 
 import (
+	"errors"
 	"time"
 
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/errs"
-	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
@@ -34,25 +35,27 @@ func (vs Outcomes) Apply(e *ledger.Entry, from outcome.State, now time.Time) (mo
 	return moved
 }
 
-// Screen returns the address of a reader who may be mailed, and otherwise why not.
+// OutcomeOf returns what becomes of a reader for whom package compose returned an error.
+func OutcomeOf(err error) Outcome {
+	if skip, ok := errors.AsType[*compose.Skip](err); ok {
+		return Skip(skip.Reason)
+	}
+	return Fail(err)
+}
+
+// Screen is compose.Screen, with an Outcome for its error.
 func Screen(reader *audience.Reader) (address string, v Outcome, ok bool) {
-	if reader.Err != nil {
-		return "", Fail(reader.Err), false
-	}
-	if reader.Skip != "" {
-		return "", Skip(reader.Skip), false
-	}
-	address, err := mail.ParseAddress(reader.Email)
+	address, err := compose.Screen(reader)
 	if err != nil {
-		return "", Fail(err), false
+		return "", OutcomeOf(err), false
 	}
 	return address, Outcome{}, true
 }
 
-// Lacking returns why a reader with so many items is skipped, if they are.
+// Lacking is compose.CheckItems, with an Outcome for its error.
 func (w *Worker) Lacking(items int) (Outcome, bool) {
-	if items == 0 {
-		return Skip(outcome.ReasonNoItems), true
+	if err := compose.CheckItems(w.Config, items); err != nil {
+		return OutcomeOf(err), true
 	}
-	return Skip(outcome.ReasonTooFewItems), items < int(w.Config.Spec.Recommender.MinItems)
+	return Outcome{}, false
 }

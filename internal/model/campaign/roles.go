@@ -28,22 +28,11 @@ func (c *Config) Roles() []Role {
 	return roles
 }
 
-// Events returns the settings of the provider's event webhook, or nil.
-func (c *Config) Events() *v1alpha1.SendGridEvents {
-	if sg := c.Spec.Delivery.SendGrid; sg != nil {
-		return sg.Events
-	}
-	return nil
-}
+// Events describes the provider's event webhook. It is nil if there is none.
+func (c *Config) Events() *v1alpha1.ProviderEvents { return c.Spec.Delivery.Traits().Events }
 
 // SecretUse is one reference from the spec to a Secret.
-type SecretUse struct {
-	// Field is the reference's path in the manifest.
-	Field string
-	Name  string
-	// Key is empty when the whole Secret is read.
-	Key string
-}
+type SecretUse = v1alpha1.SecretUse
 
 // SecretsOf returns the Secrets that a role may read.
 func (c *Config) SecretsOf(role Role) []SecretUse {
@@ -66,20 +55,15 @@ func (c *Config) SecretsOf(role Role) []SecretUse {
 	if http := spec.Recommender.HTTP; http != nil && role == Generate {
 		whole("recommender.http.headersSecretRef", http.HeadersSecretRef)
 	}
-	if sendgrid := spec.Delivery.SendGrid; sendgrid != nil && role == Send {
-		key("delivery.sendgrid.apiKeySecretRef", sendgrid.APIKeySecretRef)
-	}
-	if smtp := spec.Delivery.SMTP; smtp != nil && role == Send {
-		whole("delivery.smtp.credentialsSecretRef", smtp.CredentialsSecretRef)
-	}
 	if role == Send {
+		uses = append(uses, spec.Delivery.Traits().Secrets...)
 		whole("message.keysSecretRef", spec.Message.KeysSecretRef)
 	}
 	if builtin := spec.Unsubscribe.Builtin; builtin != nil && (role == Send || role == Feedback) {
 		whole("unsubscribe.builtin.signingKeysSecretRef", &builtin.SigningKeysSecretRef)
 	}
 	if events := c.Events(); events != nil && role == Feedback {
-		key("delivery.sendgrid.events.publicKeySecretRef", events.PublicKeySecretRef)
+		uses = append(uses, events.Secrets...)
 	}
 	if spec.WriteBack != nil && role == Feedback {
 		key("writeBack.urlSecretRef", spec.WriteBack.URLSecretRef)

@@ -13,6 +13,7 @@ import (
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/provider/sendgrid/webhook"
 )
 
 const (
@@ -30,14 +31,21 @@ type sendGrid struct {
 	api     *api
 	encoder *encoder
 	from    v1alpha1.Address
+	webhook provider.Webhook
 	// unexplained is true from an unexplained 503 until SendGrid answers again.
 	unexplained atomic.Bool
 }
 
 // New returns the provider for a campaign that has delivery.sendgrid.
 func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Provider {
-	return &sendGrid{api: newAPI(cfg.Spec.Delivery.SendGrid, secrets), encoder: newEncoder(cfg), from: cfg.Spec.Message.From}
+	s := &sendGrid{api: newAPI(cfg.Spec.Delivery.SendGrid, secrets), encoder: newEncoder(cfg), from: cfg.Spec.Message.From}
+	if cfg.Events() != nil {
+		s.webhook = webhook.New(cfg, secrets)
+	}
+	return s
 }
+
+func (s *sendGrid) Webhook() provider.Webhook { return s.webhook }
 
 func (*sendGrid) Capacity() (calls, messages int) { return maxCalls, campaign.Batch }
 

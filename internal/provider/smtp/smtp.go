@@ -90,4 +90,6 @@ func (r *relay) Check(ctx context.Context) error {
 	return nil
 }
 
+func (*relay) Webhook() provider.Webhook { return nil }
+
 func (r *relay) Close() { r.pool.closeIdle() }

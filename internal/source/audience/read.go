@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/sqltext"
+	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -39,6 +41,12 @@ type Reader struct {
 	Skip outcome.Reason
 	// Err is a Refusal, rowTooLarge or duplicateID. Such a reader has no Email or Fields.
 	Err error
+}
+
+// Zone returns the reader's own time_zone, or else the campaign's default.
+func (r *Reader) Zone(defaultZone string) *time.Location {
+	stored, _ := r.Fields["time_zone"].(string)
+	return zone.Or(stored, defaultZone)
 }
 
 // Hour returns the reader's own send_hour, of any type that selection takes, or NoHour.

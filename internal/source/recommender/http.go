@@ -11,7 +11,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/model/zone"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
 )
@@ -39,7 +38,7 @@ func newHTTPSource(cfg *campaign.Config, secrets campaign.Secrets, keepData bool
 		}
 		s.body.Sources = cfg.Sources
 	}
-	s.defaultZone, _ = zone.Parse(cfg.Spec.Audience.DefaultTimeZone) // The scheduler reports an unreadable one.
+	s.defaultZone = cfg.Spec.Audience.DefaultTimeZone
 	return s, nil
 }
 
@@ -49,7 +48,7 @@ type readerSource struct {
 	parser      *parser
 	method      string
 	url, body   *render.Line
-	defaultZone *time.Location
+	defaultZone string
 }
 
 func (*readerSource) Batched() bool { return false }
@@ -77,9 +76,7 @@ func (s *readerSource) Recommend(ctx context.Context, w audience.When, readers [
 
 // localTarget is .Date. It stays on the digest's date even if the reader has since moved to another zone.
 func (s *readerSource) localTarget(w audience.When, reader audience.Reader) time.Time {
-	stored, _ := reader.Fields["time_zone"].(string)
-	loc, _ := zone.Parse(stored)
-	loc = cmp.Or(loc, s.defaultZone, time.UTC)
+	loc := reader.Zone(s.defaultZone)
 	target := w.TargetAt.In(loc)
 	if date, err := time.Parse(time.DateOnly, w.Date); err == nil && date.Day() != target.Day() {
 		return time.Date(date.Year(), date.Month(), date.Day(), 12, 0, 0, 0, loc)

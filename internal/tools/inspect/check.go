@@ -12,8 +12,8 @@ import (
 	"daybreak.email/daybreak/internal/local"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/provider/providers"
 	"daybreak.email/daybreak/internal/render"
-	"daybreak.email/daybreak/workers/send"
 	"daybreak.email/daybreak/workers/unsubscribe"
 )
 
@@ -132,7 +132,7 @@ func (d *desk) checkDelivery(ctx context.Context, _ struct{}) (f findings, _ err
 		f.add("provider", Untried, "Shadow mode never calls it: check again with mode: Live")
 		return f, nil
 	}
-	provider := send.NewProvider(d.Config, d.Secrets)
+	provider := providers.New(d.Config, d.Secrets)
 	defer provider.Close()
 	if !f.failed("provider", provider.Check(ctx)) {
 		f.add("provider", Pass, "it accepts the credentials; nothing was sent")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/scheduler/status"
@@ -42,7 +43,7 @@ func (d *desk) checkContent(ctx context.Context, _ struct{}) (f findings, _ erro
 		reader := &readers.Rows[i]
 		_, err := mail.ParseAddress(reader.Email)
 		addressed.count(reader, err)
-		if asked.count(reader, reply.Err); reply.Err == nil && lacking(d.spec.Recommender, reply) == nil {
+		if asked.count(reader, reply.Err); reply.Err == nil && compose.CheckItems(d.Config, len(reply.Items)) == nil {
 			message, err := k.try(date, reader, reply)
 			if rendered.count(reader, err); err == nil {
 				proofs.read(message, reply.Items)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/schedule"
@@ -172,7 +173,7 @@ func (d *disarmer) json(document string) string {
 	})
 }
 
-// withoutReader empties the reply and all but some of the columns in a SendGrid template's data.
+// withoutReader empties the reply and all but some of the columns in the data for a provider's template.
 func withoutReader(templateData string, kept []string) string {
 	var data map[string]json.RawMessage
 	var user map[string]json.RawMessage
@@ -237,24 +238,24 @@ func (k *press) disarmed(
 ) (*Mail, []Disarmed, error) {
 	cfg := asTest(k.cfg)
 	cfg.Spec.Unsubscribe = v1alpha1.Unsubscribe{Link: &v1alpha1.UnsubscribeLink{URL: InertURL}}
-	composer, err := rehearsal(cfg)
+	templates, err := render.Compile(cfg)
 	if err != nil {
 		return nil, nil, err
 	}
-	theirs, err := composer.Compose(date, reader, reply, InertURL)
+	composer := compose.New(cfg, templates, nil)
+	signer, twinSigner := madeUpSigner(cfg, templates), madeUpSigner(cfg, templates)
+	signer.UnsubscribeURL, twinSigner.UnsubscribeURL = inertLink, inertLink
+	theirs, err := composer.Compose(compose.Digest{Date: date, Reader: reader, Reply: reply}, signer)
 	if err != nil {
 		return nil, nil, err
 	}
-	if composer, err = rehearsal(cfg); err != nil { // For its other keys.
-		return nil, nil, err
-	}
-	compose := func(fields map[string]any, data string) (*mail.Message, error) {
-		twin := &audience.Reader{Fields: fields}
-		return composer.Compose(date, twin, recommender.Reply{Items: reply.Items, Data: data}, InertURL)
+	composeTwin := func(fields map[string]any, data string) (*mail.Message, error) {
+		twin, reply := &audience.Reader{Fields: fields}, recommender.Reply{Items: reply.Items, Data: data}
+		return composer.Compose(compose.Digest{Date: date, Reader: twin, Reply: reply}, twinSigner)
 	}
 	sources := slices.AppendSeq([]string{cfg.Spec.Message.Subject}, maps.Values(cfg.Templates))
 	search := twinSearch{
-		compose: compose, links: linksOf(theirs), public: quotedIn(sources),
+		compose: composeTwin, links: linksOf(theirs), public: quotedIn(sources),
 		kept: []string{"time_zone", "send_hour", cfg.Spec.Message.VariantColumn},
 	}
 	common := search.closest(reader.Fields, reply.Data)
@@ -281,7 +282,7 @@ func (k *press) disarmed(
 			m.Headers[header.Name] = header.Value
 		}
 	}
-	// SendGrid's template cannot be seen from here, so it gets none of the reader's values.
+	// The provider's template cannot be seen from here, so it gets none of the reader's values.
 	if theirs.TemplateData != "" {
 		m.TemplateData = d.json(withoutReader(theirs.TemplateData, search.kept))
 	}

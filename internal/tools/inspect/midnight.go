@@ -4,8 +4,7 @@ import (
 	"context"
 	"time"
 
-	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/model/zone"
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
@@ -21,8 +20,7 @@ func (d *desk) pastMidnight(ctx context.Context, chunk *ledger.Chunk, now time.T
 	}
 	past := map[int]bool{}
 	for at, reader := range readers.Rows {
-		stored, _ := reader.Fields["time_zone"].(string)
-		past[at] = schedule.DateOf(now.In(zone.Or(stored, d.spec.Audience.DefaultTimeZone))) > chunk.Date
+		past[at] = compose.PastMidnight(d.Config, &reader, chunk.Date, now)
 	}
 	return past, nil
 }

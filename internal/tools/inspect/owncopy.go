@@ -12,7 +12,7 @@ import (
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/suppress"
-	"daybreak.email/daybreak/workers/unsubscribe"
+	"daybreak.email/daybreak/workers/send"
 )
 
 // ownCopy has no address: the send role reads it from the audience query, so that it can be no other.
@@ -66,20 +66,14 @@ func (d *desk) sendOwn(ctx context.Context, c ownCopy) (none struct{}, err error
 	if err != nil {
 		return none, err
 	}
-	composer := compose.New(cfg, templates, nil)
-	if composer.Keys, err = templates.LoadKeys(d.Secrets); err != nil {
+	signer, err := send.LoadSigner(cfg, templates, d.Secrets)
+	if err != nil {
 		return none, err
 	}
-	link := ""
-	if cfg.Spec.Unsubscribe.Builtin != nil {
-		keys, err := unsubscribe.LoadKeys(cfg, d.Secrets)
-		if err != nil {
-			return none, err
-		}
-		// Write-back takes the date from the ref. No chunk holds this one.
-		link = keys.Link(unsubscribe.Claim{Ref: string(c.Date) + ".0.0.0.test", Reader: reader.ID})
-	}
-	m, err := composer.Compose(c.Date, reader, recommender.Reply{Items: c.Items, Data: c.Data}, link)
+	m, err := compose.New(cfg, templates, nil).Compose(compose.Digest{
+		Date: c.Date, Reader: reader, Reply: recommender.Reply{Items: c.Items, Data: c.Data},
+		Ref: string(c.Date) + ".0.0.0.test", // Write-back takes the date from the ref. No chunk holds this one.
+	}, signer)
 	if err != nil {
 		return none, err
 	}

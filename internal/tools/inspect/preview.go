@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -14,7 +15,6 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
-	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -135,8 +135,9 @@ func withTemplates(cfg *campaign.Config, files map[string]string, sources campai
 	if len(files) == 0 {
 		return cfg, nil
 	}
-	if sendgrid := cfg.Spec.Delivery.SendGrid; sendgrid != nil && sendgrid.TemplateID != "" {
-		return nil, errors.New("SendGrid renders this campaign's mail from delivery.sendgrid.templateID: leave out --template")
+	if traits := cfg.Spec.Delivery.Traits(); traits.TemplateField != "" {
+		const format = "%s renders this campaign's mail from %s: leave out --template"
+		return nil, fmt.Errorf(format, traits.Name, traits.TemplateField)
 	}
 	edited := *cfg
 	edited.Templates = map[string]string{}
@@ -176,6 +177,7 @@ type press struct {
 	templates *render.Set
 	source    recommender.Source
 	composer  *compose.Composer
+	signer    compose.Signer
 }
 
 func (d *desk) newPress(cfg *campaign.Config) (*press, error) {
@@ -184,30 +186,23 @@ func (d *desk) newPress(cfg *campaign.Config) (*press, error) {
 		return nil, err
 	}
 	source, err := recommender.New(cfg, d.Secrets, d.db, templates.UsesData())
-	composer := compose.New(cfg, templates, d.db)
-	composer.Keys = madeUpKeys(templates)
-	return &press{cfg: cfg, templates: templates, source: source, composer: composer}, err
+	composer, signer := compose.New(cfg, templates, d.db), madeUpSigner(cfg, templates)
+	return &press{cfg: cfg, templates: templates, source: source, composer: composer, signer: signer}, err
 }
 
-// rehearsal returns a Composer for replies that are already filled. Each has keys of its own.
-func rehearsal(cfg *campaign.Config) (*compose.Composer, error) {
-	templates, err := render.Compile(cfg)
-	if err != nil {
-		return nil, err
-	}
-	composer := compose.New(cfg, templates, nil)
-	composer.Keys = madeUpKeys(templates)
-	return composer, nil
-}
-
-// madeUpKeys stands in for message.keysSecretRef, which only the send role has.
-func madeUpKeys(templates *render.Set) map[string]string {
-	keys := map[string]string{}
+// madeUpSigner stands in for the keys that only the send role has. No two have the same keys.
+func madeUpSigner(cfg *campaign.Config, templates *render.Set) compose.Signer {
+	signer := compose.Signer{Keys: map[string]string{}}
 	for _, name := range templates.KeyNames() {
-		keys[name] = rand.Text()
+		signer.Keys[name] = rand.Text()
 	}
-	return keys
+	if cfg.Spec.Unsubscribe.Builtin != nil {
+		signer.UnsubscribeURL = inertLink
+	}
+	return signer
 }
+
+func inertLink(_, _ string) string { return InertURL }
 
 // recommend returns some readers' filled replies. A call that may have failed for its readers' sake gives them its error.
 func (k *press) recommend(ctx context.Context, when audience.When, readers []audience.Reader) ([]recommender.Reply, error) {
@@ -230,22 +225,5 @@ func (k *press) recommend(ctx context.Context, when audience.When, readers []aud
 
 // try returns a reader's real digest, or the Refusal that it would end in.
 func (k *press) try(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*mail.Message, error) {
-	if reply.Err != nil {
-		return nil, reply.Err
-	}
-	if err := lacking(k.cfg.Spec.Recommender, reply); err != nil {
-		return nil, err
-	}
-	link := ""
-	if k.cfg.Spec.Unsubscribe.Builtin != nil { // Only the send role has the keys.
-		link = InertURL
-	}
-	return k.composer.Compose(date, reader, reply, link)
-}
-
-func lacking(spec v1alpha1.Recommender, reply recommender.Reply) error {
-	if len(reply.Items) >= int(spec.MinItems) {
-		return nil
-	}
-	return errs.NewRefusal(outcome.ReasonTooFewItems, "the recommender has %d items for this reader, and spec.recommender.minItems is %d", len(reply.Items), spec.MinItems)
+	return k.composer.Compose(compose.Digest{Date: date, Reader: reader, Reply: reply}, k.signer)
 }

@@ -77,7 +77,7 @@ func (p *proofreader) read(m *mail.Message, items []string) {
 		}
 	}
 
-	exit := "<%asm_" // A SendGrid group has a tag, and no header.
+	exit := "<%asm_" // A provider's unsubscribe group has a tag, and no header.
 	for _, header := range m.Headers {
 		if header.Name == "List-Unsubscribe" {
 			exit = strings.Trim(header.Value, "<>")

@@ -10,7 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/workers/send"
+	"daybreak.email/daybreak/internal/provider/providers"
 )
 
 // Mail is a rendered digest.
@@ -22,7 +22,7 @@ type Mail struct {
 	// FromName and ReplyToName are set where the campaign's are templates.
 	FromName    string `json:"fromName,omitempty"`
 	ReplyToName string `json:"replyToName,omitempty"`
-	// TemplateData stands in for the bodies when SendGrid renders the mail.
+	// TemplateData stands in for the bodies when the provider renders the mail.
 	TemplateData string `json:"templateData,omitempty"`
 }
 
@@ -61,7 +61,7 @@ func (d *desk) sendCopy(ctx context.Context, c testCopy) (none struct{}, err err
 		m.Headers = append(m.Headers, mail.Header{Name: name, Value: value})
 	}
 	cfg := asTest(d.Config)
-	cfg.Spec.Unsubscribe.SendGridGroupID = 0
+	cfg.Spec.Unsubscribe = cfg.Spec.Unsubscribe.WithoutGroup()
 	return none, d.sendTest(ctx, cfg, m, c.To)
 }
 
@@ -72,7 +72,7 @@ func (d *desk) sendTest(ctx context.Context, cfg *campaign.Config, m *mail.Messa
 	}
 	// A new ref gives a new Message-ID, without which a mailbox would drop the second copy.
 	m.Subject, m.Ref = "[Test] "+m.Subject, "test-"+rand.Text()
-	p := send.NewProvider(cfg, d.Secrets)
+	p := providers.New(cfg, d.Secrets)
 	defer p.Close()
 	results, err := p.Send(ctx, []*mail.Message{m})
 	result := results[0]

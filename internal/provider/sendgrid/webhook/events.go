@@ -10,22 +10,8 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/provider"
 )
-
-// Event is one thing that happened to one of the campaign's digests.
-type Event struct {
-	Kind outcome.EventKind
-	// Earlier is true if SendGrid dropped this mail because Kind had happened to an earlier one.
-	Earlier bool
-	// Dropped is why SendGrid discarded the mail, or "".
-	Dropped outcome.Reason
-	// Ref is empty for a delayed bounce, which may be about any of the account's mail.
-	Ref string
-	// URL is the link of a click.
-	URL     string
-	Address string
-	At      time.Time
-}
 
 // maxRef is far above any real ref.
 const maxRef = 128
@@ -48,19 +34,19 @@ var (
 
 // decode returns a batch's events that are about the campaign. The account's
 // other mail may give any field any type, so nothing else about a batch is an error.
-func decode(body []byte, cfg *campaign.Config) ([]Event, error) {
+func decode(body []byte, cfg *campaign.Config) ([]provider.Event, error) {
 	text := string(body)
 	batch := gjson.Parse(text)
 	if !batch.IsArray() || !gjson.Valid(text) {
 		return nil, errors.New("the body is not a JSON array")
 	}
-	var events []Event
+	var events []provider.Event
 	id := cfg.ID()
 	batch.ForEach(func(_, object gjson.Result) bool {
 		fields := object.Map()
 		ref := fields["daybreak_ref"].Str
 		if ours := fields["daybreak_campaign"].Str == id && ref != "" && len(ref) <= maxRef; ours || isDelayedBounce(fields) {
-			event := Event{Ref: ref, Address: fields["email"].Str, At: time.Unix(fields["timestamp"].Int(), 0).UTC()}
+			event := provider.Event{Ref: ref, Address: fields["email"].Str, At: time.Unix(fields["timestamp"].Int(), 0).UTC()}
 			if now := time.Now().UTC(); event.At.Unix() <= 0 || event.At.After(now) {
 				event.At = now.Truncate(time.Second)
 			}

@@ -4,7 +4,6 @@ package webhook
 
 import (
 	"bytes"
-	"context"
 	"crypto/ecdsa"
 	"crypto/x509"
 	"encoding/base64"
@@ -20,6 +19,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/provider"
 )
 
 const (
@@ -37,26 +37,42 @@ const (
 	maxAhead = 10 * time.Minute
 )
 
-// Handler takes batches of events.
-type Handler struct {
-	// Refused, if set, gets the first of the campaign's refs in a batch whose signature is missing or wrong.
-	Refused func(ref string)
-
-	uploads uploads
+// webhook is the provider.Webhook of one campaign.
+type webhook struct {
 	cfg     *campaign.Config
 	secrets campaign.Secrets
-	store   func(context.Context, []Event) error
-	failed  func(error)
+}
+
+// New returns the webhook of a campaign that has delivery.sendgrid.events.
+func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Webhook {
+	return webhook{cfg, secrets}
+}
+
+func (webhook) Path() string { return Path }
+
+func (w webhook) Key() (string, error) {
+	text, _, err := w.publicKey()
+	return text, err
+}
+
+func (webhook) KeyAdvice() string {
+	return "the key in spec.delivery.sendgrid.events.publicKeySecretRef: turn on SendGrid's Signed Event Webhook, " +
+		"and copy its verification key to the Secret"
+}
+
+func (w webhook) Handler(sink provider.Sink) http.Handler {
+	return &handler{webhook: w, Sink: sink, busy: make(chan struct{}, maxBatches)}
+}
+
+// handler takes batches of events.
+type handler struct {
+	webhook
+	provider.Sink
+	uploads uploads
 	busy    chan struct{}
 }
 
-// New returns the handler of a campaign that takes events. It answers 2xx only after
-// store has returned nil. failed is told of what a person may need to mend.
-func New(cfg *campaign.Config, secrets campaign.Secrets, store func(context.Context, []Event) error, failed func(error)) *Handler {
-	return &Handler{cfg: cfg, secrets: secrets, store: store, failed: failed, busy: make(chan struct{}, maxBatches)}
-}
-
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if code, message := h.take(w, r); code == http.StatusNoContent {
 		w.WriteHeader(code)
 	} else {
@@ -64,7 +80,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *Handler) take(w http.ResponseWriter, r *http.Request) (code int, message string) {
+func (h *handler) take(w http.ResponseWriter, r *http.Request) (code int, message string) {
 	body, code, message := h.readSigned(w, r)
 	if code != http.StatusOK {
 		return code, message
@@ -79,15 +95,15 @@ func (h *Handler) take(w http.ResponseWriter, r *http.Request) (code int, messag
 	if err != nil {
 		return http.StatusBadRequest, err.Error()
 	}
-	if err := h.store(r.Context(), events); err != nil {
-		h.failed(err)
+	if err := h.Store(r.Context(), events); err != nil {
+		h.Failed(err)
 		return http.StatusServiceUnavailable, "the events could not be stored"
 	}
 	return http.StatusNoContent, ""
 }
 
 // readSigned returns a request's body, with the code 200 if SendGrid signed it.
-func (h *Handler) readSigned(w http.ResponseWriter, r *http.Request) (body []byte, code int, message string) {
+func (h *handler) readSigned(w http.ResponseWriter, r *http.Request) (body []byte, code int, message string) {
 	defer h.uploads.begin(w)()
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, big := errors.AsType[*http.MaxBytesError](err); big {
@@ -106,9 +122,9 @@ func (h *Handler) readSigned(w http.ResponseWriter, r *http.Request) (body []byt
 	if age := time.Since(time.Unix(seconds, 0)); age > maxAge || age < -maxAhead {
 		return nil, http.StatusUnauthorized, "the signature's timestamp is too old, or in the future"
 	}
-	key, err := PublicKey(h.cfg, h.secrets)
+	_, key, err := h.publicKey()
 	if err != nil {
-		h.failed(err)
+		h.Failed(err)
 		return nil, http.StatusServiceUnavailable, "the verification key is unusable"
 	}
 	if ok, err := eventwebhook.VerifySignature(key, body, signature, timestamp); !ok || err != nil {
@@ -119,7 +135,7 @@ func (h *Handler) readSigned(w http.ResponseWriter, r *http.Request) (body []byt
 }
 
 // refuse searches a body instead of decoding it, since anyone may have written it.
-func (h *Handler) refuse(body []byte) {
+func (h *handler) refuse(body []byte) {
 	if h.Refused == nil || !bytes.Contains(body, []byte(h.cfg.ID())) {
 		return
 	}
@@ -129,13 +145,12 @@ func (h *Handler) refuse(body []byte) {
 	}
 }
 
-// PublicKey reads the verification key, in base64 as SendGrid shows it, or as PEM.
+// publicKey reads the verification key, in base64 as SendGrid shows it, or as PEM.
 // It does not use sendgrid-go's helper, which panics on a key of another kind.
-func PublicKey(cfg *campaign.Config, secrets campaign.Secrets) (*ecdsa.PublicKey, error) {
-	ref := cfg.Events().PublicKeySecretRef
-	text, err := secrets.Value(ref)
-	if err != nil {
-		return nil, err
+func (w webhook) publicKey() (text string, _ *ecdsa.PublicKey, err error) {
+	ref := w.cfg.Spec.Delivery.SendGrid.Events.PublicKeySecretRef
+	if text, err = w.secrets.Value(ref); err != nil {
+		return "", nil, err
 	}
 	der, _ := base64.StdEncoding.DecodeString(text) // What is not a key fails below.
 	if block, _ := pem.Decode([]byte(text)); block != nil {
@@ -144,7 +159,7 @@ func PublicKey(cfg *campaign.Config, secrets campaign.Secrets) (*ecdsa.PublicKey
 	parsed, _ := x509.ParsePKIXPublicKey(der)
 	key, ok := parsed.(*ecdsa.PublicKey)
 	if !ok {
-		return nil, errs.NewStalling("SecretInvalid", "the key %q of Secret %q is not an ECDSA public key: copy the verification key from SendGrid's webhook settings", ref.Key, ref.Name)
+		return text, nil, errs.NewStalling("SecretInvalid", "the key %q of Secret %q is not an ECDSA public key: copy the verification key from SendGrid's webhook settings", ref.Key, ref.Name)
 	}
-	return key, nil
+	return text, key, nil
 }

@@ -17,6 +17,7 @@ import (
 	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/provider"
 )
 
 var config = &campaign.Config{Name: "daily", Spec: v1alpha1.DigestCampaignSpec{Delivery: v1alpha1.Delivery{SendGrid: &v1alpha1.SendGrid{
@@ -63,7 +64,7 @@ func TestOnlyASignedAndStoredBatchIsAcknowledged(t *testing.T) {
 			a := attempt{body: good, key: sendgrid.PublicKey, tamper: func(*http.Request) {}}
 			c.edit(&a)
 			stored := 0
-			store := func(_ context.Context, events []Event) error {
+			store := func(_ context.Context, events []provider.Event) error {
 				if a.storeErr == nil {
 					stored += len(events)
 				}
@@ -75,7 +76,8 @@ func TestOnlyASignedAndStoredBatchIsAcknowledged(t *testing.T) {
 			}
 			a.tamper(request)
 			reply := httptest.NewRecorder()
-			New(config, campaign.StaticSecrets(map[string]map[string]string{"webhook": {"key": a.key}}), store, func(error) {}).ServeHTTP(reply, request)
+			New(config, campaign.StaticSecrets(map[string]map[string]string{"webhook": {"key": a.key}})).
+				Handler(provider.Sink{Store: store, Failed: func(error) {}}).ServeHTTP(reply, request)
 			if reply.Code != c.want || (stored == 1) != (c.want == 204) {
 				t.Errorf("answered %d %q and stored %d, want %d", reply.Code, reply.Body, stored, c.want)
 			}
@@ -84,7 +86,7 @@ func TestOnlyASignedAndStoredBatchIsAcknowledged(t *testing.T) {
 }
 
 func TestKinds(t *testing.T) {
-	for fields, want := range map[string]Event{
+	for fields, want := range map[string]provider.Event{
 		`"event":"delivered"`:                          {Kind: outcome.EventDelivered},
 		`"event":"deferred"`:                           {Kind: outcome.EventAccepted},
 		`"event":"open","sg_machine_open":true`:        {Kind: outcome.EventAccepted},

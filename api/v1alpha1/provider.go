@@ -1,0 +1,72 @@
+package v1alpha1
+
+// SecretUse is one reference from the spec to a Secret.
+// +kubebuilder:object:generate=false
+type SecretUse struct {
+	// Field is the reference's path in the manifest.
+	Field string
+	Name  string
+	// Key is empty when the whole Secret is read.
+	Key string
+}
+
+// ProviderTraits is what can be known of a provider from the manifest alone. It is all that the operator, the
+// scheduler and the renderer know of one.
+// +kubebuilder:object:generate=false
+type ProviderTraits struct {
+	// Name is what messages call the provider.
+	Name string
+	// Secrets are those that sending needs.
+	Secrets []SecretUse
+	// Events is nil unless the provider is set up to post events.
+	Events *ProviderEvents
+	// TemplateField is the path, below spec, of the field that has the provider render the mail, if that is set.
+	TemplateField string
+	// SmallCalls is true if a call carries only a few mails, and not a batch.
+	SmallCalls bool
+}
+
+// ProviderEvents describes a provider's event webhook.
+// +kubebuilder:object:generate=false
+type ProviderEvents struct {
+	// Field is the path of the webhook's settings in the manifest.
+	Field string
+	// Secrets are those that verifying an event needs.
+	Secrets []SecretUse
+}
+
+// Traits describes the provider that is set.
+func (d Delivery) Traits() (t ProviderTraits) {
+	if sg := d.SendGrid; sg != nil {
+		const field = "spec.delivery.sendgrid"
+		t.Name = "SendGrid"
+		t.Secrets = []SecretUse{{field + ".apiKeySecretRef", sg.APIKeySecretRef.Name, sg.APIKeySecretRef.Key}}
+		if sg.Events != nil {
+			key := sg.Events.PublicKeySecretRef
+			secrets := []SecretUse{{field + ".events.publicKeySecretRef", key.Name, key.Key}}
+			t.Events = &ProviderEvents{Field: field + ".events", Secrets: secrets}
+		}
+		if sg.TemplateID != "" {
+			t.TemplateField = "delivery.sendgrid.templateID"
+		}
+	}
+	if smtp := d.SMTP; smtp != nil {
+		t.Name, t.SmallCalls = "SMTP", true
+		if ref := smtp.CredentialsSecretRef; ref != nil {
+			t.Secrets = append(t.Secrets, SecretUse{Field: "spec.delivery.smtp.credentialsSecretRef", Name: ref.Name})
+		}
+	}
+	return t
+}
+
+// GroupTag is what the provider replaces with a reader's link for an unsubscribe group.
+const GroupTag = "<%asm_group_unsubscribe_raw_url%>"
+
+// HasGroup reports whether the provider makes the unsubscribe link, for a group of its own.
+func (u Unsubscribe) HasGroup() bool { return u.SendGridGroupID != 0 }
+
+// WithoutGroup returns the settings with no group of the provider's.
+func (u Unsubscribe) WithoutGroup() Unsubscribe {
+	u.SendGridGroupID = 0
+	return u
+}
