@@ -73,7 +73,7 @@ func nothingChanges(s *site) {
 	s.settle("AwaitingCensus")
 	s.until("a stretch longer than every retry passes without a write or a loop", func() bool {
 		writes, passes := s.writes.Load(), s.passes.Load()
-		time.Sleep(recheckTroubled + statusInterval)
+		time.Sleep(recheckUnready + statusInterval)
 		return s.writes.Load() == writes && s.passes.Load() <= passes+1
 	})
 }

@@ -23,7 +23,7 @@ import (
 // Secrets and Pods are not watched, so they are looked at again after one of these times.
 const (
 	recheckHealthy  = time.Minute
-	recheckTroubled = 5 * time.Second
+	recheckUnready = 5 * time.Second
 )
 
 // +kubebuilder:rbac:groups=daybreak.email,resources=digestcampaigns,verbs=get;list;watch

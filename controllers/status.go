@@ -35,7 +35,7 @@ func (p *pass) writeStatus(ctx context.Context) (reconcile.Result, error) {
 
 	next := reconcile.Result{RequeueAfter: recheckHealthy}
 	if len(p.problems) > 0 || len(report.Problems) > 0 {
-		next.RequeueAfter = recheckTroubled
+		next.RequeueAfter = recheckUnready
 	}
 	if same(before, &p.dc.Status) {
 		return next, nil

@@ -53,20 +53,11 @@ func (s *Server) audit(ctx context.Context, running *server.Server) (streams, er
 		return is, err
 	}
 	if s.witness == nil {
-		s.witness = newWitness()
-		w := s.witness
-		w.Ledger, w.Suppressions = is.ledger, is.suppressions
-		w.LedgerDamaged, w.SuppressionsDamaged = damaged(nil, is.ledger), damaged(nil, is.suppressions)
-		return is, w.save(s.dir)
+		s.witness = firstWitness(is.ledger, is.suppressions)
+	} else if !s.witness.noteDamage(is.ledger, is.suppressions) {
+		return is, nil
 	}
-	w := s.witness
-	ledger := damaged(&w.Ledger, is.ledger)
-	suppressions := w.Suppressions.Records > 1 && damaged(&w.Suppressions, is.suppressions) // The first notes the mode.
-	if (ledger && !w.LedgerDamaged) || (suppressions && !w.SuppressionsDamaged) {
-		w.LedgerDamaged, w.SuppressionsDamaged = w.LedgerDamaged || ledger, w.SuppressionsDamaged || suppressions
-		err = w.save(s.dir)
-	}
-	return is, err
+	return is, s.witness.save(s.dir)
 }
 
 // restart starts the broker again, fit for a run: with every record read, and without a ledger that is damaged.

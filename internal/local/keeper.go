@@ -17,8 +17,8 @@ import (
 
 const (
 	keepEvery = 500 * time.Millisecond
-	// roomToResume is enough for the broker to load its ballast, and go on.
-	roomToResume = 8 << 20
+	// spaceToResume is enough for the broker to fill its storage reserve, and go on.
+	spaceToResume = 8 << 20
 )
 
 // keeper looks after the data directory while a campaign runs. It keeps the witness current, and restarts
@@ -110,5 +110,5 @@ func (k *keeper) step(ctx context.Context) error {
 func hasRoom(dir string) error {
 	path := filepath.Join(dir, "probe")
 	defer os.Remove(path)
-	return replaceFile(path, make([]byte, roomToResume))
+	return replaceFile(path, make([]byte, spaceToResume))
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
@@ -148,7 +147,7 @@ func (r *runtime) writeStatus(report *status.Report) {
 	problems := r.keeper.problems()
 	status.Write(&r.status, 1, report, problems...)
 	if len(problems) > 0 {
-		meta.SetStatusCondition(&r.status.Conditions, status.OnSchedule(&status.Facts{Spec: &r.Config.Spec, Problems: problems}))
+		meta.SetStatusCondition(&r.status.Conditions, status.OnSchedule(&status.Facts{Spec: &r.Config.Spec, Problems: problems}, nil))
 	}
 	r.keeper.observe(r.status.DeepCopy(), report)
 }
@@ -196,7 +195,8 @@ func (r *runtime) work(ctx context.Context, failed chan error) error {
 		}
 	})
 
-	impatient, waited, writing := time.After(patience), false, false
+	timeout := time.After(patience) // It is nil once it has fired.
+	restartTimeout := sync.OnceFunc(func() { timeout = time.After(patience) })
 	for {
 		select {
 		case <-ctx.Done():
@@ -206,8 +206,8 @@ func (r *runtime) work(ctx context.Context, failed chan error) error {
 			return nil
 		case err := <-failed:
 			return err
-		case <-impatient:
-			waited = true
+		case <-timeout:
+			timeout = nil
 		case <-r.changed:
 		}
 		report := r.scheduler.Report()
@@ -221,18 +221,28 @@ func (r *runtime) work(ctx context.Context, failed chan error) error {
 		if r.Watch != nil && !r.Watch(r.status.DeepCopy()) {
 			return nil
 		}
-		unwritten := report.Settled && report.WriteBack != nil && *report.WriteBack != v1alpha1.WriteBackStatus{}
-		if unwritten && !writing { // The problem may be one row's, which passes once the others are taken.
-			impatient, waited, writing = time.After(patience), false, true
+		if onlyWriteBackIsLeft(report) { // The problem may be one row's, which passes once the others are taken.
+			restartTimeout()
 		}
-		hopeless := func(p status.Problem) bool {
-			return (p.Stalled && !report.Settled) || (waited && (unwritten || !report.Checked))
+		if problem := hopeless(report, timeout == nil); r.SendNow && problem != nil {
+			return fmt.Errorf("%s (no mail is lost: run it again to send the rest)", problem.Message)
 		}
-		if i := slices.IndexFunc(report.Problems, hopeless); r.SendNow && i >= 0 {
-			return fmt.Errorf("%s (no mail is lost: run it again to send the rest)", report.Problems[i].Message)
-		}
-		if report.Settled && !unwritten {
+		if report.Settled && !onlyWriteBackIsLeft(report) {
 			return nil
 		}
 	}
+}
+
+func onlyWriteBackIsLeft(report *status.Report) bool {
+	return report.Settled && report.WriteBack != nil && *report.WriteBack != v1alpha1.WriteBackStatus{}
+}
+
+// hopeless returns the first problem that a run with SendNow should not wait for, or nil.
+func hopeless(report *status.Report, timedOut bool) *status.Problem {
+	for _, p := range report.Problems {
+		if (p.Stalled && !report.Settled) || (timedOut && (onlyWriteBackIsLeft(report) || !report.Checked)) {
+			return &p
+		}
+	}
+	return nil
 }

@@ -48,6 +48,23 @@ func damaged(was *broker.Extent, is broker.Extent) bool {
 	return is.Newest < was.Newest || is.Records < was.Records
 }
 
+// firstWitness describes streams of which nothing is remembered.
+func firstWitness(ledger, suppressions broker.Extent) *witness {
+	w := newWitness()
+	w.Ledger, w.LedgerDamaged = ledger, damaged(nil, ledger)
+	w.Suppressions, w.SuppressionsDamaged = suppressions, damaged(nil, suppressions)
+	return w
+}
+
+// noteDamage notes which streams have lost records since the witness saw them, and reports whether that is news.
+func (w *witness) noteDamage(ledger, suppressions broker.Extent) bool {
+	ledgerNews := !w.LedgerDamaged && damaged(&w.Ledger, ledger)
+	// The first record of the suppressions only notes the mode.
+	suppressionsNews := !w.SuppressionsDamaged && w.Suppressions.Records > 1 && damaged(&w.Suppressions, suppressions)
+	w.LedgerDamaged, w.SuppressionsDamaged = w.LedgerDamaged || ledgerNews, w.SuppressionsDamaged || suppressionsNews
+	return ledgerNews || suppressionsNews
+}
+
 // readWitness returns the newer of a directory's witness and its spare, or nil if it has none that can be read.
 func readWitness(dir string) (*witness, error) {
 	w, err := readWitnessFile(filepath.Join(dir, witnessName))

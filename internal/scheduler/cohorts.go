@@ -25,8 +25,8 @@ func Cohorts(spec *v1alpha1.DigestCampaignSpec, date schedule.Date, groups []hea
 	return cohorts
 }
 
-// immediateCohorts returns cohorts that give every group its current local date at once.
-func immediateCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, now time.Time) []*ledger.Cohort {
+// sendNowCohorts returns cohorts that give every group its current local date at once.
+func sendNowCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, now time.Time) []*ledger.Cohort {
 	var cohorts []*ledger.Cohort
 	for ahead := -1; ahead <= 1; ahead++ {
 		date := schedule.DateOf(now).Add(ahead)

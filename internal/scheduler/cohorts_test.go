@@ -56,12 +56,12 @@ func TestGroupsShareACohortOnlyIfTheyShareAWindow(t *testing.T) {
 func TestSendingNowGivesEachZoneItsCurrentDate(t *testing.T) {
 	census := &ledger.Census{Counts: []headcount.Count{group("Pacific/Kiritimati", 5), group("UTC", 5), group("Pacific/Pago_Pago", 5)}}
 	spec, now := defaultSpec(), time.Date(2027, 1, 12, 10, 30, 0, 0, time.UTC)
-	wantCohorts(t, immediateCohorts(spec, census, now),
+	wantCohorts(t, sendNowCohorts(spec, census, now),
 		"2027-01-11 by Tue 11:00 until 11:00: Pacific/Pago_Pago",
 		"2027-01-12 by Tue 20:30 until 20:30: UTC",
 		"2027-01-13 by Tue 20:30 until 20:30: Pacific/Kiritimati")
 	spec.Schedule.Days = []v1alpha1.Weekday{"Wednesday"}
-	wantCohorts(t, immediateCohorts(spec, census, now), "2027-01-13 by Tue 20:30 until 20:30: Pacific/Kiritimati")
+	wantCohorts(t, sendNowCohorts(spec, census, now), "2027-01-13 by Tue 20:30 until 20:30: Pacific/Kiritimati")
 }
 
 func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
@@ -76,7 +76,7 @@ func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
 func TestSendingNowMergesTheZonesThatHaveTimeToSpare(t *testing.T) {
 	census := &ledger.Census{Counts: []headcount.Count{group("UTC", 5), group("Asia/Dubai", 5), group("Asia/Kolkata", 5), group("Asia/Bangkok", 5)}}
 	spec, now := defaultSpec(), time.Date(2027, 1, 12, 16, 30, 0, 0, time.UTC)
-	cohorts := immediateCohorts(spec, census, now)
+	cohorts := sendNowCohorts(spec, census, now)
 	wantCohorts(t, cohorts,
 		"2027-01-12 by Tue 17:00 until 17:00: Asia/Bangkok",
 		"2027-01-12 by Wed 00:00 until 00:00: Asia/Kolkata Asia/Dubai UTC")
@@ -85,7 +85,7 @@ func TestSendingNowMergesTheZonesThatHaveTimeToSpare(t *testing.T) {
 	}
 
 	census.Counts[0].Eligible, spec.RateLimits.SendPerSecond = 108_000, 10 // Three hours of sending.
-	wantCohorts(t, immediateCohorts(spec, census, now),
+	wantCohorts(t, sendNowCohorts(spec, census, now),
 		"2027-01-12 by Tue 17:00 until 17:00: Asia/Bangkok",
 		"2027-01-12 by Tue 18:30 until 18:30: Asia/Kolkata",
 		"2027-01-12 by Wed 00:00 until 00:00: Asia/Dubai UTC")

@@ -15,42 +15,51 @@ import (
 // recheckEvery is how often a sample of an empty day's readers is asked about again.
 const recheckEvery = 30 * time.Second
 
-// mendEmpty sees to it that the readers whom a faulty recommender left without items are served once it is mended.
-func (s *session) mendEmpty(ctx context.Context) error {
-	days := status.Days(&status.Facts{Now: s.now, View: s.view, Upcoming: s.upcoming()})
-	first, due := s.recheckedAt.IsZero(), s.now.Sub(s.recheckedAt) >= recheckEvery
+// emptyMender looks into days on which too many readers got no items.
+type emptyMender struct {
+	*state
+	monitor     *monitor
+	calendar    *calendar
+	sendNow     *sendNow
+	recheckedAt time.Time
+}
+
+// mend sees to it that the readers whom a faulty recommender left without items are served once it is mended.
+func (m *emptyMender) mend(ctx context.Context) error {
+	days := status.Days(&status.Facts{Now: m.now, View: m.view, Upcoming: m.calendar.upcoming()})
+	first, due := m.recheckedAt.IsZero(), m.now.Sub(m.recheckedAt) >= recheckEvery
 	var errs []error
 	for i := range days {
-		day := s.view.Days[schedule.Date(days[i].Date)]
+		day := m.view.Days[schedule.Date(days[i].Date)]
 		if day == nil {
 			continue
 		}
-		faulty := status.EmptyDay(&s.cfg.Spec, &days[i], days) != ""
+		faulty := status.EmptyDay(&m.cfg.Spec, &days[i], days) != ""
 		switch {
-		case day.Doubted && !faulty, faulty && first && s.opts.SendNow:
-			errs = append(errs, s.ledger.ReopenEmpty(ctx, day.Date), s.view.CatchUp(ctx))
+		case day.Doubted && !faulty, faulty && first && m.sendNow.on:
+			errs = append(errs, m.ledger.ReopenEmpty(ctx, day.Date), m.view.CatchUp(ctx))
 		case faulty && !day.Doubted:
-			errs = append(errs, s.ledger.DoubtEmpty(ctx, day.Date))
-		case faulty && due && !s.held():
-			errs = append(errs, s.recheck(ctx, day))
+			errs = append(errs, m.ledger.DoubtEmpty(ctx, day.Date))
+		case faulty && due && !m.held():
+			errs = append(errs, m.recheck(ctx, day))
 		}
 	}
 	err := errors.Join(errs...)
 	if due && err == nil {
-		s.recheckedAt = s.now
+		m.recheckedAt = m.now
 	}
 	return err
 }
 
 // recheck hands the generate stage a chunk with readers who got nothing, which then asks about some of them.
-func (s *session) recheck(ctx context.Context, day *ledger.Day) error {
-	keys := day.Empty(s.now)
-	if len(keys) == 0 || s.stages[campaign.Generate].queue.Waiting > 0 {
+func (m *emptyMender) recheck(ctx context.Context, day *ledger.Day) error {
+	keys := day.Empty(m.now)
+	if len(keys) == 0 || m.monitor.stages[campaign.Generate].queue.Waiting > 0 {
 		return nil
 	}
 	key := keys[rand.IntN(len(keys))]
 	if open := day.Open[key]; open != nil && open.ToGenerate > 0 { // It has an event already.
 		return nil
 	}
-	return s.broker.Publish(ctx, campaign.Generate, key.Event(), s.now)
+	return m.broker.Publish(ctx, campaign.Generate, key.Event(), m.now)
 }

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -11,6 +10,13 @@ import (
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
+
+// rationer shares a date's limit among its cohorts, and splits those that exceed their share into rounds.
+type rationer struct {
+	*state
+	calendar *calendar
+	sendNow  *sendNow
+}
 
 // claim is what a cohort, with all its rounds, takes of its date's limit.
 type claim struct {
@@ -22,7 +28,7 @@ type claim struct {
 // open reports whether another round is to come.
 func (c claim) open() bool { return c.latest.Round != nil && !c.latest.Round.Last() }
 
-// claims returns a date's claims, each at the number of its first cohort. The other places are empty.
+// claims returns a date's claims, each at the number of its first cohort. The other elements are empty.
 func claims(day *ledger.Day) []claim {
 	if day == nil {
 		return nil
@@ -48,12 +54,12 @@ func claims(day *ledger.Day) []claim {
 
 // share returns how many mails the date's limit allows a cohort whose first round has a number.
 // What earlier cohorts left unused goes to those that come after.
-func (s *session) share(cohort *ledger.Cohort, first int) int64 {
-	left, limited := schedule.DailyLimit(s.cfg.Spec.Safety, cohort.Date)
+func (r *rationer) share(cohort *ledger.Cohort, first int) int64 {
+	left, limited := schedule.DailyLimit(r.cfg.Spec.Safety, cohort.Date)
 	if !limited {
 		return cohort.Eligible()
 	}
-	day := s.view.Days[cohort.Date]
+	day := r.view.Days[cohort.Date]
 	for k, other := range claims(day) {
 		switch {
 		case k == first || other.latest == nil:
@@ -66,20 +72,20 @@ func (s *session) share(cohort *ledger.Cohort, first int) int64 {
 	if day != nil && day.Carried != nil {
 		left -= day.Carried.Sent
 	}
-	return schedule.Share(left, cohort.Eligible(), s.waitingBeside(cohort))
+	return schedule.Share(left, cohort.Eligible(), r.waitingBeside(cohort))
 }
 
 // waitingBeside counts the readers whose cohorts of the same date are still to be planned.
-func (s *session) waitingBeside(cohort *ledger.Cohort) (readers int64) {
+func (r *rationer) waitingBeside(cohort *ledger.Cohort) (readers int64) {
 	var groups []headcount.Count
-	for _, other := range s.upcoming() {
-		if other.Date == cohort.Date && other.Expires.After(s.now) {
+	for _, other := range r.calendar.upcoming() {
+		if other.Date == cohort.Date && other.Expires.After(r.now) {
 			groups = append(groups, other.Groups...)
 		}
 	}
-	if s.opts.SendNow && s.view.Census != nil { // A zone that has not reached the date gets its share in a later run.
-		groups = slices.DeleteFunc(s.unplannedGroups(cohort.Date, s.view.Census), func(g headcount.Count) bool {
-			return schedule.DateOf(s.now.In(zoneOf(&s.cfg.Spec, g.Group))) > cohort.Date
+	if r.sendNow.on && r.view.Census != nil { // A zone that has not reached the date gets its share in a later run.
+		groups = slices.DeleteFunc(UnplannedGroups(r.view, cohort.Date), func(g headcount.Count) bool {
+			return schedule.DateOf(r.now.In(zoneOf(&r.cfg.Spec, g.Group))) > cohort.Date
 		})
 	}
 	own := cohort.GroupSet()
@@ -92,23 +98,23 @@ func (s *session) waitingBeside(cohort *ledger.Cohort) (readers int64) {
 }
 
 // ration makes a new cohort a first round, if it has more readers than its share.
-func (s *session) ration(cohort *ledger.Cohort, k int) {
-	share := s.share(cohort, k)
-	if share >= cohort.Eligible() || !cohort.Expires.After(s.now) {
+func (r *rationer) ration(cohort *ledger.Cohort, k int) {
+	share := r.share(cohort, k)
+	if share >= cohort.Eligible() || !cohort.Expires.After(r.now) {
 		return
 	}
 	cohort.Round = &ledger.Round{First: k, Ration: schedule.Ration{}.Next(share, 0, cohort.Eligible())}
 	cohort.Generate.To = cohort.Generate.At(0.5) // The other half is for later rounds.
-	cohort.Select = s.selection(cohort.Select.From, cohort.Generate)
+	cohort.Select = r.selection(cohort.Select.From, cohort.Generate)
 }
 
 // dropUnderWay takes from a limited date's cohort the groups that an earlier one is still selecting.
 // The new one would find their share taken, and skip the readers that it was taken for.
-func (s *session) dropUnderWay(cohort *ledger.Cohort) {
-	if _, limited := schedule.DailyLimit(s.cfg.Spec.Safety, cohort.Date); !limited {
+func (r *rationer) dropUnderWay(cohort *ledger.Cohort) {
+	if _, limited := schedule.DailyLimit(r.cfg.Spec.Safety, cohort.Date); !limited {
 		return
 	}
-	for _, c := range claims(s.view.Days[cohort.Date]) {
+	for _, c := range claims(r.view.Days[cohort.Date]) {
 		if c.latest != nil && (c.open() || c.latest.Selecting()) {
 			busy := c.latest.GroupSet()
 			isBusy := func(g headcount.Count) bool { return busy[g.Group] }
@@ -117,33 +123,22 @@ func (s *session) dropUnderWay(cohort *ledger.Cohort) {
 	}
 }
 
-// planRounds follows each round that has been generated with the next. It
-// runs after all other planning, so that no report shows a date as complete between two rounds.
-func (s *session) planRounds(ctx context.Context) error {
-	for cohort := s.nextRound(); cohort != nil; cohort = s.nextRound() {
-		if entered, err := s.enter(ctx, cohort); !entered {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *session) nextRound() *ledger.Cohort {
-	for _, day := range s.view.Days {
+func (r *rationer) nextRound() *ledger.Cohort {
+	for _, day := range r.view.Days {
 		for first, c := range claims(day) {
 			if c.latest == nil || !c.open() || c.latest.Selecting() || c.latest.Counts.ToGenerate > 0 {
 				continue
 			}
 			next := *c.latest.Cohort
-			share := s.share(&next, first)
-			if day.Cancelled || !next.Expires.After(s.now) || next.Opens.Before(s.identity.Since) {
+			share := r.share(&next, first)
+			if day.Cancelled || !next.Expires.After(r.now) || next.Opens.Before(r.identity.Since) {
 				share = 0
 			}
 			next.Round = &ledger.Round{First: first, Ration: next.Round.Next(share, c.digests, next.Eligible())}
-			next.Generate = schedule.Span{From: s.now, To: s.now.Add(max(0, next.GenerateBy().Sub(s.now)/2))}
-			next.Select = s.selection(s.now, next.Generate)
+			next.Generate = schedule.Span{From: r.now, To: r.now.Add(max(0, next.GenerateBy().Sub(r.now)/2))}
+			next.Select = r.selection(r.now, next.Generate)
 			if next.Round.Last() {
-				next.Generate.To = s.now
+				next.Generate.To = r.now
 			}
 			return &next
 		}

@@ -3,7 +3,7 @@
 //
 // Every step is level-triggered. It compares the ledger with the clock and
 // does what is missing, so a step may be repeated, skipped or run by two
-// schedulers at once.
+// schedulers at once. Start reading at session.step.
 package scheduler
 
 import (
@@ -122,7 +122,7 @@ func (s *Scheduler) Run(ctx context.Context) {
 			cfg, editedAt = latest, time.Now()
 		}
 		if current != nil && !current.serves(cfg) {
-			// Workers that have yet to be replaced would go on under terms that no suspension can reach.
+			// Workers that have yet to be replaced would go on under a permit that no suspension can reach.
 			if err := permit.Hold(ctx, current.broker); err != nil {
 				s.opts.Log.Warn("the former broker's workers could not be stopped", "error", errs.Scrub(err.Error()))
 			}
@@ -167,7 +167,7 @@ func (s *Scheduler) failed(cfg *campaign.Config, report *status.Report, err erro
 		s.opts.Log.Warn("the scheduler cannot work", "error", problems[0].Message)
 	}
 	out := *cmp.Or(report, last)
-	conditions := []metav1.Condition{status.OnSchedule(&status.Facts{Spec: &cfg.Spec, Problems: problems})}
+	conditions := []metav1.Condition{status.OnSchedule(&status.Facts{Spec: &cfg.Spec, Problems: problems}, nil)}
 	for _, c := range out.Conditions {
 		if c.Type != v1alpha1.ConditionOnSchedule {
 			conditions = append(conditions, c)
@@ -191,5 +191,5 @@ func (s *Scheduler) connect(cfg *campaign.Config) (*session, error) {
 	if s.known.Name != b.Name() { // The mode changed, and with it the ledger.
 		s.known = memory{}
 	}
-	return newSession(s, b, cfg), nil
+	return newSession(&s.opts, &s.known, b, cfg), nil
 }

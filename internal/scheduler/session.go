@@ -3,60 +3,61 @@ package scheduler
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
-	"slices"
 	"time"
 
-	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/model/errs"
-	"daybreak.email/daybreak/internal/scheduler/snapshot"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/internal/store/permit"
 )
 
-// session is a Scheduler's work with one broker. All but the connection can be made again from the ledger.
+// session is a Scheduler's work with one broker. It owns the parts and runs them in order.
+// All but the connection can be made again from the ledger.
 type session struct {
-	*Scheduler
-	broker *broker.Broker
-	ledger *ledger.Ledger
-	cfg    *campaign.Config
-	hash   string // Of cfg.
-
+	*state
+	opts       *Options
 	configured bool
-	// full is true while the broker has room only for finishing sends.
-	full     bool
-	reserve  permit.Reserve
-	identity ledger.Identity
-	// doubted is true once a worker has seen this identity go backwards.
-	doubted bool
-	// reconnects is the broker's count when the ledger was last verified.
-	reconnects uint64
-	// view is nil until the ledger is read, and after its identity changes.
-	view *ledger.View
 
-	now       time.Time
-	terms     permit.Permit
-	stages    map[campaign.Role]*stage
-	planner   planner
-	sweeper   sweeper
-	tidier    tidier
-	snapshots snapshot.Publisher
-	// recheckedAt is when empty days were last looked into.
-	recheckedAt time.Time
+	reserve     permit.Reserve
+	detector    restoreDetector
+	monitor     monitor
+	issuer      issuer
+	sendNow     sendNow
+	calendar    calendar
+	census      censusTaker
+	planner     planner
+	dispatcher  dispatcher
+	sweeper     sweeper
+	emptyMender emptyMender
+	tidier      tidier
+	reporter    reporter
 }
 
-func newSession(s *Scheduler, b *broker.Broker, cfg *campaign.Config) *session {
-	b.QueuesInMemory = s.opts.Alone // takeOver clears them.
-	session := &session{Scheduler: s, broker: b, ledger: ledger.New(b), cfg: cfg, hash: cfg.Hash(), stages: map[campaign.Role]*stage{}}
-	for _, role := range campaign.Stages {
-		session.stages[role] = &stage{}
+func newSession(opts *Options, known *memory, b *broker.Broker, cfg *campaign.Config) *session {
+	b.QueuesInMemory = opts.Alone // takeOver clears them.
+	shared := &state{broker: b, ledger: ledger.New(b), log: opts.Log, cfg: cfg, hash: cfg.Hash()}
+	s := &session{state: shared, opts: opts, monitor: newMonitor(shared)}
+	s.detector = restoreDetector{state: shared, known: known, withhold: opts.Withhold}
+	s.issuer = issuer{state: shared, detector: &s.detector}
+	s.emptyMender = emptyMender{state: shared, monitor: &s.monitor, calendar: &s.calendar, sendNow: &s.sendNow}
+	s.reporter = reporter{
+		state: shared, monitor: &s.monitor, calendar: &s.calendar, sendNow: &s.sendNow, detector: &s.detector,
 	}
-	session.stages[campaign.Feedback], session.stages[broker.WriteBack] = &stage{}, &stage{}
-	return session
+	return s
+}
+
+// startOver makes anew the parts whose memory holds for only one identity of the ledger.
+func (s *session) startOver(turnBegan time.Time) {
+	s.sendNow = sendNow{state: s.state, monitor: &s.monitor, on: s.opts.SendNow}
+	s.calendar = calendar{state: s.state, sendNow: &s.sendNow, turnBegan: turnBegan}
+	s.census = censusTaker{state: s.state, monitor: &s.monitor, sendNow: &s.sendNow}
+	rationer := &rationer{state: s.state, calendar: &s.calendar, sendNow: &s.sendNow}
+	s.planner = planner{state: s.state, calendar: &s.calendar, sendNow: &s.sendNow, rationer: rationer}
+	s.dispatcher = dispatcher{state: s.state, monitor: &s.monitor, sendNow: &s.sendNow}
+	s.sweeper = sweeper{state: s.state, monitor: &s.monitor, sendNow: &s.sendNow}
+	s.tidier = tidier{state: s.state, calendar: &s.calendar, sendNow: &s.sendNow}
 }
 
 func (s *session) serves(cfg *campaign.Config) bool {
@@ -74,7 +75,16 @@ func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Repor
 	if cfg != s.cfg {
 		s.cfg, s.hash = cfg, cfg.Hash()
 	}
-	for _, look := range []func(context.Context) error{s.configure, s.keepRoom, s.verify, s.readQueues, s.readLedger, s.brake, s.setTerms} {
+	// Each of these needs all those before it to have succeeded.
+	for _, look := range []func(context.Context) error{
+		s.configure,
+		s.keepReserve,
+		s.detector.verify,
+		s.monitor.readQueues,
+		s.readLedger,
+		s.issuer.updateBrake,
+		s.issuer.issue,
+	} {
 		if err := look(ctx); err != nil {
 			s.configured = false
 			if cfg.Spec.Suspend { // Stopping needs no ledger.
@@ -83,10 +93,18 @@ func (s *session) step(ctx context.Context, cfg *campaign.Config) (*status.Repor
 			return nil, err
 		}
 	}
-	// One of these failing, as when the disk is full, must not keep the others from making room.
-	err := errors.Join(s.askForCensus(ctx), s.plan(ctx), s.dispatch(ctx), s.sweep(ctx), s.sweepOwed(ctx), s.mendEmpty(ctx),
-		s.tidy(ctx))
-	report, reportErr := s.fold(ctx)
+	// One of these failing, as when the disk is full, must not keep the others from freeing storage.
+	err := errors.Join(
+		s.census.ask(ctx),
+		s.planner.planCohorts(ctx),
+		s.planner.planRounds(ctx),
+		s.dispatcher.dispatch(ctx),
+		s.sweeper.sweep(ctx),
+		s.sweeper.sweepWriteBack(ctx),
+		s.emptyMender.mend(ctx),
+		s.tidier.tidy(ctx),
+	)
+	report, reportErr := s.reporter.report(ctx)
 	if err = errors.Join(err, reportErr); err != nil {
 		s.configured = false
 	}
@@ -103,7 +121,7 @@ func (s *session) configure(ctx context.Context) error {
 	return err
 }
 
-func (s *session) keepRoom(ctx context.Context) (err error) {
+func (s *session) keepReserve(ctx context.Context) (err error) {
 	s.full, err = s.reserve.Keep(ctx, s.broker)
 	return err
 }
@@ -122,78 +140,17 @@ func (s *session) readLedger(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.view, s.now, s.planner, s.sweeper, s.tidier = view, s.broker.Now(), planner{began: began}, sweeper{}, tidier{}
-	if s.opts.Alone {
-		if err = s.takeOver(ctx); err != nil {
-			s.view = nil
-		}
+	s.view, s.now = view, s.broker.Now()
+	s.startOver(began)
+	if !s.opts.Alone {
+		return nil
+	}
+	if err = s.sweeper.takeOver(ctx); err == nil {
+		s.opts.Alone = false
+		err = view.CatchUp(ctx)
+	}
+	if err != nil {
+		s.view = nil
 	}
 	return err
-}
-
-// setTerms lets the workers work, now that the ledger is known to be whole.
-func (s *session) setTerms(ctx context.Context) error {
-	s.terms = permit.Permit{Since: s.identity.Since, Floor: max(s.view.Sequence, uint64(s.known.Sequence))}
-	for date, day := range s.view.Days {
-		if day.Cancelled {
-			s.terms.Cancelled = append(s.terms.Cancelled, date)
-		}
-	}
-	slices.Sort(s.terms.Cancelled)
-	s.terms.Withheld = s.identity.Withheld
-	s.terms.Safety, s.terms.Mailed = s.dailyLimits()
-	s.ledger.Trust(s.terms)
-	for _, role := range campaign.Stages {
-		terms := s.terms
-		terms.Held, terms.PerSecond = s.held() && role != campaign.Shard, status.LimitOf(&s.cfg.Spec, role)
-		doubted, err := permit.Set(ctx, s.broker, role, terms)
-		if err != nil {
-			return err
-		}
-		if doubted {
-			s.doubted = true
-			return ledger.ErrWentBack
-		}
-	}
-	return nil
-}
-
-func (s *session) held() bool { return s.cfg.Spec.Suspend || s.view.Brake.Engaged }
-
-func (s *session) fold(ctx context.Context) (*status.Report, error) {
-	problems, err := permit.Problems(ctx, s.broker)
-	facts := &status.Facts{Now: s.now, Spec: &s.cfg.Spec, View: s.view, Upcoming: s.upcoming(), Measured: s.measure()}
-	if s.full {
-		facts.Problems = append(facts.Problems, errs.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
-	}
-	facts.Problems = append(facts.Problems, s.withholding()...)
-	var aside []status.Problem // They keep no mail from being on time.
-	for _, p := range problems {
-		if p.Config != s.hash { // An edit may have mended it. If not, the new workers will say so.
-			continue
-		}
-		message := fmt.Sprintf("the %s stage is waiting: %s", p.Role, p.Message)
-		problem := status.Problem{Reason: p.Reason, Message: message, Stalled: p.Stalled}
-		if p.Role == campaign.Feedback {
-			aside = append(aside, problem)
-		} else {
-			facts.Problems = append(facts.Problems, problem)
-		}
-	}
-	report := status.Fold(facts)
-	report.WriteBack = s.writeBackStatus()
-	if !s.opts.SendNow || s.settled() { // Nor may they end a run early.
-		report.Problems = append(report.Problems, aside...)
-	}
-	report.Checked = s.view.Census != nil && s.view.Census.Config == s.hash
-	report.Settled = s.settled() && (len(aside) > 0 || report.WriteBack == nil || *report.WriteBack == v1alpha1.WriteBackStatus{})
-	report.Stages = map[campaign.Role]status.Stage{}
-	for role, stage := range s.stages {
-		report.Stages[role] = status.Stage{Backlog: stage.queue.Waiting + stage.queue.Held, Overdue: stage.overdue}
-	}
-	s.remember(report)
-	if err := s.snapshots.Publish(ctx, s.broker, facts, report); err != nil { // People's commands then fold the ledger themselves.
-		s.opts.Log.Debug("the snapshot was not published", "error", err)
-	}
-	return report, err
 }

@@ -16,37 +16,40 @@ import (
 // trimEvery is far longer than a worker takes between storing replies and pointing the ledger at them.
 const trimEvery = 15 * time.Second
 
-// tidier is the state of the steps that keep the broker small.
+// tidier keeps the broker small.
 type tidier struct {
+	*state
+	calendar  *calendar
+	sendNow   *sendNow
 	trimmedAt time.Time
 	// stored is the last sequence of the replies at trimmedAt, and trimmed the sequence below which none is left.
 	stored, trimmed uint64
 	refoldedAt      map[schedule.Date]time.Time
 }
 
-func (s *session) tidy(ctx context.Context) error {
-	if err := s.trimDigests(ctx); err != nil {
+func (t *tidier) tidy(ctx context.Context) error {
+	if err := t.trimDigests(ctx); err != nil {
 		return err
 	}
-	if err := s.summarise(ctx); err != nil {
+	if err := t.summarise(ctx); err != nil {
 		return err
 	}
-	return s.refold(ctx)
+	return t.refold(ctx)
 }
 
 // trimDigests removes the stored replies that are older than any that a chunk still needs.
-func (s *session) trimDigests(ctx context.Context) error {
-	t, settled := &s.tidier, s.settled()
+func (t *tidier) trimDigests(ctx context.Context) error {
+	settled := t.sendNow.settled()
 	every, spare := trimEvery, uint64(0)
-	if s.opts.SendNow {
+	if t.sendNow.on {
 		// Trimming frees the broker's cache. The spare replies cover a worker that
 		// is slower than that; one that is trimmed even so is only asked for again.
 		every, spare = time.Second/2, 32
 	}
-	if s.now.Sub(t.trimmedAt) < every && !settled {
+	if t.now.Sub(t.trimmedAt) < every && !settled {
 		return nil
 	}
-	last, err := s.broker.Digests.LastSequence(ctx)
+	last, err := t.broker.Digests.LastSequence(ctx)
 	if err != nil {
 		return err
 	}
@@ -54,7 +57,7 @@ func (s *session) trimDigests(ctx context.Context) error {
 	if settled {
 		below = last + 1
 	}
-	for _, day := range s.view.Days {
+	for _, day := range t.view.Days {
 		for _, tally := range day.Open {
 			if needed := tally.Next.Digest; needed > 0 {
 				below = min(below, needed)
@@ -62,35 +65,35 @@ func (s *session) trimDigests(ctx context.Context) error {
 		}
 	}
 	if below != t.trimmed {
-		if err := s.broker.Digests.Trim(ctx, below); err != nil {
+		if err := t.broker.Digests.Trim(ctx, below); err != nil {
 			return err
 		}
 	}
-	t.trimmedAt, t.stored, t.trimmed = s.now, last, below
+	t.trimmedAt, t.stored, t.trimmed = t.now, last, below
 	return nil
 }
 
 // summarise closes the dates that are over everywhere, and forgets the oldest.
-func (s *session) summarise(ctx context.Context) error {
-	for date, day := range s.view.Days {
-		if !s.now.After(date.Over()) || (len(day.Owing) > 0 && s.writesBack()) {
+func (t *tidier) summarise(ctx context.Context) error {
+	for date, day := range t.view.Days {
+		if !t.now.After(date.Over()) || (len(day.Owing) > 0 && t.writesBack()) {
 			continue
 		}
-		if summary := status.FoldDay(day, s.upcoming(), s.now); summary.Phase == v1alpha1.PhaseComplete {
-			if err := errors.Join(permit.ForgetPositions(ctx, s.broker, date), s.ledger.Index(ctx, day)); err != nil {
+		if summary := status.FoldDay(day, t.calendar.upcoming(), t.now); summary.Phase == v1alpha1.PhaseComplete {
+			if err := errors.Join(permit.ForgetPositions(ctx, t.broker, date), t.ledger.Index(ctx, day)); err != nil {
 				return err
 			}
-			if err := s.ledger.Summarise(ctx, summary); err != nil {
+			if err := t.ledger.Summarise(ctx, summary); err != nil {
 				return err
 			}
 		}
 	}
-	for date := range s.view.Summaries {
-		if date < schedule.DateOf(s.now).Add(-ledger.KeepDays) {
-			if err := s.view.Forget(ctx, date); err != nil {
+	for date := range t.view.Summaries {
+		if date < schedule.DateOf(t.now).Add(-ledger.KeepDays) {
+			if err := t.view.Forget(ctx, date); err != nil {
 				return err
 			}
-			delete(s.tidier.refoldedAt, date)
+			delete(t.refoldedAt, date)
 		}
 	}
 	return nil
@@ -98,32 +101,31 @@ func (s *session) summarise(ctx context.Context) error {
 
 // refold brings one summary up to date with the opens and bounces that came
 // after it. That reads the whole date, so it is done at most once a tick.
-func (s *session) refold(ctx context.Context) error {
-	t := &s.tidier
+func (t *tidier) refold(ctx context.Context) error {
 	if t.refoldedAt == nil { // The first report after a start does not wait for this.
 		t.refoldedAt = map[schedule.Date]time.Time{}
 		return nil
 	}
-	for date := range s.view.Touched {
-		shown := date >= schedule.DateOf(s.now).Add(-status.ShownDays) || len(s.view.Summaries) <= status.ShownDays
-		if !shown || s.now.Sub(t.refoldedAt[date]) < schedule.Tick(s.cfg.Spec.Schedule) {
+	for date := range t.view.Touched {
+		shown := date >= schedule.DateOf(t.now).Add(-status.ShownDays) || len(t.view.Summaries) <= status.ShownDays
+		if !shown || t.now.Sub(t.refoldedAt[date]) < schedule.Tick(t.cfg.Spec.Schedule) {
 			continue
 		}
-		day, err := s.ledger.Day(ctx, date)
+		day, err := t.ledger.Day(ctx, date)
 		if err != nil {
 			return err
 		}
-		summary := status.FoldDay(day, nil, s.now)
-		t.refoldedAt[date] = s.now
+		summary := status.FoldDay(day, nil, t.now)
+		t.refoldedAt[date] = t.now
 		if summary.Phase != v1alpha1.PhaseComplete { // The scan missed an entry.
 			return nil
 		}
-		if !reflect.DeepEqual(summary, s.view.Summaries[date]) {
-			if err := s.ledger.Summarise(ctx, summary); err != nil {
+		if !reflect.DeepEqual(summary, t.view.Summaries[date]) {
+			if err := t.ledger.Summarise(ctx, summary); err != nil {
 				return err
 			}
 		}
-		delete(s.view.Touched, date)
+		delete(t.view.Touched, date)
 		return nil
 	}
 	return nil

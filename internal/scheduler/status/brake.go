@@ -19,11 +19,7 @@ func NextBrake(brake ledger.Brake, safety v1alpha1.Safety, days []v1alpha1.Day, 
 		if release != brake.Token {
 			return brake, false
 		}
-		next := ledger.Brake{Token: brake.Token, Excused: map[string]ledger.Harm{}}
-		for _, d := range days {
-			next.Excused[d.Date] = ledger.Harm{Sent: d.Sent, Bounced: d.Bounced, Complained: d.Complained}
-		}
-		return next, true
+		return Released(brake.Token, days), true
 	}
 	maxComplaints, _ := strconv.ParseFloat(safety.MaxComplaintPercent, 64) // The CRD has checked it.
 	for _, d := range days {
@@ -46,6 +42,15 @@ func NextBrake(brake ledger.Brake, safety v1alpha1.Safety, days []v1alpha1.Day, 
 		}
 	}
 	return brake, false
+}
+
+// Released returns a brake that a person has released with a token, which excuses the harm that the days show.
+func Released(token string, days []v1alpha1.Day) ledger.Brake {
+	brake := ledger.Brake{Token: token, Excused: map[string]ledger.Harm{}}
+	for _, d := range days {
+		brake.Excused[d.Date] = ledger.Harm{Sent: d.Sent, Bounced: d.Bounced, Complained: d.Complained}
+	}
+	return brake
 }
 
 func exceeds(harmed, sent int64, percent float64) bool {

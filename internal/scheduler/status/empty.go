@@ -101,8 +101,7 @@ func emptyEvidence(d *v1alpha1.Day, days []v1alpha1.Day) string {
 }
 
 // emptyAhead returns the message of an empty day that is unfinished, or has a target to come.
-func emptyAhead(f *Facts) string {
-	days := Days(f)
+func emptyAhead(f *Facts, days []v1alpha1.Day) string {
 	for i := range days {
 		ahead := slices.ContainsFunc(planned(f.View), func(c *ledger.CohortProgress) bool {
 			return string(c.Date) == days[i].Date && f.Now.Before(c.Target)

@@ -61,7 +61,7 @@ func Fold(f *Facts) *Report {
 			soonest(&r.NextTarget, cohort.Target)
 		}
 	}
-	r.Conditions = []metav1.Condition{delivering(f, r), OnSchedule(f), lastDayDelivered(f.Spec, r.Days)}
+	r.Conditions = []metav1.Condition{delivering(f, r), OnSchedule(f, r.Days), lastDayDelivered(f.Spec, r.Days)}
 	if brake.Engaged {
 		r.Conditions = append(r.Conditions, condition(v1alpha1.ConditionBraked, true, brake.Reason, f.Problems[0].Message))
 	}

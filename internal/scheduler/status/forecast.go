@@ -25,8 +25,8 @@ func LimitOf(spec *v1alpha1.DigestCampaignSpec, stage campaign.Role) int32 {
 }
 
 // OnSchedule forecasts the targets to come from the census, the backlog, the
-// measured rates and the limits. With a problem, it needs no other fact.
-func OnSchedule(f *Facts) metav1.Condition {
+// measured rates, the limits and the folded days. With a problem, it needs only the spec.
+func OnSchedule(f *Facts, days []v1alpha1.Day) metav1.Condition {
 	const kind = v1alpha1.ConditionOnSchedule
 	switch {
 	case f.Spec.Suspend:
@@ -36,7 +36,7 @@ func OnSchedule(f *Facts) metav1.Condition {
 	case f.View.Census == nil:
 		return unknown(kind, "AwaitingCensus", "the audience has not been counted yet")
 	}
-	if message := emptyAhead(f); message != "" {
+	if message := emptyAhead(f, days); message != "" {
 		return condition(kind, false, reasonNoItems, message)
 	}
 	loads := loadsOf(f)

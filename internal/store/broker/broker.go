@@ -81,7 +81,7 @@ func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Optio
 	}
 	var err error
 	if b.conn, err = nats.Connect(url, append(options, extra...)...); err != nil {
-		return nil, cmp.Or(faultIn(url, err), fmt.Errorf("NATS at %s is unreachable (%w): check that it runs, and spec.nats", url, err))
+		return nil, cmp.Or(stallingIn(url, err), fmt.Errorf("NATS at %s is unreachable (%w): check that it runs, and spec.nats", url, err))
 	}
 	if b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout)); err != nil {
 		b.conn.Close()
@@ -104,7 +104,7 @@ func (b *Broker) Connected() error {
 		return nil
 	}
 	url := strings.Join(b.conn.Servers(), ",")
-	return cmp.Or(faultIn(url, b.conn.LastError()), fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", url))
+	return cmp.Or(stallingIn(url, b.conn.LastError()), fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", url))
 }
 
 // OnReconnect calls do each time that the connection comes back, until ctx ends.

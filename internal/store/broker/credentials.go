@@ -75,8 +75,8 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 	return options, nil
 }
 
-// faultIn returns the Fault behind a failure to connect, or nil if it is an outage.
-func faultIn(url string, err error) error {
+// stallingIn returns the errs.Stalling behind a failure to connect, or nil if it is an outage.
+func stallingIn(url string, err error) error {
 	if fault, ok := errors.AsType[*errs.Stalling](err); ok {
 		return fault
 	}

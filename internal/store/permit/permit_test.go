@@ -137,7 +137,7 @@ func TestRacingWorkersNeverShareAPlace(t *testing.T) {
 		slices.Sort(firsts)
 		for i, first := range firsts {
 			if first != int64(i*readers) {
-				t.Fatalf("the places start at %v", firsts)
+				t.Fatalf("the positions start at %v", firsts)
 			}
 		}
 	})

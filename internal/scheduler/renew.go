@@ -1,0 +1,121 @@
+package scheduler
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/internal/store/ledger"
+)
+
+// ReasonDateWithheld is the reason of the conditions while a lost ledger keeps mail back.
+const ReasonDateWithheld = "DateWithheld"
+
+func (d *restoreDetector) renew(ctx context.Context, old ledger.Identity, now time.Time, what string) (ledger.Identity, error) {
+	incident := fmt.Sprintf("at %s %s; so that nobody is mailed twice, cohorts whose delivery window had opened get no more mail, and their unfinished readers are unknown",
+		now.Format(time.RFC3339), what)
+	withheld, err := d.datesToWithhold(ctx, old, now)
+	if err != nil {
+		return old, err
+	}
+	if len(withheld) > 0 {
+		incident += fmt.Sprintf("; nor do the readers of %s that it does not hold", withheld)
+	}
+	d.log.Error(incident)
+	if err := d.keepBrake(ctx, now, what); err != nil {
+		return old, err
+	}
+	return d.ledger.Renew(ctx, old, now, incident, withheld...)
+}
+
+// carry puts the counts that the status remembers into a new ledger.
+func (d *restoreDetector) carry(ctx context.Context, now time.Time) error {
+	for _, known := range d.known.days {
+		day := *known.DeepCopy()
+		var lost, again int64
+		for _, cohort := range d.known.Pending {
+			switch {
+			case cohort.Date != day.Date:
+			case cohort.Opens.Time.Before(now):
+				lost += cohort.Unfinished
+			default: // It is planned and counted anew.
+				again += cohort.Unfinished
+			}
+		}
+		day.Unknown += lost
+		status.Count(&day.Reasons, string(outcome.ReasonLedgerLost), lost)
+		day.Selected = status.Finished(&day)
+		if day.Phase != v1alpha1.PhaseComplete {
+			day.Expected, day.Filtered = day.Selected, nil
+			day.Generated = max(day.Sent, min(day.Generated-again, day.Selected))
+		}
+		if err := d.ledger.Carry(ctx, day); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepBrake puts the brake back as the status shows it, in a ledger that has lost it.
+func (d *restoreDetector) keepBrake(ctx context.Context, now time.Time, incident string) error {
+	token := now.Format(tokenLayout)
+	if d.known.braked != nil {
+		cause := "it was engaged when " + incident + ", and recent suppressions may be gone"
+		return d.ledger.ForceBrake(ctx, ledger.Brake{Engaged: true, Reason: d.known.braked.Reason, Cause: cause, Token: token})
+	}
+	if _, harmed := status.NextBrake(ledger.Brake{}, d.cfg.Spec.Safety, d.known.days, "", token); !harmed {
+		return nil
+	}
+	// The counts would engage the brake, and it was not engaged, so a person had released it.
+	return d.ledger.ForceBrake(ctx, status.Released(token, d.known.days))
+}
+
+// datesToWithhold returns the dates on which the ledger can no longer name everyone who may have been mailed.
+// Such a reader could turn up in any later cohort, after an edit of the schedule or a move west.
+func (d *restoreDetector) datesToWithhold(ctx context.Context, old ledger.Identity, now time.Time) ([]schedule.Date, error) {
+	dates := slices.Concat(old.Withheld, d.withhold)
+	for _, known := range d.known.days {
+		date := schedule.Date(known.Date)
+		if now.After(date.Over()) {
+			continue
+		}
+		kept, err := d.ledger.Day(ctx, date)
+		if err != nil {
+			return nil, err
+		}
+		var named int64
+		for _, cohort := range kept.Cohorts {
+			if cohort.Opens.Before(now) {
+				named += int64(cohort.Counts.Selected)
+			}
+		}
+		if named < mayHaveMail(known, d.known.Pending, now) {
+			dates = append(dates, date)
+		}
+	}
+	slices.Sort(dates)
+	return slices.DeleteFunc(slices.Compact(dates), func(d schedule.Date) bool { return now.After(d.Over()) }), nil
+}
+
+// mayHaveMail returns how many readers of a day, at most, may have had their digest by now.
+func mayHaveMail(day v1alpha1.Day, pending []v1alpha1.PendingCohort, now time.Time) int64 {
+	readers, opened := day.Selected, day.Sent+day.Unknown > 0
+	for _, cohort := range pending {
+		switch {
+		case cohort.Date != day.Date:
+		case cohort.Opens.Time.Before(now):
+			opened = true
+		default:
+			readers -= cohort.Unfinished
+		}
+	}
+	if !opened {
+		return 0
+	}
+	return readers
+}
