@@ -23,9 +23,9 @@ type blame struct {
 }
 
 // settle returns the results of one call, and why the relay as a whole is not taking mail, if that is so.
-func (b *blame) settle(messages []*mail.Message, verdicts []verdict) ([]provider.Result, error) {
+func (b *blame) settle(messages []*mail.Message, findings []finding) ([]provider.Result, error) {
 	sent, suspects := 0, 0
-	for _, v := range verdicts {
+	for _, v := range findings {
 		if v.Outcome == provider.Sent {
 			sent++
 		} else if v.suspicion != nil {
@@ -41,15 +41,15 @@ func (b *blame) settle(messages []*mail.Message, verdicts []verdict) ([]provider
 	// The first call after a success never passes these, so readers who really are the cause get through in the end.
 	deferring, refusing := !b.proven || b.deferrals >= toleratedDeferrals, b.refusals >= toleratedRefusals
 
-	results := make([]provider.Result, len(verdicts))
+	results := make([]provider.Result, len(findings))
 	var err, outage error
-	for i, v := range verdicts {
+	for i, v := range findings {
 		switch {
 		case v.suspicion != nil && !isolated:
-			v = verdict{err: v.suspicion}
+			v = finding{err: v.suspicion}
 		case b.taking:
 		case v.refusal != nil && refusing:
-			v = verdict{err: v.refusal}
+			v = finding{err: v.refusal}
 		case v.refusal != nil:
 			b.refusals++
 		case v.deferral != nil && !messages[i].Deferred: // A reader who is put off again says nothing new.

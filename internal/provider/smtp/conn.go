@@ -73,7 +73,7 @@ func (r *relay) dial(ctx context.Context, a account) (*conn, error) {
 	}
 	c.socket = &socket{Conn: raw}
 	defer c.watch(ctx)()
-	if err := c.handshake(r.spec.TLS, config, r.composer.domain); err != nil {
+	if err := c.handshake(r.spec.TLS, config, r.writer.Domain); err != nil {
 		raw.Close()
 		return nil, err
 	}

@@ -7,8 +7,8 @@ import (
 
 // pool lends out connections, the last used first, so that a trickle of mail keeps to one.
 type pool struct {
-	// places has an element for each that is lent.
-	places chan struct{}
+	// slots has an element for each that is lent.
+	slots chan struct{}
 
 	mu   sync.Mutex
 	idle []*conn
@@ -17,7 +17,7 @@ type pool struct {
 // take waits for a place, and returns an idle connection or nil. The caller must then call give.
 func (p *pool) take(ctx context.Context) (c *conn, err error) {
 	select {
-	case p.places <- struct{}{}:
+	case p.slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -36,7 +36,7 @@ func (p *pool) give(c *conn) {
 	if c != nil {
 		p.idle = append(p.idle, c)
 	}
-	<-p.places
+	<-p.slots
 }
 
 func (p *pool) closeIdle() {

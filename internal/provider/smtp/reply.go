@@ -35,22 +35,22 @@ var (
 
 const fixSender = "check spec.delivery.smtp.credentialsSecretRef, and that the account may send as spec.message.from and is within its quota"
 
-// verdict is what became of one message.
-type verdict struct {
+// finding is what became of one message.
+type finding struct {
 	provider.Result
 	// err is why the relay as a whole is not taking mail.
 	err error
-	// suspicion is the Fault that the words of this reply suggest, unless other mail is taken.
+	// suspicion is the Stalling error that the words of this reply suggest, unless other mail is taken.
 	suspicion error
-	// refusal is the Fault that this 5xx is, and deferral the outage that this 4xx is, if everyone else gets one too.
+	// refusal is the Stalling error that this 5xx is, and deferral the outage that this 4xx is, if everyone else gets one too.
 	refusal  error
 	deferral error
 	// unopened means that the session ended or refused to go on before any of the message was written.
 	unopened bool
 }
 
-func failed(reason outcome.Reason) verdict {
-	return verdict{Result: provider.Result{Outcome: provider.Failed, Reason: reason}}
+func failed(reason outcome.Reason) finding {
+	return finding{Result: provider.Result{Outcome: provider.Failed, Reason: reason}}
 }
 
 // aboutSender matches a refusal of the client, the sender or the account. Many
@@ -65,17 +65,17 @@ var aboutSender = regexp.MustCompile(`(?i)^530 |^... [45]\.1\.[78] |` +
 // aboutMailbox matches RFC 3463's codes for the address and the mailbox, and the usual words of relays that give none.
 var aboutMailbox = regexp.MustCompile(`^[45]\.[12]\.|no such (user|mailbox)|user unknown|unknown (user|recipient)|does not exist|mailbox`)
 
-// refused is the verdict on a message that certainly was not taken.
-func (c *conn) refused(at step, err error, to string) verdict {
+// refused is the finding on a message that certainly was not taken.
+func (c *conn) refused(at step, err error, to string) finding {
 	reply, _ := errors.AsType[*textproto.Error](err)
 	if at == stepMail || !isRefusal(err) || reply.Code == 421 {
 		c.broken = true
-		return verdict{err: c.sessionError(at, err), unopened: at != stepData}
+		return finding{err: c.sessionError(at, err), unopened: at != stepData}
 	}
 
 	// The reader's address is often quoted, and may spell anything.
 	text := strings.ReplaceAll(strings.ToLower(reply.Msg), strings.ToLower(to), "")
-	var v verdict
+	var v finding
 	mailbox := aboutMailbox.MatchString(text)
 	switch {
 	case reply.Code < 500 && mailbox:
@@ -98,7 +98,7 @@ func (c *conn) refused(at step, err error, to string) verdict {
 	return v
 }
 
-// sessionError explains an error that is no reader's doing: as a Fault if only a person can end it.
+// sessionError explains an error that is no reader's doing: as a Stalling error if only a person can end it.
 func (c *conn) sessionError(at step, err error) error {
 	if _, ok := errors.AsType[*errs.Stalling](err); ok {
 		return err

@@ -1,5 +1,4 @@
-// Package smtp owns the handover of mail to an SMTP relay: its connections,
-// the MIME form of a message, and what each reply means for a reader.
+// Package smtp owns the handover of mail to an SMTP relay: its connections, and what each reply means for a reader.
 package smtp
 
 import (
@@ -10,13 +9,14 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/provider/mime"
 )
 
 type relay struct {
-	spec     v1alpha1.SMTP
-	secrets  campaign.Secrets
-	composer *composer
-	// invalid is the Fault in the campaign's own addresses, if any.
+	spec    v1alpha1.SMTP
+	secrets campaign.Secrets
+	writer  *mime.Writer
+	// invalid is the Stalling error in the campaign's own addresses, if any.
 	invalid error
 	pool    pool
 	blame   blame
@@ -25,8 +25,8 @@ type relay struct {
 // New returns the provider for a campaign that has delivery.smtp.
 func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Provider {
 	r := &relay{spec: *cfg.Spec.Delivery.SMTP, secrets: secrets}
-	r.composer, r.invalid = newComposer(cfg)
-	r.pool.places = make(chan struct{}, max(r.spec.MaxConnections, 1))
+	r.writer, r.invalid = mime.NewWriter(cfg)
+	r.pool.slots = make(chan struct{}, max(r.spec.MaxConnections, 1))
 	return r
 }
 
@@ -34,8 +34,8 @@ func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Provider {
 // only mail that was really in flight. There are two calls so that one can use
 // the relay while the other's results are recorded.
 func (r *relay) Capacity() (calls, messages int) {
-	calls = min(2, cap(r.pool.places))
-	return calls, cap(r.pool.places) / calls
+	calls = min(2, cap(r.pool.slots))
+	return calls, cap(r.pool.slots) / calls
 }
 
 func (r *relay) Send(ctx context.Context, messages []*mail.Message) ([]provider.Result, error) {
@@ -43,33 +43,33 @@ func (r *relay) Send(ctx context.Context, messages []*mail.Message) ([]provider.
 	if err != nil {
 		return make([]provider.Result, len(messages)), err
 	}
-	verdicts := make([]verdict, len(messages))
+	findings := make([]finding, len(messages))
 	var running sync.WaitGroup
 	for i, m := range messages {
-		running.Go(func() { verdicts[i] = r.send(ctx, account, m) })
+		running.Go(func() { findings[i] = r.send(ctx, account, m) })
 	}
 	running.Wait()
-	return r.blame.settle(messages, verdicts)
+	return r.blame.settle(messages, findings)
 }
 
-func (r *relay) send(ctx context.Context, account account, m *mail.Message) verdict {
+func (r *relay) send(ctx context.Context, account account, m *mail.Message) finding {
 	c, err := r.pool.take(ctx)
 	if err != nil {
-		return verdict{err: err}
+		return finding{err: err}
 	}
 	defer func() { r.pool.give(c) }()
 	if c != nil && c.usable(account) {
 		// The relay may have closed an idle connection, or had enough of it. That
 		// shows before any of the message is written, so a new one can take over.
-		if v := c.send(ctx, r.composer, m); !v.unopened {
+		if v := c.send(ctx, r.writer, m); !v.unopened {
 			return v
 		}
 	}
 	c.close()
 	if c, err = r.dial(ctx, account); err != nil {
-		return verdict{err: err}
+		return finding{err: err}
 	}
-	return c.send(ctx, r.composer, m)
+	return c.send(ctx, r.writer, m)
 }
 
 // Check connects, signs in and names the sender, but no recipient.
@@ -84,7 +84,7 @@ func (r *relay) Check(ctx context.Context) error {
 	}
 	defer c.close()
 	defer c.watch(ctx)()
-	if err := c.client.Mail(r.composer.sender); err != nil {
+	if err := c.client.Mail(r.writer.Sender); err != nil {
 		return c.sessionError(stepMail, err)
 	}
 	return nil

@@ -9,27 +9,28 @@ import (
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
+	"daybreak.email/daybreak/internal/provider/mime"
 )
 
 // send makes one mail transaction, in two round trips where the relay has
 // PIPELINING. CHUNKING would make it one, but then a connection that had gone
 // stale could not be told from a lost reply.
-func (c *conn) send(ctx context.Context, composer *composer, m *mail.Message) verdict {
+func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) finding {
 	if err := ctx.Err(); err != nil {
-		return verdict{err: err}
+		return finding{err: err}
 	}
 	defer c.watch(ctx)()
 
-	c.buffer = composer.appendMessage(c.buffer[:0], m)
-	from := "MAIL FROM:<" + composer.sender + ">"
+	c.buffer = writer.AppendMessage(c.buffer[:0], m)
+	from := "MAIL FROM:<" + writer.Sender + ">"
 	switch {
 	case c.maxSize > 0 && len(c.buffer) > c.maxSize:
 		return failed(outcome.ReasonMessageTooLarge)
-	case composer.utf8 && !c.utf8:
-		return verdict{err: errs.NewStalling(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
-	case !isASCII(m.To) && !c.utf8:
+	case writer.NeedsUTF8 && !c.utf8:
+		return finding{err: errs.NewStalling(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
+	case !mime.IsASCII(m.To) && !c.utf8:
 		return failed(outcome.ReasonNeedsSMTPUTF8)
-	case composer.utf8 || !isASCII(m.To):
+	case writer.NeedsUTF8 || !mime.IsASCII(m.To):
 		from += " SMTPUTF8"
 	}
 
@@ -48,18 +49,18 @@ func (c *conn) send(ctx context.Context, composer *composer, m *mail.Message) ve
 	}
 	if err != nil {
 		c.broken = true
-		return verdict{err: c.sessionError(stepData, err)}
+		return finding{err: c.sessionError(stepData, err)}
 	}
 
 	_, _, err = c.client.Text.ReadResponse(2)
 	if err == nil {
-		return verdict{Result: provider.Result{Outcome: provider.Sent}}
+		return finding{Result: provider.Result{Outcome: provider.Sent}}
 	}
 	if isRefusal(err) {
 		return c.refused(stepData, err, m.To)
 	}
 	c.broken = true
-	return verdict{Result: provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, err: c.sessionError(stepData, err)}
+	return finding{Result: provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, err: c.sessionError(stepData, err)}
 }
 
 // open sends MAIL, RCPT and DATA, and returns the first step that did not succeed.

@@ -1,7 +1,8 @@
-package smtp
+package mime
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"mime/quotedprintable"
 	netmail "net/mail"
@@ -13,10 +14,25 @@ import (
 	"daybreak.email/daybreak/internal/model/mail"
 )
 
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func to(names ...string) (messages []*mail.Message) {
+	for i, name := range names {
+		body := mail.Body{Shape: &mail.Shape{Static: []string{"Hello"}}}
+		messages = append(messages, &mail.Message{To: name + "@example.com", Ref: fmt.Sprint("ref.", i), Text: body})
+	}
+	return messages
+}
+
 func compose(from v1alpha1.Address, m *mail.Message) (raw []byte, header netmail.Header) {
 	cfg := &campaign.Config{Namespace: "mail", Name: "daily"}
 	cfg.Spec.Message.From = from
-	raw = must(newComposer(cfg)).appendMessage(nil, m)
+	raw = must(NewWriter(cfg)).AppendMessage(nil, m)
 	return raw, must(netmail.ReadMessage(bytes.NewReader(raw))).Header
 }
 
@@ -45,7 +61,7 @@ func TestLongAndForeignHeadersFitTheirLinesAndReadBack(t *testing.T) {
 			t.Errorf("the link reads back as %s", got)
 		}
 		for line := range strings.SplitSeq(string(raw), "\r\n") {
-			if len(line) > 998 || len(line) > 76 && strings.Contains(line, "=?utf-8?b?") || !isASCII(line) {
+			if len(line) > 998 || len(line) > 76 && strings.Contains(line, "=?utf-8?b?") || !IsASCII(line) {
 				t.Errorf("bad line %q", line)
 			}
 		}
@@ -71,9 +87,9 @@ func FuzzPrintable(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, before, value, after string) {
 		body := mail.Body{Shape: &mail.Shape{Static: []string{before, after}}, Values: []string{value}}
-		_, encoded, _ := strings.Cut(string(new(composer).appendPart(nil, "text/plain", body)), "\r\n\r\n")
+		_, encoded, _ := strings.Cut(string(new(Writer).appendPart(nil, "text/plain", body)), "\r\n\r\n")
 		for line := range strings.SplitSeq(encoded, "\r\n") {
-			if len(line) > 76 || strings.HasPrefix(line, ".") || strings.HasSuffix(line, " ") || strings.ContainsAny(line, "\r\n\t") || !isASCII(line) {
+			if len(line) > 76 || strings.HasPrefix(line, ".") || strings.HasSuffix(line, " ") || strings.ContainsAny(line, "\r\n\t") || !IsASCII(line) {
 				t.Errorf("bad line %q", line)
 			}
 		}

@@ -1,4 +1,4 @@
-package smtp
+package mime
 
 import (
 	"encoding/base64"
@@ -55,7 +55,8 @@ func isPlain(text string) bool {
 	return len(text) <= maxPlainValue && !strings.Contains(text, "=?")
 }
 
-func isASCII(text string) bool {
+// IsASCII reports whether text has only ASCII, so that as an address it needs no SMTPUTF8.
+func IsASCII(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 

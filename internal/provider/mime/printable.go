@@ -1,4 +1,4 @@
-package smtp
+package mime
 
 import (
 	"strings"
