@@ -22,7 +22,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/controllers/owned"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/tools/inspect"
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/test/rig/testenv"
 )
 
@@ -146,7 +146,7 @@ func TestEachCommandThroughWorkerPods(t *testing.T) {
 	a.run(0, "preview", "daily", "--reader", "5", "--template", draft, "--send-to", "me@example.com")
 	matches(t, w.received()[29].HTML, "A draft for 5")
 	a.run(0, "resend", "daily", "--date", w.today, "--failed", "--yes").says("queued 1 reader ")
-	if c := decode[inspect.Cancel](a.run(0, "cancel", "daily", "--date", w.today, "--yes", "-o", "json")); c.Skipped != 1 || c.Sent != 29 {
+	if c := decode[admin.Cancel](a.run(0, "cancel", "daily", "--date", w.today, "--yes", "-o", "json")); c.Skipped != 1 || c.Sent != 29 {
 		t.Errorf("got %+v, want the queued reader skipped", c)
 	}
 	a.run(3, "unsuppress", "daily", "--email", "reader5@example.com")

@@ -12,6 +12,7 @@ import (
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -88,7 +89,7 @@ func TestResendTouchesOnlyThoseNamed(t *testing.T) {
 	eventually(t, "reader 3's mail", func() bool { return w.mailsTo(3) > 0 })
 	want(0, 0, 1, 0, 1, 1)
 
-	if r := decode[inspect.Resend](w.run(0, "resend", "--date", w.today, "--unknown", "--yes", "-o", "json")); r.Queued != 2 || !r.Running {
+	if r := decode[admin.Resend](w.run(0, "resend", "--date", w.today, "--unknown", "--yes", "-o", "json")); r.Queued != 2 || !r.Running {
 		t.Errorf("got %+v, want 2 queued for the running scheduler", r)
 	}
 	eventually(t, "the unknown readers' mail", func() bool { return len(w.received()) == 5 })

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -26,7 +27,7 @@ Exits with 3 if you decline.`,
 	sure.addFlag(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("date"))
 	forCampaign(cmd, func(c inspect.Campaign) error {
-		left, err := inspect.CountCancel(cmd.Context(), c, schedule.Date(day))
+		left, err := admin.CountCancel(cmd.Context(), c, schedule.Date(day))
 		if err != nil {
 			return err
 		}
@@ -37,7 +38,7 @@ Exits with 3 if you decline.`,
 		if err != nil {
 			return err
 		}
-		if left, err = inspect.CancelDate(cmd.Context(), c, left.Date); err != nil {
+		if left, err = admin.CancelDate(cmd.Context(), c, left.Date); err != nil {
 			return err
 		}
 		return format.print(cmd.OutOrStdout(), left, func(p *printer) {

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -50,7 +51,7 @@ func (c *copyFlags) validate(who inspect.Who) error {
 // send sends to each address, whatever becomes of the others, and returns those that the provider took.
 func (c *copyFlags) send(ctx context.Context, campaign inspect.Campaign, m *inspect.Mail) (taken []string, err error) {
 	for _, to := range c.to {
-		if failure := inspect.SendCopy(ctx, campaign, m, to); failure != nil {
+		if failure := admin.SendCopy(ctx, campaign, m, to); failure != nil {
 			err = errors.Join(err, fmt.Errorf("%s: %w", to, failure))
 		} else {
 			taken = append(taken, to)
@@ -64,7 +65,7 @@ func previewOnce(
 ) error {
 	ask := inspect.PreviewOf
 	if copies.toReader {
-		ask = inspect.SendToReader
+		ask = admin.SendToReader
 	}
 	preview, err := ask(cmd.Context(), c, query)
 	if err != nil {

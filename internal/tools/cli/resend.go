@@ -5,6 +5,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -46,7 +47,7 @@ Exits with 3 if you decline, or if all of them have expired.`,
 		if states == nil {
 			return usageError("say whom to resend to: --failed, --unknown or --skipped")
 		}
-		r, err := inspect.CountResend(cmd.Context(), c, schedule.Date(day), states)
+		r, err := admin.CountResend(cmd.Context(), c, schedule.Date(day), states)
 		if err != nil {
 			return err
 		}
@@ -67,7 +68,7 @@ Exits with 3 if you decline, or if all of them have expired.`,
 	return cmd
 }
 
-func (p *printer) resend(r *inspect.Resend) {
+func (p *printer) resend(r *admin.Resend) {
 	p.line("%s: queued %s again.", r.Date, readers(r.Queued))
 	if r.Expired > 0 {
 		p.line("Left out %s whose digest has expired.", readers(r.Expired))

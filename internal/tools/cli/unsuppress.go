@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
@@ -22,7 +23,7 @@ Exits with 3 if the address was not suppressed.`,
 	cmd.Flags().StringVar(&address, "email", "", "the address")
 	cobra.CheckErr(cmd.MarkFlagRequired("email"))
 	forCampaign(cmd, func(c inspect.Campaign) error {
-		reason, err := inspect.Lift(cmd.Context(), c, address)
+		reason, err := admin.Unsuppress(cmd.Context(), c, address)
 		if err != nil {
 			return err
 		}

@@ -56,11 +56,11 @@ func Failed(all []Finding) bool {
 }
 
 var (
-	askCheckManifest = define("manifest", (*desk).checkManifest)
-	askChecks        = []question[struct{}, findings]{
-		define("audience", (*desk).checkAudience, campaign.Shard),
-		define("recommender", (*desk).checkContent, campaign.Generate),
-		define("provider", (*desk).checkDelivery, campaign.Send),
+	askCheckManifest = Define("manifest", (*Inspector).checkManifest)
+	askChecks        = []Question[struct{}, findings]{
+		Define("audience", (*Inspector).checkAudience, campaign.Shard),
+		Define("recommender", (*Inspector).checkContent, campaign.Generate),
+		Define("provider", (*Inspector).checkDelivery, campaign.Send),
 	}
 )
 
@@ -71,8 +71,8 @@ func Check(ctx context.Context, c Campaign) []Finding {
 	if all.failed("manifest", err) {
 		return all
 	}
-	run := func(q question[struct{}, findings]) findings {
-		found, err := q.ask(ctx, c, struct{}{})
+	run := func(q Question[struct{}, findings]) findings {
+		found, err := q.Ask(ctx, c, struct{}{})
 		found.failed(q.name, err)
 		return found
 	}
@@ -106,33 +106,33 @@ func checkResource(dc *v1alpha1.DigestCampaign) (f findings) {
 	return f
 }
 
-func (d *desk) checkManifest(context.Context, struct{}) (f findings, _ error) {
-	if !f.failed("manifest", local.Validate(d.Config, d.Secrets)) {
+func (ins *Inspector) checkManifest(context.Context, struct{}) (f findings, _ error) {
+	if !f.failed("manifest", local.Validate(ins.Config, ins.Secrets)) {
 		f.add("manifest", Pass, "it is valid, its templates compile and its Secrets are there")
 	}
 	return f, nil
 }
 
-func (d *desk) checkDelivery(ctx context.Context, _ struct{}) (f findings, _ error) {
-	if builtin := d.spec.Unsubscribe.Builtin; builtin != nil {
+func (ins *Inspector) checkDelivery(ctx context.Context, _ struct{}) (f findings, _ error) {
+	if builtin := ins.Spec.Unsubscribe.Builtin; builtin != nil {
 		f.checkOneClick("spec.unsubscribe.builtin.baseURL", builtin.BaseURL)
-		if _, err := unsubscribe.LoadKeys(d.Config, d.Secrets); !f.failed("signing keys", err) {
+		if _, err := unsubscribe.LoadKeys(ins.Config, ins.Secrets); !f.failed("signing keys", err) {
 			f.add("signing keys", Pass, "they can sign unsubscribe links")
 		}
 	}
-	if templates, err := render.Compile(d.Config); err == nil && d.spec.Message.KeysSecretRef != nil {
-		if _, err := templates.LoadKeys(d.Secrets); !f.failed("link keys", err) {
+	if templates, err := render.Compile(ins.Config); err == nil && ins.Spec.Message.KeysSecretRef != nil {
+		if _, err := templates.LoadKeys(ins.Secrets); !f.failed("link keys", err) {
 			f.add("link keys", Pass, "the Secret has each key that the templates sign with")
 		}
 	}
-	if d.spec.WriteBack != nil {
+	if ins.Spec.WriteBack != nil {
 		f.add("write-back", Untried, "its statements cannot be tried without writing; the status shows one that fails")
 	}
-	if d.Config.Shadow() {
+	if ins.Config.Shadow() {
 		f.add("provider", Untried, "Shadow mode never calls it: check again with mode: Live")
 		return f, nil
 	}
-	provider := providers.New(d.Config, d.Secrets)
+	provider := providers.New(ins.Config, ins.Secrets)
 	defer provider.Close()
 	if !f.failed("provider", provider.Check(ctx)) {
 		f.add("provider", Pass, "it accepts the credentials; nothing was sent")

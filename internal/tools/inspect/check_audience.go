@@ -13,12 +13,12 @@ import (
 	"daybreak.email/daybreak/internal/scheduler/status"
 )
 
-func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ error) {
-	if setting := d.db.Unverified(); setting != "" {
+func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings, _ error) {
+	if setting := ins.DB.Unverified(); setting != "" {
 		f.add("database", Warn, "it is not on this machine, and its certificate is not verified: add %s to its URL", setting)
 	}
-	when := d.when(d.today(), anyone)
-	census, err := d.db.Census(ctx, when, 1)
+	when := ins.When(ins.today(), AnyGroup)
+	census, err := ins.DB.Census(ctx, when, 1)
 	if f.failed("audience", err) {
 		return f, nil
 	}
@@ -37,7 +37,7 @@ func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ err
 		f.add("audience", Pass, "%s of the query's %s readers are eligible today", humanize.Comma(eligible), humanize.Comma(rows))
 	}
 
-	templates, err := render.Compile(d.Config)
+	templates, err := render.Compile(ins.Config)
 	if err == nil {
 		err = templates.CheckColumns(census.Columns)
 	}
@@ -45,10 +45,10 @@ func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ err
 		f.add("columns", Pass, "%s", strings.Join(census.Columns, ", "))
 	}
 
-	f.failed("write-back", d.db.CheckWriteBack(ctx, when, d.Config.WriteBack()))
+	f.failed("write-back", ins.DB.CheckWriteBack(ctx, when, ins.Config.WriteBack()))
 
 	const shown = 5
-	switch repeated, err := d.db.DuplicateIDs(ctx, when, shown); {
+	switch repeated, err := ins.DB.DuplicateIDs(ctx, when, shown); {
 	case f.failed("ids", err):
 	case len(repeated) > 0:
 		f.add("ids", Fail, "the query returns several rows for ids such as %q, and those readers get no mail: remove the join that repeats them, or group by id", repeated)
@@ -56,7 +56,7 @@ func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ err
 		f.add("ids", Pass, "each is unique")
 	}
 
-	switch shared, example, err := d.db.SharedAddresses(ctx, when); {
+	switch shared, example, err := ins.DB.SharedAddresses(ctx, when); {
 	case f.failed("shared addresses", err):
 	case shared > 0:
 		f.add("shared addresses", Warn, "several readers have the same address, ignoring case, and each gets a digest "+
@@ -66,7 +66,7 @@ func (d *desk) checkAudience(ctx context.Context, _ struct{}) (f findings, _ err
 
 	if values := slices.Sorted(maps.Keys(unreadable)); len(values) > 0 {
 		f.add("zones", Warn, "%s readers have a time_zone that cannot be read, such as %q, and get %s: map those values to IANA names in the query",
-			humanize.Comma(status.Sum(unreadable)), values[:min(len(values), shown)], d.spec.Audience.DefaultTimeZone)
+			humanize.Comma(status.Sum(unreadable)), values[:min(len(values), shown)], ins.Spec.Audience.DefaultTimeZone)
 	} else {
 		f.add("zones", Pass, "each can be read")
 	}

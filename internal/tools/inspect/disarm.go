@@ -230,13 +230,13 @@ func linksOf(m *mail.Message) map[string]bool {
 	return links
 }
 
-// disarmed renders a reader's digest without the links that could act in their name. A template
+// composeDisarmed renders a reader's digest without the links that could act in their name. A template
 // may build those from any value, so it is rendered again for a twin, with the same items but other
 // values and keys. A link that both mails have holds nothing of the reader's.
-func (k *press) disarmed(
+func (pv *previewer) composeDisarmed(
 	date schedule.Date, reader *audience.Reader, reply recommender.Reply,
 ) (*Mail, []Disarmed, error) {
-	cfg := asTest(k.cfg)
+	cfg := AsTest(pv.cfg)
 	cfg.Spec.Unsubscribe = v1alpha1.Unsubscribe{Link: &v1alpha1.UnsubscribeLink{URL: InertURL}}
 	templates, err := render.Compile(cfg)
 	if err != nil {

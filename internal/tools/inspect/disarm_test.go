@@ -27,7 +27,7 @@ func TestAReadersTokenInAnItemsLinkIsDisarmedHoweverItIsSpelled(t *testing.T) {
 			reply := recommender.Reply{Items: []string{
 				fmt.Sprintf(`{"url":"https://example.com/in?t=%s"}`, spelled), `{"url":"` + public + `"}`,
 			}}
-			m, _, err := (&press{cfg: cfg}).disarmed("2027-01-12", reader, reply)
+			m, _, err := (&previewer{cfg: cfg}).composeDisarmed("2027-01-12", reader, reply)
 			if err != nil {
 				t.Fatal(err)
 			}

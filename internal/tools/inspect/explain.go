@@ -56,7 +56,7 @@ func (e *Explanation) Found() bool {
 	return e.Known || slices.ContainsFunc(e.Days, func(o Outcome) bool { return o.State != outcome.NotSelected })
 }
 
-var askExplain = define("explain", (*desk).explain, campaign.Stages...)
+var askExplain = Define("explain", (*Inspector).explain, campaign.Stages...)
 
 // Explain explains each reader who has an id or an address. For an id there is always one.
 func Explain(ctx context.Context, c Campaign, who Who) ([]Explanation, error) {
@@ -64,7 +64,7 @@ func Explain(ctx context.Context, c Campaign, who Who) ([]Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := askExplain.ask(ctx, c, who)
+	all, err := askExplain.Ask(ctx, c, who)
 	for i := range all {
 		if all[i].Suspended = dc.Spec.Suspend; dc.Spec.Suspend {
 			all[i].Next = time.Time{}
@@ -73,26 +73,26 @@ func Explain(ctx context.Context, c Campaign, who Who) ([]Explanation, error) {
 	return all, err
 }
 
-func (d *desk) explain(ctx context.Context, who Who) ([]Explanation, error) {
+func (ins *Inspector) explain(ctx context.Context, who Who) ([]Explanation, error) {
 	// Before the ledger is opened, since an address may cost a scan.
-	profiles, err := d.find(ctx, d.when(d.today(), anyone), who)
+	profiles, err := ins.find(ctx, ins.When(ins.today(), AnyGroup), who)
 	if err != nil {
 		return nil, err
 	}
 	if who.ID != "" {
-		profiles = append(profiles, gone(who.ID))[:1]
+		profiles = append(profiles, goneProfile(who.ID))[:1]
 	}
-	now, err := d.openLedger(ctx)
+	now, err := ins.OpenLedger(ctx)
 	if err != nil {
 		return nil, err
 	}
-	identity, err := d.ledger.Identity(ctx)
+	identity, err := ins.Ledger.Identity(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all := []Explanation{}
 	for _, profile := range profiles[:min(len(profiles), maxReadersPerAddress)] {
-		r := &reader{desk: d, Profile: profile, now: now, since: identity.Since, zone: d.zoneOf(profile.Group)}
+		r := &explainer{Inspector: ins, Profile: profile, now: now, since: identity.Since, zone: ins.zoneOf(profile.Group)}
 		e, err := r.explain(ctx)
 		if err != nil {
 			return nil, err
@@ -102,20 +102,20 @@ func (d *desk) explain(ctx context.Context, who Who) ([]Explanation, error) {
 	return all, nil
 }
 
-func gone(id string) audience.Profile {
-	return audience.Profile{Reader: audience.Reader{ID: id}, Group: anyone, Filtered: outcome.ReasonGone}
+func goneProfile(id string) audience.Profile {
+	return audience.Profile{Reader: audience.Reader{ID: id}, Group: AnyGroup, Filtered: outcome.ReasonGone}
 }
 
-// reader is one reader who is being explained.
-type reader struct {
-	*desk
+// explainer is one reader who is being explained.
+type explainer struct {
+	*Inspector
 	audience.Profile
 	zone *time.Location
 	// since is the ledger's identity.
 	now, since time.Time
 }
 
-func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
+func (r *explainer) explain(ctx context.Context) (e Explanation, err error) {
 	e = Explanation{ID: r.ID, Known: r.Filtered != outcome.ReasonGone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
 	if _, err := zone.Parse(r.Group.Zone); err != nil {
 		e.StoredZone = errs.Scrub(r.Group.Zone)
@@ -141,7 +141,7 @@ func (r *reader) explain(ctx context.Context) (e Explanation, err error) {
 }
 
 // obstacle returns what is wrong with the reader's row on any date, or "".
-func (r *reader) obstacle() outcome.Reason {
+func (r *explainer) obstacle() outcome.Reason {
 	switch {
 	case r.Filtered == outcome.ReasonGone:
 		return outcome.ReasonGone
@@ -154,8 +154,8 @@ func (r *reader) obstacle() outcome.Reason {
 	return errs.ReasonOf(err, "")
 }
 
-func (r *reader) suppression(ctx context.Context) (*Suppression, error) {
-	record, err := r.suppressionOf(ctx, r.ID, r.Email)
+func (r *explainer) suppression(ctx context.Context) (*Suppression, error) {
+	record, err := r.SuppressionOf(ctx, r.ID, r.Email)
 	if err != nil || record.Reason == "" {
 		return nil, err
 	}
@@ -163,7 +163,7 @@ func (r *reader) suppression(ctx context.Context) (*Suppression, error) {
 }
 
 // next returns the target of the reader's next digest, or else the filter that leaves them out of the nearest.
-func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) (target time.Time, obstacle outcome.Reason, err error) {
+func (r *explainer) next(ctx context.Context, today schedule.Date, days []Outcome) (target time.Time, obstacle outcome.Reason, err error) {
 	for ahead := range lookAhead {
 		date := today.Add(ahead)
 		window := r.windowOf(date, r.Group)
@@ -173,10 +173,10 @@ func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) 
 			}
 			continue
 		}
-		if !schedule.Runs(r.spec.Schedule, date) || window.Opens.Before(r.since) || !window.Expires.After(r.now) {
+		if !schedule.Runs(r.Spec.Schedule, date) || window.Opens.Before(r.since) || !window.Expires.After(r.now) {
 			continue
 		}
-		cancelled, err := r.ledger.IsCancelled(ctx, date)
+		cancelled, err := r.Ledger.IsCancelled(ctx, date)
 		filter, findErr := r.filterOn(ctx, date, schedule.Latest(r.now, window.Lead))
 		switch err = errors.Join(err, findErr); {
 		case err != nil:
@@ -192,11 +192,11 @@ func (r *reader) next(ctx context.Context, today schedule.Date, days []Outcome) 
 }
 
 // filterOn returns the filter that the reader's row, as it is now, fails for a date's selection at a time.
-func (r *reader) filterOn(ctx context.Context, date schedule.Date, at time.Time) (outcome.Reason, error) {
-	when := r.when(date, r.Group)
+func (r *explainer) filterOn(ctx context.Context, date schedule.Date, at time.Time) (outcome.Reason, error) {
+	when := r.When(date, r.Group)
 	when.Now = at
 	profiles, err := r.find(ctx, when, Who{ID: r.ID})
-	return append(profiles, gone(r.ID))[0].Filtered, err
+	return append(profiles, goneProfile(r.ID))[0].Filtered, err
 }
 
 func (o Outcome) underWay() bool {

@@ -14,6 +14,7 @@ import (
 	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/internal/tools/inspect"
 	"daybreak.email/daybreak/test/rig"
 )
@@ -79,7 +80,7 @@ func TestExplainTellsEachReadersDays(t *testing.T) {
 		wantStory(r, weekly, "next 18 08:00; 14 notSelected notDue; "+rest+"; 12 notSelected notDue; 11 notSelected beforeLedger")
 		wantStory(r, west, "next 14 08:00; 14 notSelected notYet; "+rest+"; 12 sent; 11 sent")
 
-		if _, err := inspect.CancelDate(r.Context(), rigged{r}, "2027-01-14"); err != nil {
+		if _, err := admin.CancelDate(r.Context(), rigged{r}, "2027-01-14"); err != nil {
 			t.Fatal(err)
 		}
 		wantStory(r, west, "next 15 08:00; 14 notSelected cancelled; "+rest+"; 12 sent; 11 sent")
@@ -93,9 +94,9 @@ func TestResendKeepsToTheWindow(t *testing.T) {
 		r.Add(3, "UTC")
 		r.Exec(`UPDATE users SET email = '@' || email`)
 		r.Start()
-		resend := func(id int) *inspect.Resend {
+		resend := func(id int) *admin.Resend {
 			r.Exec(`UPDATE users SET email = ltrim(email, '@') WHERE id = ?`, id)
-			counted, err := inspect.CountResend(r.Context(), rigged{r}, "2027-01-12", []outcome.State{outcome.Failed})
+			counted, err := admin.CountResend(r.Context(), rigged{r}, "2027-01-12", []outcome.State{outcome.Failed})
 			if err == nil {
 				err = counted.Do(r.Context(), rigged{r})
 			}

@@ -28,7 +28,7 @@ type Outcome struct {
 }
 
 // history returns the reader's outcomes, newest first. It reads only their own shard of each date.
-func (r *reader) history(ctx context.Context, today schedule.Date) ([]Outcome, error) {
+func (r *explainer) history(ctx context.Context, today schedule.Date) ([]Outcome, error) {
 	days := make([]Outcome, ledger.KeepDays+2)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
@@ -43,18 +43,18 @@ func (r *reader) history(ctx context.Context, today schedule.Date) ([]Outcome, e
 }
 
 // outcome is zero for a date that has not begun, or that is older than the ledger.
-func (r *reader) outcome(ctx context.Context, date schedule.Date) (Outcome, error) {
+func (r *explainer) outcome(ctx context.Context, date schedule.Date) (Outcome, error) {
 	window, shard := r.windowOf(date, r.Group), 0
-	bounds, err := r.ledger.Bounds(ctx, date)
+	bounds, err := r.Ledger.Bounds(ctx, date)
 	begun := !errors.Is(err, ledger.ErrGone)
 	if begun {
 		if err == nil {
-			shard, err = r.db.ShardOf(ctx, bounds, r.ID)
+			shard, err = r.DB.ShardOf(ctx, bounds, r.ID)
 		}
 		if err != nil {
 			return Outcome{}, err
 		}
-		entry, at, err := r.ledger.Find(ctx, date, shard, r.ID)
+		entry, at, err := r.Ledger.Find(ctx, date, shard, r.ID)
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -70,7 +70,7 @@ func (r *reader) outcome(ctx context.Context, date schedule.Date) (Outcome, erro
 	return Outcome{Date: date, State: outcome.NotSelected, Reason: reason}, err
 }
 
-func (r *reader) selected(date schedule.Date, entry *ledger.Entry, p ledger.Progress) Outcome {
+func (r *explainer) selected(date schedule.Date, entry *ledger.Entry, p ledger.Progress) Outcome {
 	o := Outcome{Date: date, State: p.State, Reason: p.Reason, At: time.Unix(p.At, 0).In(r.zone), Target: entry.Target.In(r.zone), Late: p.Late}
 	for bit, event := range []string{"delivered", "opened", "clicked", "bounced", "complained", "unsubscribed"} {
 		if p.Seen>>bit&1 == 1 {
@@ -82,8 +82,8 @@ func (r *reader) selected(date schedule.Date, entry *ledger.Entry, p ledger.Prog
 
 // whyNot works out why a date lacks the reader. Filtered readers cost the
 // ledger nothing, so this goes by their row as it is now.
-func (r *reader) whyNot(ctx context.Context, date schedule.Date, window schedule.Window, shard int) (outcome.Reason, error) {
-	if !schedule.Runs(r.spec.Schedule, date) {
+func (r *explainer) whyNot(ctx context.Context, date schedule.Date, window schedule.Window, shard int) (outcome.Reason, error) {
+	if !schedule.Runs(r.Spec.Schedule, date) {
 		return outcome.ReasonNotADigestDay, nil
 	}
 	at := r.now
@@ -93,7 +93,7 @@ func (r *reader) whyNot(ctx context.Context, date schedule.Date, window schedule
 	if filter, err := r.filterOn(ctx, date, at); filter != "" || err != nil {
 		return filter, err
 	}
-	if cancelled, err := r.ledger.IsCancelled(ctx, date); cancelled || err != nil {
+	if cancelled, err := r.Ledger.IsCancelled(ctx, date); cancelled || err != nil {
 		return outcome.ReasonCancelled, err
 	}
 	planned, done, err := r.selection(ctx, date, shard)
@@ -109,9 +109,9 @@ func (r *reader) whyNot(ctx context.Context, date schedule.Date, window schedule
 }
 
 // selection reports whether a date has a cohort for the reader's zone, and whether that has selected their shard.
-func (r *reader) selection(ctx context.Context, date schedule.Date, shard int) (planned, done bool, err error) {
+func (r *explainer) selection(ctx context.Context, date schedule.Date, shard int) (planned, done bool, err error) {
 	for k := 0; !done; k++ {
-		cohort, err := r.ledger.Cohort(ctx, date, k)
+		cohort, err := r.Ledger.Cohort(ctx, date, k)
 		if cohort == nil {
 			return planned, false, err
 		}
@@ -119,7 +119,7 @@ func (r *reader) selection(ctx context.Context, date schedule.Date, shard int) (
 			if planned = true; cohort.Round != nil && !cohort.Round.Last() { // A later round will enter them.
 				continue
 			}
-			if done, err = r.ledger.IsDone(ctx, date, k, shard); err != nil {
+			if done, err = r.Ledger.IsDone(ctx, date, k, shard); err != nil {
 				return planned, false, err
 			}
 		}

@@ -1,4 +1,4 @@
-// Package inspect owns the answers to people's questions about a campaign.
+// Package inspect owns the answers to people's questions about a campaign. Changes belong to package admin.
 //
 // Each answer is written once, and runs wherever the campaign's Secrets are: in
 // the command's own process for local files, and in a worker Pod for a cluster.
@@ -36,27 +36,29 @@ type Reply struct {
 	Error  string          `json:"error,omitempty"`
 }
 
-// question ties a name to the types and the roles of its answer.
-type question[In, Out any] struct {
+// Question ties a name to the types and the roles of its answer.
+type Question[In, Out any] struct {
 	name  string
 	roles []campaign.Role
 }
 
-var answers = map[string]func(context.Context, *desk, json.RawMessage) (any, error){}
+var answers = map[string]func(context.Context, *Inspector, json.RawMessage) (any, error){}
 
-// define declares a question that any of some roles has the Secrets to answer.
-func define[In, Out any](name string, answer func(*desk, context.Context, In) (Out, error), roles ...campaign.Role) question[In, Out] {
-	answers[name] = func(ctx context.Context, d *desk, input json.RawMessage) (any, error) {
+// Define declares a question that any of some roles has the Secrets to answer. Call it from a package-level
+// variable, so that Answer knows the question before any is asked.
+func Define[In, Out any](name string, answer func(*Inspector, context.Context, In) (Out, error), roles ...campaign.Role) Question[In, Out] {
+	answers[name] = func(ctx context.Context, ins *Inspector, input json.RawMessage) (any, error) {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {
 			return nil, err
 		}
-		return answer(d, ctx, in)
+		return answer(ins, ctx, in)
 	}
-	return question[In, Out]{name, roles}
+	return Question[In, Out]{name, roles}
 }
 
-func (q question[In, Out]) ask(ctx context.Context, c Campaign, in In) (out Out, err error) {
+// Ask has the question answered where the campaign's Secrets are.
+func (q Question[In, Out]) Ask(ctx context.Context, c Campaign, in In) (out Out, err error) {
 	input, err := json.Marshal(in)
 	if err != nil {
 		return out, err
@@ -78,9 +80,9 @@ func Answer(ctx context.Context, access Access, request Request) Reply {
 	if !known {
 		return Reply{Error: fmt.Sprintf("the workers' release does not know the question %q: use the same release of daybreak as the operator", request.Question)}
 	}
-	d := newDesk(access)
-	defer d.close()
-	out, err := answer(ctx, d, request.Input)
+	ins := newInspector(access)
+	defer ins.close()
+	out, err := answer(ctx, ins, request.Input)
 	var reply Reply
 	if err == nil {
 		reply.Output, err = json.Marshal(out)

@@ -9,15 +9,15 @@ import (
 )
 
 // beyondLimit reports whether more recently active readers fill the share that the reader's zone has of a date's limit.
-func (r *reader) beyondLimit(ctx context.Context, date schedule.Date) (bool, error) {
-	if _, limited := schedule.DailyLimit(r.spec.Safety, date); !limited {
+func (r *explainer) beyondLimit(ctx context.Context, date schedule.Date) (bool, error) {
+	if _, limited := schedule.DailyLimit(r.Spec.Safety, date); !limited {
 		return false, nil
 	}
-	census, err := r.ledger.Census(ctx)
+	census, err := r.Ledger.Census(ctx)
 	if census == nil {
 		return false, err
 	}
-	for _, cohort := range scheduler.Rationed(r.spec, date, census.On(date)) {
+	for _, cohort := range scheduler.Rationed(r.Spec, date, census.On(date)) {
 		if cohort.Round == nil || !cohort.GroupSet()[r.Group] {
 			continue
 		}
@@ -25,11 +25,11 @@ func (r *reader) beyondLimit(ctx context.Context, date schedule.Date) (bool, err
 			return true, nil
 		}
 		when := audience.When{Now: r.now, Date: string(date), TargetAt: cohort.TargetAt}
-		cutoff, err := r.db.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
+		cutoff, err := r.DB.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
 		if err != nil {
 			return false, err
 		}
-		within, err := r.db.Within(ctx, when, cutoff, r.ID)
+		within, err := r.DB.Within(ctx, when, cutoff, r.ID)
 		return !within, err
 	}
 	return false, nil

@@ -7,9 +7,9 @@ import (
 	"daybreak.email/daybreak/internal/scheduler/snapshot"
 )
 
-// level gives each cohort that is not planned yet the span that the scheduler
+// levelUnplanned gives each cohort that is not planned yet the span that the scheduler
 // will generate it in, if the recommender is free from a time on. The cohorts are in order of target.
-func level(cohorts []snapshot.Cohort, free time.Time) {
+func levelUnplanned(cohorts []snapshot.Cohort, free time.Time) {
 	demands := make([]schedule.Demand, len(cohorts))
 	for i, c := range cohorts {
 		demands[i] = schedule.Demand{Window: c.Window, Readers: c.Expected}

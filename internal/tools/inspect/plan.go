@@ -56,19 +56,19 @@ type count struct {
 }
 
 var (
-	askCount = define("count", (*desk).count, campaign.Stages...)
-	askIDs   = define("ids", (*desk).ids, campaign.Stages...)
+	askCount = Define("count", (*Inspector).count, campaign.Stages...)
+	askIDs   = Define("ids", (*Inspector).ids, campaign.Stages...)
 )
 
 // count makes one pass over the audience. An empty date is the next with a digest after today.
-func (d *desk) count(ctx context.Context, date schedule.Date) (count, error) {
+func (ins *Inspector) count(ctx context.Context, date schedule.Date) (count, error) {
 	if date == "" {
-		for date = d.today().Add(1); !schedule.Runs(d.spec.Schedule, date); {
+		for date = ins.today().Add(1); !schedule.Runs(ins.Spec.Schedule, date); {
 			date = date.Add(1)
 		}
 	}
-	census, err := d.db.Census(ctx, d.when(date, anyone), 1)
-	return count{Date: date, Census: census, Dated: d.db.Dated()}, err
+	census, err := ins.DB.Census(ctx, ins.When(date, AnyGroup), 1)
+	return count{Date: date, Census: census, Dated: ins.DB.Dated()}, err
 }
 
 // PlanOf returns the plan for a date, or with "" for the next after today.
@@ -77,7 +77,7 @@ func PlanOf(ctx context.Context, c Campaign, date schedule.Date) (*Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	counted, err := askCount.ask(ctx, c, date)
+	counted, err := askCount.Ask(ctx, c, date)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func plan(spec *v1alpha1.DigestCampaignSpec, counted count) *Plan {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b snapshot.Cohort) int { return a.Target.Compare(b.Target) })
-	level(all, time.Time{})
+	levelUnplanned(all, time.Time{})
 	var loads []schedule.Load
 	for _, c := range all {
 		loads = append(loads, schedule.Load{Window: c.Window, Left: map[campaign.Role]int64{campaign.Generate: c.Expected, campaign.Send: c.Expected}})
@@ -142,16 +142,16 @@ type idsQuery struct {
 }
 
 // ids returns the first page of eligible readers from an id on.
-func (d *desk) ids(ctx context.Context, q idsQuery) (page []string, err error) {
+func (ins *Inspector) ids(ctx context.Context, q idsQuery) (page []string, err error) {
 	errEnough := errors.New("one page is enough")
 	when := audience.When{Now: time.Now(), Date: string(q.Date), TargetAt: q.TargetAt}
 	wanted := audience.Range{From: q.From}
 	if q.Depth > 0 {
-		if wanted.Cutoff, err = d.db.Cutoff(ctx, when, q.Groups, q.Depth); err != nil {
+		if wanted.Cutoff, err = ins.DB.Cutoff(ctx, when, q.Groups, q.Depth); err != nil {
 			return nil, err
 		}
 	}
-	err = d.db.Select(ctx, when, wanted, q.Groups, idsPage, func(ids []string) error {
+	err = ins.DB.Select(ctx, when, wanted, q.Groups, idsPage, func(ids []string) error {
 		page = ids
 		return errEnough
 	})
@@ -167,13 +167,13 @@ func EachID(ctx context.Context, c Campaign, date schedule.Date, visit func(ids 
 	if err != nil {
 		return err
 	}
-	counted, err := askCount.ask(ctx, c, date)
+	counted, err := askCount.Ask(ctx, c, date)
 	if err != nil {
 		return err
 	}
 	for _, q := range idsQueries(scheduler.Rationed(&dc.Spec, counted.Date, counted.Counts), counted.Dated) {
 		for {
-			page, err := askIDs.ask(ctx, c, q)
+			page, err := askIDs.Ask(ctx, c, q)
 			if err != nil {
 				return err
 			}

@@ -21,7 +21,7 @@ import (
 	"daybreak.email/daybreak/internal/source/recommender"
 )
 
-// Preview is one reader's digest as it would be now. It can do nothing in the reader's name: see press.disarmed.
+// Preview is one reader's digest as it would be now. It can do nothing in the reader's name: see composeDisarmed.
 type Preview struct {
 	ID   string        `json:"id,omitempty"`
 	Date schedule.Date `json:"date,omitempty"`
@@ -35,6 +35,26 @@ type Preview struct {
 	Warnings []Finding `json:"warnings,omitempty"`
 }
 
+// Mail is a rendered digest.
+type Mail struct {
+	Subject string            `json:"subject"`
+	HTML    string            `json:"html,omitempty"`
+	Text    string            `json:"text,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	// FromName and ReplyToName are set where the campaign's are templates.
+	FromName    string `json:"fromName,omitempty"`
+	ReplyToName string `json:"replyToName,omitempty"`
+	// TemplateData stands in for the bodies when the provider renders the mail.
+	TemplateData string `json:"templateData,omitempty"`
+}
+
+// AsTest returns a campaign under another name, so that the provider's events about its mail are nobody's.
+func AsTest(cfg *campaign.Config) *campaign.Config {
+	test := *cfg
+	test.Namespace += ".test" // No namespace has a dot.
+	return &test
+}
+
 // PreviewQuery asks for a preview. Without Who, it is of some eligible reader.
 type PreviewQuery struct {
 	Who
@@ -44,65 +64,72 @@ type PreviewQuery struct {
 	Sources campaign.Sources `json:"sources,omitempty"`
 }
 
-var askPreview = define("preview", (*desk).preview, campaign.Generate)
+var askPreview = Define("preview", (*Inspector).preview, campaign.Generate)
 
 // PreviewOf asks the recommender about one reader, and renders their digest.
 func PreviewOf(ctx context.Context, c Campaign, q PreviewQuery) (*Preview, error) {
-	return askPreview.ask(ctx, c, q)
+	return askPreview.Ask(ctx, c, q)
 }
 
-func (d *desk) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
-	draft, err := d.draft(ctx, q)
+func (ins *Inspector) preview(ctx context.Context, q PreviewQuery) (*Preview, error) {
+	draft, err := ins.draft(ctx, q)
 	if err != nil {
 		return nil, err
 	}
 	return draft.Preview, nil
 }
 
-// draft is a preview, and the reader's own content that it was made from.
-type draft struct {
+// Draft is a preview, and the reader's own content that it was made from.
+type Draft struct {
 	*Preview
 	Items []string `json:"items"`
 	Data  string   `json:"data"`
 }
 
-func (d *desk) draft(ctx context.Context, q PreviewQuery) (*draft, error) {
-	cfg, err := withTemplates(d.Config, q.Templates, q.Sources)
+var askDraft = Define("draft", (*Inspector).draft, campaign.Generate)
+
+// DraftOf is PreviewOf for a caller that goes on to send the reader their digest.
+func DraftOf(ctx context.Context, c Campaign, q PreviewQuery) (*Draft, error) {
+	return askDraft.Ask(ctx, c, q)
+}
+
+func (ins *Inspector) draft(ctx context.Context, q PreviewQuery) (*Draft, error) {
+	cfg, err := WithTemplates(ins.Config, q.Templates, q.Sources)
 	if err != nil {
 		return nil, err
 	}
-	k, err := d.newPress(cfg)
+	pv, err := ins.newPreviewer(cfg)
 	if err != nil {
 		return nil, err
 	}
-	p := &draft{Preview: &Preview{From: sender(cfg.Spec.Message.From, "")}}
-	profile, err := d.pick(ctx, q.Who)
+	p := &Draft{Preview: &Preview{From: sender(cfg.Spec.Message.From, "")}}
+	profile, err := ins.pickReader(ctx, q.Who)
 	if profile == nil {
 		p.Obstacle = "the audience query returns no such reader"
 		return p, err
 	}
-	p.ID, p.Date, p.Obstacle = profile.ID, schedule.DateOf(time.Now().In(d.zoneOf(profile.Group))), Meaning(profile.Filtered)
+	p.ID, p.Date, p.Obstacle = profile.ID, schedule.DateOf(time.Now().In(ins.zoneOf(profile.Group))), Meaning(profile.Filtered)
 	if profile.Err != nil {
 		p.Obstacle = profile.Err.Error()
 		return p, nil
 	}
-	if err := k.templates.CheckColumns(columnsOf(&profile.Reader)); err != nil {
+	if err := pv.templates.CheckColumns(columnsOf(&profile.Reader)); err != nil {
 		return nil, err
 	}
-	replies, err := k.recommend(ctx, d.when(p.Date, profile.Group), []audience.Reader{profile.Reader})
+	replies, err := pv.recommend(ctx, ins.When(p.Date, profile.Group), []audience.Reader{profile.Reader})
 	if err != nil {
 		return nil, err
 	}
 	reply := replies[0]
 	p.Items, p.Data = reply.Items, reply.Data
 	proofs := newProofreader(cfg)
-	k.composer.Observe = proofs.observe
-	message, err := k.try(p.Date, &profile.Reader, reply)
+	pv.composer.Observe = proofs.observe
+	message, err := pv.compose(p.Date, &profile.Reader, reply)
 	if err == nil {
 		proofs.read(message, reply.Items)
-		p.Mail, p.Disarmed, err = k.disarmed(p.Date, &profile.Reader, reply)
+		p.Mail, p.Disarmed, err = pv.composeDisarmed(p.Date, &profile.Reader, reply)
 	}
-	p.Warnings = append(proofs.report(), d.missingKeys(k.templates)...)
+	p.Warnings = append(proofs.report(), ins.missingKeys(pv.templates)...)
 	if p.Mail != nil {
 		p.From = sender(cfg.Spec.Message.From, p.Mail.FromName)
 	}
@@ -113,11 +140,11 @@ func (d *desk) draft(ctx context.Context, q PreviewQuery) (*draft, error) {
 }
 
 // missingKeys warns of a signing key that the Secret lacks. In a cluster only the send role can see that Secret.
-func (d *desk) missingKeys(templates *render.Set) (f findings) {
-	if _, err := d.Secrets.All(d.spec.Message.KeysSecretRef); err != nil {
+func (ins *Inspector) missingKeys(templates *render.Set) (f findings) {
+	if _, err := ins.Secrets.All(ins.Spec.Message.KeysSecretRef); err != nil {
 		return nil
 	}
-	if _, err := templates.LoadKeys(d.Secrets); err != nil {
+	if _, err := templates.LoadKeys(ins.Secrets); err != nil {
 		f.add("link keys", Warn, "%v", err)
 	}
 	return f
@@ -131,7 +158,8 @@ func sender(from v1alpha1.Address, rendered string) string {
 	return from.Email
 }
 
-func withTemplates(cfg *campaign.Config, files map[string]string, sources campaign.Sources) (*campaign.Config, error) {
+// WithTemplates returns a campaign with some of its template files replaced.
+func WithTemplates(cfg *campaign.Config, files map[string]string, sources campaign.Sources) (*campaign.Config, error) {
 	if len(files) == 0 {
 		return cfg, nil
 	}
@@ -152,17 +180,17 @@ func withTemplates(cfg *campaign.Config, files map[string]string, sources campai
 	return &edited, nil
 }
 
-// pick returns the reader that a person named, or else any who is eligible, or nil.
-func (d *desk) pick(ctx context.Context, who Who) (*audience.Profile, error) {
-	when := d.when(d.today(), anyone)
+// pickReader returns the reader that a person named, or else any who is eligible, or nil.
+func (ins *Inspector) pickReader(ctx context.Context, who Who) (*audience.Profile, error) {
+	when := ins.When(ins.today(), AnyGroup)
 	if who == (Who{}) {
-		ids, err := d.db.Sample(ctx, when, 1)
+		ids, err := ins.DB.Sample(ctx, when, 1)
 		if len(ids) == 0 {
 			return nil, err
 		}
 		who.ID = ids[0]
 	}
-	profiles, err := d.find(ctx, when, who)
+	profiles, err := ins.find(ctx, when, who)
 	if len(profiles) == 0 {
 		return nil, err
 	}
@@ -171,8 +199,8 @@ func (d *desk) pick(ctx context.Context, who Who) (*audience.Profile, error) {
 
 func columnsOf(reader *audience.Reader) []string { return slices.Sorted(maps.Keys(reader.Fields)) }
 
-// press makes digests as the generate and send stages do, and keeps none.
-type press struct {
+// previewer makes digests as the generate and send stages do, and keeps none.
+type previewer struct {
 	cfg       *campaign.Config
 	templates *render.Set
 	source    recommender.Source
@@ -180,14 +208,14 @@ type press struct {
 	signer    compose.Signer
 }
 
-func (d *desk) newPress(cfg *campaign.Config) (*press, error) {
+func (ins *Inspector) newPreviewer(cfg *campaign.Config) (*previewer, error) {
 	templates, err := render.Compile(cfg)
 	if err != nil {
 		return nil, err
 	}
-	source, err := recommender.New(cfg, d.Secrets, d.db, templates.UsesData())
-	composer, signer := compose.New(cfg, templates, d.db), madeUpSigner(cfg, templates)
-	return &press{cfg: cfg, templates: templates, source: source, composer: composer, signer: signer}, err
+	source, err := recommender.New(cfg, ins.Secrets, ins.DB, templates.UsesData())
+	composer, signer := compose.New(cfg, templates, ins.DB), madeUpSigner(cfg, templates)
+	return &previewer{cfg: cfg, templates: templates, source: source, composer: composer, signer: signer}, err
 }
 
 // madeUpSigner stands in for the keys that only the send role has. No two have the same keys.
@@ -205,14 +233,14 @@ func madeUpSigner(cfg *campaign.Config, templates *render.Set) compose.Signer {
 func inertLink(_, _ string) string { return InertURL }
 
 // recommend returns some readers' filled replies. A call that may have failed for its readers' sake gives them its error.
-func (k *press) recommend(ctx context.Context, when audience.When, readers []audience.Reader) ([]recommender.Reply, error) {
+func (pv *previewer) recommend(ctx context.Context, when audience.When, readers []audience.Reader) ([]recommender.Reply, error) {
 	size := 1
-	if k.source.Batched() {
+	if pv.source.Batched() {
 		size = max(1, len(readers))
 	}
 	var all []recommender.Reply
 	for some := range slices.Chunk(readers, size) {
-		replies, err := k.source.Recommend(ctx, when, some)
+		replies, err := pv.source.Recommend(ctx, when, some)
 		if _, theirs := errors.AsType[*errs.Refusal](err); theirs {
 			replies = slices.Repeat([]recommender.Reply{{Err: err}}, len(some))
 		} else if err != nil {
@@ -220,10 +248,10 @@ func (k *press) recommend(ctx context.Context, when audience.When, readers []aud
 		}
 		all = append(all, replies...)
 	}
-	return all, k.composer.Fill(ctx, when, all)
+	return all, pv.composer.Fill(ctx, when, all)
 }
 
-// try returns a reader's real digest, or the Refusal that it would end in.
-func (k *press) try(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*mail.Message, error) {
-	return k.composer.Compose(compose.Digest{Date: date, Reader: reader, Reply: reply}, k.signer)
+// compose returns a reader's real digest, or the Refusal that it would end in.
+func (pv *previewer) compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*mail.Message, error) {
+	return pv.composer.Compose(compose.Digest{Date: date, Reader: reader, Reply: reply}, pv.signer)
 }

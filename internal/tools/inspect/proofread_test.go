@@ -140,10 +140,10 @@ func TestTheProofreaderReadsTheDesign(t *testing.T) {
 }
 
 func TestDisarmingKeepsLiteralsAndTheWordsOfEachLink(t *testing.T) {
-	k := &press{cfg: designed(`<a href="{{ literal "{{{ pm:unsubscribe }}}" }}">Leave</a> ` +
+	k := &previewer{cfg: designed(`<a href="{{ literal "{{{ pm:unsubscribe }}}" }}">Leave</a> ` +
 		`<a href="https://example.com/a/{{ .User.t }}">One</a><a href="https://example.com/b/{{ .User.t }}">Two</a>`)}
 	reader := &audience.Reader{Fields: map[string]any{"t": "abc123"}}
-	m, disarmed, err := k.disarmed("2027-01-04", reader, recommender.Reply{Items: []string{`{"title":"A"}`}})
+	m, disarmed, err := k.composeDisarmed("2027-01-04", reader, recommender.Reply{Items: []string{`{"title":"A"}`}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -161,7 +161,7 @@ func TestPreviewWarnsOfAKeyThatAVisibleSecretLacks(t *testing.T) {
 		t.Fatal(err)
 	}
 	for key, want := range map[string]int{"links": 0, "other": 1, "": 0} {
-		d := &desk{spec: &cfg.Spec}
+		d := &Inspector{Spec: &cfg.Spec}
 		d.Secrets = func(string) (map[string]string, error) {
 			if key == "" {
 				return nil, errors.New("not mounted")

@@ -43,7 +43,7 @@ func (s *Status) FalseConditions() (types []string) {
 // podTimeout is how long a Pod on a dead node may keep a person from the resource's own status.
 const podTimeout = 20 * time.Second
 
-var askStatus = define("status", (*desk).status, campaign.Stages...)
+var askStatus = Define("status", (*Inspector).status, campaign.Stages...)
 
 // StatusOf returns a campaign's status. In a cluster it needs only the resource, and adds what a Pod can tell.
 func StatusOf(ctx context.Context, c Campaign) (*Status, error) {
@@ -56,7 +56,7 @@ func StatusOf(ctx context.Context, c Campaign) (*Status, error) {
 		ctx, cancel = context.WithTimeout(ctx, podTimeout)
 		defer cancel()
 	}
-	s, err := askStatus.ask(ctx, c, struct{}{})
+	s, err := askStatus.Ask(ctx, c, struct{}{})
 	switch {
 	case err != nil && !inCluster(dc):
 		return nil, err
@@ -73,41 +73,41 @@ func StatusOf(ctx context.Context, c Campaign) (*Status, error) {
 		s.Conditions = slices.DeleteFunc(s.Conditions, func(c metav1.Condition) bool { return c.Type != v1alpha1.ConditionLastDayDelivered })
 	}
 	s.Namespace, s.Name, s.Mode = dc.Namespace, dc.Name, dc.Spec.Mode
-	level(s.Cohorts, s.At)
+	levelUnplanned(s.Cohorts, s.At)
 	return s, nil
 }
 
-func (d *desk) status(ctx context.Context, _ struct{}) (*Status, error) {
-	now, err := d.openLedger(ctx)
+func (ins *Inspector) status(ctx context.Context, _ struct{}) (*Status, error) {
+	now, err := ins.OpenLedger(ctx)
 	if err != nil {
 		return nil, err
 	}
-	latest, live := snapshot.Latest(ctx, d.broker)
-	if live || (latest != nil && latest.Holds(ctx, d.broker)) {
+	latest, live := snapshot.Latest(ctx, ins.Broker)
+	if live || (latest != nil && latest.Holds(ctx, ins.Broker)) {
 		return &Status{Running: live, Snapshot: *latest}, nil
 	}
 
 	// No scheduler has seen the ledger as it is, so read all of its open dates.
-	view, err := d.ledger.View(ctx)
+	view, err := ins.Ledger.View(ctx)
 	if err != nil {
 		return nil, err
 	}
-	identity, err := d.ledger.Identity(ctx)
+	identity, err := ins.Ledger.Identity(ctx)
 	if err != nil {
 		return nil, err
 	}
-	facts := &status.Facts{Now: now, Spec: d.spec, View: view}
+	facts := &status.Facts{Now: now, Spec: ins.Spec, View: view}
 	for ahead := -1; ahead <= 1; ahead++ {
 		date := schedule.DateOf(now).Add(ahead)
-		facts.Upcoming = append(facts.Upcoming, d.unplanned(view.Census, date, view.Days[date], identity, now)...)
+		facts.Upcoming = append(facts.Upcoming, ins.Unplanned(view.Census, date, view.Days[date], identity, now)...)
 	}
 	report := status.Fold(facts)
 	report.Ledger.Incident = identity.Incident
 	return &Status{Snapshot: *snapshot.Take(facts, report, latest)}, nil
 }
 
-// unplanned returns the cohorts that a scheduler would still plan for a date. The census and the day may be nil.
-func (d *desk) unplanned(census *ledger.Census, date schedule.Date, day *ledger.Day, identity ledger.Identity, now time.Time) []*ledger.Cohort {
+// Unplanned returns the cohorts that a scheduler would still plan for a date. The census and the day may be nil.
+func (ins *Inspector) Unplanned(census *ledger.Census, date schedule.Date, day *ledger.Day, identity ledger.Identity, now time.Time) []*ledger.Cohort {
 	if census == nil {
 		return nil
 	}
@@ -120,7 +120,7 @@ func (d *desk) unplanned(census *ledger.Census, date schedule.Date, day *ledger.
 		}
 	}
 	groups := slices.DeleteFunc(slices.Clone(census.On(date)), func(c headcount.Count) bool { return planned[c.Group] })
-	return slices.DeleteFunc(scheduler.Cohorts(d.spec, date, groups), func(c *ledger.Cohort) bool {
+	return slices.DeleteFunc(scheduler.Cohorts(ins.Spec, date, groups), func(c *ledger.Cohort) bool {
 		return c.Opens.Before(identity.Since) || !c.Expires.After(now)
 	})
 }

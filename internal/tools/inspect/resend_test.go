@@ -9,7 +9,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/scheduler"
-	"daybreak.email/daybreak/internal/tools/inspect"
+	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/test/rig"
 )
 
@@ -36,7 +36,7 @@ func TestResendLeavesOutReadersWhoArePastTheirOwnMidnight(t *testing.T) {
 		r.StopWorkers()
 
 		r.Until("2027-01-12 15:05") // Past midnight in Tokyo.
-		resend, err := inspect.CountResend(r.Context(), rigged{r}, "2027-01-12", []outcome.State{outcome.Failed})
+		resend, err := admin.CountResend(r.Context(), rigged{r}, "2027-01-12", []outcome.State{outcome.Failed})
 		if err == nil {
 			err = resend.Do(r.Context(), rigged{r})
 		}

@@ -1,4 +1,4 @@
-package inspect
+package admin
 
 import (
 	"context"
@@ -11,12 +11,12 @@ import (
 	"daybreak.email/daybreak/internal/render"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
-	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/internal/tools/inspect"
 	"daybreak.email/daybreak/workers/send"
 )
 
-// ownCopy has no address: the send role reads it from the audience query, so that it can be no other.
-type ownCopy struct {
+// readerCopy has no address: the send role reads it from the audience query, so that it can be no other.
+type readerCopy struct {
 	ID        string            `json:"id"`
 	Date      schedule.Date     `json:"date"`
 	Items     []string          `json:"items"`
@@ -27,25 +27,22 @@ type ownCopy struct {
 	HasLedger bool `json:"hasLedger"`
 }
 
-// Only the generate role can ask the recommender, and only the send role can sign and send.
-var (
-	askDraft   = define("draft", (*desk).draft, campaign.Generate)
-	askSendOwn = define("send-own", (*desk).sendOwn, campaign.Send)
-)
+// Only the generate role can ask the recommender, and only the send role can sign and send. So a draft goes between.
+var askSendToReader = define("send-own", administrator.sendToReader, campaign.Send)
 
 // SendToReader sends a reader their own digest, with its real links, once. The ledger does not hear of it.
 // The preview that it returns is disarmed. If that has no Mail, nothing was sent.
-func SendToReader(ctx context.Context, c Campaign, q PreviewQuery) (*Preview, error) {
-	if q.Who == (Who{}) {
+func SendToReader(ctx context.Context, c inspect.Campaign, q inspect.PreviewQuery) (*inspect.Preview, error) {
+	if q.Who == (inspect.Who{}) {
 		return nil, errors.New("name the reader who is to get their digest")
 	}
-	p, err := askDraft.ask(ctx, c, q)
+	p, err := inspect.DraftOf(ctx, c, q)
 	if err != nil {
 		return nil, err
 	}
 	if p.Mail != nil {
-		files, local := c.(Files)
-		_, err = askSendOwn.ask(ctx, c, ownCopy{
+		files, local := c.(inspect.Files)
+		_, err = askSendToReader.Ask(ctx, c, readerCopy{
 			ID: p.ID, Date: p.Date, Items: p.Items, Data: p.Data, Templates: q.Templates, Sources: q.Sources,
 			HasLedger: !local || files.Data != "",
 		})
@@ -53,8 +50,8 @@ func SendToReader(ctx context.Context, c Campaign, q PreviewQuery) (*Preview, er
 	return p.Preview, err
 }
 
-func (d *desk) sendOwn(ctx context.Context, c ownCopy) (none struct{}, err error) {
-	cfg, err := withTemplates(d.Config, c.Templates, c.Sources)
+func (a administrator) sendToReader(ctx context.Context, c readerCopy) (none struct{}, err error) {
+	cfg, err := inspect.WithTemplates(a.Config, c.Templates, c.Sources)
 	if err != nil {
 		return none, err
 	}
@@ -62,11 +59,11 @@ func (d *desk) sendOwn(ctx context.Context, c ownCopy) (none struct{}, err error
 	if err != nil {
 		return none, err
 	}
-	reader, err := d.willingReader(ctx, c)
+	reader, err := a.mailableReader(ctx, c)
 	if err != nil {
 		return none, err
 	}
-	signer, err := send.LoadSigner(cfg, templates, d.Secrets)
+	signer, err := send.LoadSigner(cfg, templates, a.Secrets)
 	if err != nil {
 		return none, err
 	}
@@ -77,12 +74,12 @@ func (d *desk) sendOwn(ctx context.Context, c ownCopy) (none struct{}, err error
 	if err != nil {
 		return none, err
 	}
-	return none, d.sendTest(ctx, asTest(cfg), m, reader.Email)
+	return none, a.sendTest(ctx, inspect.AsTest(cfg), m, reader.Email)
 }
 
-// willingReader reads a reader's row, unless they must get no mail.
-func (d *desk) willingReader(ctx context.Context, c ownCopy) (*audience.Reader, error) {
-	readers, err := d.db.Read(ctx, d.when(c.Date, anyone), []string{c.ID})
+// mailableReader reads a reader's row, unless they must get no mail.
+func (a administrator) mailableReader(ctx context.Context, c readerCopy) (*audience.Reader, error) {
+	readers, err := a.DB.Read(ctx, a.When(c.Date, inspect.AnyGroup), []string{c.ID})
 	if err != nil {
 		return nil, err
 	}
@@ -92,12 +89,12 @@ func (d *desk) willingReader(ctx context.Context, c ownCopy) (*audience.Reader, 
 	}
 	reason := reader.Skip
 	if reason == "" && c.HasLedger {
-		if _, err = d.openLedger(ctx); errors.As(err, new(noLedger)) {
+		if _, err = a.OpenLedger(ctx); errors.As(err, new(inspect.NoLedgerError)) {
 			return reader, nil
 		} else if err != nil {
 			return nil, err
 		}
-		record, err := d.suppressionOf(ctx, reader.ID, reader.Email)
+		record, err := a.SuppressionOf(ctx, reader.ID, reader.Email)
 		if reason = record.Reason; err != nil {
 			return nil, err
 		}
@@ -106,14 +103,4 @@ func (d *desk) willingReader(ctx context.Context, c ownCopy) (*audience.Reader, 
 		return nil, fmt.Errorf("reader %s must get no mail (%s): choose another, or use --send-to", c.ID, reason)
 	}
 	return reader, nil
-}
-
-// suppressionOf returns what suppresses a reader or their address. Its Reason is "" if nothing does.
-func (d *desk) suppressionOf(ctx context.Context, id, email string) (suppress.Record, error) {
-	list := suppress.New(d.broker)
-	record, err := list.Reader(ctx, id)
-	if err == nil && record.Reason == "" && email != "" {
-		return list.Address(ctx, email)
-	}
-	return record, err
 }

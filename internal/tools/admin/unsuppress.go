@@ -1,0 +1,28 @@
+package admin
+
+import (
+	"context"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/suppress"
+	"daybreak.email/daybreak/internal/tools/inspect"
+)
+
+var askUnsuppress = define("lift", administrator.unsuppress, campaign.Stages...)
+
+// Unsuppress lets a suppressed address be mailed again, and returns why it was not, or "".
+func Unsuppress(ctx context.Context, c inspect.Campaign, address string) (reason string, err error) {
+	return askUnsuppress.Ask(ctx, c, address)
+}
+
+func (a administrator) unsuppress(ctx context.Context, address string) (string, error) {
+	if _, err := a.OpenLedger(ctx); err != nil {
+		return "", err
+	}
+	list := suppress.New(a.Broker)
+	if record, err := list.Address(ctx, address); record.Reason == "" { // A mistyped address leaves no trace.
+		return "", err
+	}
+	reason, err := list.Lift(ctx, address)
+	return string(reason), err
+}
