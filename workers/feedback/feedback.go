@@ -25,8 +25,8 @@ type feedback struct {
 	// webhook is nil unless the provider posts events.
 	webhook provider.Webhook
 	writer  *audience.Writer
-	// gates is by the statements' field names.
-	gates    map[string]*statementGate
+	// breakers is by the statements' field names.
+	breakers map[string]*statementBreaker
 	refusals refusals
 }
 
@@ -46,9 +46,9 @@ func (f *feedback) withReports(work func(context.Context, []worker.Report) error
 
 // Run is the feedback role.
 func Run(ctx context.Context, w *worker.Worker) error {
-	f := &feedback{Worker: w, webhook: providers.New(w.Config, w.Secrets).Webhook(), gates: map[string]*statementGate{}}
+	f := &feedback{Worker: w, webhook: providers.New(w.Config, w.Secrets).Webhook(), breakers: map[string]*statementBreaker{}}
 	for _, field := range []string{"onSent", "onSkipped", "onOpened", "onClicked", "onUnsubscribed", "onBounced"} {
-		f.gates[field] = &statementGate{Breaker: w.NewBreaker(field, "WriteBackUnavailable"), rejections: map[batchKey]rejection{}}
+		f.breakers[field] = &statementBreaker{Breaker: w.NewBreaker(field, "WriteBackUnavailable"), rejections: map[batchKey]rejection{}}
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var consumers sync.WaitGroup

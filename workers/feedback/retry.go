@@ -30,7 +30,7 @@ func row(r worker.Report) database.Params {
 
 // write runs the statement of some reports, all of one kind, and returns the positions of those that it passed over.
 // It queues them to be tried again, since a rejected row cannot be told from a statement that has just broken.
-func (f *feedback) write(ctx context.Context, reports []worker.Report) (passed map[int]bool, err error) {
+func (f *feedback) write(ctx context.Context, reports []worker.Report) (rejected map[int]bool, err error) {
 	if len(reports) == 0 {
 		return nil, nil
 	}
@@ -38,13 +38,13 @@ func (f *feedback) write(ctx context.Context, reports []worker.Report) (passed m
 	for i, r := range reports {
 		rows[i] = row(r)
 	}
-	if passed, err = f.exec(ctx, f.statementFor(reports[0].Kind), rows, reports[0].Again); err != nil {
+	if rejected, err = f.exec(ctx, f.statementFor(reports[0].Kind), rows, reports[0].Again); err != nil {
 		return nil, err
 	}
 	var retries []worker.Report
 	for i, r := range reports {
 		// Each census asks again for those who left by the built-in page.
-		if passed[i] && !leftByPage(r) && (!r.Again || f.Broker.Now().Sub(r.At) < retryFor) {
+		if rejected[i] && !leftByPage(r) && (!r.Again || f.Broker.Now().Sub(r.At) < retryFor) {
 			r.Again = true
 			retries = append(retries, r)
 		}
@@ -57,7 +57,7 @@ func (f *feedback) write(ctx context.Context, reports []worker.Report) (passed m
 			return nil, err
 		}
 	}
-	return passed, nil
+	return rejected, nil
 }
 
 func leftByPage(r worker.Report) bool { return r.Kind == outcome.EventUnsubscribed && r.Address == nil }

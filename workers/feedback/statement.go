@@ -27,28 +27,28 @@ type statement struct{ field, text string }
 
 // exec runs a statement for some rows, and returns the positions of those that it passed over: rows that the database
 // rejects while it takes others, as when their reader has been deleted. With again, they were passed over before.
-func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params, again bool) (passed map[int]bool, err error) {
+func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params, again bool) (rejected map[int]bool, err error) {
 	if s.text == "" || len(rows) == 0 {
 		return nil, nil
 	}
-	gate := f.gates[s.field]
+	breaker := f.breakers[s.field]
 	write := func(rows []database.Params) error { return f.writer.Exec(ctx, "spec.writeBack."+s.field, s.text, rows) }
 	batch := batchKey{rows[0]["id"], rows[0]["local_date"]}
 	// Statements share the slots, so a batch must not wait in one.
-	err = gate.Try(ctx, func() error {
+	err = breaker.Try(ctx, func() error {
 		whole := write(rows)
 		if whole == nil {
-			gate.took(batch)
+			breaker.took(batch)
 		}
 		if !worker.Rejected(whole) {
 			return whole
 		}
-		passed = map[int]bool{}
+		rejected = map[int]bool{}
 		taken, readers := false, map[any]bool{}
-		for i, row := range rows {
+		for i, row := range rows { // Not by halving, which would write the rows out of order.
 			switch err := write(rows[i : i+1]); {
 			case worker.Rejected(err):
-				passed[i], readers[row["id"]] = true, true
+				rejected[i], readers[row["id"]] = true, true
 			case err != nil:
 				return err
 			default:
@@ -56,8 +56,8 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 			}
 		}
 		if taken {
-			gate.took(batch)
-		} else if expected := again && !gate.Down(); !expected && !gate.blameless(batch, len(readers)) {
+			breaker.took(batch)
+		} else if expected := again && !breaker.Down(); !expected && !breaker.blameless(batch, len(readers)) {
 			return whole
 		}
 		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error", errs.Scrub(whole.Error()))
@@ -68,14 +68,14 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		pause := min(max(outage.Lasted, 2*shortestPause), broker.LongestPause)
 		err = broker.Postponed{At: f.Broker.Now().Add(pause - rand.N(pause/2))}
 	}
-	return passed, err
+	return rejected, err
 }
 
 // batchKey knows a batch by its first row.
 type batchKey struct{ id, date any }
 
-// statementGate holds back one statement while it fails, and no other.
-type statementGate struct {
+// statementBreaker holds back one statement while it fails, and no other.
+type statementBreaker struct {
 	*call.Breaker
 
 	mu sync.Mutex
@@ -91,26 +91,26 @@ type rejection struct {
 	at     time.Time
 }
 
-func (g *statementGate) took(batch batchKey) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.writes, g.streak = g.writes+1, 0
+func (b *statementBreaker) took(batch batchKey) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.writes, b.streak = b.writes+1, 0
 	// Another replica may have written the others long ago.
-	maps.DeleteFunc(g.rejections, func(key batchKey, r rejection) bool { return key == batch || time.Since(r.at) > time.Hour })
+	maps.DeleteFunc(b.rejections, func(key batchKey, r rejection) bool { return key == batch || time.Since(r.at) > time.Hour })
 }
 
 // blameless notes a batch that was rejected whole, and reports whether that says nothing against
 // the statement: it worked only a few readers ago, or it has worked since it last rejected this batch.
-func (g *statementGate) blameless(batch batchKey, readers int) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if last, ok := g.rejections[batch]; ok && g.writes > last.writes {
-		delete(g.rejections, batch)
+func (b *statementBreaker) blameless(batch batchKey, readers int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if last, ok := b.rejections[batch]; ok && b.writes > last.writes {
+		delete(b.rejections, batch)
 		return true
 	}
-	if g.streak += readers; g.writes > 0 && g.streak <= fewReaders {
+	if b.streak += readers; b.writes > 0 && b.streak <= fewReaders {
 		return true
 	}
-	g.rejections[batch] = rejection{g.writes, time.Now()}
+	b.rejections[batch] = rejection{b.writes, time.Now()}
 	return false
 }

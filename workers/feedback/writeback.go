@@ -46,13 +46,13 @@ func (f *feedback) statementFor(kind outcome.EventKind) statement {
 
 // writeReports writes back a batch of reports, all for one statement.
 func (f *feedback) writeReports(ctx context.Context, reports []worker.Report) error {
-	passed, err := f.write(ctx, reports)
+	rejected, err := f.write(ctx, reports)
 	if err != nil {
 		return err
 	}
 	var leavers []worker.Report
 	for i, r := range reports {
-		if leftByPage(r) && !passed[i] {
+		if leftByPage(r) && !rejected[i] {
 			leavers = append(leavers, r)
 		}
 	}

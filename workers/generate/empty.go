@@ -20,8 +20,8 @@ func (q *question) hasItems() bool { return q.answered && len(q.reply.Items) > 0
 
 func (q *question) isEmpty() bool { return q.answered && q.reply.Err == nil && len(q.reply.Items) == 0 }
 
-// again returns a job for more questions like j's, to be asked at once. It keeps none of j's readers in memory.
-func again(j worker.Job) worker.Job {
+// unpaced returns a job for more questions like j's, to be asked at once. It keeps none of j's readers in memory.
+func unpaced(j worker.Job) worker.Job {
 	entry := &ledger.Entry{TargetAt: j.TargetAt, SendAt: j.SendAt}
 	return worker.Job{Chunk: &ledger.Chunk{Key: j.Key, Entry: entry}, Permit: j.Permit}
 }
@@ -32,30 +32,16 @@ func (g *generator) weighEmpty(ctx context.Context, j worker.Job, questions []qu
 	if g.allowEmpty {
 		return nil
 	}
-	var witnesses []served
+	atOnce := unpaced(j)
 	var suspect *question
-	mended, again := false, again(j)
-	g.streaks.with(j.Date, func(s *streak) {
-		for i := range questions {
-			if q := &questions[i]; q.hasItems() {
-				s.add(served{q.reader, again})
-				mended, s.lost = mended || s.lost, false
-			} else if q.isEmpty() {
-				if s.run++; suspect == nil && s.suspicious() && !s.lost {
-					suspect = q
-				}
-			}
-		}
-		if s.suspicious() && !s.lost {
-			witnesses = s.witnesses
-			s.endRun()
-		}
-	})
+	var witnesses []witness
+	var mended bool
+	g.streaks.with(j.Date, func(s *streak) { suspect, witnesses, mended = s.weigh(questions, atOnce) })
 	var lost bool
 	var err error
 	if suspect != nil && !mended { // The fault may be over already.
 		asked := []question{{reader: suspect.reader}}
-		_, err = g.askAll(ctx, again, asked)
+		_, err = g.askPaced(ctx, atOnce, asked)
 		mended = asked[0].hasItems()
 	}
 	if mended {
@@ -79,7 +65,7 @@ func (g *generator) weighEmpty(ctx context.Context, j worker.Job, questions []qu
 }
 
 // haveLostItems reports whether there are witnesses to ask, and none of them has items now.
-func (g *generator) haveLostItems(ctx context.Context, j worker.Job, witnesses []served) (lost bool, err error) {
+func (g *generator) haveLostItems(ctx context.Context, j worker.Job, witnesses []witness) (lost bool, err error) {
 	writeBack := g.Config.Spec.WriteBack
 	for _, w := range witnesses {
 		mailed := w.job.Key != j.Key && !g.Broker.Now().Before(w.job.SendAt)
@@ -87,7 +73,7 @@ func (g *generator) haveLostItems(ctx context.Context, j worker.Job, witnesses [
 			continue
 		}
 		asked := []question{{reader: w.reader}}
-		if _, err := g.askAll(ctx, worker.Job{Chunk: w.job.Chunk, Permit: j.Permit}, asked); err != nil || asked[0].hasItems() {
+		if _, err := g.askPaced(ctx, worker.Job{Chunk: w.job.Chunk, Permit: j.Permit}, asked); err != nil || asked[0].hasItems() {
 			return false, err
 		}
 		lost = lost || asked[0].isEmpty()
@@ -118,7 +104,7 @@ func (g *generator) recheckEmpty(ctx context.Context, j worker.Job) error {
 	for i := range readers {
 		questions[i].reader = readers[i]
 	}
-	_, _ = g.askAll(ctx, again(j), questions) // The scheduler has the rest asked about soon anyway.
+	_, _ = g.askPaced(ctx, unpaced(j), questions) // The scheduler has the rest asked about soon anyway.
 	replies := make([]recommender.Reply, len(questions))
 	for i := range questions {
 		replies[i] = questions[i].reply
@@ -135,7 +121,7 @@ func (g *generator) recheckEmpty(ctx context.Context, j worker.Job) error {
 
 // doubtIfCutShort has the date's earlier empty answers asked for again, if err says that batches are cut short.
 func (g *generator) doubtIfCutShort(ctx context.Context, j worker.Job, err error) error {
-	if fault, ok := errors.AsType[*errs.Stalling](err); ok && fault.Reason == recommender.DependsOnBatch {
+	if stalling, ok := errors.AsType[*errs.Stalling](err); ok && stalling.Reason == recommender.DependsOnBatch {
 		return errors.Join(err, g.Ledger.DoubtEmpty(ctx, j.Date))
 	}
 	return err

@@ -16,8 +16,8 @@ const (
 	keptWitnesses = 3
 )
 
-// served is a reader who had items, and what is needed to ask the same again.
-type served struct {
+// witness is a reader who had items, and what is needed to ask the same again.
+type witness struct {
 	reader audience.Reader
 	job    worker.Job
 }
@@ -28,7 +28,7 @@ type streak struct {
 	asked, had int
 	// run counts the answers without items since the last that had some, or since the last check.
 	run       int
-	witnesses []served
+	witnesses []witness
 	// lost is true from when the witnesses lost their items until somebody has some.
 	lost bool
 }
@@ -37,10 +37,30 @@ func (s *streak) suspicious() bool { return s.had > 0 && s.run*s.had >= suspicio
 
 func (s *streak) endRun() { s.asked, s.run = s.asked+s.run, 0 }
 
-func (s *streak) add(witness served) {
+func (s *streak) add(newest witness) {
 	s.endRun()
 	s.asked, s.had = s.asked+1, s.had+1
-	s.witnesses = append([]served{witness}, s.witnesses[:min(len(s.witnesses), keptWitnesses-1)]...)
+	s.witnesses = append([]witness{newest}, s.witnesses[:min(len(s.witnesses), keptWitnesses-1)]...)
+}
+
+// weigh takes in a chunk's answers. If they end in an unlikely run without items, it returns the witnesses to ask
+// again. suspect is the reader at whom a run became unlikely, and mended says that lost items have come back.
+func (s *streak) weigh(questions []question, j worker.Job) (suspect *question, witnesses []witness, mended bool) {
+	for i := range questions {
+		if q := &questions[i]; q.hasItems() {
+			s.add(witness{q.reader, j})
+			mended, s.lost = mended || s.lost, false
+		} else if q.isEmpty() {
+			if s.run++; suspect == nil && s.suspicious() && !s.lost {
+				suspect = q
+			}
+		}
+	}
+	if s.suspicious() && !s.lost {
+		witnesses = s.witnesses
+		s.endRun()
+	}
+	return suspect, witnesses, mended
 }
 
 // streaks holds those of the dates that are open.

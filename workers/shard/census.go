@@ -14,7 +14,7 @@ import (
 )
 
 // census counts the audience, unless that has been done since a time with this configuration.
-func (s *selector) census(ctx context.Context, terms permit.Permit, since time.Time) error {
+func (s *selector) census(ctx context.Context, current permit.Permit, since time.Time) error {
 	if !s.counting.TryLock() { // If that one turns out too old, the scheduler asks again.
 		return nil
 	}
@@ -35,7 +35,7 @@ func (s *selector) census(ctx context.Context, terms permit.Permit, since time.T
 	if err := s.CheckColumns(ctx, columns); err != nil {
 		return err
 	}
-	if census.Unconfirmed, err = s.confirm(ctx, terms, true); err != nil {
+	if census.Unconfirmed, err = s.confirm(ctx, current, true); err != nil {
 		return err
 	}
 	return s.Storage.Call(ctx, func() error { return s.Ledger.SaveCensus(ctx, census) })

@@ -13,20 +13,18 @@ import (
 	"daybreak.email/daybreak/internal/store/suppress"
 )
 
-const (
-	// confirmWithin is far longer than write-back takes when it works.
-	confirmWithin = time.Hour
-)
+// confirmWithin is far longer than write-back takes when it works.
+const confirmWithin = time.Hour
 
 // confirm hands readers who used the built-in page over to the team's database,
 // once the audience query shows them as unsubscribed. Until then the
 // suppression stands, so a statement that does nothing causes no mail. It
 // returns how many are overdue, and with again has write-back repeated for all that are left.
-func (s *selector) confirm(ctx context.Context, terms permit.Permit, again bool) (overdue int, err error) {
+func (s *selector) confirm(ctx context.Context, current permit.Permit, again bool) (overdue int, err error) {
 	if s.Config.WriteBack().OnUnsubscribed == "" {
 		return 0, nil
 	}
-	if err := s.Suppressed.Sync(ctx, terms.Since, 0); err != nil {
+	if err := s.Suppressed.Sync(ctx, current.Since, 0); err != nil {
 		return 0, err
 	}
 	now := s.Broker.Now()
@@ -45,8 +43,7 @@ func (s *selector) confirm(ctx context.Context, terms permit.Permit, again bool)
 		for i := 0; i < len(batch) && err == nil; i++ {
 			waited := now.Sub(batch[i].Final)
 			switch skip := readers.Rows[i].Skip; {
-			// A query may leave such readers out, instead of flagging them.
-			case skip == outcome.ReasonUnsubscribed || (skip == outcome.ReasonGone && batch[i].Written):
+			case showsAsLeft(skip, batch[i].Written):
 				err = s.Suppressed.Confirm(ctx, batch[i])
 			case again && waited > time.Minute && skip != outcome.ReasonGone: // A deleted reader's row may never be taken.
 				if err = s.PublishLeaver(ctx, batch[i]); waited > confirmWithin {
@@ -59,4 +56,10 @@ func (s *selector) confirm(ctx context.Context, terms permit.Permit, again bool)
 		}
 	}
 	return overdue, nil
+}
+
+// showsAsLeft reports whether the audience query shows a reader as unsubscribed. It may leave such readers out
+// instead of flagging them, so a missing row counts too, once the unsubscribe has been written back.
+func showsAsLeft(skip outcome.Reason, written bool) bool {
+	return skip == outcome.ReasonUnsubscribed || (skip == outcome.ReasonGone && written)
 }

@@ -37,19 +37,19 @@ type selector struct {
 }
 
 func (s *selector) handle(ctx context.Context, event broker.Event) error {
-	terms, err := s.AwaitPermit(ctx)
+	current, err := s.AwaitPermit(ctx)
 	if err != nil {
 		return err
 	}
 	if event.Confirm {
-		_, err := s.confirm(ctx, terms, false)
+		_, err := s.confirm(ctx, current, false)
 		return err
 	}
 	if event.Date == "" {
-		return s.census(ctx, terms, event.CensusSince)
+		return s.census(ctx, current, event.CensusSince)
 	}
 	work := event.Selection()
-	err = s.selectShard(ctx, terms, work.Date, work.Cohort, work.Shard)
+	err = s.selectShard(ctx, current, work.Date, work.Cohort, work.Shard)
 	if errors.Is(err, ledger.ErrGone) {
 		return nil
 	}
@@ -58,12 +58,12 @@ func (s *selector) handle(ctx context.Context, event broker.Event) error {
 
 // selectShard reads the ids of a cohort's eligible readers in one shard, drops
 // those that the date already holds, and cuts the rest into chunks.
-func (s *selector) selectShard(ctx context.Context, terms permit.Permit, date schedule.Date, k, shard int) error {
-	done, err := s.Ledger.IsDone(ctx, date, k, shard)
+func (s *selector) selectShard(ctx context.Context, current permit.Permit, date schedule.Date, cohortIndex, shard int) error {
+	done, err := s.Ledger.IsDone(ctx, date, cohortIndex, shard)
 	if done || err != nil || s.Broker.Now().After(date.Over().Add(status.GiveUpAfter)) {
 		return err
 	}
-	cohort, err := s.Ledger.Cohort(ctx, date, k)
+	cohort, err := s.Ledger.Cohort(ctx, date, cohortIndex)
 	if cohort == nil || shard >= cohort.Shards {
 		return err
 	}
@@ -74,13 +74,13 @@ func (s *selector) selectShard(ctx context.Context, terms permit.Permit, date sc
 	cutter := s.Ledger.Cutter(date, shard)
 	when := audience.When{Now: s.Broker.Now(), Date: string(date), TargetAt: cohort.TargetAt}
 	ids := audience.ShardRange(bounds, shard)
-	if ids.Cutoff, err = s.cutoff(ctx, when, cohort, k); err != nil {
+	if ids.Cutoff, err = s.cutoff(ctx, when, cohort, cohortIndex); err != nil {
 		return err
 	}
 	var enterErr error
 	err = s.Database.Call(ctx, func() error {
 		err := s.DB.Select(ctx, when, ids, cohort.GroupList(), pageSize, func(ids []string) error {
-			enterErr = s.enter(ctx, terms, cohort, k, cutter, ids)
+			enterErr = s.enter(ctx, current, cohort, cohortIndex, cutter, ids)
 			return enterErr
 		})
 		if enterErr != nil { // Not the database's fault.
@@ -91,17 +91,17 @@ func (s *selector) selectShard(ctx context.Context, terms permit.Permit, date sc
 	if err = errors.Join(err, enterErr); err != nil {
 		return err
 	}
-	return cutter.Done(ctx, k)
+	return cutter.Done(ctx, cohortIndex)
 }
 
 // cutoff returns where a cohort's readers end, if it takes only the most recently active.
 func (s *selector) cutoff(
-	ctx context.Context, when audience.When, cohort *ledger.Cohort, k int,
+	ctx context.Context, when audience.When, cohort *ledger.Cohort, cohortIndex int,
 ) (*headcount.Cutoff, error) {
 	if cohort.Round == nil || cohort.Round.Last() {
 		return nil, nil
 	}
-	return s.Ledger.Cutoff(ctx, cohort.Date, k, func() (cutoff *headcount.Cutoff, err error) {
+	return s.Ledger.Cutoff(ctx, cohort.Date, cohortIndex, func() (cutoff *headcount.Cutoff, err error) {
 		err = s.Database.Call(ctx, func() (err error) {
 			cutoff, err = s.DB.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
 			return err
@@ -111,7 +111,7 @@ func (s *selector) cutoff(
 }
 
 // enter writes a page of ids to the ledger, and queues each chunk once it is there.
-func (s *selector) enter(ctx context.Context, terms permit.Permit, cohort *ledger.Cohort, k int, cutter *ledger.Cutter, ids []string) error {
+func (s *selector) enter(ctx context.Context, current permit.Permit, cohort *ledger.Cohort, cohortIndex int, cutter *ledger.Cutter, ids []string) error {
 	if err := cutter.Load(ctx, ids); err != nil {
 		return err
 	}
@@ -120,25 +120,25 @@ func (s *selector) enter(ctx context.Context, terms permit.Permit, cohort *ledge
 			return err
 		}
 	}
-	place, err := permit.ReservePositions(ctx, s.Broker, cohort.Date, k, cutter.Left())
+	position, err := permit.ReservePositions(ctx, s.Broker, cohort.Date, cohortIndex, cutter.Left())
 	if err != nil {
 		return err
 	}
 	for {
-		if _, err := s.TakeSlot(ctx, terms, 0, 0); err != nil {
+		if _, err := s.TakeSlot(ctx, current, 0, 0); err != nil {
 			return err
 		}
 		var chunk *ledger.Chunk
 		err := s.Storage.Call(ctx, func() (err error) {
 			chunk, err = cutter.Cut(ctx, cmp.Or(s.ChunkSize, cohort.ChunkSize), func(ids []string) *ledger.Entry {
-				entry := newEntry(cohort, k, place, ids, s.Broker.Now())
+				entry := newEntry(cohort, cohortIndex, position, ids, s.Broker.Now())
 				entry.WriteBack = s.Config.WriteBack().OnSent+s.Config.WriteBack().OnSkipped != ""
-				entry.Withhold(cohort.Date, terms)
+				entry.Withhold(cohort.Date, current)
 				// After a restore, a round that the ledger has lost may have mailed them.
-				if cohort.Round != nil && cohort.Round.Last() && !entry.Opens.Before(terms.Since) {
+				if cohort.Round != nil && cohort.Round.Last() && !entry.Opens.Before(current.Since) {
 					entry.MoveAll(outcome.Selected, outcome.Skipped, outcome.ReasonDailyLimit, s.Broker.Now())
 				}
-				entry.Expire(cohort.Date, terms, s.Broker.Now())
+				entry.Expire(cohort.Date, current, s.Broker.Now())
 				return entry
 			})
 			return err
@@ -146,7 +146,7 @@ func (s *selector) enter(ctx context.Context, terms permit.Permit, cohort *ledge
 		if chunk == nil {
 			return err
 		}
-		place += int64(len(chunk.IDs))
+		position += int64(len(chunk.IDs))
 		s.Metrics.Moved(nil, chunk.Readers)
 		if err := chunk.Queue(ctx, campaign.Generate, broker.WriteBack); err != nil {
 			return err
@@ -154,14 +154,14 @@ func (s *selector) enter(ctx context.Context, terms permit.Permit, cohort *ledge
 	}
 }
 
-// newEntry times a chunk by its place in the cohort's line.
-func newEntry(cohort *ledger.Cohort, k int, place int64, ids []string, now time.Time) *ledger.Entry {
+// newEntry times a chunk by its position in the cohort's line.
+func newEntry(cohort *ledger.Cohort, cohortIndex int, position int64, ids []string, now time.Time) *ledger.Entry {
 	// Readers that the census did not expect start the line again.
 	line := max(cohort.Expected(), 1)
-	from := float64(place%line) / float64(line)
+	from := float64(position%line) / float64(line)
 	to := min(from+float64(len(ids))/float64(line), 1)
 	entry := &ledger.Entry{
-		Cohort: k, Window: cohort.Window, TargetAt: cohort.TargetAt,
+		Cohort: cohortIndex, Window: cohort.Window, TargetAt: cohort.TargetAt,
 		Generate: schedule.Span{From: cohort.Generate.At(from), To: cohort.Generate.At(to)},
 		SendAt:   cohort.Send.At(from),
 		IDs:      ids, Readers: make([]ledger.Progress, len(ids)),

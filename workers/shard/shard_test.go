@@ -12,11 +12,11 @@ import (
 
 var targetTime = time.Date(2027, 1, 12, 8, 0, 0, 0, time.UTC)
 
-func TestAChunkIsTimedByItsPlaceInLine(t *testing.T) {
+func TestAChunkIsTimedByItsPositionInLine(t *testing.T) {
 	generate := schedule.Span{From: targetTime.Add(-time.Hour), To: targetTime.Add(-time.Hour + 1000*time.Second)}
 	send := schedule.Span{From: targetTime.Add(-100 * time.Second), To: targetTime}
 	for name, c := range map[string]struct {
-		expected, place int64
+		expected, position int64
 		// In seconds from the start of each stage's span.
 		from, to, sendAt time.Duration
 	}{
@@ -28,10 +28,26 @@ func TestAChunkIsTimedByItsPlaceInLine(t *testing.T) {
 		"nobody had been expected": {0, 100, 0, 60, 0},
 	} {
 		cohort := &ledger.Cohort{Groups: []headcount.Count{{Eligible: c.expected}}, Generate: generate, Send: send}
-		e := newEntry(cohort, 0, c.place, make([]string, 100), targetTime)
+		e := newEntry(cohort, 0, c.position, make([]string, 100), targetTime)
 		from, to, sendAt := e.Generate.From.Sub(generate.From)/time.Second, e.Generate.To.Sub(generate.From)/time.Second, e.SendAt.Sub(send.From)/time.Second
 		if from != c.from || to != c.to || sendAt != c.sendAt || len(e.In(outcome.Selected)) != 100 {
 			t.Errorf("%s: generated from %d to %d, and sent at %d", name, from, to, sendAt)
+		}
+	}
+}
+
+func TestShowsAsLeft(t *testing.T) {
+	for _, c := range []struct {
+		skip          outcome.Reason
+		written, want bool
+	}{
+		{outcome.ReasonUnsubscribed, false, true},
+		{outcome.ReasonGone, true, true},
+		{outcome.ReasonGone, false, false},
+		{"", true, false},
+	} {
+		if showsAsLeft(c.skip, c.written) != c.want {
+			t.Errorf("wrong for %+v", c)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"daybreak.email/daybreak/internal/store/suppress"
 )
 
+// Fingerprint shortens a hash to what the ledger keeps of it.
 func Fingerprint(hash suppress.Hash) ledger.Fingerprint { return ledger.Fingerprint(hash[:]) }
 
 // HashLink hashes a URL, whatever its escaping and the utm_ parameters that a provider's analytics add.
@@ -30,6 +31,7 @@ type Fingerprinter struct {
 	ownLink bool
 }
 
+// LoadFingerprinter returns one that notes nothing unless the provider will send events.
 func (w *Worker) LoadFingerprinter(ctx context.Context) (Fingerprinter, error) {
 	if w.Config.Events() == nil || w.Config.Shadow() {
 		return Fingerprinter{}, nil
@@ -38,6 +40,7 @@ func (w *Worker) LoadFingerprinter(ctx context.Context) (Fingerprinter, error) {
 	return Fingerprinter{hasher: hasher, ownLink: w.Config.Spec.Unsubscribe.Link != nil}, err
 }
 
+// Note records the address and the unsubscribe link of the reader at a position.
 func (f Fingerprinter) Note(e *ledger.Entry, at int, message *mail.Message) {
 	if f.hasher == nil {
 		return

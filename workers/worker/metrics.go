@@ -13,6 +13,7 @@ import (
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
+// Metrics are what one role exports to Prometheus.
 type Metrics struct {
 	events, readers, errors *prometheus.CounterVec
 	dropped                 prometheus.Counter
@@ -47,9 +48,10 @@ func newMetrics(registry prometheus.Registerer, cfg *campaign.Config, role campa
 	}
 }
 
+// Event counts one attempt at an event.
 func (m *Metrics) Event(err error, took time.Duration) {
 	result := "done"
-	if _, later := errors.AsType[broker.Postponed](err); later || errors.Is(err, broker.ErrHeld) {
+	if _, postponed := errors.AsType[broker.Postponed](err); postponed || errors.Is(err, broker.ErrHeld) {
 		result = "later"
 	} else if err != nil {
 		result = "error"
@@ -58,6 +60,7 @@ func (m *Metrics) Event(err error, took time.Duration) {
 	m.eventSeconds.Observe(took.Seconds())
 }
 
+// Called counts one call to a dependency.
 func (m *Metrics) Called(dependency string, start time.Time, err error) {
 	m.callSeconds.WithLabelValues(dependency).Observe(time.Since(start).Seconds())
 	if err != nil {

@@ -17,18 +17,20 @@ type Outcome struct {
 	Reason outcome.Reason
 }
 
+// Skip is the outcome of a reader who is not to be mailed.
 func Skip(reason outcome.Reason) Outcome { return Outcome{outcome.Skipped, reason} }
 
+// Fail is the outcome of a reader whose digest cannot be made or sent.
 func Fail(err error) Outcome { return Outcome{outcome.Failed, errs.ReasonOf(err, outcome.ReasonError)} }
 
-// Outcomes holds verdicts by position in a chunk.
+// Outcomes holds what a stage has found, by position in a chunk.
 type Outcomes map[int]Outcome
 
 // Apply moves the readers who are still in a state, and reports whether there were any.
-func (vs Outcomes) Apply(e *ledger.Entry, from outcome.State, now time.Time) (moved bool) {
-	for i, v := range vs {
-		if p := &e.Readers[i]; p.State == from {
-			p.Move(v.State, v.Reason, now)
+func (found Outcomes) Apply(e *ledger.Entry, from outcome.State, now time.Time) (moved bool) {
+	for at, next := range found {
+		if p := &e.Readers[at]; p.State == from {
+			p.Move(next.State, next.Reason, now)
 			p.Tries, moved = 0, true
 		}
 	}
@@ -44,7 +46,7 @@ func OutcomeOf(err error) Outcome {
 }
 
 // Screen is compose.Screen, with an Outcome for its error.
-func Screen(reader *audience.Reader) (address string, v Outcome, ok bool) {
+func Screen(reader *audience.Reader) (address string, excluded Outcome, ok bool) {
 	address, err := compose.Screen(reader)
 	if err != nil {
 		return "", OutcomeOf(err), false

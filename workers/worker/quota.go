@@ -11,22 +11,22 @@ import (
 )
 
 // Quotas returns this stage's allowances for a chunk: its round's, if it is of one, and then its date's.
-func (w *Worker) Quotas(j Job) (Quotas []ledger.Quota) {
+func (w *Worker) Quotas(j Job) (quotas []ledger.Quota) {
 	limit, limited := schedule.DailyLimit(j.Permit.Safety, j.Date)
 	if !limited {
 		return nil
 	}
 	if j.Allowance > 0 {
-		Quotas = append(Quotas, ledger.Quota{Date: j.Date, Stage: w.Role, Part: fmt.Sprint(j.Cohort), Limit: j.Allowance})
+		quotas = append(quotas, ledger.Quota{Date: j.Date, Stage: w.Role, Part: fmt.Sprint(j.Cohort), Limit: j.Allowance})
 	}
-	if w.Role == campaign.Send || Quotas == nil { // A round may be making up for digests that expired.
-		Quotas = append(Quotas, ledger.Quota{Date: j.Date, Stage: w.Role, Limit: limit, Used: j.Permit.Mailed[j.Date]})
+	if w.Role == campaign.Send || quotas == nil { // A round may be making up for digests that expired.
+		quotas = append(quotas, ledger.Quota{Date: j.Date, Stage: w.Role, Limit: limit, Used: j.Permit.Mailed[j.Date]})
 	}
-	if q := &Quotas[0]; w.Role == campaign.Generate {
+	if q := &quotas[0]; w.Role == campaign.Generate {
 		// The limit is kept when sending. Here it only spares the recommender, with a margin for readers who leave meanwhile.
 		q.Limit += min(q.Limit/10+1, math.MaxInt64-q.Limit)
 	}
-	return Quotas
+	return quotas
 }
 
 // Spend returns how many of some readers fit in the allowances, and counts them.

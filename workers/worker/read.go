@@ -9,12 +9,12 @@ import (
 	"slices"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/database"
-	"daybreak.email/daybreak/internal/store/permit"
 )
 
 // LongestRead is how long the read before a send may take. The call must start within ten seconds
@@ -29,7 +29,7 @@ func (w *Worker) Read(ctx context.Context, j Job, ids []string) (_ []audience.Re
 	var readers *audience.Readers
 	err = w.Database.Call(ctx, func() (err error) {
 		askedAt = time.Now()
-		if readers, err = w.readAround(ctx, j, ids); err == nil && w.Role == campaign.Send && time.Since(askedAt) > LongestRead {
+		if readers, err = w.readVouched(ctx, j, ids); err == nil && w.Role == campaign.Send && time.Since(askedAt) > LongestRead {
 			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", LongestRead)
 		}
 		return err
@@ -40,18 +40,18 @@ func (w *Worker) Read(ctx context.Context, j Job, ids []string) (_ []audience.Re
 	if err != nil {
 		return nil, askedAt, err
 	}
-	return readers.Rows, askedAt, w.suppress(ctx, j.Permit, readers.Rows)
+	return readers.Rows, askedAt, w.suppress(ctx, j.Permit.Since, readers.Rows)
 }
 
-// readAround is readApart, and takes proof that the query works for others before it blames a reader.
-func (w *Worker) readAround(ctx context.Context, j Job, ids []string) (*audience.Readers, error) {
+// readVouched is like ReadApart, but takes proof that the query works for others before it blames a reader.
+func (w *Worker) readVouched(ctx context.Context, j Job, ids []string) (*audience.Readers, error) {
 	when := w.When(j)
 	all, rejection, err := w.ReadApart(ctx, when, ids)
 	if err != nil || rejection == nil {
 		return all, err
 	}
-	witness := cmp.Or(w.readable.Load(), &j.IDs[rand.IntN(len(j.IDs))])
-	proof, err := w.Rows(ctx, when, []string{*witness})
+	other := cmp.Or(w.readable.Load(), &j.IDs[rand.IntN(len(j.IDs))])
+	proof, err := w.Rows(ctx, when, []string{*other})
 	if err != nil || proof.Rows[0].Fields == nil {
 		return nil, rejection
 	}
@@ -63,45 +63,55 @@ func (w *Worker) readAround(ctx context.Context, j Job, ids []string) (*audience
 // ReadApart is DB.Read, except that a row on which the query fails, as with a bad cast, is
 // only that reader's Err. rejection is then what the database said of one such row.
 func (w *Worker) ReadApart(ctx context.Context, when audience.When, ids []string) (all *audience.Readers, rejection, err error) {
-	all = &audience.Readers{}
-	var read func(ids []string) error
-	read = func(ids []string) error {
-		some, err := w.Rows(ctx, when, ids)
-		switch {
-		case err == nil:
-			if i := slices.IndexFunc(some.Rows, func(r audience.Reader) bool { return r.Fields != nil }); i >= 0 {
-				w.readable.Store(&ids[i])
-			}
-			all.Columns, all.Rows = some.Columns, append(all.Rows, some.Rows...)
-		case !Rejected(err) || len(ids) == 0:
-			return err
-		case len(ids) == 1:
-			rejection, all.Rows = err, append(all.Rows, audience.Reader{ID: ids[0], Err: errRowRejected})
-		default:
-			if err := read(ids[:len(ids)/2]); err != nil {
-				return err
-			}
-			return read(ids[len(ids)/2:])
-		}
-		return nil
+	if all, err = w.readRows(ctx, when, ids); !Rejected(err) || len(ids) == 0 {
+		return all, nil, err
 	}
-	err = read(ids)
+	all = &audience.Readers{}
+	rows := map[string]audience.Reader{}
+	err = call.Isolation[string]{
+		Try: func(half []string) ([]call.Failure[string], error) {
+			some, err := w.readRows(ctx, when, half)
+			if Rejected(err) {
+				return []call.Failure[string]{{Batch: half, Err: err}}, nil
+			}
+			for i := 0; err == nil && i < len(half); i++ {
+				all.Columns, rows[half[i]] = some.Columns, some.Rows[i]
+			}
+			return nil, err
+		},
+		Blame: func(id *string, err error) { rejection, rows[*id] = err, audience.Reader{ID: *id, Err: errRowRejected} },
+	}.Run([]call.Failure[string]{{Batch: ids, Err: err}})
+	for _, id := range ids {
+		all.Rows = append(all.Rows, rows[id])
+	}
 	return all, rejection, err
+}
+
+// readRows calls Rows, and remembers a reader whose row could be read.
+func (w *Worker) readRows(ctx context.Context, when audience.When, ids []string) (*audience.Readers, error) {
+	some, err := w.Rows(ctx, when, ids)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(some.Rows, func(r audience.Reader) bool { return r.Fields != nil }); i >= 0 {
+		w.readable.Store(&ids[i])
+	}
+	return some, nil
 }
 
 // Rejected reports whether a statement failed on a value, and may work for other rows.
 func Rejected(err error) bool {
-	fault, ok := errors.AsType[*errs.Stalling](err)
-	return ok && fault.Reason == database.ValueRejected
+	stalling, ok := errors.AsType[*errs.Stalling](err)
+	return ok && stalling.Reason == database.ValueRejected
 }
 
 // suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.
-func (w *Worker) suppress(ctx context.Context, terms permit.Permit, readers []audience.Reader) error {
+func (w *Worker) suppress(ctx context.Context, since time.Time, readers []audience.Reader) error {
 	var staleness time.Duration
 	if !slices.Contains(w.Config.Roles(), campaign.Feedback) { // Nothing is adding to the list.
 		staleness = 10 * time.Second
 	}
-	if err := w.Suppressed.Sync(ctx, terms.Since, staleness); err != nil {
+	if err := w.Suppressed.Sync(ctx, since, staleness); err != nil {
 		return err
 	}
 	for i := range readers {

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
@@ -35,22 +36,22 @@ type Report struct {
 	Item   string         `json:"item,omitempty"`
 }
 
+// PublishReports queues reports for a time, or with the zero time for now.
 func (w *Worker) PublishReports(ctx context.Context, queue campaign.Role, reports []Report, at time.Time) error {
 	const perEvent = 1000 // Keeps an event well within the broker's 1 MiB.
-	for len(reports) > 0 {
-		n := min(len(reports), perEvent)
-		data, err := json.Marshal(reports[:n])
+	for batch := range slices.Chunk(reports, perEvent) {
+		data, err := json.Marshal(batch)
 		if err == nil {
 			err = w.Broker.Publish(ctx, queue, broker.DataEvent(data), at)
 		}
 		if err != nil {
 			return err
 		}
-		reports = reports[n:]
 	}
 	return nil
 }
 
+// PublishLeaver queues an unsubscribe from the built-in page, for when it can no longer be undone.
 func (w *Worker) PublishLeaver(ctx context.Context, record suppress.Record) error {
 	at := record.Final
 	if at.After(record.At) { // An undo in the last moment must land first.

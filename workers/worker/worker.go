@@ -133,14 +133,14 @@ func connect(ctx context.Context, opts Options) *broker.Broker {
 
 // AwaitPermit waits until the scheduler lets this stage work.
 func (w *Worker) AwaitPermit(ctx context.Context) (permit.Permit, error) {
-	terms, err := w.pacer.Await(ctx)
+	current, err := w.pacer.Await(ctx)
 	if err == nil {
-		w.Ledger.Trust(terms)
+		w.Ledger.Trust(current)
 	}
-	return terms, err
+	return current, err
 }
 
-// TakeSlot is Pacer.Take, for work that began under some terms.
+// TakeSlot is Pacer.Take, for work that began under an earlier permit.
 func (w *Worker) TakeSlot(ctx context.Context, began permit.Permit, readers int, longest time.Duration) (permit.Slot, error) {
 	slot, err := w.pacer.Take(ctx, readers, longest)
 	if err != nil {
@@ -162,16 +162,16 @@ type Job struct {
 // WithChunk makes an event handler of a function that works on what is left of a chunk.
 func (w *Worker) WithChunk(work func(context.Context, Job) error) func(context.Context, broker.Event) error {
 	return func(ctx context.Context, event broker.Event) error {
-		terms, err := w.AwaitPermit(ctx)
+		current, err := w.AwaitPermit(ctx)
 		if err != nil {
 			return err
 		}
 		chunk, err := w.Ledger.Chunk(ctx, ledger.KeyOf(event))
 		if err == nil {
-			err = w.UpdateChunk(ctx, chunk, func(e *ledger.Entry) bool { return e.Expire(chunk.Date, terms, w.Broker.Now()) })
+			err = w.UpdateChunk(ctx, chunk, func(e *ledger.Entry) bool { return e.Expire(chunk.Date, current, w.Broker.Now()) })
 		}
 		if err == nil {
-			err = work(ctx, Job{Chunk: chunk, Permit: terms})
+			err = work(ctx, Job{Chunk: chunk, Permit: current})
 		}
 		if err == nil && w.Role != campaign.Feedback && chunk.Tally().Next == nil { // Otherwise a later stage does it.
 			err = chunk.Queue(ctx, broker.WriteBack)
@@ -208,10 +208,12 @@ func (w *Worker) WaitFor(ctx context.Context, at time.Time) error {
 	return w.Broker.SleepUntil(ctx, at)
 }
 
+// When returns the parameters of a query about a job's readers.
 func (w *Worker) When(j Job) audience.When {
 	return audience.When{Now: w.Broker.Now(), Date: string(j.Date), TargetAt: j.TargetAt}
 }
 
+// CheckColumns fails, and tells the scheduler, if the template uses a column that the query lacks.
 func (w *Worker) CheckColumns(ctx context.Context, columns []string) error {
 	return w.template.Call(ctx, func() error { return w.Templates.CheckColumns(columns) })
 }

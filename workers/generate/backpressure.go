@@ -8,18 +8,18 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 )
 
-// maxLead is how many chunks a hurried generator may be ahead of the senders. The broker
+// maxLead is how many chunks a generator may be ahead of the senders under SendNow. The broker
 // holds what it stores in memory for ten seconds, so more would cost memory and gain nothing.
 const maxLead = 16
 
-// awaitSenders waits until a hurried generator may start another chunk.
+// awaitSenders waits under SendNow until the senders are near enough for another chunk to start.
 func (g *generator) awaitSenders(ctx context.Context) error {
 	if !g.SendNow {
 		return nil
 	}
-	room := <-g.room // Its holder gives it back as soon as ctx ends.
-	defer func() { g.room <- room }()
-	for wait := time.Duration(0); room <= 0; wait = 50 * time.Millisecond {
+	left := <-g.leadLeft // Its holder gives it back as soon as ctx ends.
+	defer func() { g.leadLeft <- left }()
+	for wait := time.Duration(0); left <= 0; wait = 50 * time.Millisecond {
 		if err := call.Sleep(ctx, wait); err != nil {
 			return err
 		}
@@ -27,8 +27,8 @@ func (g *generator) awaitSenders(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		room = maxLead - queue.Waiting
+		left = maxLead - queue.Waiting
 	}
-	room--
+	left--
 	return nil
 }

@@ -1,0 +1,88 @@
+package generate
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/workers/worker"
+)
+
+// paceStep is how far ahead calls for single readers reserve their rate slots.
+const paceStep = 100 * time.Millisecond
+
+// askPaced starts the calls for some questions, and waits for them.
+func (g *generator) askPaced(ctx context.Context, j worker.Job, questions []question) ([]failure, error) {
+	return g.startCalls(ctx, j, questions)()
+}
+
+// startCalls starts each call at its time in the chunk's span, or at the rate
+// limit if that has passed. The caller must then wait for them.
+func (g *generator) startCalls(ctx context.Context, j worker.Job, questions []question) (wait func() ([]failure, error)) {
+	// An outage stops new calls. Those under way finish, since their answers are paid for.
+	starting, stop := context.WithCancelCause(ctx)
+	var calls sync.WaitGroup
+	var mu sync.Mutex
+	var failures []failure
+	err := g.pace(starting, j, len(questions), func(from, to int) {
+		calls.Go(func() {
+			defer func() { <-g.calls }()
+			failed, err := g.askOnce(ctx, j, questions[from:to])
+			if err != nil {
+				stop(err)
+			} else if failed != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				failures = append(failures, failed...)
+			}
+		})
+	})
+	return func() ([]failure, error) {
+		defer stop(nil)
+		calls.Wait()
+		if cause := context.Cause(starting); cause != nil {
+			return nil, cause
+		}
+		if err != nil {
+			return nil, otherError{err}
+		}
+		return failures, nil
+	}
+}
+
+// pace calls start for each call's share of n readers when its time has come, holding a slot of g.calls for it.
+func (g *generator) pace(ctx context.Context, j worker.Job, n int, start func(from, to int)) error {
+	planned := func(i int) time.Time { return j.Generate.At(float64(i) / float64(n)) }
+	for i := 0; i < n; {
+		if err := g.Broker.SleepUntil(ctx, planned(i)); err != nil {
+			return err
+		}
+		// A batch is one call, unless that would be over a second's worth of the rate limit.
+		due, longest, perCall := min(n-i, campaign.Batch), time.Second, campaign.Batch
+		if !g.source.Batched() {
+			due, longest, perCall = 1, paceStep, 1
+			for soon := g.Broker.Now().Add(paceStep); i+due < n && planned(i+due).Before(soon); {
+				due++
+			}
+		}
+		slot, err := g.TakeSlot(ctx, j.Permit, due, longest)
+		if err != nil {
+			return err
+		}
+		for k := 0; k < slot.Readers; k += perCall {
+			if err := g.Broker.SleepUntil(ctx, schedule.Latest(planned(i+k), slot.At(float64(k)/float64(slot.Readers)))); err != nil {
+				return err
+			}
+			select {
+			case g.calls <- struct{}{}:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+			start(i+k, i+min(k+perCall, slot.Readers))
+		}
+		i += slot.Readers
+	}
+	return nil
+}
