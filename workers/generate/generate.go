@@ -13,7 +13,6 @@ import (
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -67,7 +66,7 @@ func newGenerator(w *worker.Worker) (*generator, error) {
 		leadLeft:    leadLeft,
 		recommender: w.NewBreaker("recommender", "RecommenderUnavailable"),
 		filler:      recommender.NewFiller(w.Config.Spec.Recommender, w.DB),
-		allowEmpty:  status.AllowsEmptyDays(&w.Config.Spec.Recommender),
+		allowEmpty:  campaign.AllowsEmptyDays(&w.Config.Spec.Recommender),
 	}, err
 }
 

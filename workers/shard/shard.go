@@ -12,7 +12,6 @@ import (
 	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
-	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
@@ -60,7 +59,7 @@ func (s *selector) handle(ctx context.Context, event broker.Event) error {
 // those that the date already holds, and cuts the rest into chunks.
 func (s *selector) selectShard(ctx context.Context, current permit.Permit, date schedule.Date, cohortIndex, shard int) error {
 	done, err := s.Ledger.IsDone(ctx, date, cohortIndex, shard)
-	if done || err != nil || s.Broker.Now().After(date.Over().Add(status.GiveUpAfter)) {
+	if done || err != nil || s.Broker.Now().After(date.Over().Add(schedule.GiveUpAfter)) {
 		return err
 	}
 	cohort, err := s.Ledger.Cohort(ctx, date, cohortIndex)

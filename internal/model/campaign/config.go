@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/sqltext"
 )
 
 // version is the format of an encoded Config.
@@ -90,4 +91,14 @@ func (c *Config) WriteBack() v1alpha1.WriteBack {
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:6])
+}
+
+// AllowsEmptyDays reports whether having nothing for anybody is normal for a recommender. A list that is the same for
+// all, and filtered, is empty when nothing is new. One that is not filtered is empty only if its table is.
+func AllowsEmptyDays(spec *v1alpha1.Recommender) bool {
+	if spec.AllowEmptyDays != nil || spec.SQL == nil {
+		return spec.AllowEmptyDays != nil && *spec.AllowEmptyDays
+	}
+	query := sqltext.Guess(spec.SQL.Query)
+	return !query.Uses("ids") && query.Filters()
 }

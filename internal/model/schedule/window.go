@@ -149,3 +149,7 @@ func Latest(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// GiveUpAfter is how long after a date is over its selection is still
+// tried. No mail can follow; it only puts names to the readers who got none.
+const GiveUpAfter = 24 * time.Hour

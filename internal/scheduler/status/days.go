@@ -10,15 +10,13 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 const (
 	// ShownDays is how many dates the status lists.
 	ShownDays = 7
-	// GiveUpAfter is how long after a date is over its selection is still
-	// tried. No mail can follow; it only puts names to the readers who got none.
-	GiveUpAfter = 24 * time.Hour
 )
 
 // Days folds the newest dates, newest first.
@@ -40,7 +38,7 @@ func FoldDay(day *ledger.Day, upcoming []*ledger.Cohort, now time.Time) v1alpha1
 		day.Carried.DeepCopyInto(&out)
 	}
 	out.Date = string(day.Date)
-	abandoned := now.After(day.Date.Over().Add(GiveUpAfter))
+	abandoned := now.After(day.Date.Over().Add(schedule.GiveUpAfter))
 
 	var counts ledger.Counts
 	groups := map[headcount.Group]headcount.Count{} // Each run with --send-now plans the same groups again.

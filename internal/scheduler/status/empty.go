@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -24,16 +24,6 @@ const (
 	// byChance is the probability below which a day without any items is not put down to chance.
 	byChance = 1e-4
 )
-
-// AllowsEmptyDays reports whether having nothing for anybody is normal for a recommender. A list that is the same for
-// all, and filtered, is empty when nothing is new. One that is not filtered is empty only if its table is.
-func AllowsEmptyDays(spec *v1alpha1.Recommender) bool {
-	if spec.AllowEmptyDays != nil || spec.SQL == nil {
-		return spec.AllowEmptyDays != nil && *spec.AllowEmptyDays
-	}
-	query := sqltext.Guess(spec.SQL.Query)
-	return !query.Uses("ids") && query.Filters()
-}
 
 // yield is how many readers were asked about, and how many of them had items.
 type yield struct{ asked, had int64 }
@@ -68,7 +58,7 @@ func usual(days []v1alpha1.Day, before string) (all yield, leanest float64) {
 func EmptyDay(spec *v1alpha1.DigestCampaignSpec, d *v1alpha1.Day, days []v1alpha1.Day) string {
 	today := yieldOf(d)
 	evidence := emptyEvidence(d, days)
-	if evidence == "" || AllowsEmptyDays(&spec.Recommender) {
+	if evidence == "" || campaign.AllowsEmptyDays(&spec.Recommender) {
 		return ""
 	}
 	fix := "check the tables of spec.recommender.sql"

@@ -101,7 +101,7 @@ func TestEveryReaderIsAccountedFor(t *testing.T) {
 }
 
 func TestReadersWhoWereNeverSelectedExpireInTheEnd(t *testing.T) {
-	limit := today.Over().Add(GiveUpAfter)
+	limit := today.Over().Add(schedule.GiveUpAfter)
 	if d := Fold(facts(limit, ledger.Counts{})).Days[0]; d.Phase == v1alpha1.PhaseComplete || d.Expired > 0 {
 		t.Errorf("while selection is still tried: %+v", d)
 	}

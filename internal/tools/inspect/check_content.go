@@ -7,7 +7,6 @@ import (
 	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/mail"
-	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/source/recommender"
 )
@@ -52,7 +51,7 @@ func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings,
 		}
 	}
 	addressed.report(&f, "addresses", "can be mailed")
-	if nothing := asked.firstErr == nil && rendered.tried == 0; nothing && status.AllowsEmptyDays(&ins.Spec.Recommender) {
+	if nothing := asked.firstErr == nil && rendered.tried == 0; nothing && campaign.AllowsEmptyDays(&ins.Spec.Recommender) {
 		f.add("recommender", Warn, "it has nothing for %d readers today, which is normal if nothing is new", asked.tried)
 	} else if nothing {
 		f.add("recommender", Fail, "it has fewer than %d items for each of %d readers, so they would be skipped: check its URL or query, itemsPath and minItems", ins.Spec.Recommender.MinItems, asked.tried)
