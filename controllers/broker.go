@@ -15,7 +15,7 @@ import (
 )
 
 // runBroker runs the managed NATS server. It fails only if workers must not be
-// pointed at it; trouble with a broker that is the campaign's own is only noted.
+// pointed at it; a problem with a broker that is the campaign's own is only noted.
 func (p *pass) runBroker(ctx context.Context) error {
 	credentials, err := createOnce(ctx, p, "Secret", owned.NATSSecret(p.dc, rand.Text()))
 	if err != nil {

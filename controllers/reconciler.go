@@ -22,7 +22,7 @@ import (
 
 // Secrets and Pods are not watched, so they are looked at again after one of these times.
 const (
-	recheckHealthy  = time.Minute
+	recheckHealthy = time.Minute
 	recheckUnready = 5 * time.Second
 )
 

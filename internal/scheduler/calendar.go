@@ -78,7 +78,7 @@ func (cal *calendar) regroup(watched time.Time) {
 	first := min(cal.basis.today, schedule.DateOf(schedule.Latest(watched, cal.identity.Began))).Add(-lookBack)
 	first = max(first, cal.basis.today.Add(-ledger.KeepDays))
 	for date := first; date <= cal.basis.today.Add(lookAhead); date = date.Add(1) {
-		for _, cohort := range Rationed(&cal.cfg.Spec, date, UnplannedGroups(cal.view, date)) {
+		for _, cohort := range Rationed(&cal.cfg.Spec, date, cal.unplannedGroups(date)) {
 			cal.unplanned = append(cal.unplanned, cohort)
 			cal.moved[cohort] = !cohort.Expires.After(watched) &&
 				slices.ContainsFunc(cohort.Groups, func(g headcount.Count) bool { return awaited[dated{date, g.Group}] })
@@ -87,18 +87,24 @@ func (cal *calendar) regroup(watched time.Time) {
 	slices.SortStableFunc(cal.unplanned, byTarget)
 }
 
-// UnplannedGroups returns the census's groups that none of a date's cohorts holds yet.
-func UnplannedGroups(view *ledger.View, date schedule.Date) []headcount.Count {
-	if _, over := view.Summaries[date]; over || view.Census == nil {
+func (cal *calendar) unplannedGroups(date schedule.Date) []headcount.Count {
+	if _, over := cal.view.Summaries[date]; over {
 		return nil
 	}
-	planned := map[headcount.Group]bool{}
-	if day := view.Days[date]; day != nil {
+	return UnplannedGroups(cal.view.Census, date, cal.view.Days[date])
+}
+
+// UnplannedGroups returns the groups that none of a date's cohorts holds yet. The census and the day may be nil.
+func UnplannedGroups(census *ledger.Census, date schedule.Date, day *ledger.Day) []headcount.Count {
+	if census == nil {
+		return nil
+	}
+	groups := slices.Clone(census.On(date))
+	if day != nil {
 		for _, cohort := range day.Cohorts {
-			for _, group := range cohort.Groups {
-				planned[group.Group] = true
-			}
+			planned := cohort.GroupSet()
+			groups = slices.DeleteFunc(groups, func(c headcount.Count) bool { return planned[c.Group] })
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(view.Census.On(date)), func(c headcount.Count) bool { return planned[c.Group] })
+	return groups
 }

@@ -31,7 +31,7 @@ func sendNowCohorts(spec *v1alpha1.DigestCampaignSpec, census *ledger.Census, no
 	for ahead := -1; ahead <= 1; ahead++ {
 		date := schedule.DateOf(now).Add(ahead)
 		ofDate := gather(date, census.On(date), func(g headcount.Group) (schedule.Window, bool) {
-			current, window := schedule.Immediate(spec.Schedule, now, zoneOf(spec, g))
+			current, window := schedule.SendNow(spec.Schedule, now, zoneOf(spec, g))
 			return window, current == date && schedule.Runs(spec.Schedule, date)
 		})
 		cohorts = append(cohorts, mergeAfter(now.Add(longestRun(spec, census.On(date))), ofDate)...)

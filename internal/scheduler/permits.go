@@ -21,7 +21,7 @@ type issuer struct {
 	detector *restoreDetector
 }
 
-// updateBrake engages or releases the brake. It runs before the permits are issued, so that a restart lets no mail slip out.
+// updateBrake engages or releases the brake. It comes first, so that a restart lets no mail slip out.
 func (i *issuer) updateBrake(ctx context.Context) error {
 	if i.cfg.Events() == nil && !i.view.Brake.Engaged {
 		return nil

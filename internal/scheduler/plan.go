@@ -30,7 +30,7 @@ func (t *censusTaker) ask(ctx context.Context) error {
 		t.askedAt = time.Time{}
 		return nil
 	}
-	if asked := t.askedAt; !asked.IsZero() && !t.monitor.lost(campaign.Shard, asked) {
+	if !t.askedAt.IsZero() && !t.monitor.lost(campaign.Shard, t.askedAt) {
 		return nil
 	}
 	t.askedAt = t.now
@@ -108,9 +108,8 @@ func (p *planner) recommenderFree(target time.Time) time.Time {
 // planSendNow plans every group once, from a fresh census. Readers that the
 // date already holds are left out at the shard stage, as always.
 func (p *planner) planSendNow(ctx context.Context) error {
-	run := p.sendNow
-	census := p.view.Census
-	if census == nil || census.Config != p.hash || census.At.Before(p.sendNow.started()) {
+	run, census := p.sendNow, p.view.Census
+	if census == nil || census.Config != p.hash || census.At.Before(run.started()) {
 		return nil
 	}
 	if !run.counted {
@@ -142,7 +141,7 @@ func (p *planner) planRounds(ctx context.Context) error {
 }
 
 // enter writes a cohort as its date's next, and reports whether the view now
-// has a cohort in that place: this one, or another scheduler'p.
+// has a cohort in that place: this one, or another scheduler's.
 func (p *planner) enter(ctx context.Context, cohort *ledger.Cohort) (bool, error) {
 	bounds, err := p.ledger.FreezeBounds(ctx, cohort.Date, p.view.Census.Bounds)
 	if err != nil {

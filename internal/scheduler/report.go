@@ -33,7 +33,7 @@ func (r *reporter) report(ctx context.Context) (*status.Report, error) {
 		facts.Problems = append(facts.Problems, errs.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
 	}
 	facts.Problems = append(facts.Problems, r.withholding()...)
-	var aside []status.Problem // They keep no mail from being on time.
+	var ofFeedback []status.Problem // These keep no mail from being on time.
 	for _, p := range problems {
 		if p.Config != r.hash { // An edit may have mended it. If not, the new workers will say so.
 			continue
@@ -41,7 +41,7 @@ func (r *reporter) report(ctx context.Context) (*status.Report, error) {
 		message := fmt.Sprintf("the %s stage is waiting: %s", p.Role, p.Message)
 		problem := status.Problem{Reason: p.Reason, Message: message, Stalled: p.Stalled}
 		if p.Role == campaign.Feedback {
-			aside = append(aside, problem)
+			ofFeedback = append(ofFeedback, problem)
 		} else {
 			facts.Problems = append(facts.Problems, problem)
 		}
@@ -49,10 +49,10 @@ func (r *reporter) report(ctx context.Context) (*status.Report, error) {
 	report := status.Fold(facts)
 	report.WriteBack = r.writeBackStatus()
 	if !r.sendNow.on || r.sendNow.settled() { // Nor may they end a run early.
-		report.Problems = append(report.Problems, aside...)
+		report.Problems = append(report.Problems, ofFeedback...)
 	}
 	report.Checked = r.view.Census != nil && r.view.Census.Config == r.hash
-	report.Settled = r.sendNow.settled() && (len(aside) > 0 || report.WriteBack == nil || *report.WriteBack == v1alpha1.WriteBackStatus{})
+	report.Settled = r.sendNow.settled() && (len(ofFeedback) > 0 || report.WriteBack == nil || *report.WriteBack == v1alpha1.WriteBackStatus{})
 	report.Stages = map[campaign.Role]status.Stage{}
 	for role, stage := range r.monitor.stages {
 		report.Stages[role] = status.Stage{Backlog: stage.queue.Waiting + stage.queue.Held, Overdue: stage.overdue}

@@ -17,7 +17,7 @@ import (
 // new identity, under which no cohort whose delivery has opened is sent: the ledger cannot say who was mailed.
 //
 // All evidence ends here. The status remembers the ledger from outside the broker. A worker that sees its own writes
-// go missing sets Doubted (ledger.Guard). Package local sets damaged files aside, so that the ledger is found lost.
+// go missing sets Doubted (ledger.Guard). internal/local sets damaged files aside, so that the ledger is found lost.
 type restoreDetector struct {
 	*state
 	// known outlives the session.

@@ -84,7 +84,7 @@ func (r *rationer) waitingBeside(cohort *ledger.Cohort) (readers int64) {
 		}
 	}
 	if r.sendNow.on && r.view.Census != nil { // A zone that has not reached the date gets its share in a later run.
-		groups = slices.DeleteFunc(UnplannedGroups(r.view, cohort.Date), func(g headcount.Count) bool {
+		groups = slices.DeleteFunc(r.calendar.unplannedGroups(cohort.Date), func(g headcount.Count) bool {
 			return schedule.DateOf(r.now.In(zoneOf(&r.cfg.Spec, g.Group))) > cohort.Date
 		})
 	}

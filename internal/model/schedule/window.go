@@ -93,9 +93,9 @@ func WindowOf(s v1alpha1.Schedule, d Date, zone *time.Location, hour int) Window
 	}
 }
 
-// Immediate returns a zone's current date, and a window in which everything is
+// SendNow returns a zone's current date, and a window in which everything is
 // due at once and nothing is late until it expires.
-func Immediate(s v1alpha1.Schedule, now time.Time, zone *time.Location) (Date, Window) {
+func SendNow(s v1alpha1.Schedule, now time.Time, zone *time.Location) (Date, Window) {
 	d := DateOf(now.In(zone))
 	now = now.UTC()
 	expires := earlier(now.Add(s.LeadWindow.Duration+s.ExpireAfter.Duration), d.Add(1).At(0, 0, zone).UTC())

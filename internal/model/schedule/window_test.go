@@ -106,14 +106,14 @@ func TestWindowOf(t *testing.T) {
 	}
 }
 
-func TestImmediateTakesTheLocalDateAndEndsWithIt(t *testing.T) {
+func TestSendNowTakesTheLocalDateAndEndsWithIt(t *testing.T) {
 	now := utc("2027-01-12 10:00")
 	for zone, want := range map[string][2]string{
 		"UTC":                {"2027-01-12", "2027-01-12 20:00"},
 		"Pacific/Kiritimati": {"2027-01-13", "2027-01-12 20:00"},
 		"Pacific/Pago_Pago":  {"2027-01-11", "2027-01-12 11:00"},
 	} {
-		date, w := Immediate(defaults, now, location(t, zone))
+		date, w := SendNow(defaults, now, location(t, zone))
 		if end := utc(want[1]); date != Date(want[0]) || w != (Window{Lead: now, Opens: now, Target: end, Expires: end}) {
 			t.Errorf("%s: got %s and %v, want %v", zone, date, w, want)
 		}

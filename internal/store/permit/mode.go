@@ -1,10 +1,10 @@
 package permit
 
 import (
-	"daybreak.email/daybreak/internal/store/broker"
-
 	"context"
 	"time"
+
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // TakeTurn notes that this mode, Live or Shadow, is the one that runs, and

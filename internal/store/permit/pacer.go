@@ -1,8 +1,6 @@
 package permit
 
 import (
-	"daybreak.email/daybreak/internal/store/broker"
-
 	"context"
 	"errors"
 	"time"
@@ -10,6 +8,7 @@ import (
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // How long a worker trusts the permit, and the broker's time, that it has read.
@@ -24,9 +23,9 @@ type Pacer struct {
 	key    string
 	// worksWhenFull is true for a role that goes on while the broker is full.
 	worksWhenFull bool
-	// turn is held while reserving a slice and waiting for it. With one slice
+	// reserving is held while reserving a slice and waiting for it. With one slice
 	// a process outstanding, a hold or a new limit takes effect at once.
-	turn chan struct{}
+	reserving chan struct{}
 
 	last     control
 	sequence uint64
@@ -36,14 +35,15 @@ type Pacer struct {
 
 // NewPacer returns a Pacer for a role.
 func NewPacer(b *broker.Broker, role campaign.Role) *Pacer {
-	p := &Pacer{broker: b, key: controlKey(role), turn: make(chan struct{}, 1)}
-	if role == campaign.Feedback { // Like the shard stage, it needs the ledger checked, and goes on while the campaign is suspended.
+	p := &Pacer{broker: b, key: controlKey(role), reserving: make(chan struct{}, 1)}
+	// Like the shard stage, feedback needs the ledger checked, and goes on while the campaign is suspended.
+	if role == campaign.Feedback {
 		p.key, p.worksWhenFull = controlKey(campaign.Shard), true
 	}
 	return p
 }
 
-// Slot is leave to work on some readers.
+// Slot is permission to work on some readers.
 type Slot struct {
 	Permit
 	Readers int
@@ -68,8 +68,8 @@ func (p *Pacer) Await(ctx context.Context) (Permit, error) {
 // no longer than a given time. It returns when the slot starts.
 func (p *Pacer) Take(ctx context.Context, readers int, longest time.Duration) (Slot, error) {
 	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
+	case p.reserving <- struct{}{}:
+		defer func() { <-p.reserving }()
 	case <-ctx.Done():
 		return Slot{}, ctx.Err()
 	}

@@ -3,8 +3,6 @@
 package permit
 
 import (
-	"daybreak.email/daybreak/internal/store/broker"
-
 	"context"
 	"errors"
 	"reflect"
@@ -13,6 +11,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // Permit is the scheduler's permission for a stage to work: no permit, no send.
@@ -81,7 +80,7 @@ func Hold(ctx context.Context, b *broker.Broker) error {
 	})
 }
 
-// flag edits some stages' controls, and gives no stage leave to work that had none.
+// flag edits some stages' controls, and gives no stage permission to work that had none.
 func flag(ctx context.Context, b *broker.Broker, stages []campaign.Role, edit func(*control) bool) error {
 	var errs []error
 	for _, stage := range stages {

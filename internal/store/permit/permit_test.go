@@ -1,7 +1,6 @@
 package permit
 
 import (
-	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/test/rig/testenv"
 
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 func TestReplicasShareOneRateLimit(t *testing.T) {

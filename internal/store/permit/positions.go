@@ -1,12 +1,11 @@
 package permit
 
 import (
-	"daybreak.email/daybreak/internal/store/broker"
-
 	"context"
 	"fmt"
 
 	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 // ReservePositions reserves positions for some readers in a cohort's line, and returns

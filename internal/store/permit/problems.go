@@ -1,14 +1,13 @@
 package permit
 
 import (
-	"daybreak.email/daybreak/internal/store/broker"
-
 	"context"
 	"maps"
 	"slices"
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 const (

@@ -10,7 +10,6 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/scheduler/snapshot"
@@ -108,18 +107,7 @@ func (ins *Inspector) status(ctx context.Context, _ struct{}) (*Status, error) {
 
 // Unplanned returns the cohorts that a scheduler would still plan for a date. The census and the day may be nil.
 func (ins *Inspector) Unplanned(census *ledger.Census, date schedule.Date, day *ledger.Day, identity ledger.Identity, now time.Time) []*ledger.Cohort {
-	if census == nil {
-		return nil
-	}
-	planned := map[headcount.Group]bool{}
-	if day != nil {
-		for _, cohort := range day.Cohorts {
-			for _, group := range cohort.Groups {
-				planned[group.Group] = true
-			}
-		}
-	}
-	groups := slices.DeleteFunc(slices.Clone(census.On(date)), func(c headcount.Count) bool { return planned[c.Group] })
+	groups := scheduler.UnplannedGroups(census, date, day)
 	return slices.DeleteFunc(scheduler.Cohorts(ins.Spec, date, groups), func(c *ledger.Cohort) bool {
 		return c.Opens.Before(identity.Since) || !c.Expires.After(now)
 	})
