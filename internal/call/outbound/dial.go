@@ -3,10 +3,8 @@ package outbound
 
 import (
 	"context"
-	"io"
 	"net"
 	"net/http"
-	"sync"
 	"time"
 )
 
@@ -16,22 +14,6 @@ func Dial(timeout time.Duration) func(ctx context.Context, network, address stri
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		conn, err := http.DefaultTransport.(*http.Transport).DialContext(ctx, network, address)
-		if err != nil {
-			return nil, err
-		}
-		return wideConn{conn}, nil
+		return http.DefaultTransport.(*http.Transport).DialContext(ctx, network, address)
 	}
-}
-
-// wideConn writes a request's body in large pieces. Without TLS, as to a proxy
-// in the Pod, net/http would make a system call for every 32 KiB.
-type wideConn struct{ net.Conn }
-
-var pieces = sync.Pool{New: func() any { return new([384 << 10]byte) }}
-
-func (c wideConn) ReadFrom(body io.Reader) (int64, error) {
-	piece := pieces.Get().(*[384 << 10]byte)
-	defer pieces.Put(piece)
-	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, body, piece[:])
 }

@@ -10,17 +10,17 @@ import (
 // A branch that readers take differently travels as a substitution, static text
 // and all. That keeps them in one request for as long as the limits allow.
 
-func (l letter) hasBranches() bool { return len(l.HTML.Branches)+len(l.Text.Branches) > 0 }
+func (l outgoing) hasBranches() bool { return len(l.HTML.Branches)+len(l.Text.Branches) > 0 }
 
-// unfold returns the letters with each branch that they all took put back into
+// unfold returns the mails with each branch that they all took put back into
 // the static text, where it is sent once.
-func unfold(letters []letter) []letter {
-	if len(letters) == 1 || !letters[0].hasBranches() {
-		return letters
+func unfold(mails []outgoing) []outgoing {
+	if len(mails) == 1 || !mails[0].hasBranches() {
+		return mails
 	}
-	copies, messages := slices.Clone(letters), make([]mail.Message, len(letters))
-	html, text := make([]*mail.Body, len(letters)), make([]*mail.Body, len(letters))
-	for i, l := range letters {
+	copies, messages := slices.Clone(mails), make([]mail.Message, len(mails))
+	html, text := make([]*mail.Body, len(mails)), make([]*mail.Body, len(mails))
+	for i, l := range mails {
 		messages[i] = *l.Message
 		copies[i].Message, html[i], text[i] = &messages[i], &messages[i].HTML, &messages[i].Text
 	}
@@ -76,11 +76,11 @@ func unfoldShape(body mail.Body, agreed []bool) *mail.Shape {
 	return shape
 }
 
-// split groups letters that were past the limits by the first branch that they still
+// split groups mails that were past the limits by the first branch that they still
 // carry, which each group can then unfold. One that no unfolding would help goes alone.
-func split(layout *layout, letters []letter) (rest [][]letter) {
-	groups := map[*mail.Shape][]letter{}
-	for _, l := range letters {
+func split(layout *layout, mails []outgoing) (rest [][]outgoing) {
+	groups := map[*mail.Shape][]outgoing{}
+	for _, l := range mails {
 		branches := slices.Concat(l.HTML.Branches, l.Text.Branches)
 		least := layout.size(l)
 		for _, branch := range branches {
@@ -89,7 +89,7 @@ func split(layout *layout, letters []letter) (rest [][]letter) {
 			}
 		}
 		if len(branches) == 0 || least > maxSubstitutionBytes {
-			rest = append(rest, []letter{l})
+			rest = append(rest, []outgoing{l})
 		} else {
 			groups[branches[0].Shape] = append(groups[branches[0].Shape], l)
 		}

@@ -24,11 +24,11 @@ func (e *encoder) appendMailbox(b []byte, member string, a v1alpha1.Address, own
 	return closeList(appendMember(b, "email", a.Email), '}')
 }
 
-// commonHeaders returns those that all the letters have. They travel once, at the
+// commonHeaders returns those that all the mails have. They travel once, at the
 // top of the request, and SendGrid merges each personalization's own into them.
-func commonHeaders(letters []letter) []mail.Header {
-	return slices.DeleteFunc(slices.Clone(letters[0].Headers), func(h mail.Header) bool {
-		return slices.ContainsFunc(letters[1:], func(l letter) bool { return !slices.Contains(l.Headers, h) })
+func commonHeaders(mails []outgoing) []mail.Header {
+	return slices.DeleteFunc(slices.Clone(mails[0].Headers), func(h mail.Header) bool {
+		return slices.ContainsFunc(mails[1:], func(l outgoing) bool { return !slices.Contains(l.Headers, h) })
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"daybreak.email/daybreak/internal/model/mail"
 )
 
+const hexDigits = "0123456789abcdef"
+
 // layout says what stands in each slot of a shared request's content. Slots
 // number the values of the HTML part, then those of the text part.
 type layout struct {
@@ -23,27 +25,27 @@ type token struct {
 	slot   int
 }
 
-// newLayout lays out letters that have the same shapes. It fails if they need too many tokens.
+// newLayout lays out mails that have the same shapes. It fails if they need too many tokens.
 //
 // SendGrid also substitutes inside values and subjects, in an order that it
 // does not state. So the tokens hold 40 random bits, drawn after the text is
 // fixed: nobody's text can spell one, whole or in pieces. They have one length,
 // so none is a part of another.
-func newLayout(letters []letter) (*layout, bool) {
-	first := letters[0]
+func newLayout(mails []outgoing) (*layout, bool) {
+	first := mails[0]
 	l := &layout{slots: make([]string, len(first.HTML.Values)+len(first.Text.Values))}
-	if len(letters) == 1 {
+	if len(mails) == 1 {
 		return l, true
 	}
 	prefix := "-" + rand.Text()[:8]
 	var others []token
-	for slot, twin := range twins(letters) {
+	for slot, twin := range twins(mails) {
 		if twin < slot {
 			l.slots[slot] = l.slots[twin]
 			continue
 		}
 		value := first.value(slot)
-		if !slices.ContainsFunc(letters[1:], func(other letter) bool { return other.value(slot) != value }) {
+		if !slices.ContainsFunc(mails[1:], func(other outgoing) bool { return other.value(slot) != value }) {
 			continue
 		}
 		n := len(l.tokens) + len(others)
@@ -64,9 +66,9 @@ func newLayout(letters []letter) (*layout, bool) {
 }
 
 // twins returns, for each slot, the first one that has the same value in every
-// letter. It reads one letter at a time, which is how they lie in memory.
-func twins(letters []letter) []int {
-	first := letters[0]
+// mail. It reads one mail at a time, which is how they lie in memory.
+func twins(mails []outgoing) []int {
+	first := mails[0]
 	twins := make([]int, len(first.HTML.Values)+len(first.Text.Values))
 	firstWith := make(map[string]int, len(twins))
 	for slot := range slices.Backward(twins) {
@@ -81,10 +83,10 @@ func twins(letters []letter) []int {
 			paired = append(paired, slot)
 		}
 	}
-	for n, l := range letters {
+	for n, l := range mails {
 		for _, slot := range paired {
 			if l.value(twins[slot]) != l.value(slot) {
-				for twins[slot]++; !sameValues(letters[:n+1], twins[slot], slot); twins[slot]++ {
+				for twins[slot]++; !sameValues(mails[:n+1], twins[slot], slot); twins[slot]++ {
 				}
 			}
 		}
@@ -93,8 +95,8 @@ func twins(letters []letter) []int {
 }
 
 // sameValues reports whether each reader has one value in both slots.
-func sameValues(letters []letter, a, b int) bool {
-	for _, l := range slices.Backward(letters) {
+func sameValues(mails []outgoing, a, b int) bool {
+	for _, l := range slices.Backward(mails) {
 		if l.value(a) != l.value(b) {
 			return false
 		}
@@ -102,8 +104,8 @@ func sameValues(letters []letter, a, b int) bool {
 	return true
 }
 
-// size returns the bytes of a letter's substitutions, before escaping.
-func (l *layout) size(of letter) int {
+// size returns the bytes of a mail's substitutions, before escaping.
+func (l *layout) size(of outgoing) int {
 	bytes := len(l.tokens) * (len(token{}.member) + len(`",`))
 	for i := range l.tokens {
 		bytes += len(of.value(l.tokens[i].slot))
@@ -111,7 +113,7 @@ func (l *layout) size(of letter) int {
 	return bytes
 }
 
-func (l letter) value(slot int) string {
+func (l outgoing) value(slot int) string {
 	if html := l.HTML.Values; slot < len(html) {
 		return html[slot]
 	}
@@ -125,6 +127,6 @@ type part struct {
 }
 
 // parts returns the bodies in the order that SendGrid requires.
-func (l letter) parts() [2]part {
+func (l outgoing) parts() [2]part {
 	return [2]part{{"text/plain", l.Text, len(l.HTML.Values)}, {"text/html", l.HTML, 0}}
 }

@@ -45,8 +45,8 @@ func decodeErrors(body string) []apiError {
 	return decoded.Errors
 }
 
-// verdict says what the reply means for every reader in the request, and for the provider as a whole.
-func (r reply) verdict() (provider.Result, error) {
+// result says what the reply means for every reader in the request, and for the provider as a whole.
+func (r reply) result() (provider.Result, error) {
 	notTaken := provider.Result{Outcome: provider.NotTaken}
 	if r.err != nil {
 		return r.broken()
@@ -75,7 +75,7 @@ func (r reply) verdict() (provider.Result, error) {
 	return provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonProviderError}, r.outage()
 }
 
-// broken is the verdict on a request that got no whole answer.
+// broken is the result of a request that got no whole answer.
 func (r reply) broken() (provider.Result, error) {
 	cause := errs.Scrub(r.err.Error())
 	if r.written {

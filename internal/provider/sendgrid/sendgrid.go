@@ -56,23 +56,23 @@ func (s *sendGrid) Close() { s.api.client.HTTPClient.CloseIdleConnections() }
 func (s *sendGrid) Check(ctx context.Context) error {
 	body := mail.Body{Shape: &mail.Shape{Static: []string{"Check"}}}
 	probe := &mail.Message{To: s.from.Email, Subject: "Check", Text: body, Ref: "check"}
-	request, _, _ := s.encoder.appendRequest(nil, []letter{{Message: probe}})
+	request, _, _ := s.encoder.appendRequest(nil, []outgoing{{Message: probe}})
 	request = append(request[:len(request)-1], `,"mail_settings":{"sandbox_mode":{"enable":true}}}`...)
 	reply := s.api.post(ctx, request)
 	if reply.status == http.StatusOK {
 		return nil
 	}
-	_, err := reply.verdict()
+	_, err := reply.result()
 	return err
 }
 
-// letter is a message and the place for its result.
-type letter struct {
+// outgoing is a message and the place for its result.
+type outgoing struct {
 	*mail.Message
 	result *provider.Result
 }
 
-// sharing is what the letters of one request must have in common. A personalization
+// sharing is what the mails of one request must have in common. A personalization
 // may have its own from, but not its own reply_to.
 type sharing struct {
 	html, text  *mail.Shape
@@ -84,10 +84,10 @@ func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provid
 	if err := s.confirmRecovery(ctx); err != nil {
 		return results, err
 	}
-	groups := map[sharing][]letter{}
+	groups := map[sharing][]outgoing{}
 	for i, m := range messages {
 		key := sharing{m.HTML.Shape, m.Text.Shape, m.ReplyToName}
-		groups[key] = append(groups[key], letter{m, &results[i]})
+		groups[key] = append(groups[key], outgoing{m, &results[i]})
 	}
 	c := &handover{sendGrid: s, slots: make(chan struct{}, maxRequests)}
 	for _, group := range groups {
@@ -108,16 +108,16 @@ type handover struct {
 	badRequests int
 }
 
-// start sends letters that may share a request, unless the call has stopped by the time that it is their turn.
-func (c *handover) start(ctx context.Context, letters []letter) {
-	if len(letters) == 0 {
+// start sends mails that may share a request, unless the call has stopped by the time that it is their turn.
+func (c *handover) start(ctx context.Context, mails []outgoing) {
+	if len(mails) == 0 {
 		return
 	}
 	c.running.Go(func() {
 		c.slots <- struct{}{}
 		defer func() { <-c.slots }()
 		if c.mayGoOn(ctx) {
-			c.request(ctx, letters)
+			c.request(ctx, mails)
 		}
 	})
 }
@@ -131,9 +131,9 @@ func (c *handover) mayGoOn(ctx context.Context) bool {
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (c *handover) request(ctx context.Context, letters []letter) {
+func (c *handover) request(ctx context.Context, mails []outgoing) {
 	buffer := buffers.Get().(*[]byte)
-	body, shared, rest := c.encoder.appendRequest((*buffer)[:0], letters)
+	body, shared, rest := c.encoder.appendRequest((*buffer)[:0], mails)
 	for _, group := range rest {
 		c.start(ctx, group)
 	}
@@ -159,7 +159,7 @@ func (c *handover) request(ctx context.Context, letters []letter) {
 	if reply.unexplained {
 		c.unexplained.Store(true)
 	}
-	result, err := reply.verdict()
+	result, err := reply.result()
 	for _, l := range shared {
 		*l.result = result
 	}
@@ -169,9 +169,9 @@ func (c *handover) request(ctx context.Context, letters []letter) {
 }
 
 // failNamed fails the readers whom a 400 named, and sends the rest again.
-func (c *handover) failNamed(ctx context.Context, letters []letter, fields map[int]string, r reply) {
-	var rest []letter
-	for i, l := range letters {
+func (c *handover) failNamed(ctx context.Context, mails []outgoing, fields map[int]string, r reply) {
+	var rest []outgoing
+	for i, l := range mails {
 		field, named := fields[i]
 		if !named {
 			rest = append(rest, l)

@@ -23,9 +23,9 @@ type blame struct {
 }
 
 // settle returns the results of one call, and why the relay as a whole is not taking mail, if that is so.
-func (b *blame) settle(messages []*mail.Message, findings []finding) ([]provider.Result, error) {
+func (b *blame) settle(messages []*mail.Message, transactions []transactionResult) ([]provider.Result, error) {
 	sent, suspects := 0, 0
-	for _, v := range findings {
+	for _, v := range transactions {
 		if v.Outcome == provider.Sent {
 			sent++
 		} else if v.suspicion != nil {
@@ -41,15 +41,15 @@ func (b *blame) settle(messages []*mail.Message, findings []finding) ([]provider
 	// The first call after a success never passes these, so readers who really are the cause get through in the end.
 	deferring, refusing := !b.proven || b.deferrals >= toleratedDeferrals, b.refusals >= toleratedRefusals
 
-	results := make([]provider.Result, len(findings))
+	results := make([]provider.Result, len(transactions))
 	var err, outage error
-	for i, v := range findings {
+	for i, v := range transactions {
 		switch {
 		case v.suspicion != nil && !isolated:
-			v = finding{err: v.suspicion}
+			v = transactionResult{err: v.suspicion}
 		case b.taking:
 		case v.refusal != nil && refusing:
-			v = finding{err: v.refusal}
+			v = transactionResult{err: v.refusal}
 		case v.refusal != nil:
 			b.refusals++
 		case v.deferral != nil && !messages[i].Deferred: // A reader who is put off again says nothing new.

@@ -35,8 +35,8 @@ var (
 
 const fixSender = "check spec.delivery.smtp.credentialsSecretRef, and that the account may send as spec.message.from and is within its quota"
 
-// finding is what became of one message.
-type finding struct {
+// transactionResult is what became of one message.
+type transactionResult struct {
 	provider.Result
 	// err is why the relay as a whole is not taking mail.
 	err error
@@ -49,8 +49,8 @@ type finding struct {
 	unopened bool
 }
 
-func failed(reason outcome.Reason) finding {
-	return finding{Result: provider.Result{Outcome: provider.Failed, Reason: reason}}
+func failed(reason outcome.Reason) transactionResult {
+	return transactionResult{Result: provider.Result{Outcome: provider.Failed, Reason: reason}}
 }
 
 // aboutSender matches a refusal of the client, the sender or the account. Many
@@ -65,17 +65,17 @@ var aboutSender = regexp.MustCompile(`(?i)^530 |^... [45]\.1\.[78] |` +
 // aboutMailbox matches RFC 3463's codes for the address and the mailbox, and the usual words of relays that give none.
 var aboutMailbox = regexp.MustCompile(`^[45]\.[12]\.|no such (user|mailbox)|user unknown|unknown (user|recipient)|does not exist|mailbox`)
 
-// refused is the finding on a message that certainly was not taken.
-func (c *conn) refused(at step, err error, to string) finding {
+// refused is the result of a message that certainly was not taken.
+func (c *conn) refused(at step, err error, to string) transactionResult {
 	reply, _ := errors.AsType[*textproto.Error](err)
 	if at == stepMail || !isRefusal(err) || reply.Code == 421 {
 		c.broken = true
-		return finding{err: c.sessionError(at, err), unopened: at != stepData}
+		return transactionResult{err: c.sessionError(at, err), unopened: at != stepData}
 	}
 
 	// The reader's address is often quoted, and may spell anything.
 	text := strings.ReplaceAll(strings.ToLower(reply.Msg), strings.ToLower(to), "")
-	var v finding
+	var v transactionResult
 	mailbox := aboutMailbox.MatchString(text)
 	switch {
 	case reply.Code < 500 && mailbox:

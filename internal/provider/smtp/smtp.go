@@ -43,19 +43,19 @@ func (r *relay) Send(ctx context.Context, messages []*mail.Message) ([]provider.
 	if err != nil {
 		return make([]provider.Result, len(messages)), err
 	}
-	findings := make([]finding, len(messages))
+	transactions := make([]transactionResult, len(messages))
 	var running sync.WaitGroup
 	for i, m := range messages {
-		running.Go(func() { findings[i] = r.send(ctx, account, m) })
+		running.Go(func() { transactions[i] = r.send(ctx, account, m) })
 	}
 	running.Wait()
-	return r.blame.settle(messages, findings)
+	return r.blame.settle(messages, transactions)
 }
 
-func (r *relay) send(ctx context.Context, account account, m *mail.Message) finding {
+func (r *relay) send(ctx context.Context, account account, m *mail.Message) transactionResult {
 	c, err := r.pool.take(ctx)
 	if err != nil {
-		return finding{err: err}
+		return transactionResult{err: err}
 	}
 	defer func() { r.pool.give(c) }()
 	if c != nil && c.usable(account) {
@@ -67,7 +67,7 @@ func (r *relay) send(ctx context.Context, account account, m *mail.Message) find
 	}
 	c.close()
 	if c, err = r.dial(ctx, account); err != nil {
-		return finding{err: err}
+		return transactionResult{err: err}
 	}
 	return c.send(ctx, r.writer, m)
 }

@@ -15,9 +15,9 @@ import (
 // send makes one mail transaction, in two round trips where the relay has
 // PIPELINING. CHUNKING would make it one, but then a connection that had gone
 // stale could not be told from a lost reply.
-func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) finding {
+func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) transactionResult {
 	if err := ctx.Err(); err != nil {
-		return finding{err: err}
+		return transactionResult{err: err}
 	}
 	defer c.watch(ctx)()
 
@@ -27,7 +27,7 @@ func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) f
 	case c.maxSize > 0 && len(c.buffer) > c.maxSize:
 		return failed(outcome.ReasonMessageTooLarge)
 	case writer.NeedsUTF8 && !c.utf8:
-		return finding{err: errs.NewStalling(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
+		return transactionResult{err: errs.NewStalling(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
 	case !mime.IsASCII(m.To) && !c.utf8:
 		return failed(outcome.ReasonNeedsSMTPUTF8)
 	case writer.NeedsUTF8 || !mime.IsASCII(m.To):
@@ -49,18 +49,18 @@ func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) f
 	}
 	if err != nil {
 		c.broken = true
-		return finding{err: c.sessionError(stepData, err)}
+		return transactionResult{err: c.sessionError(stepData, err)}
 	}
 
 	_, _, err = c.client.Text.ReadResponse(2)
 	if err == nil {
-		return finding{Result: provider.Result{Outcome: provider.Sent}}
+		return transactionResult{Result: provider.Result{Outcome: provider.Sent}}
 	}
 	if isRefusal(err) {
 		return c.refused(stepData, err, m.To)
 	}
 	c.broken = true
-	return finding{Result: provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, err: c.sessionError(stepData, err)}
+	return transactionResult{Result: provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, err: c.sessionError(stepData, err)}
 }
 
 // open sends MAIL, RCPT and DATA, and returns the first step that did not succeed.
