@@ -27,6 +27,11 @@ type recheck struct {
 	at time.Time
 }
 
+// fresh reports whether a call may still start on the strength of the recheck.
+func (c *recheck) fresh(ctx context.Context) bool {
+	return ctx.Err() == nil && time.Since(c.at) < freshFor
+}
+
 func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err error) {
 	ids := d.IDsAt(waiting)
 	c = &recheck{waiting: waiting, replies: make([]recommender.Reply, len(ids))}
@@ -48,8 +53,8 @@ func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err 
 	return c, err
 }
 
-// letters is what came of composing for some of a chunk's readers.
-type letters struct {
+// renderedBatch is what came of composing for some of a chunk's readers.
+type renderedBatch struct {
 	// messages are for the readers at these positions.
 	messages []*mail.Message
 	at       []int
@@ -64,15 +69,15 @@ type letters struct {
 	charged bool
 }
 
-// batch is room for the messages that a sender has composed and not yet handed over.
-type batch [campaign.Batch]mail.Message
+// batchMemory holds the messages that a sender has composed and not yet handed over.
+type batchMemory [campaign.Batch]mail.Message
 
-var batches = sync.Pool{New: func() any { return new(batch) }}
+var batchMemories = sync.Pool{New: func() any { return new(batchMemory) }}
 
-// compose renders the mail of a recheck's next batch of readers, and takes them off it.
-func (d *delivery) compose(c *recheck, into *batch) *letters {
+// renderBatch renders the mail of a recheck's next batch of readers, and takes them off it.
+func (d *delivery) renderBatch(c *recheck, into *batchMemory) *renderedBatch {
 	most := min(len(c.waiting), campaign.Batch)
-	l := &letters{
+	b := &renderedBatch{
 		ended: worker.Outcomes{}, items: map[int]string{}, dropped: map[int]int32{}, fingerprinter: c.fingerprinter,
 		messages: make([]*mail.Message, 0, most), at: make([]int, 0, most),
 	}
@@ -82,43 +87,43 @@ func (d *delivery) compose(c *recheck, into *batch) *letters {
 	// With a slow template, the batch is smaller.
 	for began := time.Now(); done < most && time.Since(began) < (freshFor-worker.LongestRead)/2; done++ {
 		at, reader, reply := c.waiting[done], &c.readers[done], c.replies[done]
-		address, v, ok := worker.Screen(reader)
-		if !ok {
-			l.ended[at] = v
+		address, err := compose.Screen(reader)
+		if err != nil {
+			b.ended[at] = worker.OutcomeOf(err)
 			continue
 		}
 		if pastFirstMidnight && compose.PastMidnight(d.Config, reader, d.Date, leavesBy) {
-			l.ended[at] = worker.Outcome{State: outcome.Expired, Reason: outcome.ReasonNotSent}
+			b.ended[at] = worker.Outcome{State: outcome.Expired, Reason: outcome.ReasonNotSent}
 			continue
 		}
 		if d.replies[at].IsZero() {
-			l.ended[at] = worker.Outcome{State: outcome.Selected}
+			b.ended[at] = worker.Outcome{State: outcome.Selected}
 			d.regenerate = true
 			continue
 		}
 		digest := compose.Digest{Date: d.Date, Reader: reader, Reply: reply, Ref: d.Ref(at), Spare: &into[done]}
 		message, err := d.composer.Compose(digest, c.signer)
 		if err != nil {
-			if l.ended[at] = worker.OutcomeOf(err); l.ended[at].State == outcome.Failed {
+			if b.ended[at] = worker.OutcomeOf(err); b.ended[at].State == outcome.Failed {
 				renderErr = err
 			}
 			continue
 		}
 		message.To, message.Deferred = address, d.Readers[at].Tries > 0
 		if dropped := len(reply.Items) - message.Items; dropped > 0 {
-			l.dropped[at] = int32(dropped)
+			b.dropped[at] = int32(dropped)
 		}
 		if d.keepItems {
-			l.items[at] = itemIDs(reply.Items, message.Shown, len(d.IDs))
+			b.items[at] = itemIDs(reply.Items, message.Shown, len(d.IDs))
 		}
-		l.messages, l.at = append(l.messages, message), append(l.at, at)
+		b.messages, b.at = append(b.messages, message), append(b.at, at)
 	}
 	if renderErr != nil {
 		d.Log.Warn("a digest could not be made", "chunk", d.Key.String(), "error", errs.Scrub(renderErr.Error()))
 	}
 	clear(c.readers[:done]) // Every row that is kept costs each garbage collection.
 	c.waiting, c.readers, c.replies = c.waiting[done:], c.readers[done:], c.replies[done:]
-	return l
+	return b
 }
 
 // loadSigner reads the keys anew for each round, which therefore sees a rotation.

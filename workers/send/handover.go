@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/call"
-	"daybreak.email/daybreak/internal/model/mail"
-	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
@@ -25,60 +23,83 @@ const (
 	markLife = callTimeout + 10*time.Second
 )
 
-// attempt is one call to the provider.
-type attempt struct {
-	token string
-	// at and messages are the readers that the attempt has marked, and their mail.
-	at       []int
-	messages []*mail.Message
-	// results is nil if the provider was not called.
-	results []provider.Result
-	err     error
-	endedAt time.Time
-}
-
-// handOver renders, marks, calls and settles, for as many mails at a time as are really
-// in flight together. One write settles a call and marks the next.
+// handOver sends the mail of a round's readers, in calls of as many mails as are really in flight together.
+//
+// No reader is mailed twice, because a call carries only readers whom its own commit moved from generated to sending,
+// and only that call's results can move them back. If this process dies in between, they end as unknown.
 func (d *delivery) handOver(ctx context.Context, c *recheck, began time.Time) error {
 	// From the first mark on, stopping halfway would leave readers unknown.
 	finishing, cancel := broker.Finishing(ctx)
 	defer cancel()
-	fresh := func() bool { return ctx.Err() == nil && time.Since(c.at) < freshFor }
+	memory := batchMemories.Get().(*batchMemory)
+	defer batchMemories.Put(memory)
 
-	room := batches.Get().(*batch)
-	defer batches.Put(room)
-	previous, l := &attempt{}, &letters{}
+	w := write{previous: &attempt{}, batch: &renderedBatch{}}
 	for {
-		next, stop := &attempt{token: rand.Text()}, previous.err
-		// If the provider has slowed down, the later batches get a new recheck.
-		prompt := previous.token == "" || time.Since(c.at) < 2*roundLasts
-		if stop == nil && len(l.at) == 0 && len(c.waiting) > 0 && prompt && fresh() {
-			l, stop = d.nextLetters(ctx, c, room)
-		}
-		count := min(d.perCall, len(l.at))
-		if stop != nil || !fresh() {
-			count = 0
-		}
-		err := d.insist(finishing, func(e *ledger.Entry) bool {
-			now := d.Broker.Now()
-			changed := []bool{previous.settle(e), l.ended.Apply(e, outcome.Generated, now), e.Expire(d.Date, d.Permit, now), next.mark(e, l, count, now), l.noteCharged(e)}
-			return slices.Contains(changed, true)
-		})
-		marked := d.Mark != nil && d.Mark.Token == next.token
-		if err != nil || (!marked && d.LostToken != next.token) {
+		stop := d.prepare(ctx, c, &w, memory)
+		held, err := d.commit(finishing, &w)
+		if err != nil || held == notMarked { // The previous call is settled, and there is no next.
 			return errors.Join(err, stop, ctx.Err())
 		}
-		l.at, l.messages, l.ended = l.at[count:], l.messages[count:], nil
-		next.endedAt, previous = d.Broker.Now(), next
-		if marked && fresh() {
-			d.call(finishing, next, began, c.at.Add(callTimeout))
+		// An attempt that is not called has no results, and the next commit puts its readers back.
+		if held == markHeld && c.fresh(ctx) {
+			d.call(finishing, w.next, began, c.at.Add(callTimeout))
 			began = time.Now()
 		}
+		w.previous = w.next
 	}
 }
 
-// insist retries a write through a broker's outage: until it lands, only this process knows what it did.
-func (d *delivery) insist(ctx context.Context, edit func(*ledger.Entry) bool) error {
+// prepare picks the mail for the next call, and renders a batch if the last is used up.
+// It picks none if the round must end, and returns the error, if that is why.
+func (d *delivery) prepare(ctx context.Context, c *recheck, w *write, memory *batchMemory) error {
+	w.next, w.count = &attempt{token: rand.Text()}, 0
+	if w.previous.err != nil {
+		return w.previous.err
+	}
+	// If the provider has slowed down, the later batches get a new recheck.
+	onSchedule := w.previous.token == "" || time.Since(c.at) < 2*roundLasts
+	if len(w.batch.at) == 0 && len(c.waiting) > 0 && onSchedule && c.fresh(ctx) {
+		batch := d.renderBatch(c, memory)
+		if err := d.renewPermit(ctx); err != nil {
+			return err
+		}
+		if err := d.charge(ctx, batch); err != nil {
+			return err
+		}
+		w.batch = batch
+	}
+	if c.fresh(ctx) {
+		w.count = min(d.perCall, len(w.batch.at))
+	}
+	return nil
+}
+
+// renewPermit fails if the campaign was stopped while a batch was being rendered.
+func (d *delivery) renewPermit(ctx context.Context) error {
+	if time.Since(d.permitAt) <= time.Second {
+		return nil
+	}
+	slot, err := d.TakeSlot(ctx, d.Permit, 0, 0)
+	if err == nil {
+		d.Permit, d.permitAt = slot.Permit, time.Now()
+	}
+	return err
+}
+
+// commit makes the write, takes the next call's mail off the batch, and returns whether that call holds the mark.
+func (d *delivery) commit(ctx context.Context, w *write) (markState, error) {
+	err := d.updateWithRetry(ctx, func(e *ledger.Entry) bool { return w.apply(e, d.Date, d.Permit, d.Broker.Now()) })
+	if err != nil {
+		return notMarked, err
+	}
+	w.batch.at, w.batch.messages, w.batch.ended = w.batch.at[w.count:], w.batch.messages[w.count:], nil
+	w.next.endedAt = d.Broker.Now()
+	return w.next.markIn(d.Entry), nil
+}
+
+// updateWithRetry outlasts a broker's outage, since until the write lands, only this process knows what it did.
+func (d *delivery) updateWithRetry(ctx context.Context, edit func(*ledger.Entry) bool) error {
 	for failures := 1; ; failures++ {
 		err := d.UpdateChunk(ctx, d.Chunk, edit)
 		if err == nil || errors.Is(err, ledger.ErrGone) || errors.Is(err, ledger.ErrWentBack) {
@@ -90,88 +111,21 @@ func (d *delivery) insist(ctx context.Context, edit func(*ledger.Entry) bool) er
 	}
 }
 
-func (d *delivery) call(ctx context.Context, a *attempt, began, deadline time.Time) {
+// call hands an attempt's mail to the provider, and keeps the results for the next commit.
+func (d *delivery) call(ctx context.Context, a *attempt, prepared, deadline time.Time) {
 	calling, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	start := time.Now()
 	a.results, a.err = d.provider.Send(calling, a.messages)
 	a.endedAt = d.Broker.Now()
 	d.Metrics.Called(d.breaker.Name, start, a.err)
-	d.breaker.Observe(ctx, start, a.err)
+	d.admission.Observe(ctx, prepared, start, a.err)
 	if i := slices.IndexFunc(a.results, func(r provider.Result) bool { return r.Said != "" }); i >= 0 {
 		d.Log.Warn("the provider refused or put off a mail", "chunk", d.Key.String(), "reply", a.results[i].Said)
 	}
-	if a.err != nil {
-		return
-	}
-	d.lastCall.Store(int64(time.Since(start)))
-	d.valve.succeeded(time.Since(began))
 	for i, result := range a.results {
-		if result.Outcome == provider.NotTaken {
+		if a.err == nil && result.Outcome == provider.NotTaken {
 			d.deferred[a.at[i]] = true
 		}
 	}
-}
-
-// mark claims the readers of the first letters who are still waiting, unless the chunk is marked already.
-func (a *attempt) mark(e *ledger.Entry, l *letters, count int, now time.Time) bool {
-	if e.Mark != nil || e.LostToken == a.token {
-		return false
-	}
-	a.at, a.messages = nil, nil
-	for i := range count {
-		if p := &e.Readers[l.at[i]]; p.State == outcome.Generated {
-			p.Move(outcome.Sending, "", now)
-			p.Dropped = l.dropped[l.at[i]]
-			l.fingerprinter.Note(e, l.at[i], l.messages[i])
-			if items, ok := l.items[l.at[i]]; ok && e.WriteBack {
-				e.KeepItems(l.at[i], items)
-			}
-			a.at, a.messages = append(a.at, l.at[i]), append(a.messages, l.messages[i])
-		}
-	}
-	if len(a.at) > 0 {
-		e.Mark = &ledger.Mark{Token: a.token, Deadline: now.Add(markLife)}
-	}
-	return e.Mark != nil
-}
-
-// settle writes down the attempt's results. If its mark ran out meanwhile, the truth replaces unknown.
-func (a *attempt) settle(e *ledger.Entry) bool {
-	marked := ledger.Progress{State: outcome.Sending}
-	switch {
-	case a.token == "":
-		return false
-	case e.Mark != nil && e.Mark.Token == a.token:
-		e.Mark = nil
-	case e.LostToken == a.token:
-		e.LostToken, marked = "", ledger.Progress{State: outcome.Unknown, Reason: outcome.ReasonSenderLost}
-	default:
-		return false
-	}
-	for i, at := range a.at {
-		p := &e.Readers[at]
-		if p.State != marked.State || p.Reason != marked.Reason {
-			continue
-		}
-		var result provider.Result
-		if a.results != nil {
-			result = a.results[i]
-		}
-		switch result.Outcome {
-		case provider.Sent:
-			p.Move(outcome.Sent, "", a.endedAt)
-			p.Late = a.endedAt.After(e.Target)
-		case provider.Failed:
-			p.Move(outcome.Failed, result.Reason, a.endedAt)
-		case provider.Unknown:
-			p.Move(outcome.Unknown, result.Reason, a.endedAt)
-		case provider.NotTaken:
-			p.Move(outcome.Generated, "", a.endedAt)
-			if a.results != nil && a.err == nil {
-				p.Tries++
-			}
-		}
-	}
-	return true
 }

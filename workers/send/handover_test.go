@@ -14,12 +14,12 @@ import (
 
 var targetTime = time.Date(2027, 1, 12, 8, 0, 0, 0, time.UTC)
 
-// fourWaiting returns an entry of four generated readers, and their letters.
-func fourWaiting() (*ledger.Entry, *letters) {
+// fourWaiting returns an entry of four generated readers, and their mail.
+func fourWaiting() (*ledger.Entry, *renderedBatch) {
 	e := &ledger.Entry{IDs: []string{"a", "b", "c", "d"}, Readers: make([]ledger.Progress, 4)}
 	e.Target = targetTime
 	e.MoveAll("", outcome.Generated, "", targetTime)
-	return e, &letters{at: []int{0, 1, 2, 3}, messages: make([]*mail.Message, 4)}
+	return e, &renderedBatch{at: []int{0, 1, 2, 3}, messages: make([]*mail.Message, 4)}
 }
 
 func wantStates(t *testing.T, e *ledger.Entry, want string) {

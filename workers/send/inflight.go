@@ -8,11 +8,10 @@ import (
 	"daybreak.email/daybreak/internal/call"
 )
 
-// valve keeps few mails in flight, since each is lost to doubt if the provider
-// hangs. It admits one sender, and one more for each call that succeeded in the
-// last two round trips. That doubles each round trip while there is demand, and
-// closes within one when replies stop, long before the first timeout.
-type valve struct {
+// inFlightLimit keeps few mails in flight, since each ends as unknown if the provider hangs. It admits one sender,
+// and one more for each call that succeeded in the last two round trips. So it doubles each round trip while there
+// is demand, and falls to one as soon as replies stop, long before the first timeout.
+type inFlightLimit struct {
 	most int
 
 	mu        sync.Mutex
@@ -23,69 +22,69 @@ type valve struct {
 	changed   call.Signal
 }
 
-// enter waits for room. The caller must then call leave.
-func (v *valve) enter(ctx context.Context) error {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	for v.inside >= v.width() {
-		if err := v.changed.Wait(ctx, &v.mu, time.Hour); err != nil {
+// enter waits until the sender is within the limit. The caller must then call leave.
+func (l *inFlightLimit) enter(ctx context.Context) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.inside >= l.limit() {
+		if err := l.changed.Wait(ctx, &l.mu, time.Hour); err != nil {
 			return err
 		}
 	}
-	v.inside++
+	l.inside++
 	return nil
 }
 
-// pass reports whether a sender that has entered, and then waited for its rate
-// slot, still has room. If so, it must call passed when its calls have ended.
-func (v *valve) pass() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.calling >= v.width() {
+// startCalls reports whether a sender that has entered, and then waited for its rate
+// slot, is still within the limit. If so, it must call endCalls afterwards.
+func (l *inFlightLimit) startCalls() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.calling >= l.limit() {
 		return false
 	}
-	v.calling++
+	l.calling++
 	return true
 }
 
-func (v *valve) passed() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.calling--
+func (l *inFlightLimit) endCalls() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.calling--
 }
 
-func (v *valve) width() int {
-	for len(v.successes) > 0 && time.Since(v.successes[0]) >= 2*v.roundTrip {
-		v.successes = v.successes[1:]
+func (l *inFlightLimit) limit() int {
+	for len(l.successes) > 0 && time.Since(l.successes[0]) >= 2*l.roundTrip {
+		l.successes = l.successes[1:]
 	}
-	return min(1+len(v.successes), v.most)
+	return min(1+len(l.successes), l.most)
 }
 
-func (v *valve) leave() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.inside--
-	v.changed.Broadcast()
+func (l *inFlightLimit) leave() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.inside--
+	l.changed.Broadcast()
 }
 
 // succeeded notes a call that the provider answered, and how long it took with its preparation.
-func (v *valve) succeeded(took time.Duration) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.roundTrip == 0 {
-		v.roundTrip = took
+func (l *inFlightLimit) succeeded(took time.Duration) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.roundTrip == 0 {
+		l.roundTrip = took
 	}
-	v.roundTrip += (took - v.roundTrip) / 8
-	v.successes = append(v.successes[max(0, len(v.successes)-v.most):], time.Now())
-	v.changed.Broadcast()
+	l.roundTrip += (took - l.roundTrip) / 8
+	l.successes = append(l.successes[max(0, len(l.successes)-l.most):], time.Now())
+	l.changed.Broadcast()
 }
 
 // callsIn returns how many calls in a row fit in some time, or 0 if none has succeeded lately.
-func (v *valve) callsIn(span time.Duration) int {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.width() == 1 {
+func (l *inFlightLimit) callsIn(span time.Duration) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.limit() == 1 {
 		return 0
 	}
-	return int(span / v.roundTrip)
+	return int(span / l.roundTrip)
 }

@@ -11,26 +11,26 @@ import (
 	"time"
 )
 
-func TestTheValveOpensWithRepliesAndClosesWithoutThem(t *testing.T) {
+func TestTheInFlightLimitRisesWithRepliesAndFallsWithoutThem(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const roundTrip, timeout = time.Second, 30 * time.Second
-		v := &valve{most: 16}
+		l := &inFlightLimit{most: 16}
 		ctx, stop := context.WithCancel(t.Context())
 		var inFlight atomic.Int32
 		var hanging atomic.Bool
 		var senders sync.WaitGroup
 		for range 50 {
 			senders.Go(func() {
-				for ctx.Err() == nil && v.enter(ctx) == nil {
+				for ctx.Err() == nil && l.enter(ctx) == nil {
 					inFlight.Add(1)
 					if hanging.Load() {
 						time.Sleep(timeout)
 					} else {
 						time.Sleep(roundTrip)
-						v.succeeded(roundTrip)
+						l.succeeded(roundTrip)
 					}
 					inFlight.Add(-1)
-					v.leave()
+					l.leave()
 				}
 			})
 		}
@@ -56,17 +56,17 @@ func TestTheValveOpensWithRepliesAndClosesWithoutThem(t *testing.T) {
 func TestASenderThatWaitedForItsSlotIsTurnedBackIfRepliesStopped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const roundTrip = time.Second
-		v := &valve{most: 16}
-		v.succeeded(roundTrip)
-		if err := errors.Join(v.enter(t.Context()), v.enter(t.Context())); err != nil || !v.pass() {
+		l := &inFlightLimit{most: 16}
+		l.succeeded(roundTrip)
+		if err := errors.Join(l.enter(t.Context()), l.enter(t.Context())); err != nil || !l.startCalls() {
 			t.Fatalf("two senders did not get in after a reply: %v", err)
 		}
 		time.Sleep(3 * roundTrip)
-		if v.pass() {
+		if l.startCalls() {
 			t.Error("the second passed while the first had no reply")
 		}
-		v.passed()
-		if !v.pass() {
+		l.endCalls()
+		if !l.startCalls() {
 			t.Error("the second did not pass with nothing in flight")
 		}
 	})

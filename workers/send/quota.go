@@ -8,38 +8,47 @@ import (
 	"daybreak.email/daybreak/workers/worker"
 )
 
-// charge counts letters against the date's limit, and skips the readers who do not fit.
-func (d *delivery) charge(ctx context.Context, l *letters) error {
-	fresh := 0
-	for _, at := range l.at {
+// charge counts a batch against the date's limit, if there is one, and skips the readers who do not fit.
+func (d *delivery) charge(ctx context.Context, b *renderedBatch) error {
+	if b.charged = d.Quotas(d.Job) != nil; !b.charged {
+		return nil
+	}
+	uncharged := 0
+	for _, at := range b.at {
 		if !d.Readers[at].Charged {
-			fresh++
+			uncharged++
 		}
 	}
-	l.charged = d.Quotas(d.Job) != nil
-	granted, err := d.Spend(ctx, d.Job, fresh)
-	if granted == fresh || err != nil {
-		return err
+	granted, err := d.Spend(ctx, d.Job, uncharged)
+	if err == nil {
+		b.keepWithin(granted, d.Readers)
 	}
+	return err
+}
+
+// keepWithin keeps the readers who were charged earlier, and the first of the others, as many as were granted.
+func (b *renderedBatch) keepWithin(granted int, readers []ledger.Progress) {
 	kept := 0
-	for i, at := range l.at {
-		if !d.Readers[at].Charged {
+	for i, at := range b.at {
+		if !readers[at].Charged {
 			if granted--; granted < 0 {
-				l.ended[at] = worker.Skip(outcome.ReasonDailyLimit)
+				b.ended[at] = worker.Skip(outcome.ReasonDailyLimit)
 				continue
 			}
 		}
-		l.at[kept], l.messages[kept] = at, l.messages[i]
+		b.at[kept], b.messages[kept] = at, b.messages[i]
 		kept++
 	}
-	l.at, l.messages = l.at[:kept], l.messages[:kept]
-	return nil
+	b.at, b.messages = b.at[:kept], b.messages[:kept]
 }
 
-// noteCharged keeps letters that miss this round, as over a slow relay, from being counted again in the next.
-func (l *letters) noteCharged(e *ledger.Entry) (changed bool) {
-	for _, at := range l.at {
-		if p := &e.Readers[at]; l.charged && p.State == outcome.Generated && !p.Charged {
+// noteCharged keeps mail that misses this round, as over a slow relay, from being counted again in the next.
+func (b *renderedBatch) noteCharged(e *ledger.Entry) (changed bool) {
+	if !b.charged {
+		return false
+	}
+	for _, at := range b.at {
+		if p := &e.Readers[at]; p.State == outcome.Generated && !p.Charged {
 			p.Charged, changed = true, true
 		}
 	}

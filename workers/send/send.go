@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -24,16 +23,6 @@ import (
 	"daybreak.email/daybreak/workers/worker"
 )
 
-const (
-	// sendSlice is how much of the rate limit one round usually takes, so that no second sees much more than its share.
-	sendSlice = 100 * time.Millisecond
-	// roundLasts is how long the calls of one round may be expected to take, if it is more than a batch.
-	// A round holds all its readers meanwhile, so with maxSending this allows 9,600 mails a second or more.
-	roundLasts = 250 * time.Millisecond
-	// maxSending bounds the readers whose mail one replica holds.
-	maxSending = 24 * campaign.Batch
-)
-
 // Run is the send role.
 func Run(ctx context.Context, w *worker.Worker) error {
 	s := newSender(w)
@@ -41,23 +30,22 @@ func Run(ctx context.Context, w *worker.Worker) error {
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() { s.watchProvider(ctx) })
-	w.Consume(ctx, campaign.Send, s.slots(), w.WithChunk(s.send))
+	calls, _ := s.provider.Capacity()
+	// The two extra slots let the next chunks load while the provider is busy with others.
+	w.Consume(ctx, campaign.Send, calls+2, w.WithChunk(s.send))
 	return nil
 }
 
 // sender is the send stage.
 type sender struct {
 	*worker.Worker
-	provider provider.Provider
-	breaker  *call.Breaker
-	valve    *valve
-	sending  *semaphore.Weighted
+	provider  provider.Provider
+	breaker   *call.Breaker
+	admission admission
 	// perCall is how many mails the provider takes at once.
 	perCall  int
 	composer *compose.Composer
 	signing  *call.Breaker
-	// lastCall is how long the provider took over the last call that it answered.
-	lastCall atomic.Int64
 	// keepItems is true if write-back needs to know what each reader was sent.
 	keepItems bool
 }
@@ -66,19 +54,19 @@ func newSender(w *worker.Worker) *sender {
 	s := &sender{
 		Worker: w, provider: providers.New(w.Config, w.Secrets), breaker: w.NewBreaker("provider", "ProviderUnavailable"),
 		composer: compose.New(w.Config, w.Templates, w.DB), signing: w.NewBreaker("keys", "SecretInvalid"),
-		sending:   semaphore.NewWeighted(maxSending),
 		keepItems: audience.WantsItems(w.Config.Spec.WriteBack),
 	}
 	if w.Config.Shadow() {
 		s.provider = shadow{s.provider}
 	}
 	calls, perCall := s.provider.Capacity()
-	s.valve, s.perCall = &valve{most: calls}, perCall
+	s.perCall = perCall
+	s.admission = &limits{
+		breaker: s.breaker, held: semaphore.NewWeighted(maxHeld), inFlight: &inFlightLimit{most: calls},
+		takeSlot: w.TakeSlot, perCall: perCall,
+	}
 	return s
 }
-
-// slots lets the next chunks load while the provider is busy with others.
-func (s *sender) slots() int { return s.valve.most + 2 }
 
 // send works through a chunk's generated readers, as many at a time as the rate limit allows.
 func (s *sender) send(ctx context.Context, j worker.Job) error {
@@ -97,7 +85,8 @@ func (s *sender) send(ctx context.Context, j worker.Job) error {
 		case j.Mark != nil: // Another sender has the chunk, or had it and died.
 			return broker.Postponed{At: s.Broker.Now().Add(2 * broker.Early)}
 		}
-		if err := d.round(ctx, waiting); err != nil {
+		round := func(g grant) error { return d.round(ctx, waiting, g) }
+		if err := s.admission.Admit(ctx, d.Permit, len(waiting), round); err != nil {
 			return err
 		}
 	}
@@ -114,41 +103,18 @@ type delivery struct {
 	deferred map[int]bool
 	// regenerate is true if some readers lost their stored reply, and go back a stage.
 	regenerate bool
-	// termsAt is when the job's terms were read.
-	termsAt time.Time
+	// permitAt is when the job's permit was read.
+	permitAt time.Time
 }
 
-// round takes a rate slot, reads the rows again, renders, and hands over. All
-// waiting comes before the read, so that the answer is fresh when the mail leaves.
-func (d *delivery) round(ctx context.Context, waiting []int) error {
-	probe, err := d.breaker.Await(ctx)
-	if err != nil {
-		return err
+// round reads the rows of the readers that were admitted again, and hands their mail over.
+// All waiting is behind it, so that the database's answer is fresh when the mail leaves.
+func (d *delivery) round(ctx context.Context, waiting []int, g grant) error {
+	if g.probe { // Not always the same reader, whose mail may be what fails.
+		waiting = waiting[rand.IntN(len(waiting)):]
 	}
-	defer d.breaker.Release(probe)
-	if probe { // If this is lost too, it costs one reader. It is not always the same one, whose mail may be the cause.
-		waiting = waiting[rand.IntN(len(waiting)):][:1]
-	}
-	waiting = waiting[:min(len(waiting), d.roundSize())]
-	if err := d.sending.Acquire(ctx, int64(len(waiting))); err != nil {
-		return err
-	}
-	defer d.sending.Release(int64(len(waiting)))
-	if err := d.valve.enter(ctx); err != nil {
-		return err
-	}
-	defer d.valve.leave()
-	outage := func() bool { return !probe && d.breaker.Down() }
-	if outage() {
-		return nil
-	}
-	slot, err := d.TakeSlot(ctx, d.Permit, len(waiting), d.slice())
-	if err != nil || outage() || !d.valve.pass() {
-		return err
-	}
-	defer d.valve.passed()
 	began := time.Now()
-	d.Permit, d.termsAt, waiting = slot.Permit, began, waiting[:slot.Readers]
+	d.Permit, d.permitAt, waiting = g.Permit, began, waiting[:g.Readers]
 	if err := d.load(ctx, waiting); err != nil {
 		return err
 	}
@@ -165,38 +131,6 @@ func (d *delivery) round(ctx context.Context, waiting []int) error {
 		return d.Queue(ctx, campaign.Generate)
 	}
 	return nil
-}
-
-// nextLetters composes a batch, and makes sure that it may still go.
-func (d *delivery) nextLetters(ctx context.Context, c *recheck, into *batch) (*letters, error) {
-	l := d.compose(c, into)
-	if time.Since(d.termsAt) > time.Second { // The campaign may have been stopped since.
-		slot, err := d.TakeSlot(ctx, d.Permit, 0, 0)
-		if err != nil {
-			return &letters{}, err
-		}
-		d.Permit, d.termsAt = slot.Permit, time.Now()
-	}
-	if err := d.charge(ctx, l); err != nil {
-		return &letters{}, err
-	}
-	return l, nil
-}
-
-// slice returns how much of the rate limit a round takes. Where few calls may run at
-// once and each is slow, as over SMTP, sendSlice for each would not reach the limit.
-func (d *delivery) slice() time.Duration {
-	return min(max(sendSlice, time.Duration(d.lastCall.Load())*3/2/time.Duration(d.valve.most)), time.Second)
-}
-
-// roundSize returns how many readers to recheck together. A quick provider gets
-// several batches in a round, where one write settles a call and marks the next.
-func (d *delivery) roundSize() int {
-	size := d.perCall * d.valve.callsIn(roundLasts)
-	if limit := d.Permit.PerSecond; limit > 0 {
-		size = min(size, int(float64(limit)*sendSlice.Seconds()))
-	}
-	return max(size, campaign.Batch)
 }
 
 // postpone sets a later time for the readers that the provider deferred, if any.
