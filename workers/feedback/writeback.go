@@ -11,8 +11,6 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/model/sqltext"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers/worker"
@@ -68,7 +66,7 @@ func (f *feedback) writeReports(ctx context.Context, reports []worker.Report) er
 // writeOutcomes writes back a chunk's sends and skips, and then notes that it has.
 func (f *feedback) writeOutcomes(ctx context.Context, j worker.Job) error {
 	spec := f.Config.WriteBack()
-	perItem := sqltext.Mentions(spec.OnSent, audience.ParamItemID)
+	perItem := f.writer.PerItem(spec.OnSent)
 	var sent, skipped []worker.Report
 	written := map[int]outcome.State{}
 	for _, at := range j.Owed() {

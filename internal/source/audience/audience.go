@@ -13,7 +13,6 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/model/sqltext"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -36,7 +35,6 @@ const (
 type DB struct {
 	query      string
 	activeDays int
-	dated      bool
 	pool       *database.Pool
 	current    atomic.Pointer[view]
 	parsed     sync.Map // parsedKey to *sqltext.Statement
@@ -47,7 +45,6 @@ func Open(spec v1alpha1.Audience, secrets campaign.Secrets) *DB {
 	db := &DB{
 		query:      spec.Query,
 		activeDays: defaultActiveDays,
-		dated:      sqltext.Mentions(spec.Query, "local_date", "target_at"),
 		pool:       database.NewPool(spec.URLSecretRef, secrets, database.ReadOnly),
 	}
 	if spec.ActiveWithinDays != nil {
@@ -60,7 +57,7 @@ func Open(spec v1alpha1.Audience, secrets campaign.Secrets) *DB {
 func (db *DB) Close() error { return db.pool.Close() }
 
 // Dated reports whether the query uses :local_date or :target_at.
-func (db *DB) Dated() bool { return db.dated }
+func (db *DB) Dated() bool { return db.pool.Mentions(db.query, "local_date", "target_at") }
 
 // When is the digest that a question is about.
 type When struct {

@@ -175,7 +175,7 @@ func (f fixture) fault(err error, reason string, words ...string) {
 	f.Helper()
 	fault, ok := errors.AsType[*errs.Stalling](err)
 	if !ok || fault.Reason != reason {
-		f.Errorf("want a %s Fault about %q, got %#v", reason, words, err)
+		f.Errorf("want a %s Stalling error about %q, got %#v", reason, words, err)
 		return
 	}
 	for _, word := range words {

@@ -21,6 +21,7 @@ const (
 )
 
 // WantsItems reports whether a campaign's write-back, if it has any, uses either.
+// It guesses the dialect, since only the feedback role may read the URL.
 func WantsItems(spec *v1alpha1.WriteBack) bool {
 	return spec != nil && sqltext.Mentions(spec.OnSent, ParamItemID, ParamItemIDs)
 }
@@ -33,11 +34,14 @@ func OpenWriter(ref v1alpha1.SecretKeyRef, secrets campaign.Secrets) *Writer {
 	return &Writer{database.NewPool(ref, secrets, database.ReadWrite)}
 }
 
+// PerItem reports whether a statement is to be run once for each item.
+func (w *Writer) PerItem(statement string) bool { return w.pool.Mentions(statement, ParamItemID) }
+
 // Exec runs a statement once for each of rows, all in one transaction. A row
 // holds the :parameters by name; a database.List suits IN (:name). field is
 // where the manifest has the statement.
 //
-// A bad statement is a Fault. Its reason is database.ValueRejected if other
+// A bad statement is a Stalling error. Its reason is database.ValueRejected if other
 // rows might succeed, as when a foreign key meets a deleted reader.
 func (w *Writer) Exec(ctx context.Context, field, statement string, rows []map[string]any) error {
 	conn, err := w.pool.Conn()

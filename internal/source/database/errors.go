@@ -13,7 +13,7 @@ import (
 	"daybreak.email/daybreak/internal/model/sqltext"
 )
 
-// The reasons of this package's Faults.
+// The reasons of this package's Stalling errors.
 const (
 	// URLInvalid: the Secret holds no usable URL.
 	URLInvalid = "DatabaseURLInvalid"
@@ -36,7 +36,7 @@ func badURL(ref v1alpha1.SecretKeyRef, err error) error {
 	return errs.NewStalling(URLInvalid, "the key %q of Secret %q is not a usable database URL: %v", ref.Key, ref.Name, err)
 }
 
-// explain turns a driver's error into a Fault or an outage. It never wraps
+// explain turns a driver's error into a Stalling error or an outage. It never wraps
 // one, since servers quote the rows that they fail on.
 func (c *Conn) explain(ctx context.Context, field string, err error) error {
 	if err == nil {

@@ -43,7 +43,7 @@ const (
 type engine interface {
 	query(ctx context.Context, q bound, reuse bool, each RowFunc) ([]Column, error)
 	exec(ctx context.Context, batch []bound) error
-	// classify returns the reason of the Fault that err is, or "" for an outage.
+	// classify returns the reason of the Stalling error that err is, or "" for an outage.
 	classify(err error) string
 	close()
 }
@@ -89,6 +89,17 @@ func (p *Pool) Conn() (*Conn, error) {
 	}
 	p.url, p.conn = url, conn
 	return conn, nil
+}
+
+// Mentions reports whether sql has one of the parameters, in the dialect of the Secret's URL. If the URL or
+// the statement is bad it guesses, and leaves the error to the call that runs the statement.
+func (p *Pool) Mentions(sql string, names ...string) bool {
+	if conn, err := p.Conn(); err == nil {
+		if statement, err := sqltext.Parse(conn.Dialect, "", sql); err == nil {
+			return statement.Uses(names...)
+		}
+	}
+	return sqltext.Mentions(sql, names...)
 }
 
 // Close closes the connections, once their queries have ended.

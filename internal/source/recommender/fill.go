@@ -35,7 +35,7 @@ func NewFiller(spec v1alpha1.Recommender, db *audience.DB) *Filler {
 
 const itemField = "recommender.itemQuery.query"
 
-// check returns a Fault if itemQuery would cut short the items of many readers together.
+// check returns a Stalling error if itemQuery would cut short the items of many readers together.
 func (f *Filler) check() error {
 	statement, err := f.db.Parse(itemField, f.query)
 	if err != nil {
@@ -53,7 +53,7 @@ type candidate struct{ id, item string }
 
 // Fill replaces each reply's items with the rows of itemQuery, in order, up to
 // maxItems. It leaves out repeats and ids that have no row. After an error,
-// which is a Fault or an outage, the replies are as they were.
+// which is a Stalling error or an outage, the replies are as they were.
 func (f *Filler) Fill(ctx context.Context, w audience.When, replies []Reply) error {
 	if f.ids == nil {
 		return nil

@@ -1,14 +1,15 @@
 package recommender
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
+	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-json-experiment/json"
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/render"
@@ -66,8 +67,8 @@ func (s *readerSource) Recommend(ctx context.Context, w audience.When, readers [
 	if err != nil {
 		return nil, err // This reader's row, or a template that fails for everyone: the caller finds out which.
 	}
-	buffer := replyBuffers.get()
-	defer replyBuffers.put(buffer)
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer release(buffer)
 	if err := s.service.call(ctx, s.method, url, body, buffer); err != nil {
 		return nil, err
 	}
@@ -97,8 +98,8 @@ func (s *batchSource) Recommend(ctx context.Context, _ audience.When, readers []
 	if len(readers) == 0 {
 		return nil, nil
 	}
-	buffer := replyBuffers.get()
-	defer replyBuffers.put(buffer)
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer release(buffer)
 	if err := s.service.call(ctx, http.MethodPost, s.url, s.request(readers), buffer); err != nil {
 		return nil, err
 	}
@@ -107,19 +108,29 @@ func (s *batchSource) Recommend(ctx context.Context, _ audience.When, readers []
 
 // request gives each id the JSON type of its column: "007" must not become 7.
 func (s *batchSource) request(readers []audience.Reader) string {
-	b := append(make([]byte, 0, 32+len(readers)*(len(readers[0].ID)+12)), `{"users":[`...)
-	for i, reader := range readers {
-		if i > 0 {
-			b = append(b, ',')
-		}
-		b = append(b, `{"id":`...)
-		if id, isNumber := reader.Fields["id"].(int64); isNumber {
-			b = strconv.AppendInt(b, id, 10)
-		} else {
-			b, _ = jsontext.AppendQuote(b, reader.ID) // Invalid UTF-8 is replaced, and then matches no entry.
-		}
-		b = append(b, '}')
+	type user struct {
+		ID any `json:"id"`
 	}
-	b = strconv.AppendInt(append(b, `],"limit":`...), int64(s.parser.keep), 10)
-	return string(append(b, '}'))
+	request := struct {
+		Users []user `json:"users"`
+		Limit int    `json:"limit"`
+	}{make([]user, len(readers)), s.parser.keep}
+	for i, reader := range readers {
+		request.Users[i].ID = reader.ID
+		if id, isNumber := reader.Fields["id"].(int64); isNumber {
+			request.Users[i].ID = id
+		}
+	}
+	body, _ := json.Marshal(request, lenient) // Invalid UTF-8 is replaced, and then matches no entry.
+	return string(body)
+}
+
+// buffers hold replies. Without them a reader costs 2 µs more in a batch, and 6 µs more in a call of their own.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+func release(buffer *bytes.Buffer) {
+	if buffer.Cap() <= 2*maxReply {
+		buffer.Reset()
+		buffers.Put(buffer)
+	}
 }

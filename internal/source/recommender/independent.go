@@ -10,7 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/source/audience"
 )
 
-// DependsOnBatch is the reason of the Fault of a source whose answer for a reader depends on who else is asked about.
+// DependsOnBatch is the reason of the Stalling error of a source whose answer for a reader depends on who else is asked about.
 const DependsOnBatch = "RecommenderDependsOnBatch"
 
 const (
@@ -116,7 +116,7 @@ func (s *independent) differs(ctx context.Context, t *trial, together []Reply) (
 	return false, err
 }
 
-// confirm runs a whole trial, and returns a Fault if it fails.
+// confirm runs a whole trial, and returns a Stalling error if it fails.
 func (s *independent) confirm(ctx context.Context, t *trial) error {
 	together, err := s.Source.Recommend(ctx, t.when, t.readers)
 	differs := false

@@ -24,7 +24,7 @@ type Source interface {
 	Batched() bool
 	// Recommend returns one Reply for each reader, in order.
 	//
-	// An error is about the whole call. ErrUnavailable or a Fault is never a
+	// An error is about the whole call. ErrUnavailable or a Stalling error is never a
 	// reader's doing. A Refusal may be these readers' doing or an outage: the
 	// caller finds out which. If ctx ends, the error is the context's.
 	Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error)

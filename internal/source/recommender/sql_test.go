@@ -111,7 +111,7 @@ func (s site) testMistakes(t *testing.T) {
 		noIDPath,
 	} {
 		if _, err := s.source(t, spec).Recommend(t.Context(), today, s.readers); !slices.Contains([]string{"fault QueryInvalid", "fault RecommenderInvalid"}, kindOf(err)) {
-			t.Errorf("%s: got %v, want a Fault", spec.SQL.Query, err)
+			t.Errorf("%s: got %v, want a Stalling error", spec.SQL.Query, err)
 		}
 	}
 }

@@ -30,7 +30,7 @@ const (
 	maxPlain = maxPart - 1000
 )
 
-// Without buffers, packing and unpacking cost 2 to 4 µs more a reader, or about 10% of a mail's CPU.
+// Without buffers, packing and unpacking cost 2 to 4 µs more a reader, of a mail's 33.
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // borrow returns an empty buffer that can hold size bytes. The caller puts it back in buffers.
@@ -48,7 +48,7 @@ func Pack(ids []string, replies []Reply) [][]byte {
 	buffer := borrow(0)
 	defer buffers.Put(buffer)
 	var parts [][]byte
-	seen := map[string]int{}
+	seen := make(map[string]int, 10*len(ids)) // A digest has about ten items.
 	for i, id := range ids {
 		reply, before := replies[i].Bounded(), buffer.Len()
 		writeReader(buffer, id, reply, seen)
