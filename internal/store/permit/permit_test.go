@@ -1,8 +1,6 @@
 package permit
 
 import (
-	"daybreak.email/daybreak/test/rig/testenv"
-
 	"errors"
 	"slices"
 	"sync"
@@ -14,6 +12,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func TestReplicasShareOneRateLimit(t *testing.T) {
