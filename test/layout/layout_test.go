@@ -13,7 +13,7 @@ func TestPackagesDoNotReachWhatTheyMustNot(t *testing.T) {
 		"internal/store/ledger":     sqlDrivers,
 		"internal/scheduler/status": sqlDrivers,
 		"internal/tools/dashboard":  `daybreak.email/daybreak/internal/demo`,
-		// With plugin, the linker keeps every exported symbol of every package.
+		// With plugin and cgo, the linker keeps every exported symbol of every package.
 		"cmd/daybreak": `plugin$|sigs.k8s.io/kustomize/`,
 	} {
 		imports, err := exec.Command("go", "list", "-deps", "daybreak.email/daybreak/"+pkg).CombinedOutput()

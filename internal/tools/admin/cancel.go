@@ -15,7 +15,7 @@ import (
 // cancelAhead keeps a mistyped year from cancelling a day that nobody will remember.
 const cancelAhead = 8
 
-// Cancel is a date's account, before or after the rest of it is stopped.
+// Cancel is a date's counts, before or after the rest of it is stopped.
 type Cancel struct {
 	Date schedule.Date `json:"date"`
 	Sent int64         `json:"sent"`

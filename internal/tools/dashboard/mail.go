@@ -39,7 +39,7 @@ type mailView struct {
 }
 
 // With returns the page's URL with one parameter changed.
-func (l *mailView) With(key, value string) string { return withParameter(l.page, key, value) }
+func (v *mailView) With(key, value string) string { return withParameter(v.page, key, value) }
 
 func withParameter(page url.URL, key, value string) string {
 	query := page.Query()
@@ -50,9 +50,9 @@ func withParameter(page url.URL, key, value string) string {
 }
 
 func (s *Server) newMailView(r *http.Request, m *inspect.Mail, from, to string) *mailView {
-	l := &mailView{Mail: m, From: from, To: to, View: r.FormValue("view"), Images: r.FormValue("images") != "", page: *r.URL}
-	l.Frame = "frame/" + s.frames.add(m.HTML, l.Images)
-	return l
+	v := &mailView{Mail: m, From: from, To: to, View: r.FormValue("view"), Images: r.FormValue("images") != "", page: *r.URL}
+	v.Frame = "frame/" + s.frames.add(m.HTML, v.Images)
+	return v
 }
 
 type previewPage struct {

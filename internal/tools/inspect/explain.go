@@ -34,7 +34,7 @@ type Explanation struct {
 	Obstacle    outcome.Reason `json:"obstacle,omitempty"`
 	Suppression *Suppression   `json:"suppression,omitempty"`
 	// Days holds each kept date, newest first.
-	Days []Outcome `json:"days"`
+	Days []ReaderDay `json:"days"`
 	// Next is the target of their next digest, unless an obstacle or a suspension stands in its way.
 	Next time.Time `json:"next,omitzero"`
 	// BeyondLimit is true if more recently active readers come first under that date's limit.
@@ -53,7 +53,7 @@ type Suppression struct {
 
 // Found reports whether the database or the ledger knows the reader.
 func (e *Explanation) Found() bool {
-	return e.Known || slices.ContainsFunc(e.Days, func(o Outcome) bool { return o.State != outcome.NotSelected })
+	return e.Known || slices.ContainsFunc(e.Days, func(d ReaderDay) bool { return d.State != outcome.NotSelected })
 }
 
 var askExplain = Define("explain", (*Inspector).explain, campaign.Stages...)
@@ -115,75 +115,75 @@ type explainer struct {
 	now, since time.Time
 }
 
-func (r *explainer) explain(ctx context.Context) (e Explanation, err error) {
-	e = Explanation{ID: r.ID, Known: r.Filtered != outcome.ReasonGone, Zone: r.zone.String(), Shadow: r.Config.Shadow()}
-	if _, err := zone.Parse(r.Group.Zone); err != nil {
-		e.StoredZone = errs.Scrub(r.Group.Zone)
+func (x *explainer) explain(ctx context.Context) (e Explanation, err error) {
+	e = Explanation{ID: x.ID, Known: x.Filtered != outcome.ReasonGone, Zone: x.zone.String(), Shadow: x.Config.Shadow()}
+	if _, err := zone.Parse(x.Group.Zone); err != nil {
+		e.StoredZone = errs.Scrub(x.Group.Zone)
 	}
-	today := schedule.DateOf(r.now.In(r.zone))
-	if e.Days, err = r.history(ctx, today); err != nil {
+	today := schedule.DateOf(x.now.In(x.zone))
+	if e.Days, err = x.history(ctx, today); err != nil {
 		return e, err
 	}
-	if e.Suppression, err = r.suppression(ctx); err != nil {
+	if e.Suppression, err = x.suppression(ctx); err != nil {
 		return e, err
 	}
-	switch e.Obstacle = r.obstacle(); {
+	switch e.Obstacle = x.obstacle(); {
 	case e.Obstacle == "" && e.Suppression != nil:
 		e.Obstacle = e.Suppression.Reason
 	case e.Obstacle == "":
-		e.Next, e.Obstacle, err = r.next(ctx, today, e.Days)
+		e.Next, e.Obstacle, err = x.next(ctx, today, e.Days)
 	}
-	underWay := slices.ContainsFunc(e.Days, Outcome.underWay)
+	underWay := slices.ContainsFunc(e.Days, ReaderDay.underWay)
 	if err == nil && !e.Next.IsZero() && !underWay {
-		e.BeyondLimit, err = r.beyondLimit(ctx, schedule.DateOf(e.Next))
+		e.BeyondLimit, err = x.beyondLimit(ctx, schedule.DateOf(e.Next))
 	}
 	return e, err
 }
 
 // obstacle returns what is wrong with the reader's row on any date, or "".
-func (r *explainer) obstacle() outcome.Reason {
+func (x *explainer) obstacle() outcome.Reason {
 	switch {
-	case r.Filtered == outcome.ReasonGone:
+	case x.Filtered == outcome.ReasonGone:
 		return outcome.ReasonGone
-	case r.Skip != "":
-		return r.Skip
-	case r.Err != nil:
-		return errs.ReasonOf(r.Err, "")
+	case x.Skip != "":
+		return x.Skip
+	case x.Err != nil:
+		return errs.ReasonOf(x.Err, "")
 	}
-	_, err := mail.ParseAddress(r.Email)
+	_, err := mail.ParseAddress(x.Email)
 	return errs.ReasonOf(err, "")
 }
 
-func (r *explainer) suppression(ctx context.Context) (*Suppression, error) {
-	record, err := r.SuppressionOf(ctx, r.ID, r.Email)
+func (x *explainer) suppression(ctx context.Context) (*Suppression, error) {
+	record, err := x.SuppressionOf(ctx, x.ID, x.Email)
 	if err != nil || record.Reason == "" {
 		return nil, err
 	}
-	return &Suppression{Reason: record.Reason, Since: record.At.In(r.zone)}, nil
+	return &Suppression{Reason: record.Reason, Since: record.At.In(x.zone)}, nil
 }
 
 // next returns the target of the reader's next digest, or else the filter that leaves them out of the nearest.
-func (r *explainer) next(ctx context.Context, today schedule.Date, days []Outcome) (target time.Time, obstacle outcome.Reason, err error) {
+func (x *explainer) next(ctx context.Context, today schedule.Date, days []ReaderDay) (target time.Time, obstacle outcome.Reason, err error) {
 	for ahead := range lookAhead {
 		date := today.Add(ahead)
-		window := r.windowOf(date, r.Group)
-		if i := slices.IndexFunc(days, func(o Outcome) bool { return o.Date == date }); i >= 0 && days[i].Reason != outcome.ReasonNotYet {
+		window := x.windowOf(date, x.Group)
+		if i := slices.IndexFunc(days, func(d ReaderDay) bool { return d.Date == date }); i >= 0 && days[i].Reason != outcome.ReasonNotYet {
 			if days[i].underWay() {
 				return days[i].Target, "", nil
 			}
 			continue
 		}
-		if !schedule.Runs(r.Spec.Schedule, date) || window.Opens.Before(r.since) || !window.Expires.After(r.now) {
+		if !schedule.Runs(x.Spec.Schedule, date) || window.Opens.Before(x.since) || !window.Expires.After(x.now) {
 			continue
 		}
-		cancelled, err := r.Ledger.IsCancelled(ctx, date)
-		filter, findErr := r.filterOn(ctx, date, schedule.Latest(r.now, window.Lead))
+		cancelled, err := x.Ledger.IsCancelled(ctx, date)
+		filter, findErr := x.filterOn(ctx, date, schedule.Latest(x.now, window.Lead))
 		switch err = errors.Join(err, findErr); {
 		case err != nil:
 			return target, "", err
 		case cancelled:
 		case filter == "":
-			return window.Target.In(r.zone), "", nil
+			return window.Target.In(x.zone), "", nil
 		case obstacle == "":
 			obstacle = filter
 		}
@@ -192,13 +192,13 @@ func (r *explainer) next(ctx context.Context, today schedule.Date, days []Outcom
 }
 
 // filterOn returns the filter that the reader's row, as it is now, fails for a date's selection at a time.
-func (r *explainer) filterOn(ctx context.Context, date schedule.Date, at time.Time) (outcome.Reason, error) {
-	when := r.When(date, r.Group)
+func (x *explainer) filterOn(ctx context.Context, date schedule.Date, at time.Time) (outcome.Reason, error) {
+	when := x.When(date, x.Group)
 	when.Now = at
-	profiles, err := r.find(ctx, when, Who{ID: r.ID})
-	return append(profiles, goneProfile(r.ID))[0].Filtered, err
+	profiles, err := x.find(ctx, when, Who{ID: x.ID})
+	return append(profiles, goneProfile(x.ID))[0].Filtered, err
 }
 
-func (o Outcome) underWay() bool {
-	return o.State == outcome.Selected || o.State == outcome.Generated || o.State == outcome.Sending
+func (d ReaderDay) underWay() bool {
+	return d.State == outcome.Selected || d.State == outcome.Generated || d.State == outcome.Sending
 }

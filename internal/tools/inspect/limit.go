@@ -9,27 +9,27 @@ import (
 )
 
 // beyondLimit reports whether more recently active readers fill the share that the reader's zone has of a date's limit.
-func (r *explainer) beyondLimit(ctx context.Context, date schedule.Date) (bool, error) {
-	if _, limited := schedule.DailyLimit(r.Spec.Safety, date); !limited {
+func (x *explainer) beyondLimit(ctx context.Context, date schedule.Date) (bool, error) {
+	if _, limited := schedule.DailyLimit(x.Spec.Safety, date); !limited {
 		return false, nil
 	}
-	census, err := r.Ledger.Census(ctx)
+	census, err := x.Ledger.Census(ctx)
 	if census == nil {
 		return false, err
 	}
-	for _, cohort := range scheduler.Rationed(r.Spec, date, census.On(date)) {
-		if cohort.Round == nil || !cohort.GroupSet()[r.Group] {
+	for _, cohort := range scheduler.Rationed(x.Spec, date, census.On(date)) {
+		if cohort.Round == nil || !cohort.GroupSet()[x.Group] {
 			continue
 		}
 		if cohort.Round.Last() {
 			return true, nil
 		}
-		when := audience.When{Now: r.now, Date: string(date), TargetAt: cohort.TargetAt}
-		cutoff, err := r.DB.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
+		when := audience.When{Now: x.now, Date: string(date), TargetAt: cohort.TargetAt}
+		cutoff, err := x.DB.Cutoff(ctx, when, cohort.GroupList(), cohort.Round.Depth)
 		if err != nil {
 			return false, err
 		}
-		within, err := r.DB.Within(ctx, when, cutoff, r.ID)
+		within, err := x.DB.Within(ctx, when, cutoff, x.ID)
 		return !within, err
 	}
 	return false, nil

@@ -16,18 +16,18 @@ func Meaning(reason outcome.Reason) string {
 	return string(reason)
 }
 
-// Detail describes an outcome beyond its state.
-func (o Outcome) Detail() string {
-	detail := Meaning(o.Reason)
+// Detail describes a day beyond its state.
+func (d ReaderDay) Detail() string {
+	detail := Meaning(d.Reason)
 	switch {
-	case o.underWay():
-		detail = "due by " + o.Target.Format("15:04")
-	case o.Late:
-		detail = "after the target, " + o.Target.Format("15:04")
-	case o.State == outcome.Sent:
+	case d.underWay():
+		detail = "due by " + d.Target.Format("15:04")
+	case d.Late:
+		detail = "after the target, " + d.Target.Format("15:04")
+	case d.State == outcome.Sent:
 		detail = "on time"
 	}
-	for _, event := range o.Events {
+	for _, event := range d.Events {
 		detail += ", " + event
 	}
 	return detail
