@@ -5,7 +5,7 @@ TAGS := soak,cluster
 SHELL := bash
 export PATH := $(CURDIR)/.tools/bin:$(CURDIR)/.tools/servers/bin:$(CURDIR)/.tools/linters/bin:$(PATH)
 
-.PHONY: help build generate verify lint test tools bench soak test-cluster image dist
+.PHONY: help build generate verify lint test test-race tools bench soak test-cluster image dist
 
 help: ## List these targets.
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-14s%s\n", $$1, $$2}' Makefile
@@ -29,6 +29,14 @@ lint: tools ## Lint Go, shell scripts and workflows.
 
 test: tools ## Run the tests, against real servers.
 	go test -count=1 -timeout 15m $(ARGS) ./...
+
+# One whole day, and short ones with feedback, with SMTP and with several replicas.
+RACE_DAYS := TestEveryZoneGetsOneDigestADayOnTime/Europe_falls_back|TestRepeatsDisorderAndOtherMailCountOnce
+RACE_DAYS := $(RACE_DAYS)|TestAGracefulRestartOverSMTPLeavesNoneUnknown|TestFourReplicasShareOneRateLimit
+
+test-race: tools ## Run the workers, the renderer, the providers and whole days under the race detector.
+	go test -race -count=1 ./workers/... $(patsubst %,./internal/%/...,call compose provider render)
+	go test -race -count=1 -run '$(RACE_DAYS)' ./test/day ./test/feedback ./test/fault/virtual
 
 tools: .tools/ready ## Get the servers and linters into .tools/.
 
