@@ -16,6 +16,7 @@ import (
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/test/rig/testenv"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -30,8 +31,9 @@ type storm struct {
 	// cohorts are due a minute apart.
 	cohorts              int
 	leadWindow, delivery time.Duration
-	// faults begin this far apart on average, and none lasts longer than longest.
-	faults         int
+	// decks is how often every kind of fault is dealt.
+	decks int
+	// Faults begin this far apart on average, and none lasts longer than longest.
 	every, longest time.Duration
 	// perSecond keeps a campaign that is behind from finishing between two faults.
 	perSecond int32
@@ -41,7 +43,7 @@ func TestRandomFaults(t *testing.T) {
 	t.Parallel()
 	storm{
 		readers: 20_000, cohorts: 1, leadWindow: 40 * time.Second, delivery: 35 * time.Second,
-		faults: 27, every: time.Second, longest: 10 * time.Second, perSecond: 1000,
+		decks: 1, every: time.Second, longest: 10 * time.Second, perSecond: 1000,
 	}.run(t)
 }
 
@@ -64,7 +66,7 @@ func (st storm) run(t *testing.T) {
 	defer stop()
 	leaving.Go(func() { s.leaveInTheProduct(ctx, rand.New(rand.NewPCG(*seed, 1))) })
 	leaving.Go(func() { clicked = s.leaveByLink(ctx, rand.New(rand.NewPCG(*seed, 2))) })
-	st.rage(s, rand.New(rand.NewPCG(*seed, 0)))
+	dealt := st.rage(s, rand.New(rand.NewPCG(*seed, 0)))
 	during := s.Received.Load()
 
 	// The rollout of the last edit ends, and the clock skips the wait for dead senders' marks.
@@ -84,16 +86,16 @@ func (st storm) run(t *testing.T) {
 			t.Fatalf("reader %d is %s, and whether onSent ran is %t", reader, p.State, written[reader])
 		}
 	}
-	await(t, "every acknowledged unsubscribe to reach the database", func() bool {
+	testenv.Await(t, "every acknowledged unsubscribe to reach the database", func() bool {
 		left := s.ids(`SELECT id FROM users WHERE unsubscribed`)
 		return !slices.ContainsFunc(clicked, func(reader int) bool { return !left[reader] })
 	})
 	t.Logf("seed %d, %d faults, %s: %d readers, %d selected, %d sent (%d on time, %d while faults went on), %d skipped, %d unknown %v; the provider took %d; %d left by link",
-		*seed, st.faults, time.Since(began).Round(time.Second), st.readers, day.Selected, day.Sent, day.OnTime, during, status.Sum(day.Skipped), day.Unknown, day.Reasons, s.Received.Load(), len(clicked))
+		*seed, dealt, time.Since(began).Round(time.Second), st.readers, day.Selected, day.Sent, day.OnTime, during, status.Sum(day.Skipped), day.Unknown, day.Reasons, s.Received.Load(), len(clicked))
 }
 
-// rage deals every kind of fault in a random order, again and again, and then mends what is left.
-func (st storm) rage(s *site, random *rand.Rand) {
+// rage deals every kind of fault in a random order, once for each deck, and then mends what is left.
+func (st storm) rage(s *site, random *rand.Rand) (dealt int) {
 	type ongoing struct {
 		until time.Time
 		mend  func()
@@ -110,14 +112,14 @@ func (st storm) rage(s *site, random *rand.Rand) {
 		}
 	}
 	var deck []fault
-	for n := range st.faults {
-		if mailed := s.Received.Load(); n%4 == 3 { // Faults that only ever meet a stopped pipeline prove little.
+	for decks := st.decks; decks > 0 || len(deck) > 0; dealt++ {
+		if mailed := s.Received.Load(); dealt%4 == 3 { // Faults that only ever meet a stopped pipeline prove little.
 			for end := time.Now().Add(10 * time.Second); s.Received.Load() == mailed && time.Now().Before(end); {
 				pass(100 * time.Millisecond)
 			}
 		}
 		if len(deck) == 0 {
-			deck = s.faults(random)
+			deck, decks = s.faults(random), decks-1
 			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		}
 		pass(time.Duration(random.Int64N(int64(2 * st.every))))
@@ -134,6 +136,7 @@ func (st storm) rage(s *site, random *rand.Rand) {
 	for len(active) > 0 {
 		pass(100 * time.Millisecond)
 	}
+	return dealt
 }
 
 // leaveInTheProduct has random readers opt out in the database.

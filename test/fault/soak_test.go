@@ -10,6 +10,6 @@ import (
 func TestSoak(t *testing.T) {
 	storm{
 		readers: 1_000_000, cohorts: 7, leadWindow: 150 * time.Second, delivery: 2 * time.Minute,
-		faults: 216, every: 2 * time.Second, longest: time.Minute, perSecond: 5000,
+		decks: 8, every: 2 * time.Second, longest: time.Minute, perSecond: 5000,
 	}.run(t)
 }
