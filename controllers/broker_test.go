@@ -19,6 +19,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/controllers/owned"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 func TestManagedConfigurationRunsARealServer(t *testing.T) {
@@ -34,7 +35,11 @@ func TestManagedConfigurationRunsARealServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	broker := startNATS(t, options)
+	if !options.JetStream {
+		t.Error("the configuration does not enable JetStream")
+	}
+	options.Port, options.HTTPPort, options.StoreDir = 0, 0, ""
+	broker := natstest.Start(t, options)
 	if got := broker.JetStreamConfig(); !got.SyncAlways || got.MaxMemory < 64<<20 || got.MaxStore != 900e6 {
 		t.Errorf("JetStream has %+v", got)
 	}

@@ -27,7 +27,9 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/test/rig/testenv"
 	"daybreak.email/daybreak/test/rig/testenv/kube"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 // operator is the operator under its real RBAC, with its requests and its schedulers in view.
@@ -153,23 +155,9 @@ func body(word string) string {
 
 // useRealBroker must come before the first apply.
 func (s *site) useRealBroker() *server.Server {
-	broker := startNATS(s.T, &server.Options{JetStream: true})
+	broker := natstest.Start(s.T, &server.Options{})
 	s.setup.Edit = func(spec *v1alpha1.DigestCampaignSpec) {
 		spec.NATS.External = &v1alpha1.ExternalNATS{URL: broker.ClientURL()}
-	}
-	return broker
-}
-
-func startNATS(t *testing.T, options *server.Options) *server.Server {
-	options.Host, options.Port, options.HTTPPort, options.StoreDir, options.NoSigs = "127.0.0.1", -1, 0, t.TempDir(), true
-	broker, err := server.NewServer(options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	broker.Start()
-	t.Cleanup(broker.Shutdown)
-	if !broker.ReadyForConnections(time.Minute) {
-		t.Fatal("NATS did not start")
 	}
 	return broker
 }
@@ -195,12 +183,10 @@ func (s *site) patch(spec string) {
 
 func (s *site) until(what string, holds func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			var dc v1alpha1.DigestCampaign
-			s.has(s.setup.Name, &dc)
-			s.Fatalf("timed out waiting until %s; the conditions are %+v", what, dc.Status.Conditions)
-		}
+	if !testenv.PollFor(time.Minute, 100*time.Millisecond, holds) {
+		var dc v1alpha1.DigestCampaign
+		s.has(s.setup.Name, &dc)
+		s.Fatalf("timed out waiting until %s; the conditions are %+v", what, dc.Status.Conditions)
 	}
 }
 

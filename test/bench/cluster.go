@@ -13,6 +13,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/local/manifest"
 	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // cluster is a campaign as Kubernetes runs it: the broker, the scheduler and each role in a process of its own.
@@ -34,11 +35,8 @@ const (
 )
 
 // sendNow starts the processes, and returns when they have sent the day. The caller must call stop.
-func (c *cluster) sendNow(ctx context.Context, l *lab) error {
-	address, err := freeAddress()
-	if err != nil {
-		return err
-	}
+func (c *cluster) sendNow(ctx context.Context, l *lab) (err error) {
+	address := testenv.FreeAddress().String()
 	c.amend(func(s *spec) { s.NATS.External = &v1alpha1.ExternalNATS{URL: "nats://" + address} })
 	if c.manifest, err = c.writeManifest(); err != nil {
 		return err
@@ -48,7 +46,7 @@ func (c *cluster) sendNow(ctx context.Context, l *lab) error {
 	if err := c.start("broker", broker); err != nil {
 		return err
 	}
-	if err := c.processes["broker"].until(ctx, listening(address)); err != nil {
+	if err := c.processes["broker"].Until(ctx, testenv.Listening(address)); err != nil {
 		return err
 	}
 	if err := errors.Join(c.startScheduler(ctx), c.startWorkers(ctx, l)); err != nil {
@@ -107,8 +105,8 @@ func (c *cluster) startWorkers(ctx context.Context, l *lab) error {
 		return err
 	}
 	config, secrets := filepath.Join(c.dir, "campaign.json"), filepath.Join(c.dir, "secrets")
-	c.public, err = freeAddress()
-	err = errors.Join(err, os.WriteFile(config, bundle.Config.Encode(), 0o600))
+	c.public = testenv.FreeAddress().String()
+	err = os.WriteFile(config, bundle.Config.Encode(), 0o600)
 	for _, role := range bundle.Config.Roles() {
 		for _, use := range bundle.Config.SecretsOf(role) {
 			value, missing := bundle.Secrets.Value(v1alpha1.SecretKeyRef{Name: use.Name, Key: use.Key})
@@ -128,7 +126,7 @@ func (c *cluster) startWorkers(ctx context.Context, l *lab) error {
 
 // until waits for a report, and gives up if a process fails or the campaign stalls.
 func (c *cluster) until(ctx context.Context, done func(*status.Report) bool) (err error) {
-	waited := c.processes["broker"].until(ctx, func() bool {
+	waited := c.processes["broker"].Until(ctx, func() bool {
 		report := c.latest.Load()
 		for _, problem := range report.Problems {
 			if problem.Stalled {

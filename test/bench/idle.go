@@ -21,11 +21,11 @@ func idle(ctx context.Context, l *lab, name string) error {
 	}
 	defer p.kill()
 	passed := func(d time.Duration) func() bool { return func() bool { return time.Since(p.started) > d } }
-	if err := p.until(ctx, passed(l.idleFor/4)); err != nil {
+	if err := p.Until(ctx, passed(l.idleFor/4)); err != nil {
 		return err
 	}
 	began, cpu := time.Now(), p.cpu()
-	if err := p.until(ctx, passed(l.idleFor/4+l.idleFor)); err != nil {
+	if err := p.Until(ctx, passed(l.idleFor/4+l.idleFor)); err != nil {
 		return err
 	}
 	l.report.section(name)

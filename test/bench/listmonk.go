@@ -78,7 +78,7 @@ func listmonkOver(messenger string) func(context.Context, *lab, string) error {
 			return err
 		}
 		defer p.kill()
-		if err := p.until(ctx, listening(m.address)); err != nil {
+		if err := p.Until(ctx, testenv.Listening(m.address)); err != nil {
 			return err
 		}
 		if err := m.startCampaign(ctx, messenger); err != nil {
@@ -86,11 +86,11 @@ func listmonkOver(messenger string) func(context.Context, *lab, string) error {
 		}
 		ctx, cancel := context.WithTimeout(ctx, time.Minute+time.Duration(l.readers)*10*time.Millisecond)
 		defer cancel()
-		if err := p.until(ctx, func() bool { return received.Recipients.Load() > 0 }); err != nil {
+		if err := p.Until(ctx, func() bool { return received.Recipients.Load() > 0 }); err != nil {
 			return fmt.Errorf("waiting for the first mail: %w", err)
 		}
 		began, cpu := time.Now(), p.cpu()
-		if err := p.until(ctx, func() bool { return received.Recipients.Load() >= int64(l.readers) }); err != nil {
+		if err := p.Until(ctx, func() bool { return received.Recipients.Load() >= int64(l.readers) }); err != nil {
 			return fmt.Errorf("after %d mails: %w", received.Recipients.Load(), err)
 		}
 		l.report.add(name, measured(received, time.Since(began), p.cpu()-cpu, p.peak.Load()))
@@ -105,10 +105,7 @@ func (m *listmonk) command(ctx context.Context, l *lab, flags ...string) *exec.C
 }
 
 func (l *lab) installListmonk(ctx context.Context) error {
-	address, err := freeAddress()
-	if err != nil {
-		return err
-	}
+	address := testenv.FreeAddress().String()
 	db, err := startPostgres()
 	if err != nil {
 		return err

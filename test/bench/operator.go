@@ -65,14 +65,14 @@ func (c *cluster) startOperator(ctx context.Context, l *lab, want v1alpha1.Day) 
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	var dc v1alpha1.DigestCampaign
-	err = p.until(ctx, func() bool {
+	err = p.Until(ctx, func() bool {
 		return api.Get(ctx, client.ObjectKey{Namespace: "default", Name: c.Campaign().Name}, &dc) == nil && total(dc.Status.Days).Sent == want.Sent
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for the operator: %w; the status is %+v", err, dc.Status)
 	}
 	took := time.Since(p.started)
-	if err := p.until(ctx, func() bool { return time.Since(p.started) > took+l.idleFor }); err != nil {
+	if err := p.Until(ctx, func() bool { return time.Since(p.started) > took+l.idleFor }); err != nil {
 		return err
 	}
 	l.report.line("a new operator", "the day's counts after %.1f s, %s", took.Seconds(), megabytes(p.peak.Load()))

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net"
 	"os"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 
 	"daybreak.email/daybreak/internal/local/manifest"
 	"daybreak.email/daybreak/internal/scheduler"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 // partVariable makes this program one of the parts, so that each can be measured as a process of its own.
@@ -22,15 +22,10 @@ var parts = map[string]func(ctx context.Context, args []string) error{"broker": 
 
 // runBroker takes an address and a directory. Like the managed broker, it syncs every write.
 func runBroker(ctx context.Context, args []string) error {
-	host, portText, _ := net.SplitHostPort(args[0]) // freeAddress made it.
+	host, portText, _ := net.SplitHostPort(args[0]) // FreeAddress made it.
 	port, _ := strconv.Atoi(portText)
-	nats, err := server.NewServer(&server.Options{Host: host, Port: port, JetStream: true, StoreDir: args[1], SyncAlways: true, NoSigs: true})
-	if err != nil {
+	if _, err := natstest.Serve(&server.Options{Host: host, Port: port, StoreDir: args[1], SyncAlways: true}); err != nil {
 		return err
-	}
-	nats.Start()
-	if !nats.ReadyForConnections(time.Minute) {
-		return errors.New("NATS did not start")
 	}
 	<-ctx.Done()
 	return nil

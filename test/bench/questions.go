@@ -19,6 +19,7 @@ import (
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 	"daybreak.email/daybreak/workers/shard"
 )
 
@@ -45,7 +46,7 @@ func questions(ctx context.Context, l *lab, name string) error {
 		last = p.cpu()
 		return last-before < 200*time.Millisecond
 	}
-	if err := p.until(ctx, rested); err != nil {
+	if err := p.Until(ctx, rested); err != nil {
 		return err
 	}
 
@@ -65,7 +66,7 @@ func questions(ctx context.Context, l *lab, name string) error {
 	} {
 		asked, err := start(exec.CommandContext(ctx, l.daybreak, append(q[1:], "-f", filepath.Join(o.dir, "campaign.yaml"), "--data", filepath.Join(o.dir, "data"))...))
 		if err == nil {
-			err = asked.wait()
+			err = asked.Wait()
 		}
 		if err != nil {
 			return err
@@ -100,13 +101,11 @@ func (o *world) writeHistory(ctx context.Context) (time.Duration, error) {
 		census.Bounds[i] = shards[i+1][0]
 	}
 
-	embedded, err := server.NewServer(&server.Options{JetStream: true, StoreDir: filepath.Join(o.dir, "data"), DontListen: true, NoSigs: true, NoLog: true})
+	embedded, err := natstest.Serve(&server.Options{StoreDir: filepath.Join(o.dir, "data"), DontListen: true})
 	if err != nil {
 		return 0, err
 	}
-	embedded.Start()
-	defer embedded.WaitForShutdown()
-	defer embedded.Shutdown()
+	defer natstest.Stop(embedded)
 	b, err := broker.Connect(bundle.Config, nil, nats.InProcessServer(embedded))
 	if err != nil {
 		return 0, err

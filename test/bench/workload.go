@@ -163,7 +163,7 @@ func (w workload) measure(ctx context.Context, l *lab) (result, error) {
 	var printed bytes.Buffer
 	p, err := o.startRun(ctx, l, &printed, "--send-now", "-o", "json", "--chunk-size", strconv.Itoa(w.chunkSize))
 	if err == nil {
-		err = p.wait()
+		err = p.Wait()
 	}
 	if err != nil {
 		return result{}, err

@@ -24,6 +24,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/test/rig/testenv"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 // apiServer stands in for a cluster that has a world's campaign. An exec runs
@@ -38,13 +39,7 @@ type apiServer struct {
 
 // toCluster moves the world's campaign, and its ledger, to a cluster.
 func (w *world) toCluster(status v1alpha1.DigestCampaignStatus) *apiServer {
-	nats, err := server.NewServer(&server.Options{JetStream: true, StoreDir: w.data, Host: "127.0.0.1", Port: server.RANDOM_PORT, NoSigs: true, NoLog: true})
-	must(w.T, err)
-	nats.Start()
-	w.Cleanup(func() { nats.Shutdown(); nats.WaitForShutdown() })
-	if !nats.ReadyForConnections(patience) {
-		w.Fatal("NATS did not start")
-	}
+	nats := natstest.Start(w.T, &server.Options{StoreDir: w.data})
 	bundle := w.bundle()
 	a := &apiServer{world: w, dc: bundle.Campaign, mounts: w.TempDir(), kubeconfig: filepath.Join(w.TempDir(), "config")}
 	a.dc.UID, a.dc.Generation, a.dc.Status = "1", 1, status

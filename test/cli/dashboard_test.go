@@ -38,7 +38,7 @@ func get(url string, change func(*http.Request)) (status int, body string, err e
 // visit opens a page. Rod's Must methods then end the test, not the process.
 func visit(t *testing.T, url string) *rod.Page {
 	fail := func(cause any) { t.Fatalf("%v\n%s", cause, debug.Stack()) }
-	return testenv.Browser(t).WithPanic(fail).MustPage(url).Timeout(patience)
+	return testenv.Browser(t).WithPanic(fail).MustPage(url).Timeout(testenv.Patience)
 }
 
 func TestTheDashboardInABrowser(t *testing.T) {
@@ -100,7 +100,7 @@ func TestPreviewReloadsAndLoadsNothingUnasked(t *testing.T) {
 		t.Error("an image was loaded unasked")
 	}
 	page.MustElementR("a", "Load remote images").MustClick()
-	eventually(t, "the image", func() bool { return images.Load() > 0 })
+	testenv.Await(t, "the image", func() bool { return images.Load() > 0 })
 	if others.Load() > 0 {
 		t.Error("the mail loaded more than its image")
 	}
@@ -130,7 +130,7 @@ func TestPreviewKeepsADesignersPlace(t *testing.T) {
 	for link, want := range map[string]string{"#post": "The article", "#own": "This link is disarmed"} {
 		opened := page.MustActivate().MustWaitOpen()
 		page.MustElement("iframe").MustFrame().MustElement(link).MustClick()
-		tab := opened().Timeout(patience)
+		tab := opened().Timeout(testenv.Patience)
 		matches(t, tab.MustElement("h1").MustText(), want)
 		tab.MustClose()
 	}
@@ -141,7 +141,7 @@ func TestPreviewKeepsADesignersPlace(t *testing.T) {
 	}`
 	page.MustActivate().MustEval(`() => { scrollTo(0, 120); document.querySelector("iframe").contentWindow.scrollTo(0, 900) }`)
 	awaitPlace := func(want string) {
-		eventually(t, "the place "+want, func() bool {
+		testenv.Await(t, "the place "+want, func() bool {
 			got, err := page.Eval(place) // It fails during a reload.
 			return err == nil && got.Value.Str() == want
 		})
@@ -155,7 +155,7 @@ func TestPreviewKeepsADesignersPlace(t *testing.T) {
 
 	var last *rod.Page
 	for range 7 {
-		last = page.Browser().MustPage(url).Timeout(patience)
+		last = page.Browser().MustPage(url).Timeout(testenv.Patience)
 		last.MustElement(".mail-view")
 	}
 	last.MustWaitLoad().MustElement("input[name=reader]").MustInput(sample.Email(2)).MustType(input.Enter)

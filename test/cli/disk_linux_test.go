@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // A limit on the size of a process's files fails its writes as a full disk does, and needs no root.
@@ -13,7 +14,7 @@ func TestARunOutlastsAFullDisk(t *testing.T) {
 	w := newWorld(t, 300)
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.RateLimits.SendPerSecond = 100 })
 	run := start(t, w.local("run", "--send-now", "-o", "json")...)
-	eventually(t, "the first mail", func() bool { return len(w.received()) > 0 })
+	testenv.Await(t, "the first mail", func() bool { return len(w.received()) > 0 })
 
 	var usual unix.Rlimit
 	must(t, unix.Prlimit(run.cmd.Process.Pid, unix.RLIMIT_FSIZE, nil, &usual))

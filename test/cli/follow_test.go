@@ -14,6 +14,7 @@ import (
 	"daybreak.email/daybreak/internal/store/suppress"
 	"daybreak.email/daybreak/internal/tools/admin"
 	"daybreak.email/daybreak/internal/tools/inspect"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 func (w *world) day(code int) v1alpha1.Day {
@@ -86,13 +87,13 @@ func TestResendTouchesOnlyThoseNamed(t *testing.T) {
 	}
 	command(t, resend...).typing("y\n").start().wait(0).says("queued 2 readers", "No scheduler is running")
 	w.keepRunning()
-	eventually(t, "reader 3's mail", func() bool { return w.mailsTo(3) > 0 })
+	testenv.Await(t, "reader 3's mail", func() bool { return w.mailsTo(3) > 0 })
 	want(0, 0, 1, 0, 1, 1)
 
 	if r := decode[admin.Resend](w.run(0, "resend", "--date", w.today, "--unknown", "--yes", "-o", "json")); r.Queued != 2 || !r.Running {
 		t.Errorf("got %+v, want 2 queued for the running scheduler", r)
 	}
-	eventually(t, "the unknown readers' mail", func() bool { return len(w.received()) == 5 })
+	testenv.Await(t, "the unknown readers' mail", func() bool { return len(w.received()) == 5 })
 	w.run(0, "resend", "--date", w.today, "--failed", "--unknown", "--yes").says("queued 0 readers")
 	w.run(0, "explain", "--reader", "4").says(`skipped .* unsubscribed`)
 	want(1, 1, 1, 0, 1, 1)
@@ -104,7 +105,7 @@ func slowRun(t *testing.T) (*world, *process) {
 	w := newWorld(t, 300)
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.RateLimits.SendPerSecond = 2 })
 	run := start(t, w.local("run", "--send-now")...)
-	eventually(t, "the first mail", func() bool { return len(w.received()) > 0 && w.asked.Load() == 300 })
+	testenv.Await(t, "the first mail", func() bool { return len(w.received()) > 0 && w.asked.Load() == 300 })
 	return w, run
 }
 

@@ -8,24 +8,20 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"daybreak.email/daybreak/test/rig/testenv"
 )
-
-// patience covers the demo on a busy machine.
-const patience = 3 * time.Minute
 
 // process is one run of the binary.
 type process struct {
 	*testing.T
 	cmd            *exec.Cmd
-	stdout, stderr buffer
-	done           chan struct{}
+	stdout, stderr testenv.Log
+	running        *testenv.Process
 }
 
 func command(t *testing.T, args ...string) *process {
-	p := &process{T: t, cmd: exec.Command(testenv.Binary(t), args...), done: make(chan struct{})}
+	p := &process{T: t, cmd: exec.Command(testenv.Binary(t), args...)}
 	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "TZ=UTC", "XDG_CACHE_HOME="+cacheOf(t))
 	return p
@@ -43,17 +39,7 @@ func start(t *testing.T, args ...string) *process { return command(t, args...).s
 
 func (p *process) start() *process {
 	p.Helper()
-	if err := p.cmd.Start(); err != nil {
-		p.Fatal(err)
-	}
-	go func() {
-		_ = p.cmd.Wait() // wait reads the exit code.
-		close(p.done)
-	}()
-	p.Cleanup(func() {
-		_ = p.cmd.Process.Kill() // It has usually ended.
-		<-p.done
-	})
+	p.running = testenv.Start(p.T, "daybreak", p.cmd)
 	return p
 }
 
@@ -65,9 +51,7 @@ func (p *process) typing(input string) *process {
 
 func (p *process) wait(code int) *process {
 	p.Helper()
-	select {
-	case <-p.done:
-	case <-time.After(patience):
+	if !p.running.EndsInTime() {
 		p.Fatalf("%v did not end:\n%s", p.cmd.Args[1:], p.output())
 	}
 	if got := p.cmd.ProcessState.ExitCode(); got != code {
@@ -105,11 +89,9 @@ func matches(t *testing.T, text string, patterns ...string) {
 // await returns the first match of a pattern, once the output has one.
 func (p *process) await(pattern string) (match string) {
 	p.Helper()
-	eventually(p.T, pattern, func() bool {
-		select {
-		case <-p.done:
+	testenv.Await(p.T, pattern, func() bool {
+		if p.running.HasExited() {
 			p.says(pattern)
-		default:
 		}
 		if p.Failed() {
 			p.FailNow()
@@ -128,21 +110,4 @@ func decode[T any](p *process) (value T) {
 		p.Fatalf("%v: %v in:\n%s", p.cmd.Args[1:], err, p.output())
 	}
 	return value
-}
-
-type buffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *buffer) Write(data []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(data)
-}
-
-func (b *buffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }

@@ -5,7 +5,6 @@
 package cluster
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 const (
@@ -96,21 +96,11 @@ func (s *site) run(program string, args ...string) string {
 // serve runs a program until the test ends, and returns its first line.
 func (s *site) serve(program string, args ...string) string {
 	s.Helper()
-	cmd := exec.CommandContext(s.Context(), program, args...)
-	stdout, err := cmd.StdoutPipe()
-	s.must(err)
+	cmd := exec.Command(program, args...)
 	cmd.Stderr = os.Stderr
-	s.must(cmd.Start())
-	s.Cleanup(func() { _ = cmd.Wait() }) // It was killed.
-	lines := bufio.NewScanner(stdout)
-	if !lines.Scan() {
-		s.Fatalf("%s %s printed nothing", program, args)
-	}
-	first := lines.Text()
-	go func() {
-		for lines.Scan() { // A full pipe would stop it.
-		}
-	}()
+	p := testenv.Start(s.T, program, cmd)
+	s.must(p.Until(s.Context(), func() bool { return strings.Contains(p.Log.String(), "\n") }))
+	first, _, _ := strings.Cut(p.Log.String(), "\n")
 	return first
 }
 
@@ -149,10 +139,8 @@ func (s *site) rolledOut(object string) {
 
 func (s *site) until(what string, holds func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Second) {
-		if time.Now().After(deadline) {
-			s.Fatalf("gave up waiting until %s", what)
-		}
+	if !testenv.PollFor(patience, 2*time.Second, holds) {
+		s.Fatalf("gave up waiting until %s", what)
 	}
 }
 

@@ -45,15 +45,6 @@ func wantAllOnTime(r *rig.Rig, date string, readers int) {
 	}
 }
 
-func wantCondition(r *rig.Rig, kind string, status metav1.ConditionStatus, reason string) metav1.Condition {
-	r.Helper()
-	c := r.Condition(kind)
-	if c.Status != status || c.Reason != reason {
-		r.Errorf("at %s, %s is %s, %s (%s); want %s, %s", time.Now().UTC().Format(time.DateTime), kind, c.Status, c.Reason, c.Message, status, reason)
-	}
-	return c
-}
-
 // eightOClock is the default target. No zone changes its clocks at that hour, so time.Date is a fair witness.
 func eightOClock(t testing.TB, date, zone string) time.Time {
 	t.Helper()
@@ -94,7 +85,7 @@ func TestEveryZoneGetsOneDigestADayOnTime(t *testing.T) {
 				r.Start()
 				for time.Now().Before(end) {
 					time.Sleep(min(time.Hour, time.Until(end)))
-					wantCondition(r, v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
+					r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
 				}
 
 				for id := 1; id <= each*len(zones); id++ {
@@ -114,7 +105,7 @@ func TestEveryZoneGetsOneDigestADayOnTime(t *testing.T) {
 				for _, date := range c.dates {
 					wantAllOnTime(r, date, each*len(zones))
 				}
-				wantCondition(r, v1alpha1.ConditionLastDayDelivered, metav1.ConditionTrue, "Delivered")
+				r.WantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionTrue, "Delivered")
 			})
 		})
 	}

@@ -72,7 +72,7 @@ func TestATargetMovedIntoThePastShowsAsExpired(t *testing.T) {
 		if d := r.Day("2027-01-12"); d.Expired != 50 || len(r.Mails()) > 0 {
 			r.Errorf("the day shows %+v", d)
 		}
-		wantCondition(r, v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
+		r.WantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
 	})
 }
 

@@ -42,7 +42,7 @@ func wantAllExpired(r *rig.Rig) {
 	if mails := r.Mails(); len(mails) > 0 {
 		r.Errorf("%d stale digests were sent, the first at %s", len(mails), mails[0].At)
 	}
-	wantCondition(r, v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
+	r.WantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
 }
 
 func TestADigestExpiresAtLocalMidnight(t *testing.T) {
@@ -60,7 +60,7 @@ func TestADigestExpiresAtLocalMidnight(t *testing.T) {
 		if d := r.Day(today); d.Generated != readers || d.Expired+d.Failed+d.Unknown > 0 {
 			r.Errorf("a minute before midnight every reader should still wait; the status has %+v", d)
 		}
-		wantCondition(r, v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "ProviderUnavailable")
+		r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "ProviderUnavailable")
 		r.Until(today + " 23:02")
 		wantAllExpired(r)
 		r.Until("2027-01-13 01:30")

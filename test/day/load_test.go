@@ -193,7 +193,7 @@ func TestOnScheduleNamesALimitThatIsEnough(t *testing.T) {
 				r.Edit(func(s *spec) { set(s, 5) })
 				r.Start()
 				r.Until(today + " 07:51")
-				c := wantCondition(r, v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "LimitTooLow")
+				c := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "LimitTooLow")
 				named := regexp.MustCompile(`after the target .*spec\.rateLimits\.` + field + ` is 5, and (\d+) would be enough`).FindStringSubmatch(c.Message)
 				if named == nil {
 					r.Fatalf("the message names no limit: %s", c.Message)
@@ -205,7 +205,7 @@ func TestOnScheduleNamesALimitThatIsEnough(t *testing.T) {
 
 				r.Edit(func(s *spec) { set(s, int32(enough)) })
 				for time.Now().Before(rig.At(today + " 08:00")) {
-					wantCondition(r, v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
+					r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
 					time.Sleep(10 * time.Second)
 				}
 				wantAllOnTime(r, today, n)

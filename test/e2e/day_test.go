@@ -20,6 +20,7 @@ import (
 	"daybreak.email/daybreak/internal/demo/sample"
 	"daybreak.email/daybreak/test/rig/testenv"
 	"daybreak.email/daybreak/test/rig/testenv/kube"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 const (
@@ -71,11 +72,11 @@ func TestDayFromKubectlApply(t *testing.T) {
 	recommender, provider := httptest.NewServer(&sample.Recommender{Observe: seen.ask}), httptest.NewServer(inbox.SendGrid(sample.APIKey, seen.deliver))
 	t.Cleanup(recommender.Close)
 	t.Cleanup(provider.Close)
-	broker := startNATS(t)
+	broker := natstest.Start(t, &server.Options{Username: "daybreak", Password: "secret"})
 
 	cluster.Install(t)
 	_, kubeconfig := cluster.ServiceAccount(t, "daybreak-system", "daybreak-operator")
-	operatorMetrics, probes := freeAddress(t), freeAddress(t)
+	operatorMetrics, probes := testenv.FreeAddress().String(), testenv.FreeAddress().String()
 	start(t, "operator", []string{"KUBECONFIG=" + kubeconfig}, binary,
 		"operator", "--worker-image=daybreak:test", "--watch-namespaces=default", "--metrics-address="+operatorMetrics, "--probe-address="+probes)
 	awaitHTTP(t, "http://"+probes+"/readyz")
@@ -155,17 +156,4 @@ func (w *witness) check(t *testing.T, audience sample.Audience, target time.Time
 	if w.first.Before(target.Add(-deliveryWindow)) || w.last.After(target) {
 		t.Errorf("mail arrived from %s to %s before the target, outside the window of %s", target.Sub(w.first), target.Sub(w.last), deliveryWindow)
 	}
-}
-
-func startNATS(t *testing.T) *server.Server {
-	broker, err := server.NewServer(&server.Options{
-		Host: "127.0.0.1", Port: -1, Username: "daybreak", Password: "secret", JetStream: true, StoreDir: t.TempDir(), NoSigs: true,
-	})
-	must(t, err)
-	broker.Start()
-	t.Cleanup(broker.Shutdown)
-	if !broker.ReadyForConnections(time.Minute) {
-		t.Fatal("NATS did not start")
-	}
-	return broker
 }

@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"context"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +14,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // runDeployment does a kubelet's work for one replica: it writes the volumes
@@ -25,7 +25,7 @@ func runDeployment(t *testing.T, cluster client.Client, name, binary string) str
 	var deployment appsv1.Deployment
 	key := client.ObjectKey{Namespace: "default", Name: name}
 	until(t, "Deployment "+name+" exists", func() bool { return cluster.Get(t.Context(), key, &deployment) == nil })
-	pod, root, address := deployment.Spec.Template.Spec, t.TempDir(), freeAddress(t)
+	pod, root, address := deployment.Spec.Template.Spec, t.TempDir(), testenv.FreeAddress().String()
 	container := pod.Containers[0]
 
 	for _, mount := range container.VolumeMounts {
@@ -82,28 +82,16 @@ func filesOf(t *testing.T, cluster client.Client, volume corev1.Volume) map[stri
 
 // start runs a program with only env until the test ends, when it must stop cleanly on SIGTERM.
 func start(t *testing.T, name string, env []string, program string, args ...string) {
-	var output strings.Builder
-	ctx, stop := context.WithCancel(context.Background())
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env, &output, &output, time.Minute
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	must(t, cmd.Start())
+	cmd := exec.Command(program, args...)
+	cmd.Env = env
+	p := testenv.Start(t, name, cmd)
 	t.Cleanup(func() {
-		stop()
-		if err := cmd.Wait(); !cmd.ProcessState.Success() {
-			t.Errorf("%s ended with %v", name, err)
-		}
-		if log := output.String(); t.Failed() {
-			t.Logf("%s:\n%s", name, log[max(0, len(log)-4000):])
+		if p.Signal(syscall.SIGTERM); !testenv.PollFor(time.Minute, testenv.Often, p.HasExited) {
+			t.Errorf("%s did not end", name)
+		} else if !cmd.ProcessState.Success() {
+			t.Errorf("%s ended with %v", name, cmd.ProcessState)
 		}
 	})
-}
-
-func freeAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func awaitHTTP(t *testing.T, url string) {
@@ -120,10 +108,9 @@ func awaitHTTP(t *testing.T, url string) {
 
 func until(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("timed out waiting until %s", what)
-		}
+	// More often would be a load on the API server.
+	if !testenv.PollFor(time.Minute, 100*time.Millisecond, holds) {
+		t.Fatalf("timed out waiting until %s", what)
 	}
 }
 

@@ -28,7 +28,7 @@ func startPrometheus(t *testing.T, targets []string) prometheus {
 	if err != nil {
 		return prometheus{}
 	}
-	dir, p := t.TempDir(), prometheus{freeAddress(t), time.Now()}
+	dir, p := t.TempDir(), prometheus{testenv.FreeAddress().String(), time.Now()}
 	// As with a PodMonitor, each target has a namespace label of its own.
 	config := fmt.Sprintf(`scrape_configs: [{job_name: daybreak, scrape_interval: 2s, honor_labels: true,
   static_configs: [{targets: ["%s"], labels: {namespace: of-the-pod}}]}]`, strings.Join(targets, `", "`))

@@ -12,6 +12,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/test/rig/testenv"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -28,7 +29,7 @@ func TestAGracefulRestartOfEverythingLeavesNoneUnknown(t *testing.T) {
 	}
 	restart(syscall.SIGTERM, append(s.nats.nodes, s.schedulers...)...)
 	for _, p := range s.allWorkers() {
-		await(t, p.name+" to end", p.hasExited)
+		testenv.Await(t, p.name+" to end", p.hasExited)
 		p.start()
 	}
 	if day, _ := s.audit(); day.Sent != int64(s.Readers) {
@@ -52,7 +53,7 @@ func TestAFrozenSenderThatWakesCallsNobody(t *testing.T) {
 	}))
 	s.start(1)
 	sender <- s.workers[campaign.Send][0]
-	await(t, "the mark", func() bool { return isClosed(frozen) })
+	testenv.Await(t, "the mark", func() bool { return isClosed(frozen) })
 	awake := time.After(stale)
 	s.everyoneOptsOut()
 	s.nats.setClock(s.nats.now().Add(time.Minute))
@@ -111,7 +112,7 @@ func TestAnAnswerThatIsSlowToComeIsNotSentOn(t *testing.T) {
 	_, err = lock.Exec(`SELECT pg_advisory_xact_lock(1)`)
 	must(t, err)
 	s.nats.setClock(world.Target)
-	await(t, "the sender's recheck", func() bool { return len(s.ids(`SELECT pid FROM pg_locks WHERE NOT granted`)) > 0 })
+	testenv.Await(t, "the sender's recheck", func() bool { return len(s.ids(`SELECT pid FROM pg_locks WHERE NOT granted`)) > 0 })
 	s.everyoneOptsOut()
 	time.Sleep(stale)
 	must(t, lock.Rollback())

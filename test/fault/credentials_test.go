@@ -24,6 +24,8 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/test/rig/testenv"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 type secret = map[string]string
@@ -62,7 +64,7 @@ func TestExternalNATSLogins(t *testing.T) {
 		"a server without TLS":    {withPassword, secret{"ca.crt": ca.crt, "username": "daybreak", "password": password}, "BrokerUntrusted", "TLS"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			url := startNATS(t, c.server.Clone(), freeAddress()).ClientURL()
+			url := startNATS(t, c.server.Clone(), testenv.FreeAddress().Port).ClientURL()
 			b, err := broker.Connect(externalAt(url), campaign.StaticSecrets(map[string]secret{"nats": c.secret}))
 			if err == nil {
 				defer b.Close()
@@ -83,22 +85,22 @@ func TestARotatedNATSPasswordNeedsNoRestart(t *testing.T) {
 	t.Parallel()
 	var password atomic.Pointer[string]
 	password.Store(new("old"))
-	address := freeAddress()
-	old := startNATS(t, &server.Options{Username: "daybreak", Password: "old"}, address)
+	port := testenv.FreeAddress().Port
+	old := startNATS(t, &server.Options{Username: "daybreak", Password: "old"}, port)
 	b, err := broker.Connect(externalAt(old.ClientURL()), func(string) (secret, error) { return secret{"username": "daybreak", "password": *password.Load()}, nil })
 	must(t, err)
 	defer b.Close()
 
 	// The server changes first, and refuses the client several times.
 	old.Shutdown()
-	rotated := startNATS(t, &server.Options{Username: "daybreak", Password: "new"}, address)
-	await(t, "three refusals, and the error to say so", func() bool {
+	rotated := startNATS(t, &server.Options{Username: "daybreak", Password: "new"}, port)
+	testenv.Await(t, "three refusals, and the error to say so", func() bool {
 		stats, err := rotated.Varz(nil)
 		fault, stalled := errors.AsType[*errs.Stalling](b.Connected())
 		return err == nil && stats.TotalConnections >= 3 && stalled && fault.Reason == "BrokerRefused"
 	})
 	password.Store(new("new"))
-	await(t, "the new password to be used", func() bool { return b.Configure(t.Context()) == nil })
+	testenv.Await(t, "the new password to be used", func() bool { return b.Configure(t.Context()) == nil })
 }
 
 func externalAt(url string) *campaign.Config {
@@ -106,17 +108,9 @@ func externalAt(url string) *campaign.Config {
 	return &campaign.Config{Name: "daily", Spec: spec{NATS: v1alpha1.NATS{External: external}}}
 }
 
-func startNATS(t *testing.T, options *server.Options, address string) *server.Server {
-	at, err := net.ResolveTCPAddr("tcp", address)
-	must(t, err)
-	options.Host, options.Port, options.AuthTimeout = at.IP.String(), at.Port, 30
-	options.JetStream, options.StoreDir, options.NoSigs, options.NoLog = true, t.TempDir(), true, true
-	s, err := server.NewServer(options)
-	must(t, err)
-	s.Start()
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	await(t, "NATS to start", func() bool { return s.ReadyForConnections(time.Second) })
-	return s
+func startNATS(t *testing.T, options *server.Options, port int) *server.Server {
+	options.Port, options.AuthTimeout = port, 30
+	return natstest.Start(t, options)
 }
 
 // newOperator returns a server that trusts one account, and creds files of that account and of another.

@@ -2,12 +2,13 @@ package fault_test
 
 import (
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // damageARecord leaves the schedulers unable to read the ledger, while the workers go on.
 func (s *site) damageARecord() (mend func()) {
 	write := func(value string) {
-		await(s.T, "the ledger to take a write", func() bool {
+		testenv.Await(s.T, "the ledger to take a write", func() bool {
 			b, err := broker.Connect(s.cfg, s.secrets)
 			if err == nil {
 				defer b.Close()

@@ -23,6 +23,7 @@ import (
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/tools/cli"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 // programVariable names the program that this binary is to be, in place of the tests.
@@ -48,7 +49,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}()
 	if program == "daybreak" {
-		os.Exit(cli.Main())
+		os.Exit(cli.Main("test"))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
@@ -91,18 +92,14 @@ func runNATS(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	options.NoSigs = true
-	s, err := server.NewServer(options)
+	s, err := natstest.Launch(options)
 	if err != nil {
 		return err
 	}
-	s.ConfigureLogger()
-	s.Start()
 	for {
 		select {
 		case <-ctx.Done():
-			s.Shutdown()
-			s.WaitForShutdown()
+			natstest.Stop(s)
 			return nil
 		case received := <-signals:
 			limits := server.JetStreamAccountLimits{MaxMemory: -1, MaxStore: -1, MaxStreams: -1, MaxConsumers: -1, MaxAckPending: -1}

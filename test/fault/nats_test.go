@@ -14,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"daybreak.email/daybreak/test/rig/testenv"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -38,10 +39,10 @@ type cluster struct {
 
 func startCluster(t *testing.T, dir string) *cluster {
 	c := &cluster{t: t, data: filepath.Join(dir, "nats")}
-	routes := []string{freeAddress(), freeAddress(), freeAddress()}
+	routes := []string{testenv.FreeAddress().String(), testenv.FreeAddress().String(), testenv.FreeAddress().String()}
 	var proxies, servers []string
 	for i, route := range routes {
-		name, address := fmt.Sprint("nats-", i), freeAddress()
+		name, address := fmt.Sprint("nats-", i), testenv.FreeAddress().String()
 		file := filepath.Join(dir, name+".conf")
 		must(t, os.WriteFile(file, fmt.Appendf(nil, `
 			server_name: %s

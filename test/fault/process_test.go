@@ -1,20 +1,15 @@
 package fault_test
 
 import (
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
-	"time"
-)
 
-// patience bounds every wait. It is long, since the cores may be shared.
-const patience = 3 * time.Minute
+	"daybreak.email/daybreak/test/rig/testenv"
+)
 
 // process is one of this binary's other programs. It keeps its arguments and its log across restarts.
 type process struct {
@@ -24,18 +19,17 @@ type process struct {
 	// output holds what the last run printed.
 	log, output string
 
-	mu     sync.Mutex
-	cmd    *exec.Cmd
-	exited chan struct{}
+	run atomic.Pointer[testenv.Process]
 }
 
 func newProcess(t *testing.T, dir, name, program string, args ...string) *process {
 	p := &process{t: t, name: name, program: program, args: args, log: filepath.Join(dir, name+".log"), output: filepath.Join(dir, name+".out")}
 	t.Cleanup(func() {
-		if p.hasExited() && !p.cmd.ProcessState.Success() && p.cmd.ProcessState.Exited() {
+		run := p.run.Load()
+		if run.HasExited() && run.Cmd.ProcessState.ExitCode() > 0 {
 			t.Errorf("%s ended by itself", name)
 		}
-		p.kill()
+		run.Kill()
 		if log, _ := os.ReadFile(p.log); t.Failed() && len(log) > 0 && program != "nats" { // With -artifacts, every log is kept.
 			t.Logf("the end of the log of %s:\n%s", name, log[max(0, len(log)-1500):])
 		}
@@ -53,27 +47,18 @@ func (p *process) start() {
 	defer output.Close()
 	self, err := os.Executable()
 	must(p.t, err)
-	cmd, exited := exec.Command(self, p.args...), make(chan struct{})
+	cmd := exec.Command(self, p.args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), programVariable+"="+p.program), output, log
 	_, err = cmd.StdinPipe()
 	must(p.t, err)
-	must(p.t, cmd.Start())
-	go func() {
-		_ = cmd.Wait() // Callers read ProcessState.
-		close(exited)
-	}()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.cmd, p.exited = cmd, exited
+	run, err := testenv.StartProcess(cmd)
+	must(p.t, err)
+	p.run.Store(run)
 }
 
-func (p *process) signal(signal syscall.Signal) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	_ = p.cmd.Process.Signal(signal) // It fails only if the process has ended.
-}
-
-func (p *process) hasExited() bool { return isClosed(p.exited) }
+func (p *process) signal(signal syscall.Signal) { p.run.Load().Signal(signal) }
+func (p *process) hasExited() bool              { return p.run.Load().HasExited() }
+func (p *process) kill()                        { p.run.Load().Kill() }
 
 func isClosed(c chan struct{}) bool {
 	select {
@@ -82,11 +67,6 @@ func isClosed(c chan struct{}) bool {
 	default:
 		return false
 	}
-}
-
-func (p *process) kill() {
-	p.signal(syscall.SIGKILL)
-	<-p.exited
 }
 
 // restart starts processes again once a signal has ended all of them.
@@ -105,16 +85,7 @@ func end(signal syscall.Signal, processes ...*process) {
 		p.signal(signal)
 	}
 	for _, p := range processes {
-		await(p.t, p.name+" to end", p.hasExited)
-	}
-}
-
-func await(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("still waiting for %s", what)
-		}
+		testenv.Await(p.t, p.name+" to end", p.hasExited)
 	}
 }
 
@@ -124,18 +95,3 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
-
-// freeAddress stays below the ephemeral ports, so that no outgoing connection takes it while its server is down.
-func freeAddress() string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", 10000+rand.IntN(5000))
-		if _, taken := addresses.LoadOrStore(address, true); taken {
-			continue
-		}
-		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
-			return address
-		}
-	}
-}
-
-var addresses sync.Map

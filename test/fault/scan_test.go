@@ -13,6 +13,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/store/broker"
+	"daybreak.email/daybreak/test/rig/testenv"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -54,7 +55,7 @@ func TestAScanOutlivesWhatABusyClusterDoesToIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var once sync.Once
 			struck := make(chan struct{})
-			through := editing{startNATS(t, &server.Options{}, freeAddress()), func(f world.Frame) {
+			through := editing{startNATS(t, &server.Options{}, testenv.FreeAddress().Port), func(f world.Frame) {
 				if at := misdirect(f); at >= 0 {
 					once.Do(func() { f.Bytes[at] = '0'; close(struck) })
 				}

@@ -33,10 +33,10 @@ func TestSendNowKilledThreeTimesLosesNobodySilently(t *testing.T) {
 
 	run := newProcess(t, dir, "run", "daybreak", "run", "-f", file, "--data", data, "--send-now", "-o", "json")
 	for _, mails := range []int64{1, 5000, 12_000} {
-		await(t, fmt.Sprint(mails, " mails"), func() bool { return w.Received.Load() >= mails })
+		testenv.Await(t, fmt.Sprint(mails, " mails"), func() bool { return w.Received.Load() >= mails })
 		restart(syscall.SIGKILL, run)
 	}
-	await(t, "the last run to end", run.hasExited)
+	testenv.Await(t, "the last run to end", run.hasExited)
 	st, err := readJSON[*v1alpha1.DigestCampaignStatus](run.output)
 	must(t, err)
 

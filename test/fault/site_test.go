@@ -113,7 +113,7 @@ func (s *site) start(replicas int) {
 	s.nats.setClock(world.Target.Add(-s.cfg.Spec.Schedule.LeadWindow.Duration - 2*time.Second))
 	for _, role := range s.cfg.Roles() {
 		for i := range replicas {
-			public := freeAddress()
+			public := testenv.FreeAddress().String()
 			if role == campaign.Feedback {
 				s.public = append(s.public, public)
 			}
@@ -144,7 +144,7 @@ func (s *site) await(what string, holds func(*v1alpha1.DigestCampaignStatus) boo
 			s.Logf("at %s the status is %+v", s.nats.now().Format(time.TimeOnly), s.status())
 		}
 	}()
-	await(s.T, what, func() bool { return holds(s.status()) })
+	testenv.Await(s.T, what, func() bool { return holds(s.status()) })
 }
 
 func (s *site) awaitMails(n int) {
@@ -200,7 +200,7 @@ func serveProvider(t *testing.T, w *world.World) *service {
 }
 
 func newService(t *testing.T, create func() stoppable) *service {
-	s := &service{t: t, address: freeAddress(), create: create}
+	s := &service{t: t, address: testenv.FreeAddress().String(), create: create}
 	s.start()
 	t.Cleanup(s.stop)
 	return s

@@ -1,15 +1,13 @@
 package rig
 
 import (
-	"strings"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"daybreak.email/daybreak/api/v1alpha1"
-	"daybreak.email/daybreak/internal/scheduler/status"
+	"daybreak.email/daybreak/test/rig/testenv"
 )
 
 // The last two columns are for queries that want a cadence.
@@ -38,12 +36,18 @@ func (r *Rig) Exec(statement string, args ...any) {
 	}
 }
 
-// Status returns the status after a fresh step, or as last written if no scheduler runs.
+// Status returns the status after a fresh step. With Faults, or if no scheduler runs, it is the status as last written.
 func (r *Rig) Status() *v1alpha1.DigestCampaignStatus {
-	if len(r.schedulers) > 0 {
-		r.schedulers[0].Refresh()
-		status.Write(&r.status, 1, r.schedulers[0].Report())
+	if running := r.Running(Scheduling); len(running) > 0 && !r.Faults {
+		running[0].Scheduler.Refresh()
+		running[0].writeStatus()
 	}
+	return r.lastStatus()
+}
+
+func (r *Rig) lastStatus() *v1alpha1.DigestCampaignStatus {
+	r.statusMu.Lock()
+	defer r.statusMu.Unlock()
 	return r.status.DeepCopy()
 }
 
@@ -66,19 +70,23 @@ func (r *Rig) Condition(kind string) metav1.Condition {
 }
 
 // Logged returns all that the schedulers and workers have logged, at every level.
-func (r *Rig) Logged() string {
-	r.logged.mu.Lock()
-	defer r.logged.mu.Unlock()
-	return r.logged.text.String()
+func (r *Rig) Logged() string { return r.logged.String() }
+
+// WantCondition checks one of the status's conditions, and returns it.
+func (r *Rig) WantCondition(kind string, status metav1.ConditionStatus, reason string) metav1.Condition {
+	r.Helper()
+	c := r.Condition(kind)
+	if c.Status != status || c.Reason != reason {
+		r.Errorf("at %s, %s is %s, %s (%s); want %s, %s",
+			time.Now().UTC().Format(time.DateTime), kind, c.Status, c.Reason, c.Message, status, reason)
+	}
+	return c
 }
 
-type lockedBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
+// Await lets time pass until something holds.
+func (r *Rig) Await(what string, within time.Duration, holds func() bool) {
+	r.Helper()
+	if !testenv.PollFor(within, 100*time.Millisecond, holds) {
+		r.Fatalf("at %s, still waiting for %s; the status is %+v", time.Now().UTC().Format(time.TimeOnly), what, r.Status())
+	}
 }

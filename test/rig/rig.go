@@ -1,16 +1,16 @@
 // Package rig runs a real scheduler, workers and broker in virtual time, over
 // a SQLite audience and a recommender and a SendGrid that live in memory. A
-// day passes in a few seconds.
+// day passes in a few seconds. Package testenv has what tests of real processes share.
 //
 // Tests that use it must not be parallel: it replaces the default transport's
 // dialer, and the NATS client keeps timers that belong to one bubble.
 package rig
 
 import (
-	"context"
 	"database/sql"
-	"log/slog"
+	"net/http"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -24,13 +24,14 @@ import (
 	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/test/rig/testenv"
-	"daybreak.email/daybreak/workers"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
+	"daybreak.email/daybreak/test/rig/world"
 )
 
 // Template is a small body.html that shows whose mail it is, and of which date.
 const Template = `<p>{{ .User.name }}</p>{{ range .Items }}<h2>{{ .title }}</h2>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`
 
-// rarely is for chores that guard against failures which a rig does not have.
+// rarely is for chores that guard against failures which a rig without Faults does not have.
 const rarely = 24 * time.Hour
 
 // Rig is one campaign and all that is around it. Set its fields before Start.
@@ -43,18 +44,30 @@ type Rig struct {
 	Setup sample.Setup
 	// Poll is the time between the scheduler's steps. Its default, a minute, keeps a day cheap.
 	Poll time.Duration
-	// Config and Secrets are set by Edit and Start.
+	// ChunkSize, if not 0, replaces the workers' own.
+	ChunkSize int
+	// Config and Secrets are set by Load, Edit and Start.
 	Config  *campaign.Config
 	Secrets campaign.Secrets
 
-	data       string
-	log        *slog.Logger
-	logged     lockedBuffer
-	server     *server.Server
-	schedulers []*scheduler.Scheduler
-	scheduling *group
-	working    *group
-	status     v1alpha1.DigestCampaignStatus
+	// Faults lets processes be killed, and the broker restart under them, at some cost in speed.
+	// The status is then only what a living scheduler last wrote.
+	Faults bool
+	// Data is the broker's directory, and Disk its limit on stored bytes, or 0.
+	Data string
+	Disk int64
+	// Handler is the recommender and SendGrid. By default it is Services.
+	Handler http.Handler
+	// Relay, if set, takes mail over SMTP. It refuses new connections while RelayDown is true.
+	Relay     *world.World
+	RelayDown atomic.Bool
+
+	logged      testenv.Log
+	server      atomic.Pointer[server.Server]
+	processes   []*Process
+	connections []*broker.Broker
+	statusMu    sync.Mutex
+	status      v1alpha1.DigestCampaignStatus
 }
 
 // Run calls test in a bubble whose clock starts at a time in UTC, such as "2027-01-12 08:00".
@@ -62,9 +75,9 @@ func Run(t *testing.T, start string, test func(*Rig)) {
 	t.Helper()
 	testenv.Bubble(t, func(t *testing.T) {
 		time.Sleep(time.Until(At(start)))
-		database := testenv.SQLite(t)
-		r := &Rig{T: t, Services: serve(t), DB: database.DB, Poll: time.Minute, data: t.TempDir()}
-		r.log = slog.New(slog.NewTextHandler(&r.logged, &slog.HandlerOptions{Level: slog.LevelDebug}))
+		database, services := testenv.SQLite(t), newServices()
+		r := &Rig{T: t, Services: services, Handler: services.handler(), DB: database.DB, Poll: time.Minute, Data: t.TempDir()}
+		r.takeOverNetwork()
 		r.Exec(schema)
 		r.Setup = sample.Setup{
 			DatabaseURL: database.URL, RecommenderURL: Address, SendGridEndpoint: Address,
@@ -74,10 +87,11 @@ func Run(t *testing.T, start string, test func(*Rig)) {
 			},
 		}
 		defer func() {
-			r.Stop()
-			if log := r.Logged(); t.Failed() {
-				t.Logf("the end of the log:\n%s", log[max(0, len(log)-2000):])
+			if r.Faults { // A graceful stop could wait for a service that is still down.
+				r.Kill(AnyRole)
 			}
+			r.Stop()
+			r.logged.ShowOnFailure(t, "the rig")
 		}()
 		test(r)
 	})
@@ -101,17 +115,18 @@ func (r *Rig) Edit(edit func(*v1alpha1.DigestCampaignSpec)) {
 	r.Helper()
 	earlier, old := r.Setup.Edit, r.Config
 	r.Setup.Edit = func(spec *v1alpha1.DigestCampaignSpec) { earlier(spec); edit(spec) }
-	r.load()
-	for _, s := range r.schedulers {
-		s.Update(r.Config)
+	r.Load()
+	for _, p := range r.Running(Scheduling) {
+		p.Scheduler.Update(r.Config)
 	}
-	if r.working != nil && old.Hash() != r.Config.Hash() {
+	if len(r.runningWorkers()) > 0 && old.Hash() != r.Config.Hash() {
 		r.StopWorkers()
 		r.StartWorkers()
 	}
 }
 
-func (r *Rig) load() {
+// Load makes Config and Secrets from Setup.
+func (r *Rig) Load() {
 	r.Helper()
 	bundle, err := manifest.Parse("rig.yaml", r.Setup.Manifest())
 	if err == nil {
@@ -126,19 +141,8 @@ func (r *Rig) load() {
 // Start starts the broker, a scheduler and one replica of each role.
 func (r *Rig) Start() {
 	r.Helper()
-	r.load()
-	var err error
-	r.server, err = server.NewServer(&server.Options{
-		JetStream: true, StoreDir: r.data, DontListen: true, NoSigs: true, NoLog: true,
-		SyncInterval: rarely, PingInterval: rarely,
-	})
-	if err != nil {
-		r.Fatal(err)
-	}
-	r.server.Start()
-	if !r.server.ReadyForConnections(time.Minute) {
-		r.Fatal("NATS did not start")
-	}
+	r.Load()
+	r.StartBroker()
 	r.StartScheduler()
 	r.StartWorkers()
 }
@@ -147,49 +151,61 @@ func (r *Rig) Start() {
 func (r *Rig) Stop() {
 	r.StopWorkers()
 	r.StopSchedulers()
-	if r.server != nil {
-		r.server.Shutdown()
-		r.server.WaitForShutdown()
-		r.server = nil
+	if r.server.Load() != nil {
+		r.StopBroker()
 		time.Sleep(time.Minute) // Outlast the timers that the server leaves behind.
 	}
 }
 
-// StartScheduler starts one more scheduler, as an operator does, from the last status.
-func (r *Rig) StartScheduler() {
-	s := scheduler.New(scheduler.Options{Config: r.Config, Secrets: r.Secrets, Previous: *r.status.DeepCopy(), Log: r.log, NATS: r.NATS(), Poll: r.Poll})
-	r.schedulers = append(r.schedulers, s)
-	r.scheduling = r.scheduling.start(s.Run)
+// StartBroker starts NATS on Data.
+func (r *Rig) StartBroker() {
+	r.Helper()
+	options := &server.Options{StoreDir: r.Data, JetStreamMaxStore: r.Disk, DontListen: true}
+	if !r.Faults {
+		options.SyncInterval, options.PingInterval = rarely, rarely
+	}
+	s, err := natstest.Serve(options)
+	if err != nil {
+		r.Fatal(err)
+	}
+	r.server.Store(s)
 }
+
+// StopBroker stops NATS, if it runs.
+func (r *Rig) StopBroker() {
+	if s := r.server.Swap(nil); s != nil {
+		natstest.Stop(s)
+	}
+}
+
+// StartScheduler starts one more scheduler.
+func (r *Rig) StartScheduler() { r.Spawn(Scheduling) }
 
 // StopSchedulers writes the status, and stops every scheduler.
 func (r *Rig) StopSchedulers() {
 	r.Status()
-	r.scheduling.stop()
-	r.scheduling, r.schedulers = nil, nil
+	stopTogether(r.Running(Scheduling))
 }
 
 // StartWorkers starts one more replica of each role.
-func (r *Rig) StartWorkers() {
-	options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: r.log, NATS: r.NATS()}
-	for _, role := range r.Config.Roles() {
-		r.working = r.working.start(func(ctx context.Context) {
-			if err := workers.Run(ctx, role, options); err != nil {
-				r.Errorf("the %s worker: %v", role, err)
-			}
-		})
-	}
-}
+func (r *Rig) StartWorkers() { r.Spawn(r.Config.Roles()...) }
 
-// StopWorkers stops every worker.
+// StopWorkers stops every worker, and closes the connections that Broker has made.
 func (r *Rig) StopWorkers() {
-	r.working.stop()
-	r.working = nil
+	for _, b := range r.connections {
+		b.Close()
+	}
+	r.connections = nil
+	stopTogether(r.runningWorkers())
 }
 
 // NATS returns the options that reach the running broker.
 func (r *Rig) NATS() []nats.Option {
-	return []nats.Option{nats.InProcessServer(r.server), nats.PingInterval(rarely)}
+	options := []nats.Option{nats.InProcessServer(r.server.Load())}
+	if !r.Faults {
+		options = append(options, nats.PingInterval(rarely))
+	}
+	return options
 }
 
 // Broker returns a new connection to the campaign's streams.
@@ -199,29 +215,6 @@ func (r *Rig) Broker() *broker.Broker {
 	if err != nil {
 		r.Fatal(err)
 	}
-	r.working = r.working.start(func(ctx context.Context) { <-ctx.Done(); b.Close() })
+	r.connections = append(r.connections, b)
 	return b
-}
-
-// group is goroutines that stop together. A nil group is empty.
-type group struct {
-	ctx     context.Context
-	cancel  context.CancelFunc
-	running sync.WaitGroup
-}
-
-func (g *group) start(run func(context.Context)) *group {
-	if g == nil {
-		g = &group{}
-		g.ctx, g.cancel = context.WithCancel(context.Background())
-	}
-	g.running.Go(func() { run(g.ctx) })
-	return g
-}
-
-func (g *group) stop() {
-	if g != nil {
-		g.cancel()
-		g.running.Wait()
-	}
 }

@@ -1,23 +1,17 @@
 package rig
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
 	"sync"
-	"testing"
 	"time"
 
 	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/demo/sample"
 )
-
-// Address is where the services answer. No proxy applies to it, and no real server can have it.
-const Address = "http://127.0.0.1:0"
 
 // Services are the recommender and SendGrid. Set the fields before Start.
 type Services struct {
@@ -64,8 +58,9 @@ func OneItem(id int) (int, string) {
 	return http.StatusOK, fmt.Sprintf(`{"items":[{"id":%d,"title":"For %[1]d"}]}`, id)
 }
 
-func serve(t *testing.T) *Services {
-	s := &Services{Recommend: OneItem, Accept: func() int { return 0 }}
+func newServices() *Services { return &Services{Recommend: OneItem, Accept: func() int { return 0 }} }
+
+func (s *Services) handler() http.Handler {
 	sendgrid := inbox.SendGrid(sample.APIKey, func(m inbox.Mail) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -82,19 +77,7 @@ func serve(t *testing.T) *Services {
 		}
 		sendgrid.ServeHTTP(w, r)
 	})
-
-	l := &listener{conns: make(chan net.Conn), closed: make(chan struct{})}
-	server := &http.Server{Handler: mux}
-	go func() { _ = server.Serve(l) }() // Until Close.
-	transport := http.DefaultTransport.(*http.Transport)
-	dial := transport.DialContext
-	transport.DialContext = l.dial
-	t.Cleanup(func() {
-		transport.DialContext = dial
-		_ = server.Close()
-		time.Sleep(time.Minute) // Handlers that are asleep must end within the bubble.
-	})
-	return s
+	return mux
 }
 
 func (s *Services) ask(id int) (int, string) {
@@ -131,35 +114,3 @@ func (s *Services) batch(w http.ResponseWriter, r *http.Request) {
 	w.WriteHeader(worst)
 	_ = json.NewEncoder(w).Encode(map[string]any{"users": users}) // The caller may have hung up.
 }
-
-// listener accepts pipes. A goroutine that waits on a socket would stop the bubble's clock.
-type listener struct {
-	conns  chan net.Conn
-	closed chan struct{}
-}
-
-func (l *listener) dial(context.Context, string, string) (net.Conn, error) {
-	client, server := net.Pipe()
-	select {
-	case l.conns <- server:
-		return client, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *listener) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.conns:
-		return conn, nil
-	case <-l.closed:
-		return nil, net.ErrClosed
-	}
-}
-
-func (l *listener) Close() error {
-	close(l.closed)
-	return nil
-}
-
-func (l *listener) Addr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)} }

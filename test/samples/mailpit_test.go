@@ -4,7 +4,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -30,10 +28,8 @@ func (s *sample) relayThroughMailpit(t *testing.T) mailpit {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// These two lend a certificate for 127.0.0.1, and their ports.
-	relay, api := httptest.NewTLSServer(nil), httptest.NewServer(nil)
+	relay := httptest.NewTLSServer(nil) // It lends a certificate for 127.0.0.1.
 	relay.Close()
-	api.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(relay.TLS.Certificates[0].PrivateKey)
 	if err != nil {
 		t.Fatal(err)
@@ -48,28 +44,16 @@ func (s *sample) relayThroughMailpit(t *testing.T) mailpit {
 		}
 	}
 
-	smtp := relay.Listener.Addr().(*net.TCPAddr)
-	cmd := exec.CommandContext(t.Context(), program, "--smtp", smtp.String(), "--listen", api.Listener.Addr().String(), "--database", "mail.db",
+	smtp, api := testenv.FreeAddress(), testenv.FreeAddress().String()
+	cmd := exec.Command(program, "--smtp", smtp.String(), "--listen", api, "--database", "mail.db",
 		"--smtp-tls-cert", "cert", "--smtp-tls-key", "key", "--smtp-require-starttls", "--smtp-auth-file", "users",
 		"--smtp-disable-rdns", "--disable-version-check")
-	cmd.Dir, cmd.Stderr = dir, t.Output()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() }) // It is killed with the test's context.
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		conn, err := net.Dial("tcp", api.Listener.Addr().String())
-		if err == nil {
-			conn.Close()
-			break
-		}
-		if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
+	cmd.Dir = dir
+	testenv.Start(t, "Mailpit", cmd)
+	testenv.Await(t, "Mailpit", testenv.Listening(api))
 	spec.Host, spec.Port = smtp.IP.String(), int32(smtp.Port)
 	s.secrets[spec.CredentialsSecretRef.Name] = map[string]string{"ca.crt": string(cert)}
-	return mailpit(api.URL + "/api/v1/")
+	return mailpit("http://" + api + "/api/v1/")
 }
 
 // inboxes returns each recipient's one message.

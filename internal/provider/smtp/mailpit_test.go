@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -32,31 +31,15 @@ func startMailpit(t *testing.T, tlsFlag string) *mailpit {
 			t.Fatal(err)
 		}
 	}
-	smtp, api := listen(t), listen(t)
-	smtp.Close()
-	api.Close()
-	m := &mailpit{smtp.Addr(), api.Addr(), string(cert)}
+	m := &mailpit{testenv.FreeAddress(), testenv.FreeAddress(), string(cert)}
 
-	cmd := exec.CommandContext(t.Context(), program, "--smtp", m.smtp.String(), "--listen", m.api.String(), "--database", "mail.db",
+	cmd := exec.Command(program, "--smtp", m.smtp.String(), "--listen", m.api.String(), "--database", "mail.db",
 		"--smtp-tls-cert", "cert", "--smtp-tls-key", "key", tlsFlag, "--smtp-auth-file", "users", "--smtp-allowed-recipients", "example",
 		"--smtp-strict-rfc-headers", "--smtp-disable-rdns", "--disable-version-check")
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, t.Output(), t.Output()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() })
-	for _, address := range []net.Addr{m.smtp, m.api} {
-		for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-			conn, err := net.Dial("tcp", address.String())
-			if err == nil {
-				conn.Close()
-				break
-			}
-			if time.Now().After(deadline) {
-				t.Fatal(err)
-			}
-		}
-	}
+	cmd.Dir = dir
+	testenv.Start(t, "Mailpit", cmd)
+	testenv.Await(t, "Mailpit's relay", testenv.Listening(m.smtp.String()))
+	testenv.Await(t, "Mailpit's API", testenv.Listening(m.api.String()))
 	return m
 }
 

@@ -15,6 +15,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/test/rig/testenv"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 var daily = &campaign.Config{Namespace: "news", Name: "daily"}
@@ -22,16 +23,8 @@ var daily = &campaign.Config{Namespace: "news", Name: "daily"}
 // withServer gives test a way to connect to a real server that has the campaign's streams.
 func withServer(t *testing.T, test func(t *testing.T, connect func() *Broker)) {
 	testenv.Bubble(t, func(t *testing.T) {
-		s := must(server.NewServer(&server.Options{JetStream: true, StoreDir: t.TempDir(), DontListen: true, NoSigs: true, NoLog: true}))
-		s.Start()
-		t.Cleanup(func() {
-			s.Shutdown()
-			s.WaitForShutdown()
-			time.Sleep(time.Minute) // Outlast the timers that the server leaves behind.
-		})
-		if !s.ReadyForConnections(time.Minute) {
-			t.Fatal("NATS did not start")
-		}
+		t.Cleanup(func() { time.Sleep(time.Minute) }) // Outlast the timers that the server leaves behind.
+		s := natstest.Start(t, &server.Options{DontListen: true})
 		connect := func() *Broker {
 			b := must(Connect(daily, nil, nats.InProcessServer(s)))
 			t.Cleanup(b.Close)

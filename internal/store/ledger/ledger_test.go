@@ -15,6 +15,7 @@ import (
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/permit"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 const today schedule.Date = "2027-01-12"
@@ -25,12 +26,7 @@ var window = schedule.Window{Lead: clock(2), Opens: clock(7), Target: clock(8), 
 
 // start runs a real server, and returns a way to open its ledger as one more process would.
 func start(t *testing.T) (open func() *Ledger) {
-	s := must(server.NewServer(&server.Options{JetStream: true, StoreDir: t.TempDir(), DontListen: true, NoSigs: true, NoLog: true}))
-	s.Start()
-	t.Cleanup(func() { s.Shutdown(); s.WaitForShutdown() })
-	if !s.ReadyForConnections(time.Minute) {
-		t.Fatal("NATS did not start")
-	}
+	s := natstest.Start(t, &server.Options{DontListen: true})
 	open = func() *Ledger {
 		b := must(broker.Connect(&campaign.Config{Name: "daily"}, nil, nats.InProcessServer(s)))
 		t.Cleanup(b.Close)

@@ -9,6 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	virtual "daybreak.email/daybreak/test/rig"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -20,13 +21,13 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 		"restored to mid-delivery": opens.Add(10 * time.Second),
 	}
 	// Who dies with the broker, and so knows only the status.
-	for losses, lost := range map[string]campaign.Role{"nobody else": "none", "the scheduler": scheduling, "every process": anyRole} {
+	for losses, lost := range map[string]campaign.Role{"nobody else": "none", "the scheduler": virtual.Scheduling, "every process": virtual.AnyRole} {
 		for name, copyAt := range copies {
 			t.Run(name+", with "+losses, func(t *testing.T) {
 				run(t, 600, func(r *rig) {
-					r.chunkSize = 20
+					r.ChunkSize = 20
 					// The second cohort's delivery opens five minutes after the first's.
-					r.exec(`UPDATE users SET time_zone = '-00:05' WHERE id % 2 = 0`)
+					r.Exec(`UPDATE users SET time_zone = '-00:05' WHERE id % 2 = 0`)
 					r.start()
 					data, incident := r.TempDir(), "had lost the ledger"
 					if !copyAt.IsZero() {
@@ -34,11 +35,11 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 						data, incident = r.backUp(), "older copy"
 					}
 					until(opens.Add(80 * time.Second))
-					mailed, died := r.Received.Load(), r.running(lost)
-					r.kill(lost)
+					mailed, died := r.Received.Load(), r.Running(lost)
+					r.Kill(lost)
 					r.restore(data)
 					for _, p := range died {
-						r.spawn(p.role)
+						r.Spawn(p.Role)
 					}
 
 					until(world.Target.Add(5 * time.Minute))
@@ -54,10 +55,10 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 					if mailed == 0 || day.Selected != int64(r.Readers) || day.Unknown < int64(r.Readers/2)-mailed {
 						r.Errorf("%d had been mailed; want every reader accounted for, but the status has %+v", mailed, day)
 					}
-					if said := r.status().Ledger.Incident; !strings.Contains(said, incident) {
+					if said := r.Status().Ledger.Incident; !strings.Contains(said, incident) {
 						r.Errorf("the status says %q", said)
 					}
-					r.wantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
+					r.WantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
 				})
 			})
 		}
@@ -66,7 +67,7 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 
 func TestARestoreBeforeDeliveryOpensCostsNoReader(t *testing.T) {
 	run(t, 600, func(r *rig) {
-		r.chunkSize = 20
+		r.ChunkSize = 20
 		r.start()
 		until(lead.Add(30 * time.Second))
 		data := r.backUp()
@@ -79,18 +80,18 @@ func TestARestoreBeforeDeliveryOpensCostsNoReader(t *testing.T) {
 // The status is older than the copy, so only a worker can tell that writes are missing.
 func TestAWorkerNoticesARestoreThatTheStatusCannotShow(t *testing.T) {
 	run(t, 600, func(r *rig) {
-		r.chunkSize, r.Provider.Latency = 100, 2*time.Second
+		r.ChunkSize, r.Provider.Latency = 100, 2*time.Second
 		r.start()
 		until(opens.Add(-10 * time.Second))
 		data := r.backUp()
 		time.Sleep(tick / 2)
-		r.kill(scheduling)
-		r.await("a call in flight", time.Minute, func() bool { return r.Received.Load() > 0 })
+		r.Kill(virtual.Scheduling)
+		r.Await("a call in flight", time.Minute, func() bool { return r.Received.Load() > 0 })
 		r.restore(data)
 		time.Sleep(10 * time.Second)
 		// The sender that knew is gone before a scheduler is back.
-		r.kill(campaign.Send)
-		r.spawn(scheduling, campaign.Send)
+		r.Kill(campaign.Send)
+		r.Spawn(virtual.Scheduling, campaign.Send)
 		r.AuditMail(r, r.complete())
 	})
 }
@@ -98,13 +99,13 @@ func TestAWorkerNoticesARestoreThatTheStatusCannotShow(t *testing.T) {
 func TestAFullBrokerGoesOnSending(t *testing.T) {
 	run(t, 3000, func(r *rig) {
 		// The day's replies take one and a half times the disk.
-		r.disk, r.Padding, r.chunkSize = 10<<20, 5<<10, 20
+		r.Disk, r.Padding, r.ChunkSize = 10<<20, 5<<10, 20
 		r.start()
 		until(opens.Add(-time.Second))
-		if c := r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "BrokerFull"); !strings.Contains(c.Message, "storage") {
+		if c := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "BrokerFull"); !strings.Contains(c.Message, "storage") {
 			r.Errorf("OnSchedule says %q", c.Message)
 		}
 		r.wantAllSent()
-		r.await("the campaign to be ready again", 2*time.Minute, func() bool { return r.condition(v1alpha1.ConditionReady).Status == metav1.ConditionTrue })
+		r.Await("the campaign to be ready again", 2*time.Minute, func() bool { return r.Condition(v1alpha1.ConditionReady).Status == metav1.ConditionTrue })
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
+	virtual "daybreak.email/daybreak/test/rig"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -19,7 +20,7 @@ func TestSuspendStopsWithinSecondsAndResumeSendsTheRest(t *testing.T) {
 	run(t, 3000, func(r *rig) {
 		r.edit(func(s *spec) { s.RateLimits.SendPerSecond = 20 }) // Behind, so that every sender has work in hand.
 		r.start()
-		r.spawn(campaign.Send, campaign.Send)
+		r.Spawn(campaign.Send, campaign.Send)
 		until(opens.Add(time.Minute))
 		r.edit(suspend)
 		time.Sleep(2 * time.Second)
@@ -28,7 +29,7 @@ func TestSuspendStopsWithinSecondsAndResumeSendsTheRest(t *testing.T) {
 		if now := r.Received.Load(); stopped == 0 || now != stopped {
 			r.Errorf("%d mails had left two seconds after suspending, and %d five minutes later", stopped, now)
 		}
-		r.wantCondition(v1alpha1.ConditionDelivering, metav1.ConditionFalse, "Suspended")
+		r.WantCondition(v1alpha1.ConditionDelivering, metav1.ConditionFalse, "Suspended")
 		r.edit(resume)
 		r.wantAllSent()
 	})
@@ -56,16 +57,16 @@ func TestSwitchingToShadowStopsSendersThatAreNotYetReplaced(t *testing.T) {
 	run(t, 1000, func(r *rig) {
 		r.start()
 		until(opens.Add(time.Minute))
-		shadow := *r.cfg
+		shadow := *r.Config
 		shadow.Spec.Mode = v1alpha1.ModeShadow
-		r.running(scheduling)[0].scheduler.Update(&shadow)
+		r.Running(virtual.Scheduling)[0].Scheduler.Update(&shadow)
 		time.Sleep(time.Second)
 		stopped := r.Received.Load()
 		until(world.Target)
 		if now := r.Received.Load(); now != stopped {
 			r.Errorf("%d real mails left in shadow mode", now-stopped)
 		}
-		r.running(scheduling)[0].scheduler.Update(r.cfg)
+		r.Running(virtual.Scheduling)[0].Scheduler.Update(r.Config)
 		time.Sleep(time.Second)
 		r.wantAllSent()
 	})
@@ -76,7 +77,7 @@ func TestFourReplicasShareOneRateLimit(t *testing.T) {
 		r.Provider.Latency = 100 * time.Millisecond
 		r.edit(func(s *spec) { s.RateLimits.SendPerSecond, s.Schedule.DeliveryWindow.Duration = 100, 5*time.Second })
 		r.start()
-		r.spawn(campaign.Send, campaign.Send, campaign.Send)
+		r.Spawn(campaign.Send, campaign.Send, campaign.Send)
 		r.wantAllSent()
 		mails := r.Mails()
 		took := mails[len(mails)-1].At.Sub(mails[0].At)
@@ -91,7 +92,7 @@ func TestOnScheduleIsFalseBeforeTheLeadWindowIfTheLimitsAreTooLow(t *testing.T) 
 		r.edit(func(s *spec) { s.RateLimits.SendPerSecond = 5 })
 		r.start()
 		until(lead.Add(-tick - time.Second))
-		c := r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "LimitTooLow")
+		c := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "LimitTooLow")
 		if !strings.Contains(c.Message, "sendPerSecond is 5, and 10 would be enough") {
 			r.Errorf("OnSchedule says %q", c.Message)
 		}
@@ -115,26 +116,26 @@ func TestOnScheduleIsFalseWithinTwoTicksOfAStageFallingBehind(t *testing.T) {
 	}{
 		"a slow recommender": {lead.Add(leadWindow / 36), func(r *rig) { r.Recommender.Latency = 80 * time.Second }, campaign.Generate, "StageTooSlow"},
 		"a slow provider":    {opens, func(r *rig) { r.Provider.Latency = 25 * time.Second }, campaign.Send, "StageTooSlow"},
-		"no shard worker":    {lead, func(r *rig) { r.kill(campaign.Shard) }, campaign.Shard, "StageStuck"},
-		"no generator":       {lead.Add(5 * time.Minute), func(r *rig) { r.kill(campaign.Generate) }, campaign.Generate, "StageStuck"},
-		"no sender":          {opens, func(r *rig) { r.kill(campaign.Send) }, campaign.Send, "StageStuck"},
+		"no shard worker":    {lead, func(r *rig) { r.Kill(campaign.Shard) }, campaign.Shard, "StageStuck"},
+		"no generator":       {lead.Add(5 * time.Minute), func(r *rig) { r.Kill(campaign.Generate) }, campaign.Generate, "StageStuck"},
+		"no sender":          {opens, func(r *rig) { r.Kill(campaign.Send) }, campaign.Send, "StageStuck"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, 1500, func(r *rig) {
-				r.chunkSize = 1
+				r.ChunkSize = 1
 				r.edit(func(s *spec) {
 					s.Schedule.TargetHour, s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 9, leadWindow, deliveryWindow
 					s.Recommender.HTTP.Timeout.Duration = 2 * time.Minute
 				})
 				if c.reason == "StageStuck" {
-					r.chunkSize = 10
+					r.ChunkSize = 10
 				}
 				r.start()
 				until(c.from.Add(-2 * time.Second))
-				r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
+				r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
 				c.slow(r)
 				until(c.from.Add(2 * leadWindow / 36))
-				if got := r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, c.reason); !strings.Contains(got.Message, "the "+string(c.stage)+" stage") {
+				if got := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, c.reason); !strings.Contains(got.Message, "the "+string(c.stage)+" stage") {
 					r.Errorf("OnSchedule says %q", got.Message)
 				}
 			})

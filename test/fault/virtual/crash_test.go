@@ -10,13 +10,14 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/ledger"
+	virtual "daybreak.email/daybreak/test/rig"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
 // Each role is killed just before, and just after, every request of a day that changes anything.
 func TestACrashAtEveryStep(t *testing.T) {
 	for _, c := range []crash{
-		{scheduling, 15, 5, 0}, {campaign.Shard, 15, 5, 0}, {campaign.Generate, 15, 5, 0}, {campaign.Send, 15, 5, 0},
+		{virtual.Scheduling, 15, 5, 0}, {campaign.Shard, 15, 5, 0}, {campaign.Generate, 15, 5, 0}, {campaign.Send, 15, 5, 0},
 		{campaign.Send, 4 * campaign.Batch, ledger.MaxChunk, 0}, // One write settles a batch and marks the next.
 	} {
 		t.Run(fmt.Sprintf("%s in chunks of %d", c.role, c.chunkSize), c.atEveryStep)
@@ -32,7 +33,7 @@ type crash struct {
 
 func (c crash) atEveryStep(t *testing.T) {
 	n := 1
-	for n < 500 && c.at(t, n, diesBefore) && c.at(t, n, diesAfter) {
+	for n < 500 && c.at(t, n, virtual.DiesBefore) && c.at(t, n, virtual.DiesAfter) {
 		n++
 	}
 	if t.Logf("%d steps", n-1); n < 8 && !t.Failed() {
@@ -41,13 +42,13 @@ func (c crash) atEveryStep(t *testing.T) {
 }
 
 // at runs a day in which the role dies at its n-th request. It reports whether there was one, and all went well.
-func (c crash) at(t *testing.T, n int, how fate) (crashed bool) {
+func (c crash) at(t *testing.T, n int, how virtual.Fate) (crashed bool) {
 	role, inFlight := c.role, int64(min(c.chunkSize, campaign.Batch))
-	name := fmt.Sprintf("%s request %d", map[fate]string{diesBefore: "before", diesAfter: "after"}[how], n)
+	name := fmt.Sprintf("%s request %d", map[virtual.Fate]string{virtual.DiesBefore: "before", virtual.DiesAfter: "after"}[how], n)
 	crashed = true // Unless -run leaves this one out.
 	return t.Run(name, func(t *testing.T) {
 		run(t, c.readers, func(r *rig) {
-			if r.chunkSize = c.chunkSize; c.connections > 0 {
+			if r.ChunkSize = c.chunkSize; c.connections > 0 {
 				r.useSMTP(c.connections)
 				r.edit(func(s *spec) { s.Shards = 1 })
 				inFlight = int64(c.connections)
@@ -60,23 +61,23 @@ func (c crash) at(t *testing.T, n int, how fate) (crashed bool) {
 				}
 			})
 			until(world.Target.Add(-90 * time.Second))
-			r.startBroker()
+			r.StartBroker()
 			var requests atomic.Int64
-			victim := r.spawnFated(role, func(request string) fate {
+			victim := r.spawnFated(role, func(request string) virtual.Fate {
 				if requests.Add(1) != int64(n) {
-					return lives
+					return virtual.Lives
 				}
 				r.Log(request)
 				return how
 			})
-			for _, other := range append(r.cfg.Roles(), scheduling) {
+			for _, other := range append(r.Config.Roles(), virtual.Scheduling) {
 				if other != role {
-					r.spawn(other)
+					r.Spawn(other)
 				}
 			}
-			r.await("a crash, or the day's end", 2*time.Minute, func() bool { return victim.dead.Err() != nil || r.day().Sent == int64(r.Readers) })
-			if crashed = victim.dead.Err() != nil; crashed {
-				r.spawn(role)
+			r.Await("a crash, or the day's end", 2*time.Minute, func() bool { return victim.Dead() || r.day().Sent == int64(r.Readers) })
+			if crashed = victim.Dead(); crashed {
+				r.Spawn(role)
 			}
 
 			day, _ := r.audit()
@@ -93,9 +94,9 @@ func fastSenders(r *rig, senders int) {
 	r.edit(func(s *spec) { s.RateLimits.SendPerSecond, s.Schedule.DeliveryWindow.Duration = 3000, 5*time.Second })
 	r.start()
 	for range senders - 1 {
-		r.spawn(campaign.Send)
+		r.Spawn(campaign.Send)
 	}
-	r.await("full speed", leadWindow+time.Minute, func() bool { return r.Received.Load() >= 3000 })
+	r.Await("full speed", leadWindow+time.Minute, func() bool { return r.Received.Load() >= 3000 })
 }
 
 func TestKillLeavesUnknownOnlyWhatWasInFlight(t *testing.T) {
@@ -105,8 +106,8 @@ func TestKillLeavesUnknownOnlyWhatWasInFlight(t *testing.T) {
 		if _, mailed := r.Peaks(time.Second); mailed < 2900 {
 			r.Errorf("the sender reached only %d mails a second", mailed)
 		}
-		r.kill(campaign.Send)
-		r.spawn(campaign.Send)
+		r.Kill(campaign.Send)
+		r.Spawn(campaign.Send)
 
 		day, _ := r.audit()
 		if day.Unknown == 0 || day.Unknown > 500 || day.Reasons[string(outcome.ReasonSenderLost)] != day.Unknown || day.Sent+day.Unknown != int64(r.Readers) {
@@ -126,38 +127,38 @@ func TestAGracefulRestartOfEverythingLeavesNoneUnknown(t *testing.T) {
 
 // restartEverything stops the broker too, so the calls in flight can be written down only once it is back.
 func restartEverything(r *rig) {
-	stopping := r.running(anyRole)
+	stopping := r.Running(virtual.AnyRole)
 	for _, p := range stopping {
-		p.askToStop()
+		p.AskToStop()
 	}
-	r.stopBroker()
+	r.StopBroker()
 	time.Sleep(10 * time.Second)
 	r.start()
 	for _, p := range stopping {
-		p.stop()
+		p.Stop()
 	}
 }
 
 // The sweep can tell that an event is missing only once its queue is empty, which under a backlog is too late.
 func TestAChunkThatADeadWorkerNeverQueuedDoesNotWaitOutTheBacklog(t *testing.T) {
 	run(t, 400, func(r *rig) {
-		r.chunkSize = 5
+		r.ChunkSize = 5
 		twoCohorts(r)
 		r.edit(func(s *spec) { s.Shards, s.RateLimits.GeneratePerSecond = 1, 1 })
-		r.startBroker()
-		r.spawn(scheduling, campaign.Generate, campaign.Send)
-		victim := r.spawnFated(campaign.Shard, func(request string) fate {
+		r.StartBroker()
+		r.Spawn(virtual.Scheduling, campaign.Generate, campaign.Send)
+		victim := r.spawnFated(campaign.Shard, func(request string) virtual.Fate {
 			if strings.HasSuffix(request, ".generate.later."+ledger.Key{Date: date, N: 9}.String()) {
-				return diesBefore
+				return virtual.DiesBefore
 			}
-			return lives
+			return virtual.Lives
 		})
-		r.await("the crash", leadWindow, func() bool { return victim.dead.Err() != nil })
+		r.Await("the crash", leadWindow, func() bool { return victim.Dead() })
 		// Nothing is generated until the whole of both cohorts is waiting.
-		r.kill(campaign.Generate)
-		r.spawn(campaign.Shard)
+		r.Kill(campaign.Generate)
+		r.Spawn(campaign.Shard)
 		until(world.Target.Add(2 * time.Minute))
-		r.spawn(campaign.Generate)
+		r.Spawn(campaign.Generate)
 
 		r.wantAllSent()
 		if last := r.Mails()[r.Readers-1]; last.Reader <= r.Readers/2 {

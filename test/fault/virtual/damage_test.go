@@ -13,15 +13,16 @@ import (
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	virtual "daybreak.email/daybreak/test/rig"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
 func TestSuspendStopsSendersThoughTheLedgerCannotBeRead(t *testing.T) {
 	run(t, 600, func(r *rig) {
-		r.chunkSize = 20
+		r.ChunkSize = 20
 		r.start()
 		until(opens.Add(20 * time.Second))
-		b := r.connect()
+		b := r.Broker()
 		defer b.Close()
 		_, err := b.Ledger.Put(r.Context(), broker.Record{Key: string(date) + ".chunk.9.0", Note: "{"})
 		r.must(err)
@@ -39,20 +40,20 @@ func TestSuspendStopsSendersThoughTheLedgerCannotBeRead(t *testing.T) {
 // NATS remembers a stream's last sequence in an index, so the loss does not show there.
 func TestALedgerWhoseFileWasCutShortIsNoticed(t *testing.T) {
 	run(t, 600, func(r *rig) {
-		r.chunkSize = 20
+		r.ChunkSize = 20
 		r.start()
 		until(opens.Add(-10 * time.Second))
-		blocks, err := filepath.Glob(filepath.Join(r.data, "jetstream/*/streams/*_LEDGER/msgs/*.blk"))
+		blocks, err := filepath.Glob(filepath.Join(r.Data, "jetstream/*/streams/*_LEDGER/msgs/*.blk"))
 		r.must(err)
 		before, err := os.Stat(blocks[0])
 		r.must(err)
 		until(opens.Add(time.Minute))
-		r.kill(anyRole)
-		r.stopBroker()
+		r.Kill(virtual.AnyRole)
+		r.StopBroker()
 		r.must(os.Truncate(blocks[0], before.Size()))
 		r.start()
 		r.AuditMail(r, r.complete())
-		if said := r.status().Ledger.Incident; !strings.Contains(said, "older copy") {
+		if said := r.Status().Ledger.Incident; !strings.Contains(said, "older copy") {
 			r.Errorf("the status says %q", said)
 		}
 	})
@@ -61,7 +62,7 @@ func TestALedgerWhoseFileWasCutShortIsNoticed(t *testing.T) {
 func TestAChangeAroundALossMailsNobodyTwice(t *testing.T) {
 	for name, change := range map[string]func(*rig){
 		"a later target":    func(r *rig) { r.edit(func(s *spec) { s.Schedule.TargetMinute += 10 }) },
-		"readers move west": func(r *rig) { r.exec(`UPDATE users SET time_zone = '-00:10'`) },
+		"readers move west": func(r *rig) { r.Exec(`UPDATE users SET time_zone = '-00:10'`) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, 100, func(r *rig) {
@@ -71,7 +72,7 @@ func TestAChangeAroundALossMailsNobodyTwice(t *testing.T) {
 				time.Sleep(tick)
 				change(r)
 				until(world.Target.Add(7 * time.Minute))
-				r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "DateWithheld")
+				r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "DateWithheld")
 				until(world.Target.Add(11 * time.Minute))
 				if got := r.Received.Load(); got != int64(r.Readers) {
 					r.Errorf("%d readers got %d mails", r.Readers, got)
@@ -83,12 +84,12 @@ func TestAChangeAroundALossMailsNobodyTwice(t *testing.T) {
 
 func TestAPersonCanReleaseAWithheldDate(t *testing.T) {
 	run(t, 100, func(r *rig) {
-		r.exec(`UPDATE users SET time_zone = '-00:10' WHERE id % 2 = 0`)
+		r.Exec(`UPDATE users SET time_zone = '-00:10' WHERE id % 2 = 0`)
 		r.start()
 		until(world.Target)
 		r.restore(r.TempDir())
 		until(world.Target.Add(6 * time.Minute))
-		b := r.connect()
+		b := r.Broker()
 		defer b.Close()
 		day, err := ledger.New(b).Day(r.Context(), date)
 		r.must(err)

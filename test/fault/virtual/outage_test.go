@@ -31,13 +31,13 @@ func providerIs(mood world.Mood) outage {
 }
 
 func tableIsGone(r *rig) func() {
-	r.exec(`ALTER TABLE users RENAME TO away`)
-	return func() { r.exec(`ALTER TABLE away RENAME TO users`) }
+	r.Exec(`ALTER TABLE users RENAME TO away`)
+	return func() { r.Exec(`ALTER TABLE away RENAME TO users`) }
 }
 
 func brokerIsDown(r *rig) func() {
-	r.stopBroker()
-	return r.startBroker
+	r.StopBroker()
+	return r.StartBroker
 }
 
 func perReader(s *spec) {
@@ -46,7 +46,7 @@ func perReader(s *spec) {
 
 // The first half of the readers is due at 08:00, and the second at 08:02.
 func twoCohorts(r *rig) {
-	r.exec(`UPDATE users SET time_zone = '-00:02' WHERE id > ?`, r.Readers/2)
+	r.Exec(`UPDATE users SET time_zone = '-00:02' WHERE id > ?`, r.Readers/2)
 }
 
 func TestAnOutageUsesUpNoReader(t *testing.T) {
@@ -75,7 +75,7 @@ func TestAnOutageUsesUpNoReader(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, 800, func(r *rig) {
-				r.chunkSize = 8 // So that the queues are far longer than the workers' slots.
+				r.ChunkSize = 4 // So that the queues are far longer than the workers' slots.
 				twoCohorts(r)
 				r.edit(func(s *spec) {
 					if s.RateLimits = (v1alpha1.RateLimits{GeneratePerSecond: limit, SendPerSecond: limit}); c.perReader {
@@ -87,7 +87,7 @@ func TestAnOutageUsesUpNoReader(t *testing.T) {
 				mend := c.outage(r)
 				for _, wait := range []time.Duration{time.Minute, 4 * time.Minute} {
 					time.Sleep(wait)
-					r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, c.reason)
+					r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, c.reason)
 				}
 				before := len(r.Mails())
 				mend()
@@ -98,31 +98,38 @@ func TestAnOutageUsesUpNoReader(t *testing.T) {
 					r.Errorf("catching up took %s", took)
 				}
 				// A stretch may hold its share, and the slot that straddles its end.
-				if asked, mailed := r.Peaks(2 * time.Second); asked > 2*limit+r.chunkSize || mailed > 2*limit+limit/10 {
+				if asked, mailed := r.Peaks(2 * time.Second); asked > 2*limit+r.ChunkSize || mailed > 2*limit+limit/10 {
 					r.Errorf("in two seconds, %d readers were asked about and %d mailed; the limits are %d a second", asked, mailed, limit)
 				}
 				wantEarliestFirst(r, r.Mails()[before:])
 				time.Sleep(2 * tick)
-				r.wantCondition(v1alpha1.ConditionReady, metav1.ConditionTrue, "Ready")
+				r.WantCondition(v1alpha1.ConditionReady, metav1.ConditionTrue, "Ready")
 			})
 		})
 	}
 }
 
-// wantEarliestFirst checks that the first of two cohorts is, on the whole, mailed before the second.
+// wantEarliestFirst checks that the first of two cohorts is mailed before the second. The queues keep that order, but
+// the chunks in a worker's slots finish in any order. So a mail may overtake what the slots hold, and no more.
 func wantEarliestFirst(r *rig, mails []world.Mail) {
 	r.Helper()
-	var first, second, overtaken int // Overtaken counts the pairs of mails that are out of order.
+	const generatorSlots, senderSlots = 12, 26
+	var first, second int
+	var overtaken, pairs int // The first cohort's mails that follow any of the second's, and the pairs out of order.
 	for _, m := range mails {
 		if m.Reader > r.Readers/2 {
 			second++
-		} else {
-			first, overtaken = first+1, overtaken+second
+			continue
+		}
+		if first, pairs = first+1, pairs+second; second > 0 {
+			overtaken++
 		}
 	}
-	// The chunks in a sender's slots go in any order, which puts up to a quarter of the pairs out. No order at all would put out half.
-	if overtaken > first*second*3/8 {
-		r.Errorf("%d%% of the pairs of mails went out latest deadline first", 100*overtaken/(first*second))
+	if held := (generatorSlots + senderSlots) * r.ChunkSize; overtaken > held {
+		r.Errorf("a mail went out before %d with an earlier deadline, and the workers' slots hold only %d", overtaken, held)
+	}
+	if pairs > first*second/4 {
+		r.Errorf("%d%% of the pairs of mails went out latest deadline first", 100*pairs/(first*second))
 	}
 }
 
@@ -131,7 +138,7 @@ func TestAnUnverifiedSenderStallsWithTheProvidersMessage(t *testing.T) {
 		r.Provider.Set(world.Denying)
 		r.start()
 		until(opens.Add(2 * tick))
-		if c := r.wantCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue, "ProviderDenied"); !strings.Contains(c.Message, world.Denial) {
+		if c := r.WantCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue, "ProviderDenied"); !strings.Contains(c.Message, world.Denial) {
 			r.Errorf("Stalled says %q", c.Message)
 		}
 		r.Provider.Set(world.Healthy)
@@ -143,7 +150,7 @@ func TestAReplyThatBreaksIsUnknownAndNotRetried(t *testing.T) {
 	run(t, 300, func(r *rig) {
 		r.Provider.Set(world.Breaking)
 		r.start()
-		r.await("the first request", leadWindow, func() bool { return r.Received.Load() > 0 })
+		r.Await("the first request", leadWindow, func() bool { return r.Received.Load() > 0 })
 		r.Provider.Set(world.Healthy)
 		broken := r.Mails()
 
@@ -156,7 +163,7 @@ func TestAReplyThatBreaksIsUnknownAndNotRetried(t *testing.T) {
 		if day.Sent != int64(r.Readers-len(broken)) {
 			r.Errorf("want the rest sent; the status has %+v", day)
 		}
-		r.wantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
+		r.WantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionFalse, "ReadersMissed")
 	})
 }
 
@@ -165,11 +172,11 @@ func TestTenMinutesOfTimeoutsCostAFewHundredReaders(t *testing.T) {
 		r.Provider.Latency = 100 * time.Millisecond
 		r.edit(func(s *spec) { s.RateLimits.SendPerSecond, s.Schedule.DeliveryWindow.Duration = 1000, 15*time.Second })
 		r.start()
-		r.spawn(campaign.Send)
-		r.await("full speed", leadWindow+time.Minute, func() bool { return r.Received.Load() >= 3000 })
+		r.Spawn(campaign.Send)
+		r.Await("full speed", leadWindow+time.Minute, func() bool { return r.Received.Load() >= 3000 })
 		r.Provider.Set(world.Hanging)
 		time.Sleep(10 * time.Minute)
-		r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "ProviderUnavailable")
+		r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "ProviderUnavailable")
 		r.Provider.Set(world.Healthy)
 
 		day, _ := r.audit()
@@ -183,13 +190,13 @@ func TestTheDayIsNotCompleteWhileItsLastChunkIsRetried(t *testing.T) {
 	run(t, 400, func(r *rig) {
 		r.edit(func(s *spec) { s.Shards = 1 })
 		r.start()
-		r.await("all but the last chunk", leadWindow+time.Minute, func() bool { return r.Received.Load() == 300 })
+		r.Await("all but the last chunk", leadWindow+time.Minute, func() bool { return r.Received.Load() == 300 })
 		r.Provider.Set(world.Unavailable)
 		until(world.Target.Add(5 * time.Minute))
 		if day := r.day(); day.Phase != v1alpha1.PhaseSending || day.Sent != 300 {
 			r.Errorf("the status has %+v", day)
 		}
-		r.wantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionUnknown, "NoDayYet")
+		r.WantCondition(v1alpha1.ConditionLastDayDelivered, metav1.ConditionUnknown, "NoDayYet")
 		r.Provider.Set(world.Healthy)
 		if day := r.wantAllSent(); day.OnTime != 300 {
 			r.Errorf("%d count as on time", day.OnTime)

@@ -67,7 +67,7 @@ func TestARowThatTheQueryFailsOnHoldsUpNobody(t *testing.T) {
 				r.edit(func(s *spec) { s.Audience.Query = failsWherePoisoned })
 				r.start()
 				until(c.at)
-				r.exec(`UPDATE users SET name = 'poison' WHERE ` + c.where)
+				r.Exec(`UPDATE users SET name = 'poison' WHERE ` + c.where)
 				if day, _ := r.audit(); day.Reasons["rowRejected"] != c.count || day.OnTime != int64(r.Readers)-c.count {
 					r.Errorf("want %d failed, and the rest on time; the status has %+v", c.count, day)
 				}
@@ -81,10 +81,10 @@ func TestAQueryThatFailsOnEveryRowUsesUpNoReader(t *testing.T) {
 		r.edit(func(s *spec) { s.Audience.Query, s.RateLimits.SendPerSecond = failsWherePoisoned, 10 })
 		r.start()
 		until(opens.Add(5 * time.Second))
-		r.exec(`UPDATE users SET name = 'poison'`)
+		r.Exec(`UPDATE users SET name = 'poison'`)
 		time.Sleep(3 * time.Minute)
-		r.wantCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue, "ValueRejected")
-		r.exec(`UPDATE users SET name = 'mended'`)
+		r.WantCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue, "ValueRejected")
+		r.Exec(`UPDATE users SET name = 'mended'`)
 		r.wantAllSent()
 	})
 }
@@ -93,7 +93,7 @@ func TestDamageInTheBrokerHoldsUpNobody(t *testing.T) {
 	run(t, 1000, func(r *rig) {
 		r.start()
 		until(opens.Add(-10 * time.Second))
-		b := r.connect()
+		b := r.Broker()
 		defer b.Close()
 		// One chunk's replies are garbage, another's are gone, and the queues get events that lead nowhere.
 		garbled, err := ledger.New(b).Chunk(r.Context(), ledger.Key{Date: date, N: 1})
@@ -117,7 +117,7 @@ func TestLostEventsAreAskedForAgain(t *testing.T) {
 			run(t, 1000, func(r *rig) {
 				r.start()
 				until(at)
-				b := r.connect()
+				b := r.Broker()
 				defer b.Close()
 				r.must(b.Clear(r.Context(), stage))
 				r.wantAllSent()

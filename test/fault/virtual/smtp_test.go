@@ -22,21 +22,21 @@ const connections = 8
 // busyRelay returns once a sender has more mail due than its connections can carry.
 func busyRelay(r *rig) {
 	r.Provider.Latency = 330 * time.Millisecond // So that await does not wake between two calls.
-	r.chunkSize = 20
+	r.ChunkSize = 20
 	r.useSMTP(connections)
 	r.edit(func(s *spec) {
 		s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = time.Minute, 5*time.Second
 	})
 	until(world.Target.Add(-time.Minute))
 	r.start()
-	r.await("full speed", 2*time.Minute, func() bool { return r.Received.Load() >= 60 })
+	r.Await("full speed", 2*time.Minute, func() bool { return r.Received.Load() >= 60 })
 }
 
 func TestKillOverSMTPLeavesUnknownOneReaderForEachConnection(t *testing.T) {
 	run(t, 200, func(r *rig) {
 		busyRelay(r)
-		r.kill(campaign.Send)
-		r.spawn(campaign.Send)
+		r.Kill(campaign.Send)
+		r.Spawn(campaign.Send)
 		if day, _ := r.audit(); day.Reasons[string(outcome.ReasonSenderLost)] != connections || day.Sent != int64(r.Readers-connections) {
 			r.Errorf("want %d unknown, and the rest sent; the status has %+v", connections, day)
 		}
@@ -75,7 +75,7 @@ func TestASlowRelayReachesALowRateLimit(t *testing.T) {
 
 func TestReadersWhomTheRelayKeepsPuttingOffHoldUpNobody(t *testing.T) {
 	run(t, 600, func(r *rig) {
-		r.chunkSize, r.PutOffEvery = 20, 20
+		r.ChunkSize, r.PutOffEvery = 20, 20
 		r.useSMTP(connections)
 		r.edit(func(s *spec) { s.Schedule.ExpireAfter.Duration = time.Minute })
 		r.start()
@@ -87,10 +87,10 @@ func TestReadersWhomTheRelayKeepsPuttingOffHoldUpNobody(t *testing.T) {
 
 // relayIsDown ends the open sessions at their next mail, and admits no others.
 func relayIsDown(r *rig) func() {
-	r.relayDown.Store(true)
+	r.RelayDown.Store(true)
 	mend := providerIs(world.Unavailable)(r)
 	return func() {
-		r.relayDown.Store(false)
+		r.RelayDown.Store(false)
 		mend()
 	}
 }
@@ -119,7 +119,7 @@ func TestAnOutageOfTheRelayUsesUpOnlyReadersInDoubt(t *testing.T) {
 				before := r.Received.Load()
 				mend := c.outage(r)
 				time.Sleep(lasts)
-				r.wantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, c.reason)
+				r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, c.reason)
 				inDoubt := r.Received.Load() - before
 				mend()
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 )
 
@@ -30,9 +31,17 @@ var binary = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// Tests of several packages run at once, so each package has a file of its own.
-	// Go does not link it again while it is up to date.
-	path := filepath.Join(dir, "bin", filepath.Base(os.Args[0])+".d", "daybreak")
+	// The tests of several packages run at once. They take turns, so that the first links and the rest find the
+	// file up to date.
+	path := filepath.Join(dir, "bin", "test", "daybreak")
+	module, err := os.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	defer module.Close()
+	if err := syscall.Flock(int(module.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/daybreak")
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {

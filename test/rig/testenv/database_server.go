@@ -2,17 +2,13 @@ package testenv
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"syscall"
-	"time"
 )
 
 // janitorScript outlives this process, however that ends: only then, or on
@@ -34,20 +30,15 @@ type server struct {
 
 	janitor   *exec.Cmd
 	toJanitor io.WriteCloser
-	process   *os.Process
-	exited    chan struct{}
+	process   *Process
 }
 
 func newServer(stopSignal string) (*server, error) {
-	port, err := freePort()
-	if err != nil {
-		return nil, err
-	}
 	dir, err := os.MkdirTemp("", "daybreak-db-")
 	if err != nil {
 		return nil, err
 	}
-	s := &server{dir: dir, port: port, signal: stopSignals[stopSignal]}
+	s := &server{dir: dir, port: strconv.Itoa(FreeAddress().Port), signal: stopSignals[stopSignal]}
 	s.janitor = exec.Command("sh", "-c", janitorScript, "janitor", stopSignal, dir)
 	s.janitor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Out of Ctrl-C's reach.
 	if s.toJanitor, err = s.janitor.StdinPipe(); err != nil {
@@ -56,65 +47,46 @@ func newServer(stopSignal string) (*server, error) {
 	return s, s.janitor.Start()
 }
 
-// freePort stays below the ephemeral range, so that no outgoing connection
-// takes the port while the server is starting or stopped.
-func freePort() (string, error) {
-	for range 100 {
-		port := strconv.Itoa(15000 + rand.IntN(15000))
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return "", errors.New("no free port on 127.0.0.1")
-}
-
-func (s *server) spawn(args []string) (*exec.Cmd, error) {
+// spawn logs to a file, since the benchmark's servers run for long, and a server's children may outlive it.
+func (s *server) spawn(args []string) error {
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer log.Close()
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = s.dir, log, log, s.attributes
-	if err := cmd.Start(); err != nil {
-		return nil, fmt.Errorf("starting %s (root needs user namespaces for PostgreSQL): %w", args[0], err)
+	if s.process, err = StartProcess(cmd); err != nil {
+		return fmt.Errorf("starting %s (root needs user namespaces for PostgreSQL): %w", args[0], err)
 	}
 	fmt.Fprintln(s.toJanitor, cmd.Process.Pid)
-	exited := make(chan struct{})
-	s.process, s.exited = cmd.Process, exited
-	go func() {
-		_ = cmd.Wait() // Callers read ProcessState.
-		fmt.Fprintln(s.toJanitor)
-		close(exited)
-	}()
-	return cmd, nil
+	return nil
+}
+
+// wait waits for the process, and has the janitor forget its id.
+func (s *server) wait() error {
+	defer fmt.Fprintln(s.toJanitor)
+	return s.process.Wait()
 }
 
 func (s *server) initialize() error {
-	cmd, err := s.spawn(s.setup)
-	if err != nil {
+	if err := s.spawn(s.setup); err != nil {
 		return err
 	}
-	if <-s.exited; !cmd.ProcessState.Success() {
+	if s.wait() != nil {
 		return s.failure(s.setup[0] + " failed")
 	}
 	return nil
 }
 
 func (s *server) start(ping func(context.Context) error) error {
-	if _, err := s.spawn(s.command); err != nil {
+	if err := s.spawn(s.command); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
-	for ping(ctx) != nil {
-		select {
-		case <-s.exited:
-			return s.failure(s.command[0] + " exited")
-		case <-ctx.Done():
-			return s.failure(s.command[0] + " did not become ready")
-		case <-time.After(25 * time.Millisecond):
-		}
+	if err := s.process.Until(ctx, func() bool { return ping(ctx) == nil }); err != nil {
+		return s.failure(fmt.Sprintf("%s did not become ready: %v", s.command[0], err))
 	}
 	return nil
 }
@@ -126,8 +98,8 @@ func (s *server) failure(what string) error {
 
 func (s *server) stop() {
 	if s.process != nil {
-		_ = s.process.Signal(s.signal) // It fails only if the process has ended.
-		<-s.exited
+		s.process.Signal(s.signal)
+		_ = s.wait() // It ends by the signal.
 	}
 }
 
