@@ -3,14 +3,12 @@ package pipeline_test
 import (
 	"flag"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/test/rig"
 )
 
@@ -40,50 +38,37 @@ func TestSelectingAShardTakesFlatMemory(t *testing.T) {
 	defer func(rate int) { runtime.MemProfileRate = rate }(runtime.MemProfileRate)
 	runtime.MemProfileRate = 32 << 10
 
-	// The sampler is outside the bubble, whose clock stands still while the shard is read.
-	var selecting atomic.Bool
-	var samples []int64
-	var sampler sync.WaitGroup
-	stop := make(chan struct{})
-	sampler.Go(func() {
-		for {
-			select {
-			case <-stop:
-				return
-			case <-time.After(50 * time.Millisecond):
-			}
-			if selecting.Load() {
-				samples = append(samples, heldBy("workers.(*selector)"))
+	var mu sync.Mutex
+	var requests, samples int
+	var peak int64
+	// The worker waits for the request that is held up here, so it makes no garbage that a collection would take
+	// for live. Each scan of the ledger is sampled, since the most is held while a page is compared with it.
+	sample := func(request string) rig.Fate {
+		mu.Lock()
+		defer mu.Unlock()
+		if !time.Now().Before(rig.At(today + " 01:59:58")) {
+			if requests++; requests%100 == 0 || strings.Contains(request, ".CONSUMER.CREATE.") {
+				samples, peak = samples+1, max(peak, heldBy("daybreak/workers/shard."))
 			}
 		}
-	})
+		return rig.Lives
+	}
 	rig.Run(t, today+" 00:50", func(r *rig.Rig) {
-		runtime.GOMAXPROCS(2) // The sampler needs a thread, and collections at the usual pace. The rig puts both back.
-		debug.SetGCPercent(100)
 		r.Add(1, "Europe/Berlin") // With an earlier cohort in the shard, each page is compared with the ledger.
 		r.Add(*shardReaders, "UTC")
 		r.Edit(func(s *spec) { s.Shards = 1 })
 		r.Start()
-		r.Until(today + " 01:59:58")
-		selecting.Store(true)
+		r.Running(campaign.Shard)[0].Stop()
+		r.SpawnFated(campaign.Shard, sample)
 		r.Until(today + " 02:00:01")
-		selecting.Store(false)
 		if d := r.Day(today); d.Selected != int64(*shardReaders)+1 {
 			r.Errorf("the status has %+v", d)
 		}
 	})
-	close(stop)
-	sampler.Wait()
-	if len(samples) == 0 {
-		t.Fatal("no sample was taken")
-	}
 
-	// Garbage that is made during a collection counts as live, so the highest sample depends on the machine's load.
-	slices.Sort(samples)
-	median := samples[len(samples)/2]
-	t.Logf("selecting %d readers held %.1f MB at the median, and at most %.1f", *shardReaders, float64(median)/1e6, float64(slices.Max(samples))/1e6)
-	// A page is some 3 MB, and holding every id takes 20 bytes a reader. Larger sizes get room for their garbage.
-	if limit := max(5_500_000, 6*int64(*shardReaders)); slices.Max(samples) == 0 || median > limit {
-		t.Errorf("want at most %d bytes", limit)
+	t.Logf("selecting %d readers held at most %.1f MB, in %d samples", *shardReaders, float64(peak)/1e6, samples)
+	// Holding every id would take 24 bytes a reader, which is 9.6 MB at the default size.
+	if peak < 1e6 || peak > 5.5e6 {
+		t.Error("want a page of ids, some 4 MB, whatever the shard's size")
 	}
 }
