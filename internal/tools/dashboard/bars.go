@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
@@ -79,7 +80,7 @@ type funnelStep struct {
 }
 
 type loss struct {
-	Reason  string
+	Reason  outcome.Reason
 	Readers int64
 }
 
@@ -89,7 +90,7 @@ func funnel(d *v1alpha1.Day) (steps []funnelStep) {
 		s := funnelStep{Name: name, Class: class, Readers: readers, Width: share(readers, audience)}
 		for _, counts := range lost {
 			for _, reason := range inspect.Largest(counts) {
-				s.Lost = append(s.Lost, loss{reason, counts[reason]})
+				s.Lost = append(s.Lost, loss{outcome.Reason(reason), counts[reason]})
 			}
 		}
 		steps = append(steps, s)
