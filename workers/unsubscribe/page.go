@@ -68,6 +68,7 @@ func NewPage(cfg *campaign.Config, secrets campaign.Secrets, roll Roll, failed f
 	return &Page{cfg: cfg, secrets: secrets, roll: roll, failed: failed, limiter: rate.NewLimiter(changesPerSecond, changesBurst)}
 }
 
+// ServeHTTP answers a request for an unsubscribe link.
 func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	v, err := p.answer(r)
 	if err != nil {

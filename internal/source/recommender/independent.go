@@ -10,7 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/source/audience"
 )
 
-// DependsOnBatch is the reason of the Stalling error of a source whose answer for a reader depends on who else is asked about.
+// DependsOnBatch is why a source stalls if its answer for a reader depends on who else is asked about.
 const DependsOnBatch = "RecommenderDependsOnBatch"
 
 const (
