@@ -133,7 +133,7 @@ func TestGroupsPartitionReadersWhateverTheCollation(t *testing.T) {
 		}
 		f.equal("groups", got, `[""/-1=3[4 5 12] " "/-1=1[6] "São \"Paulo\", {x}"/23=1[11] "UTC"/-1=3[1 9 10] "UTC"/0=1[7] "UTC"/23=1[8] "UTC "/-1=1[3] "utc"/-1=1[2]]`)
 		f.equal("all at once", f.selected(db, Range{}, groups, 5), "[1 2 3 4 5 6 7 8 9 10 11 12]")
-		f.equal("pairs, not their product", f.selected(db, Range{}, []headcount.Group{{"utc", headcount.NoHour}, {"UTC", 0}}, 5), "[2 7]")
+		f.equal("pairs, not their product", f.selected(db, Range{}, []headcount.Group{{Zone: "utc", Hour: headcount.NoHour}, {Zone: "UTC", Hour: 0}}, 5), "[2 7]")
 
 		if f.dialect == database.SQLite {
 			f.table("untyped", "id, zone", "VALUES (1, -5), (2, 5.5), (3, CAST('UTC' AS BLOB))")

@@ -128,7 +128,7 @@ func (f fixture) open(query string) *DB { return f.openAt(f.URL, query, 0) }
 // others are the required columns besides id, for a reader who may be mailed.
 const others = "'a@example.com' AS email, 'UTC' AS time_zone, false AS unsubscribed, false AS suspended"
 
-var utc = []headcount.Group{{"UTC", headcount.NoHour}}
+var utc = []headcount.Group{{Zone: "UTC", Hour: headcount.NoHour}}
 
 func (f fixture) census(db *DB, shards int) *Census {
 	f.Helper()
