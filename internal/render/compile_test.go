@@ -165,3 +165,9 @@ func TestPartialsAsPeopleSaveThem(t *testing.T) {
 		wantEqual(t, "subject", msg.Subject, "For *Ann*!")
 	}
 }
+
+// html/template gives such a value no escaper.
+func TestAValueAfterABreakIsNoMistake(t *testing.T) {
+	set := compile(t, config(files{"body.html": `{{ range .Items }}{{ .title }}{{ break }}{{ .title }}{{ end }}`}))
+	wantEqual(t, "body", mustRender(t, set, input(`{"title":"<A>"}`)).HTML.String(), "&lt;A&gt;")
+}

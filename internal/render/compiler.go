@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"text/template/parse"
+
+	"daybreak.email/daybreak/internal/render/htmlscan"
 )
 
 // A statement writes output, and says how the enclosing range goes on.
@@ -95,7 +97,7 @@ func compileProgram(l *library, p *program, f format, trees map[string]*parse.Tr
 	c.hasComments = p.isHTML && hasComments(trees)
 	p.main = c.routineFor(p.name, fromRoot)
 	if p.isHTML {
-		p.styles = readStyles(p.staticText())
+		p.styles = htmlscan.ReadStyles(p.staticText())
 	}
 	return nil
 }

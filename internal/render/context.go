@@ -14,7 +14,7 @@ import (
 
 // escapeTrees has html/template work out the context of every action, and
 // returns copies of the trees with its escapers added to their pipelines.
-// Their static text stays as it is: see markup.go.
+// Their static text stays as it is: see comment.go.
 //
 // For a partial that is called inside a tag or a script, html/template makes a
 // copy under a new name, which it does not hand out. It takes one that is

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"fmt"
 	"html"
 	"html/template"
 	"io"
@@ -9,12 +8,14 @@ import (
 	"slices"
 	"strings"
 	"text/template/parse"
+
+	"daybreak.email/daybreak/internal/render/byteset"
+	"daybreak.email/daybreak/internal/render/content"
+	"daybreak.email/daybreak/internal/render/links"
 )
 
 // An escaper returns a value as it is written in its place, and as plain text.
 type escaper func(r *run, v any) (written, plain string)
-
-const escaperPrefix = "_html_template_"
 
 // escaper splits an action's commands into those that make the value and the
 // escaping that follows them. isURL tells whether the value is part of a link.
@@ -23,8 +24,10 @@ func (c *compiler) escaper(cmds []*parse.CommandNode) (value []*parse.CommandNod
 	switch {
 	case c.format == formatHTML:
 		at := slices.IndexFunc(cmds, func(cmd *parse.CommandNode) bool { return strings.HasPrefix(commandName(cmd), escaperPrefix) })
-		if at < 1 {
-			return cmds, alreadyHTML, false // It ends in html, which stands in for the escaper.
+		if at < 1 && last == "html" { // That function stands in for the escaper.
+			return cmds, alreadyHTML, false
+		} else if at < 1 {
+			return cmds, unescapable, false
 		}
 		return cmds[:at], c.htmlEscaper(cmds[at:]), strings.HasPrefix(commandName(cmds[at]), escaperPrefix+"url")
 	case c.format == formatURL && last != "urlquery":
@@ -52,7 +55,7 @@ func (c *compiler) htmlEscaper(cmds []*parse.CommandNode) escaper {
 	case chain == "attrescaper", chain == "rcdataescaper":
 		return escapeText
 	case chain == "urlnormalizer attrescaper":
-		return func(r *run, v any) (string, string) { return escapeString(normaliseURL(r.text(v))) }
+		return func(r *run, v any) (string, string) { return escapeString(links.Normalise(r.text(v))) }
 	case strings.HasPrefix(chain, "urlfilter urlnormalizer") && c.before != "":
 		// The value starts a link. After another value, html/template's stricter
 		// filter stays, since "java" and "script:" are each harmless alone.
@@ -62,7 +65,7 @@ func (c *compiler) htmlEscaper(cmds []*parse.CommandNode) escaper {
 	case chain == "urlescaper attrescaper":
 		general := c.sharedEscaper(cmds)
 		return func(r *run, v any) (string, string) {
-			if s := r.text(v); unreserved.all(s) {
+			if s := r.text(v); unreserved.All(s) {
 				return s, s
 			}
 			return general(r, v)
@@ -76,7 +79,7 @@ var startsCandidate = regexp.MustCompile(`(["']|,\s)\s*$`)
 
 func asLink(escape escaper) escaper {
 	return func(r *run, v any) (string, string) {
-		if s, ok := v.(string); !ok || !isWebURL(s) || !isNormalURL(s) {
+		if s, ok := v.(string); !ok || !links.IsWeb(s) || !links.IsNormal(s) {
 			v = r.link(r.text(v))
 		}
 		return escape(r, v)
@@ -138,8 +141,8 @@ var htmlReplacer = strings.NewReplacer("\x00", "\ufffd", `"`, "&#34;", "&", "&am
 
 // escapeBetweenTags is the one place where a value can be markup.
 func escapeBetweenTags(r *run, v any) (string, string) {
-	if m, ok := v.(*markup); ok {
-		return m.html, m.text
+	if m, ok := v.(*content.Markup); ok {
+		return m.HTML, m.Text
 	}
 	return escapeText(r, v)
 }
@@ -147,7 +150,7 @@ func escapeBetweenTags(r *run, v any) (string, string) {
 func escapeText(r *run, v any) (string, string) { return escapeString(r.text(v)) }
 
 func escapeString(s string) (written, plain string) {
-	if htmlSafe.all(s) {
+	if htmlSafe.All(s) {
 		return s, s
 	}
 	return htmlReplacer.Replace(s), s
@@ -158,9 +161,15 @@ func alreadyHTML(r *run, v any) (string, string) {
 	return s, html.UnescapeString(s)
 }
 
+// unescapable is for an action that html/template passed over. It does so only where none can run, as after a break.
+func unescapable(r *run, _ any) (string, string) {
+	r.fail("html/template chose no escaper for this value")
+	return "", ""
+}
+
 func verbatim(r *run, v any) (string, string) {
-	if m, ok := v.(*markup); ok {
-		return m.text, m.text
+	if m, ok := v.(*content.Markup); ok {
+		return m.Text, m.Text
 	}
 	s := r.text(v)
 	return s, s
@@ -172,7 +181,7 @@ func escapeURLValue(r *run, v any) (string, string) {
 	if s == "." || s == ".." {
 		return strings.Repeat("%2E", len(s)), s
 	}
-	return escapeParameter(s), s
+	return links.EscapeParameter(s), s
 }
 
 func escapeJSONValue(r *run, v any) (string, string) {
@@ -186,73 +195,7 @@ func escapeJSONString(r *run, v any) (string, string) {
 	return s[1 : len(s)-1], s
 }
 
-// isWebURL reports whether s starts with http:// or https://, and a host.
-func isWebURL(s string) bool {
-	scheme, rest, _ := strings.Cut(s, ":")
-	return (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http")) &&
-		len(rest) > 2 && rest[:2] == "//" && !strings.ContainsAny(rest[2:3], "/?#")
-}
-
-// isNormalURL reports whether normaliseURL would change nothing.
-func isNormalURL(s string) bool {
-	for i := range len(s) {
-		if !urlSafe[s[i]] && !isPercentEscape(s[i:]) {
-			return false
-		}
-	}
-	return true
-}
-
-func isPercentEscape(s string) bool { return len(s) > 2 && s[0] == '%' && hexDigit.all(s[1:3]) }
-
-// normaliseURL percent-escapes what html/template would: all that no URL may hold, and quotes and parentheses.
-func normaliseURL(s string) string {
-	if isNormalURL(s) {
-		return s
-	}
-	var out []byte
-	for i := range len(s) {
-		if urlSafe[s[i]] || isPercentEscape(s[i:]) {
-			out = append(out, s[i])
-		} else {
-			out = fmt.Appendf(out, "%%%02x", s[i])
-		}
-	}
-	return string(out)
-}
-
-const alphanumeric = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-
 var (
-	hexDigit   = bytesIn("0123456789ABCDEFabcdef")
-	unreserved = bytesIn(alphanumeric + "-._~")
-	urlSafe    = bytesIn(alphanumeric + "-._~!#$&*+,/:;=?@[]")
-	htmlSafe   = bytesIn("\x00\"&'+<>").inverse()
+	unreserved = byteset.Of(byteset.Alphanumeric + "-._~")
+	htmlSafe   = byteset.Except("\x00\"&'+<>")
 )
-
-type byteSet [256]bool
-
-func bytesIn(members string) *byteSet {
-	var set byteSet
-	for i := range len(members) {
-		set[members[i]] = true
-	}
-	return &set
-}
-
-func (set *byteSet) inverse() *byteSet {
-	var other byteSet
-	for i, member := range set {
-		other[i] = !member
-	}
-	return &other
-}
-
-func (set *byteSet) all(s string) bool {
-	for i := range len(s) {
-		if !set[s[i]] {
-			return false
-		}
-	}
-	return true
-}

@@ -10,6 +10,7 @@ import (
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/render/byteset"
 )
 
 // header is one of message.headers, or a default.
@@ -27,7 +28,7 @@ var reservedHeaders = []string{
 	"date", "message-id", "mime-version", "return-path", "list-unsubscribe", "list-unsubscribe-post",
 }
 
-var headerNameBytes = bytesIn(alphanumeric + "-_.")
+var headerNameBytes = byteset.Of(byteset.Alphanumeric + "-_.")
 
 const maxHeaderName = 76
 
@@ -36,7 +37,7 @@ func (l *library) headers(sources map[string]string) ([]header, error) {
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		lower := strings.ToLower(name)
 		switch {
-		case name == "" || len(name) > maxHeaderName || !headerNameBytes.all(name):
+		case name == "" || len(name) > maxHeaderName || !headerNameBytes.All(name):
 			return nil, invalid("message.headers: %q is not a header's name: use up to %d letters, digits and hyphens", name, maxHeaderName)
 		case slices.Contains(reservedHeaders, lower),
 			strings.HasPrefix(lower, "resent-"), strings.HasPrefix(lower, "content-") && lower != "content-language":

@@ -69,7 +69,7 @@ func (m *member) decoded(r *run) any {
 	return m.value
 }
 
-// decodeItems reuses the run's objects, and their room for members.
+// decodeItems reuses the run's objects, and their slices of members.
 func (r *run) decodeItems() []any {
 	items := make([]any, len(r.in.Items))
 	r.objects = slices.Grow(r.objects[:0], len(items))[:len(items)]

@@ -86,7 +86,7 @@ func TestCachesAreBounded(t *testing.T) {
 	runtime.KeepAlive(set)
 }
 
-// Whatever the template and the item, the outcome is a Fault, a Refusal or a whole mail.
+// Whatever the template and the item, the outcome is a Stalling error, a Refusal or a whole mail.
 func FuzzRender(f *testing.F) {
 	f.Add(render.DefaultHTML, item)
 	f.Add(`{{ range $i, $e := .Items }}<a href="{{ .a }}">{{ printf "%d" $i | html }}</a>{{ else }}{{ break }}{{ end }}`, `{"a":[1,{"b":null}]}`)

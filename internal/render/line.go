@@ -19,11 +19,11 @@ type Line struct {
 }
 
 // URL compiles a template whose values are percent-escaped. field is its path
-// in the manifest. An error is a Fault.
+// in the manifest. Every error is Stalling.
 func URL(field, text string) (*Line, error) { return compileLine(field, text, formatURL) }
 
 // JSON compiles a template for a request body. Between quotes a value is
-// escaped, and elsewhere it is written as JSON. An error is a Fault.
+// escaped, and elsewhere it is written as JSON. Every error is Stalling.
 func JSON(field, text string) (*Line, error) { return compileLine(field, text, formatJSON) }
 
 func compileLine(field, text string, f format) (*Line, error) {

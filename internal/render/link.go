@@ -6,9 +6,10 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"net/url"
-	"regexp"
 	"strings"
 	"text/template/parse"
+
+	"daybreak.email/daybreak/internal/render/links"
 )
 
 var linkFunctions = map[string]function{
@@ -22,48 +23,8 @@ var linkFunctions = map[string]function{
 	"base64url": encoding(base64.RawURLEncoding.EncodeToString),
 }
 
-// blockedLink is what html/template writes in place of a link that it refuses.
-const blockedLink = "#ZgotmplZ"
-
-var (
-	scheme = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*:`)
-	// blockedScheme matches those that run code, hold a page of their own, or reach the reader's own files and
-	// shares. Apps have schemes of every name, so the ones that are allowed cannot be listed.
-	blockedScheme = regexp.MustCompile(`(?i)^([a-z]*script|vbs|mocha|data|blob|about|jar|view-source|filesystem|` +
-		`file|smb|mhtml|mk|its|res|hcp|shell|search|search-ms|ms-[a-z0-9+.-]*):`)
-	linkBreaks = strings.NewReplacer("\t", "", "\n", "", "\r", "")
-)
-
 // link returns a value that starts a URL as a mail program needs it.
-func (r *run) link(text string) string { return resolveLink(r.program.baseURL, text) }
-
-// resolveLink drops the white space that browsers ignore, makes a relative link whole, and blocks one that would
-// run code. Without a base, which may be nil, a relative link stays as it is.
-func resolveLink(base *url.URL, link string) string {
-	link = strings.TrimFunc(linkBreaks.Replace(link), func(c rune) bool { return c <= ' ' || c == '\u00a0' })
-	switch {
-	case link == "" || link[0] == '#' || isWebURL(link):
-		return link
-	case blockedScheme.MatchString(link):
-		return blockedLink
-	case scheme.MatchString(link):
-		return link
-	case strings.HasPrefix(link, "www."):
-		return "https://" + link
-	case base == nil && strings.HasPrefix(link, "//"):
-		return "https:" + link
-	case base == nil:
-		return link
-	}
-	if !strings.HasPrefix(link, "/") && !strings.HasPrefix(link, "?") {
-		link = "./" + link // Otherwise a colon in the first segment would be refused.
-	}
-	whole, err := base.Parse(normaliseURL(link))
-	if err != nil {
-		return blockedLink
-	}
-	return whole.String()
-}
+func (r *run) link(text string) string { return links.Resolve(r.program.baseURL, text) }
 
 // parseBaseURL returns nil if message.baseURL is not set.
 func parseBaseURL(text string) (*url.URL, error) {
@@ -71,7 +32,7 @@ func parseBaseURL(text string) (*url.URL, error) {
 		return nil, nil
 	}
 	base, err := url.Parse(text)
-	if err != nil || !isWebURL(text) || base.User != nil {
+	if err != nil || !links.IsWeb(text) || base.User != nil {
 		return nil, invalid("message.baseURL is not a public URL: write it as https://example.com/")
 	}
 	return base, nil
@@ -83,7 +44,7 @@ func withQuery(r *run, args []any) any {
 		return tag
 	}
 	link := r.link(r.text(args[2]))
-	if link == "" || link == blockedLink || strings.EqualFold(link[:min(len(link), 4)], "tel:") { // RFC 3966 has no query.
+	if link == "" || link == links.Blocked || strings.EqualFold(link[:min(len(link), 4)], "tel:") { // RFC 3966 has no query.
 		return link
 	}
 	key := r.text(args[0])
@@ -97,16 +58,11 @@ func withQuery(r *run, args []any) any {
 			out.WriteString(parameter + "&")
 		}
 	}
-	out.WriteString(escapeParameter(key) + "=" + escapeParameter(r.text(args[1])))
+	out.WriteString(links.EscapeParameter(key) + "=" + links.EscapeParameter(r.text(args[1])))
 	if hasFragment {
 		out.WriteString("#" + fragment)
 	}
 	return out.String()
-}
-
-// escapeParameter writes a space as %20, which also means one in a path and in a mailto link.
-func escapeParameter(text string) string {
-	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 }
 
 // signature is bytes, for hex and base64 to encode. By itself it prints as hex.

@@ -19,11 +19,11 @@ type loop struct {
 	// fragments is set when the body's output depends on its element alone, or on that and the reader's zone.
 	// The language needs no such care: each language's files are compiled apart, and have loops of their own.
 	fragments *fragments
-	// byZone is set once a turn is seen to use the reader's zone for more than printing a date.
-	byZone atomic.Bool
-	// signs is set once one uses a key, and converts once one converts HTML or Markdown.
-	// That costs so much more than a copy that each item is then kept when it is first seen.
-	signs, converts atomic.Bool
+
+	// What the body has been seen to do, for any reader so far. None is ever unset.
+	usesZone        atomic.Bool // for more than printing a date: its fragments are cached for each zone
+	usesKey         atomic.Bool // it signs: such turns are not cached
+	convertsContent atomic.Bool // HTML or Markdown, which is slow: an item is cached when it is first seen
 }
 
 func (c *compiler) loop(n *parse.RangeNode, dot origin) statement {
@@ -127,7 +127,7 @@ func (l *loop) bind(r *run, index, element any) {
 
 // zone returns the reader's zone if the loop's fragments are kept by zone, and otherwise nil.
 func (l *loop) zone(r *run) *time.Location {
-	if !l.byZone.Load() {
+	if !l.usesZone.Load() {
 		return nil
 	}
 	return r.in.Date.Location()

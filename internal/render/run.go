@@ -12,6 +12,7 @@ import (
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/render/htmlscan"
 	"daybreak.email/daybreak/internal/render/locale"
 )
 
@@ -29,7 +30,7 @@ type program struct {
 	// shapes is set for a mail's body, whose conditions are folded.
 	shapes            *shapes
 	isHTML, hasTables bool
-	styles            styleSheet
+	styles            htmlscan.StyleSheet
 }
 
 // mark is something that a program can write: static text, or a value.
@@ -56,6 +57,16 @@ type output struct {
 	size          int
 }
 
+// counters only rise during an execution, so two copies tell what happened between them.
+type counters struct {
+	steps, bytes int // of work, against the limits
+	printed      int // values that were not empty
+	conversions  int // that were not cached
+	// zoneReads and keyReads count the uses of the reader's zone and of the signing keys, so that output which
+	// depends on them is not shared. A date that is only printed is in dates instead.
+	zoneReads, keyReads int
+}
+
 // run is the state of one reader's rendering. Runs are pooled, so only strings
 // and copies may outlive one.
 type run struct {
@@ -63,21 +74,18 @@ type run struct {
 	items, data any // decoded on first use
 	objects     []object
 	fieldUse    fieldUse
-	printed     int // values so far that were not empty
-	// zoneReads and keyReads count the uses of the reader's zone and of the signing keys, so that output which depends on
-	// them is not shared. A date that is only printed is in dates instead.
-	zoneReads, keyReads int
-	conversions         int // so far, that were not cached
-	keptInFragment      bool
-	lastDate            localDate // of the latest call of date
-	missed              []string  // fields that the current action has not found in the items, for Input.Observe
-	unsubscribeURL      any
+	counters
+	// fragmentHoldsConversions is true while a fragment is recorded that every reader of its item can use.
+	// What is converted then needs no place in the cache of conversions too.
+	fragmentHoldsConversions bool
+	lastDate                 localDate // of the latest call of date
+	missed                   []string  // fields that the current action has not found in the items, for Input.Observe
+	unsubscribeURL           any
 
 	output
 	program      *program
 	vars         []any // the frames of the routines in progress
 	frame, depth int
-	steps, bytes int
 	at           parse.Node
 }
 
@@ -85,7 +93,7 @@ var runs = sync.Pool{New: func() any { return new(run) }}
 
 func newRun(in Input) *run {
 	r := runs.Get().(*run)
-	r.in, r.fieldUse, r.keptInFragment = in, 0, false
+	r.in, r.fieldUse, r.fragmentHoldsConversions = in, 0, false
 	return r
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // LoadKeys returns the current Input.Keys: those that the templates sign with, and no others.
-// If one cannot be had, the error is a Fault, since no reader is to blame.
+// If one cannot be had, the error is Stalling, since no reader is to blame.
 func (s *Set) LoadKeys(secrets campaign.Secrets) (map[string]string, error) {
 	keys := map[string]string{}
 	for _, name := range s.KeyNames() {

@@ -38,14 +38,16 @@ type reads struct {
 	data    bool
 }
 
-// Compile checks and compiles every template of a campaign. An error is a
-// Fault that names the file and the line.
+// Compile checks and compiles every template of a campaign. An error is Stalling, and names the file and the line.
 func Compile(cfg *campaign.Config) (*Set, error) {
 	s, err := compileSet(cfg)
 	return s, inSource(cfg.Sources, err)
 }
 
 func compileSet(cfg *campaign.Config) (*Set, error) {
+	if err := checkEscapers(); err != nil {
+		return nil, err
+	}
 	spec := &cfg.Spec
 	lib := newLibrary(spec.Message)
 	s := &Set{
@@ -107,7 +109,7 @@ func (l *library) checkRequest(http *v1alpha1.HTTPRecommender) error {
 	return err
 }
 
-// CheckColumns returns a Fault if a template, or variantColumn, names a column
+// CheckColumns returns a Stalling error if a template, or variantColumn, names a column
 // that is not among these.
 func (s *Set) CheckColumns(columns []string) error {
 	missing := func(where, column string) error {
@@ -131,7 +133,7 @@ func (s *Set) KeyNames() []string { return slices.Sorted(maps.Keys(s.reads.keys)
 // UsesData reports whether Render may read Input.Data.
 func (s *Set) UsesData() bool { return s.reads.data }
 
-// invalid returns the Fault for a mistake in a template.
+// invalid returns the Stalling error for a mistake in a template.
 func invalid(format string, args ...any) error {
 	return errs.NewStalling("InvalidTemplate", format, args...)
 }

@@ -61,7 +61,7 @@ func wantEqual[T comparable](t *testing.T, what string, got, want T) {
 func wantFault(t *testing.T, err error, text string) {
 	t.Helper()
 	if _, ok := errors.AsType[*errs.Stalling](err); !ok || !strings.Contains(err.Error(), text) {
-		t.Errorf("got %v, want a Fault with %q", err, text)
+		t.Errorf("got %v, want a Stalling error with %q", err, text)
 	}
 }
 

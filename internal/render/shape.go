@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/render/fold"
+	"daybreak.email/daybreak/internal/render/textpart"
 )
 
 // shape is the static text of one trace, and of the text part derived from it.
@@ -13,8 +15,8 @@ type shape struct {
 	owner int
 	trace string
 
-	body, text mail.Shape
-	picks      []int // for each value of text, its index among the body's
+	body mail.Shape
+	text textpart.Layout
 	// joined takes the place of text in a body that has branches. It is all values.
 	joined mail.Shape
 	// folds is true for a branch that can be a value in the body around it.
@@ -34,24 +36,24 @@ const (
 	uses
 )
 
-// body returns the output of p, which r has just executed. Its values are appended to room, which is empty.
-func (p *program) body(r *run, room []string) mail.Body {
-	return mail.Body{Shape: &p.shape(r.trace, asBody).body, Values: append(room, r.values...), Branches: slices.Clone(r.branches)}
+// body returns the output of p, which r has just executed. Its values are appended to spare, which is empty.
+func (p *program) body(r *run, spare []string) mail.Body {
+	return mail.Body{Shape: &p.shape(r.trace, asBody).body, Values: append(spare, r.values...), Branches: slices.Clone(r.branches)}
 }
 
 // bodyWithText also returns a text part derived from it.
-func (p *program) bodyWithText(r *run, room []string) (html, text mail.Body) {
+func (p *program) bodyWithText(r *run, spare []string) (html, text mail.Body) {
 	sh := p.shape(r.trace, asBodyWithText)
 	if len(r.branches) > 0 {
-		html = mail.Body{Shape: &sh.body, Values: append(room, r.values...), Branches: slices.Clone(r.branches)}
-		return html, mail.Body{Shape: &sh.joined, Values: sh.joinText(r.plain)}
+		html = mail.Body{Shape: &sh.body, Values: append(spare, r.values...), Branches: slices.Clone(r.branches)}
+		return html, mail.Body{Shape: &sh.joined, Values: fold.JoinText(&sh.body, &sh.text, r.plain)}
 	}
 	n := len(r.values)
-	values := append(slices.Grow(room, n+len(sh.picks)), r.values...)
-	for _, pick := range sh.picks {
+	values := append(slices.Grow(spare, n+len(sh.text.Picks)), r.values...)
+	for _, pick := range sh.text.Picks {
 		values = append(values, r.plain[pick])
 	}
-	return mail.Body{Shape: &sh.body, Values: values[:n]}, mail.Body{Shape: &sh.text, Values: values[n:]}
+	return mail.Body{Shape: &sh.body, Values: values[:n]}, mail.Body{Shape: &sh.text.Shape, Values: values[n:]}
 }
 
 func (p *program) shape(trace []byte, u use) *shape {
@@ -93,14 +95,12 @@ func (p *program) newShape(trace []byte, u use) (sh *shape, held int) {
 		}
 	}
 	endStatic()
-	sh.folds = u == asBranch && foldable(sh.body.Static, p.isHTML)
+	sh.folds = u == asBranch && fold.Allowed(sh.body.Static, p.isHTML)
 	if u == asBodyWithText || (sh.folds && p.isHTML) {
-		w := textWriter{sources: sources, inBranch: sh.folds, styles: p.styles}
-		if sh.folds && p.hasTables { // Where there are any, the items are in one.
-			w.tables = 1
-		}
-		sh.text.Static, sh.picks = deriveText(w, sh.body.Static)
-		sh.joined.Static = make([]string, len(sh.body.Branches)+2)
+		inTable := sh.folds && p.hasTables // Where there are any, the items are in one.
+		sh.text = textpart.Derive(sh.body.Static,
+			textpart.Context{Sources: sources, Styles: p.styles, InBranch: sh.folds, InTable: inTable})
+		sh.joined = fold.TextShape(&sh.body)
 		for _, static := range sh.text.Static {
 			held += len(static) + 2*stringHeader
 		}

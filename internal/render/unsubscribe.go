@@ -8,6 +8,8 @@ import (
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
+	"daybreak.email/daybreak/internal/render/byteset"
+	"daybreak.email/daybreak/internal/render/links"
 )
 
 // groupTag is what the provider replaces with the reader's link for an unsubscribe group.
@@ -29,7 +31,7 @@ func (l *library) unsubscribe(spec v1alpha1.Unsubscribe) (unsubscribe, error) {
 	source := strings.TrimSpace(clean(spec.Link.URL))
 	u.oneClick = spec.Link.OneClick
 	u.mailto = strings.HasPrefix(source, "mailto:") && !u.oneClick
-	if !isWebURL(source) && !u.mailto && !strings.HasPrefix(source, "{{") {
+	if !links.IsWeb(source) && !u.mailto && !strings.HasPrefix(source, "{{") {
 		return u, invalid("unsubscribe.link.url must start with https://, or be one value that holds the whole URL")
 	}
 	var err error
@@ -54,7 +56,7 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		}
 		oneClick = u.oneClick
 	}
-	if !isWebURL(link) && !u.mailto || len(link) > maxLine || strings.ContainsFunc(link, breaksLine) {
+	if !links.IsWeb(link) && !u.mailto || len(link) > maxLine || strings.ContainsFunc(link, breaksLine) {
 		return errs.NewRefusal(outcome.ReasonInvalidUnsubscribe, "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
 			"in unsubscribe.link.url, write the start as text, or make one value the whole URL", maxLine)
 	}
@@ -86,11 +88,11 @@ func (u unsubscribe) render(r *run) (string, error) {
 	return link, nil
 }
 
-var linkBytes = bytesIn(alphanumeric + "-._~!#$&'()*+,/:;=?@[]%")
+var linkBytes = byteset.Of(byteset.Alphanumeric + "-._~!#$&'()*+,/:;=?@[]%")
 
 // escapeUnsafe percent-escapes what no URL may hold, such as the > that would end the header's value.
 func escapeUnsafe(link string) string {
-	if linkBytes.all(link) {
+	if linkBytes.All(link) {
 		return link
 	}
 	var out strings.Builder

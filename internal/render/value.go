@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"daybreak.email/daybreak/internal/render/content"
 )
 
 // A template's values are nil, string, bool, int, float64, decimal, []any,
@@ -122,7 +124,7 @@ func (r *run) length(v any) int {
 		return len(v)
 	case *object:
 		return len(v.read(r))
-	case nil, string, providerTag, *markup:
+	case nil, string, providerTag, *content.Markup:
 		return len(textOf(v))
 	}
 	r.fail("%s has no length", describe(v))
@@ -178,8 +180,8 @@ func (r *run) weigh(v any) {
 		r.spend(0, len(v))
 	case *object:
 		r.spend(0, len(v.raw))
-	case *markup:
-		r.spend(0, len(v.html))
+	case *content.Markup:
+		r.spend(0, len(v.HTML))
 	case []any:
 		for _, element := range v {
 			r.weigh(element)
@@ -201,7 +203,7 @@ func describe(v any) string {
 	switch v.(type) {
 	case nil:
 		return "a missing value"
-	case string, providerTag, *markup, signature:
+	case string, providerTag, *content.Markup, signature:
 		return "text"
 	case bool:
 		return "true or false"

@@ -63,7 +63,7 @@ func TestAMissingValueStallsAndNamesIt(t *testing.T) {
 	for want, ref := range map[string]v1alpha1.SecretKeyRef{`"other"`: {Name: "other", Key: "url"}, `"uri"`: {Name: "db", Key: "uri"}, `"blank"`: {Name: "db", Key: "blank"}} {
 		_, err := secrets.Value(ref)
 		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "SecretMissing" || !strings.Contains(fault.Message, want) {
-			t.Errorf("%v gives %v, want a Fault naming %s", ref, err, want)
+			t.Errorf("%v gives %v, want a Stalling error naming %s", ref, err, want)
 		}
 	}
 }

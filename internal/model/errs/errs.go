@@ -1,7 +1,7 @@
 // Package errs owns the kinds of error that stages act on, and the
 // scrubbing that makes an error fit for a log or the status.
 //
-// A Fault needs a person. A Refusal ends one reader's digest. Any other error
+// A Stalling error needs a person. A Refusal ends one reader's digest. Any other error
 // is an outage: the stage waits and probes.
 package errs
 
@@ -23,17 +23,16 @@ type Stalling struct {
 	Message string
 }
 
-func (f *Stalling) Error() string { return f.Message }
+func (s *Stalling) Error() string { return s.Message }
 
-// NewStalling returns a Fault.
+// NewStalling returns a Stalling error.
 func NewStalling(reason, format string, args ...any) error {
 	return &Stalling{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // Refusal is why one reader's digest cannot be made or sent.
 type Refusal struct {
-	// Reason is what the ledger and the status record: one of a few fixed
-	// camelCase words, such as invalidAddress.
+	// Reason is what the ledger and the status record.
 	Reason outcome.Reason
 	// Message says more, for logs and previews.
 	Message string

@@ -41,7 +41,7 @@ type Shape struct {
 	// Static has one more element than the body has values.
 	Static []string
 	// Branches lists, in order, the values that are the whole output of a
-	// condition. Bodies that differ only in the branches taken share a Shape.
+	// condition. Bodies that differ only in the branches taken share a Shape: see package render/fold.
 	Branches []int
 }
 

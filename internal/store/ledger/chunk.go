@@ -26,6 +26,7 @@ func KeyOf(e broker.Event) Key { return Key{Date: e.Date, Shard: e.Shard, N: e.N
 // Event returns an event that points at the chunk.
 func (k Key) Event() broker.Event { return broker.Event{Date: k.Date, Shard: k.Shard, N: k.N} }
 
+// String names the chunk, for logs.
 func (k Key) String() string { return k.Event().String() }
 
 func (k Key) record() string { return fmt.Sprintf("%s.chunk.%d.%d", k.Date, k.Shard, k.N) }

@@ -114,7 +114,7 @@ func (c *Cutter) Cut(ctx context.Context, size int, build func(ids []string) *En
 	return nil, nil
 }
 
-// fitting returns the first of some ids, and as many more as an entry has room for.
+// fitting returns the first of some ids, and as many more as fit in an entry.
 func fitting(ids []string) []string {
 	size := 0
 	for i, id := range ids {

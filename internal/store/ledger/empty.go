@@ -65,11 +65,11 @@ func (l *Ledger) ReopenEmpty(ctx context.Context, date schedule.Date) error {
 		return err
 	}
 	keys := day.Empty(l.broker.Now()) // The send stage leaves out any who are past their own midnight.
-	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms permit.Permit) int {
-		if e.Opens.Before(terms.Since) { // They may have been mailed after the ledger's copy was made.
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, granted permit.Permit) int {
+		if e.Opens.Before(granted.Since) { // They may have been mailed after the ledger's copy was made.
 			return 0
 		}
-		return e.reopen(date, e.Empty(), terms, l.broker.Now())
+		return e.reopen(date, e.Empty(), granted, l.broker.Now())
 	})
 	if err != nil {
 		return err

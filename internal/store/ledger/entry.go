@@ -173,19 +173,23 @@ func (e *Entry) LoseMark(now time.Time) bool {
 
 // Expire ends the readers who may no longer be mailed, and reports whether
 // there were any. Every stage applies it before it acts, and so does the sweep.
-func (e *Entry) Expire(date schedule.Date, terms permit.Permit, now time.Time) bool {
-	lost := e.Mark != nil && now.After(e.Mark.Deadline) && e.LoseMark(now)
+func (e *Entry) Expire(date schedule.Date, granted permit.Permit, now time.Time) bool {
+	lost := e.Mark != nil && now.After(e.Mark.Deadline)
+	if lost {
+		e.LoseMark(now)
+	}
 	to, ungenerated, unsent := outcome.Expired, outcome.ReasonNotGenerated, outcome.ReasonNotSent
 	switch {
-	case e.Opens.Before(terms.Since):
+	case e.Opens.Before(granted.Since):
 		to, ungenerated, unsent = outcome.Unknown, outcome.ReasonLedgerRestored, outcome.ReasonLedgerRestored
-	case slices.Contains(terms.Cancelled, date):
+	case slices.Contains(granted.Cancelled, date):
 		to, ungenerated, unsent = outcome.Skipped, outcome.ReasonCancelled, outcome.ReasonCancelled
 	case now.Before(e.Expires):
 		return lost
 	}
 	selected := e.MoveAll(outcome.Selected, to, ungenerated, now)
-	return e.MoveAll(outcome.Generated, to, unsent, now) || selected || lost
+	generated := e.MoveAll(outcome.Generated, to, unsent, now)
+	return lost || selected || generated
 }
 
 // KeepItems notes what a reader is being sent, until it is written back.

@@ -14,7 +14,7 @@ func TestLapse(t *testing.T) {
 	const untouched = "selected generated sending sent"
 	cancelled := []schedule.Date{today}
 	for name, c := range map[string]struct {
-		terms     permit.Permit
+		granted     permit.Permit
 		now, mark time.Time
 		want      string
 	}{
@@ -30,12 +30,12 @@ func TestLapse(t *testing.T) {
 		for state := range strings.FieldsSeq(untouched) {
 			e.Readers = append(e.Readers, Progress{State: outcome.State(state)})
 		}
-		changed := e.Expire(today, c.terms, c.now)
+		changed := e.Expire(today, c.granted, c.now)
 		var states []string
 		for _, p := range e.Readers {
 			states = append(states, strings.TrimSuffix(outcome.Key(p.State, p.Reason), "/"))
 		}
-		if got := strings.Join(states, " "); got != c.want || changed != (got != untouched) || e.Expire(today, c.terms, c.now) {
+		if got := strings.Join(states, " "); got != c.want || changed != (got != untouched) || e.Expire(today, c.granted, c.now) {
 			t.Errorf("%s: got %s (changed: %t), want %s, and no change the second time", name, got, changed, c.want)
 		}
 	}

@@ -59,7 +59,7 @@ func (l *Ledger) Renew(ctx context.Context, old Identity, since time.Time, incid
 	})
 }
 
-// doubt stops the stages, and notes why in the ledger, since a broker that has just restarted has no terms to stop.
+// doubt stops the stages, and notes why in the ledger, since a broker that has just restarted has no permits.
 func (l *Ledger) doubt(ctx context.Context, since time.Time) error {
 	stopErr := permit.Doubt(ctx, l.broker, since)
 	_, err := broker.Change(ctx, l.store, identityKey, func(id *Identity) bool {
@@ -95,9 +95,9 @@ func (l *Ledger) IsCutShort(ctx context.Context, chunk uint64) (bool, error) {
 }
 
 // Withhold puts a new entry of a withheld date in the same doubt as one whose delivery had opened before the loss.
-func (e *Entry) Withhold(date schedule.Date, terms permit.Permit) {
-	if slices.Contains(terms.Withheld, date) && !e.Opens.Before(terms.Since) {
-		e.Opens = terms.Since.Add(-time.Second)
+func (e *Entry) Withhold(date schedule.Date, granted permit.Permit) {
+	if slices.Contains(granted.Withheld, date) && !e.Opens.Before(granted.Since) {
+		e.Opens = granted.Since.Add(-time.Second)
 	}
 }
 

@@ -44,7 +44,8 @@ func (l *Ledger) Index(ctx context.Context, day *Day) error {
 		return err
 	}
 	for shard, all := range parts {
-		for i, part := range slices.Backward(all) { // Part 0 vouches for the rest.
+		// Write part 0 last: lookUp takes its presence to mean that the index is complete.
+		for i, part := range slices.Backward(all) {
 			key := fmt.Sprintf("%s.index.%d.%d", day.Date, shard, i)
 			if _, err := l.put(ctx, broker.Record{Key: key, Data: part, Sequence: broker.AnySequence}); err != nil {
 				return err

@@ -54,9 +54,9 @@ func New(b *broker.Broker) *Ledger {
 	return &Ledger{broker: b, store: b.Ledger}
 }
 
-// Trust notes the terms that this process works under. From then on, a write
+// Trust notes the permit that this process works under. From then on, a write
 // that shows the ledger to be older fails with ErrWentBack.
-func (l *Ledger) Trust(terms permit.Permit) { l.reached(terms.Since, terms.Floor) }
+func (l *Ledger) Trust(granted permit.Permit) { l.reached(granted.Since, granted.Floor) }
 
 // Guard checks, whenever the broker comes back, that it still has all that this
 // process wrote. A scheduler can tell only what it had seen, which is less. It returns when ctx ends.

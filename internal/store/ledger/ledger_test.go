@@ -103,9 +103,9 @@ func TestAnUpdateNeverLandsOnOtherReaders(t *testing.T) {
 
 func TestAWriteBelowTheFloorStopsEveryStage(t *testing.T) {
 	l, ctx := start(t)(), t.Context()
-	terms := permit.Permit{Since: clock(1), Floor: 100}
-	must(permit.Set(ctx, l.broker, campaign.Send, terms))
-	l.Trust(terms)
+	granted := permit.Permit{Since: clock(1), Floor: 100}
+	must(permit.Set(ctx, l.broker, campaign.Send, granted))
+	l.Trust(granted)
 	cutter := l.Cutter(today, 0)
 	check(cutter.Load(ctx, []string{"a"}))
 

@@ -64,7 +64,7 @@ type Cohort struct {
 	Select   schedule.Span `json:"select"`
 	Generate schedule.Span `json:"generate"`
 	Send     schedule.Span `json:"send"`
-	// Round is set if a daily limit has no room for all the readers.
+	// Round is set if a daily limit is too low for all the readers.
 	Round *Round `json:"round,omitempty"`
 }
 

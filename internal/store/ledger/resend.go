@@ -75,7 +75,7 @@ func (l *Ledger) CountResend(
 // Reopen sends the readers who had ended in one of some states by a time
 // through the pipeline again, and returns how many they are. Only a person asks for it.
 func (e *Entry) Reopen(
-	date schedule.Date, states []outcome.State, asOf time.Time, except map[int]bool, terms permit.Permit, now time.Time,
+	date schedule.Date, states []outcome.State, asOf time.Time, except map[int]bool, granted permit.Permit, now time.Time,
 ) (readers int) {
 	var chosen []int
 	for i, p := range e.Readers {
@@ -83,19 +83,19 @@ func (e *Entry) Reopen(
 			chosen = append(chosen, i)
 		}
 	}
-	return e.reopen(date, chosen, terms, now)
+	return e.reopen(date, chosen, granted, now)
 }
 
-func (e *Entry) reopen(date schedule.Date, chosen []int, terms permit.Permit, now time.Time) (readers int) {
-	if len(chosen) == 0 || !now.Before(e.Expires) || slices.Contains(terms.Cancelled, date) {
+func (e *Entry) reopen(date schedule.Date, chosen []int, granted permit.Permit, now time.Time) (readers int) {
+	if len(chosen) == 0 || !now.Before(e.Expires) || slices.Contains(granted.Cancelled, date) {
 		return 0
 	}
-	if e.Opens.Before(terms.Since) {
+	if e.Opens.Before(granted.Since) {
 		// A later Opens lifts the doubt of a restored ledger from the whole
 		// entry, so first end everyone else whom that doubt covers.
 		e.LoseMark(now)
-		e.Expire(date, terms, now)
-		e.Opens = schedule.Latest(now, terms.Since)
+		e.Expire(date, granted, now)
+		e.Opens = schedule.Latest(now, granted.Since)
 	}
 	if e.Tally().ToSend == 0 { // The stored replies may have been trimmed since.
 		e.Digests = nil
@@ -112,8 +112,8 @@ func (e *Entry) reopen(date schedule.Date, chosen []int, terms permit.Permit, no
 // Resend applies Entry.Reopen to a date, and queues the readers.
 func (l *Ledger) Resend(ctx context.Context, day *Day, states []outcome.State, asOf time.Time, stale Stale) (int64, error) {
 	_, _, keys := day.Ended(states, l.broker.Now())
-	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, terms permit.Permit) int {
-		return e.Reopen(day.Date, states, asOf, past, terms, l.broker.Now())
+	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, granted permit.Permit) int {
+		return e.Reopen(day.Date, states, asOf, past, granted, l.broker.Now())
 	})
 }
 
@@ -128,13 +128,13 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 	}
 	day.Cancelled = true // The scan may have read a replica that lags.
 	keys := slices.SortedFunc(maps.Keys(day.Open), func(a, b Key) int { return day.Open[a].Next.SendAt.Compare(day.Open[b].Next.SendAt) })
-	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, terms permit.Permit) int {
-		return int(count(e.Expire(date, terms, l.broker.Now())))
+	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, granted permit.Permit) int {
+		return int(count(e.Expire(date, granted, l.broker.Now())))
 	})
 	return err
 }
 
-// amendAll edits some chunks under the terms that the ledger itself implies, and
+// amendAll edits some chunks under the permit that the ledger itself implies, and
 // queues what they then have left. An edit returns 0 if it changed nothing; the result is their sum.
 func (l *Ledger) amendAll(
 	ctx context.Context, day *Day, keys []Key, stale Stale, edit func(*Entry, map[int]bool, permit.Permit) int,
@@ -143,9 +143,9 @@ func (l *Ledger) amendAll(
 	if err != nil {
 		return 0, err
 	}
-	terms := permit.Permit{Since: identity.Since}
+	granted := permit.Permit{Since: identity.Since}
 	if day.Cancelled {
-		terms.Cancelled = []schedule.Date{day.Date}
+		granted.Cancelled = []schedule.Date{day.Date}
 	}
 	var total atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
@@ -160,7 +160,7 @@ func (l *Ledger) amendAll(
 			}
 			if err == nil {
 				err = chunk.Update(ctx, func(e *Entry) bool {
-					changed = edit(e, past, terms)
+					changed = edit(e, past, granted)
 					return changed > 0
 				})
 			}

@@ -20,7 +20,7 @@ func TestReopen(t *testing.T) {
 	// The last reader became unknown after the count.
 	before := []outcome.State{sent, failed, unknown, generated, sending, unknown}
 	for name, c := range map[string]struct {
-		terms permit.Permit
+		granted permit.Permit
 		now   time.Time
 		want  []outcome.State
 	}{
@@ -39,8 +39,8 @@ func TestReopen(t *testing.T) {
 		}
 		e.Readers[5].At = at(25).Unix()
 
-		if e.Reopen(date, []outcome.State{unknown}, at(20), nil, c.terms, c.now) > 0 {
-			e.Expire(date, c.terms, c.now) // As the next stage will.
+		if e.Reopen(date, []outcome.State{unknown}, at(20), nil, c.granted, c.now) > 0 {
+			e.Expire(date, c.granted, c.now) // As the next stage will.
 		}
 		var got []outcome.State
 		for _, p := range e.Readers {

@@ -1,4 +1,4 @@
-package render
+package content
 
 import (
 	"slices"
@@ -10,9 +10,9 @@ import (
 // firstRTL is the start of the Hebrew block. No letter before it runs right to left.
 const firstRTL = 0x590
 
-// directionOf gives a value for the dir attribute. "auto" goes by the first letter, which is wrong for an Arabic title
+// Direction gives a value for the dir attribute. "auto" goes by the first letter, which is wrong for an Arabic title
 // that starts with iPhone, so text whose words mostly run right to left gets "rtl".
-func directionOf(texts []string) string {
+func Direction(texts []string) string {
 	mayBeRTL := func(text string) bool { return strings.ContainsFunc(text, func(c rune) bool { return c >= firstRTL }) }
 	if !slices.ContainsFunc(texts, mayBeRTL) {
 		return "auto"

@@ -1,4 +1,4 @@
-package render
+package content
 
 import (
 	"net/url"
@@ -9,6 +9,9 @@ import (
 	"github.com/microcosm-cc/bluemonday"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"daybreak.email/daybreak/internal/render/htmlscan"
+	"daybreak.email/daybreak/internal/render/links"
 )
 
 // allowList is all that a value may bring into a mail: formatting, links and pictures.
@@ -65,17 +68,17 @@ func fitForMail(n *html.Node, base *url.URL) {
 	case atom.A:
 		resolveAttribute(n, "href", base)
 	case atom.Img:
-		if !isWebURL(resolveAttribute(n, "src", base)) {
+		if !links.IsWeb(resolveAttribute(n, "src", base)) {
 			n.Parent.RemoveChild(n)
 			return
 		}
-		if width, _ := strconv.Atoi(attribute(n, "width")); width > widestPicture {
+		if width, _ := strconv.Atoi(htmlscan.Attribute(n, "width")); width > widestPicture {
 			setAttribute(n, "width", strconv.Itoa(widestPicture))
 			setAttribute(n, "height", "")
 		}
 		setAttribute(n, "style", "max-width:100%;height:auto")
 	case atom.P, atom.Ul, atom.Ol, atom.Blockquote, atom.H1, atom.H2, atom.H3:
-		if attribute(n, "dir") == "" && directionOf(textWithin(n)) == "rtl" {
+		if htmlscan.Attribute(n, "dir") == "" && Direction(textWithin(n)) == "rtl" {
 			setAttribute(n, "dir", "rtl")
 		}
 	case atom.Pre:
@@ -103,21 +106,12 @@ func textWithin(n *html.Node) (texts []string) {
 
 // resolveAttribute removes a link that is blocked, or that leads to a place in a page which the mail lacks.
 func resolveAttribute(n *html.Node, key string, base *url.URL) string {
-	link := normaliseURL(resolveLink(base, attribute(n, key)))
+	link := links.Normalise(links.Resolve(base, htmlscan.Attribute(n, key)))
 	if strings.HasPrefix(link, "#") {
 		link = ""
 	}
 	setAttribute(n, key, link)
 	return link
-}
-
-func attribute(n *html.Node, key string) string {
-	for _, a := range n.Attr {
-		if a.Key == key {
-			return a.Val
-		}
-	}
-	return ""
 }
 
 // setAttribute removes the attribute if the value is empty.

@@ -7,6 +7,8 @@ import (
 	"text/template/parse"
 
 	"golang.org/x/net/html"
+
+	"daybreak.email/daybreak/internal/render/htmlscan"
 )
 
 // A design's markup arrives as it was written, which html/template alone would not allow: it drops every comment,
@@ -102,7 +104,7 @@ func findComments(page []byte) (plain []span, unbalancedAt int) {
 	for at, kind := 0, z.Next(); kind != html.ErrorToken; kind = z.Next() {
 		raw := page[at : at+len(z.Raw())]
 		switch {
-		case kind != html.CommentToken || !isWholeComment(raw):
+		case kind != html.CommentToken || !htmlscan.IsWholeComment(raw):
 		case !conditional.Match(raw):
 			plain = append(plain, span{at, at + len(raw)})
 		case !endsInText(openComments(raw)):
@@ -111,12 +113,6 @@ func findComments(page []byte) (plain []span, unbalancedAt int) {
 		at += len(raw)
 	}
 	return plain, -1
-}
-
-// isWholeComment is false for <![endif]> and <?xml?>, which HTML also reads as comments, and for one that is left open.
-func isWholeComment(raw []byte) bool {
-	closed := bytes.HasSuffix(raw, []byte("-->")) || bytes.HasSuffix(raw, []byte("--!>"))
-	return closed && bytes.HasPrefix(raw, commentStart)
 }
 
 // endsInText reports whether a tag that followed the markup would be read as one.

@@ -1,6 +1,8 @@
-package render
+// Package htmlscan reads HTML as it stands, tag by tag, and leaves out what a person would not see.
+package htmlscan
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -16,8 +18,8 @@ var (
 	}
 )
 
-// eachSeen visits a page's text and tags, but not its comments or what is hidden. n is nil for text.
-func eachSeen(page string, styles styleSheet, visit func(z *html.Tokenizer, kind html.TokenType, n *html.Node)) {
+// EachSeen visits a page's text and tags, but not its comments or what is hidden. n is nil for text.
+func EachSeen(page string, styles StyleSheet, visit func(z *html.Tokenizer, kind html.TokenType, n *html.Node)) {
 	z := html.NewTokenizer(strings.NewReader(page))
 	open := openElements{count: map[string]int{}}
 	style, unreadable := style{}, false
@@ -39,7 +41,7 @@ func eachSeen(page string, styles styleSheet, visit func(z *html.Tokenizer, kind
 			if !hidden {
 				visit(z, kind, n)
 			}
-			if kind == html.StartTagToken && !isVoid(n) {
+			if kind == html.StartTagToken && !IsVoid(n.DataAtom) {
 				if open.push(n, hidden); !hidden {
 					unreadable = style.hidesOwnText()
 				}
@@ -59,10 +61,27 @@ func readElement(z *html.Tokenizer) *html.Node {
 	return &html.Node{Type: html.ElementNode, Data: token.Data, DataAtom: token.DataAtom, Attr: token.Attr}
 }
 
-func isVoid(n *html.Node) bool { return slices.Contains(voidElements, n.DataAtom) }
+// IsVoid reports whether an element has no end tag.
+func IsVoid(tag atom.Atom) bool { return slices.Contains(voidElements, tag) }
 
 // isUnseen reports whether an element is hidden whatever its style.
 func isUnseen(n *html.Node) bool {
 	return slices.Contains(unseenElements, n.Data) ||
 		slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" })
+}
+
+// Attribute returns the value of an element's attribute, or "".
+func Attribute(n *html.Node, key string) string {
+	for _, a := range n.Attr {
+		if a.Key == key {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// IsWholeComment is false for <![endif]> and <?xml?>, which HTML also reads as comments, and for one that is left open.
+func IsWholeComment(raw []byte) bool {
+	closed := bytes.HasSuffix(raw, []byte("-->")) || bytes.HasSuffix(raw, []byte("--!>"))
+	return closed && bytes.HasPrefix(raw, []byte("<!--"))
 }

@@ -1,4 +1,4 @@
-package render
+package content
 
 import (
 	"regexp"
@@ -7,12 +7,14 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"daybreak.email/daybreak/internal/render/htmlscan"
 )
 
 // Stored HTML was written for a site, and leans on that site's styles and scripts, which a mail lacks.
 
 // siteStyles stands in for the style sheets of common forums and blogs, as far as they hide things.
-var siteStyles = readStyles(`<style>
+var siteStyles = htmlscan.ReadStyles(`<style>
 	.screen-reader-text, .sr-only, .visually-hidden, .hidden, .spoiler, .lightbox .meta { display: none }
 </style>`)
 
@@ -29,12 +31,12 @@ func asShown(source string) string {
 	}
 	var out strings.Builder
 	out.Grow(len(source))
-	eachSeen(source, siteStyles, func(z *html.Tokenizer, kind html.TokenType, n *html.Node) {
+	htmlscan.EachSeen(source, siteStyles, func(z *html.Tokenizer, kind html.TokenType, n *html.Node) {
 		switch {
 		case kind == html.TextToken:
 			out.Write(z.Raw())
 		case isEmoji(n):
-			out.WriteString(html.EscapeString(attribute(n, "alt")))
+			out.WriteString(html.EscapeString(htmlscan.Attribute(n, "alt")))
 		default:
 			out.WriteString(html.Token{Type: kind, Data: plainTag(n.Data), Attr: n.Attr}.String())
 		}
@@ -44,9 +46,9 @@ func asShown(source string) string {
 
 // isEmoji reports whether a picture stands for the character in its alt, as WordPress's and Twemoji's do.
 func isEmoji(n *html.Node) bool {
-	alt := attribute(n, "alt")
+	alt := htmlscan.Attribute(n, "alt")
 	return n.DataAtom == atom.Img && alt != "" && !strings.ContainsFunc(alt, func(c rune) bool { return c < 0x80 }) &&
-		slices.ContainsFunc(strings.Fields(attribute(n, "class")), func(c string) bool { return c == "emoji" || c == "wp-smiley" })
+		slices.ContainsFunc(strings.Fields(htmlscan.Attribute(n, "class")), func(c string) bool { return c == "emoji" || c == "wp-smiley" })
 }
 
 // plainTag gives div for the blocks that mail programs do not know, so that their words stay apart.

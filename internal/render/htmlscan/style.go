@@ -1,4 +1,4 @@
-package render
+package htmlscan
 
 import (
 	"slices"
@@ -71,17 +71,17 @@ func (s style) hidesOwnText() bool {
 	return s.atMost("font-size", 1) || s["color"].value == "transparent" && !painted
 }
 
-// styleSheet holds the rules of a design's <style> elements, from the weakest to the strongest.
+// StyleSheet holds the rules of a design's <style> elements, from the weakest to the strongest.
 // Those for some screens only are left out, so the text part follows what a desktop shows.
-type styleSheet []styleRule
+type StyleSheet []styleRule
 
 type styleRule struct {
 	selector     cascadia.Sel
 	declarations []*css.Declaration
 }
 
-// readStyles skips what it cannot parse, as a mail program does.
-func readStyles(page string) (sheet styleSheet) {
+// ReadStyles skips what it cannot parse, as a mail program does.
+func ReadStyles(page string) (sheet StyleSheet) {
 	z := html.NewTokenizer(strings.NewReader(page))
 	for kind := z.Next(); kind != html.ErrorToken; kind = z.Next() {
 		if kind != html.StartTagToken {
@@ -111,14 +111,14 @@ func readStyles(page string) (sheet styleSheet) {
 }
 
 func isForEveryScreen(styleElement *html.Node) bool {
-	media := strings.Split(strings.ToLower(attribute(styleElement, "media")), ",")
+	media := strings.Split(strings.ToLower(Attribute(styleElement, "media")), ",")
 	return slices.ContainsFunc(media, func(m string) bool {
 		return slices.Contains([]string{"", "all", "screen", "only screen"}, strings.TrimSpace(m))
 	})
 }
 
 // styleOf empties s, and fills it with an element's style.
-func (sheet styleSheet) styleOf(n *html.Node, s style) {
+func (sheet StyleSheet) styleOf(n *html.Node, s style) {
 	clear(s)
 	for _, rule := range sheet {
 		if rule.selector.Match(n) {
@@ -127,5 +127,5 @@ func (sheet styleSheet) styleOf(n *html.Node, s style) {
 			}
 		}
 	}
-	s.setInline(attribute(n, "style"))
+	s.setInline(Attribute(n, "style"))
 }

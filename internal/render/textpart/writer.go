@@ -1,4 +1,4 @@
-package render
+package textpart
 
 import (
 	"strconv"
@@ -6,19 +6,9 @@ import (
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"daybreak.email/daybreak/internal/render/htmlscan"
 )
-
-// gap is the white space between two words. Of several, the widest is kept.
-type gap int
-
-const (
-	noGap gap = iota
-	space
-	newLine
-	blankLine
-)
-
-var gapText = [...]string{"", " ", "\n", "\n\n"}
 
 type word struct {
 	before gap
@@ -29,13 +19,9 @@ type word struct {
 
 // textWriter lays out mail HTML, which is mostly tables, as plain text.
 type textWriter struct {
-	// sources has the expression of each value that a link uses.
-	sources []string
-	// inBranch is true for a piece of a mail, which keeps the gaps at its ends.
-	inBranch bool
+	Context
 	// wordsOnly leaves out URLs and bullets.
 	wordsOnly bool
-	styles    styleSheet
 	words     []word
 	pending   gap
 	tables    int
@@ -48,7 +34,7 @@ type textWriter struct {
 
 func (w *textWriter) read(page string) {
 	w.worded = map[string]bool{}
-	eachSeen(page, w.styles, func(z *html.Tokenizer, kind html.TokenType, n *html.Node) {
+	htmlscan.EachSeen(page, w.Styles, func(z *html.Tokenizer, kind html.TokenType, n *html.Node) {
 		switch kind {
 		case html.TextToken:
 			w.text(string(z.Text()))
@@ -65,9 +51,9 @@ func (w *textWriter) open(n *html.Node) {
 	switch n.DataAtom {
 	case atom.A:
 		w.endLink()
-		w.link.href, w.link.alt, w.link.start = strings.TrimSpace(attribute(n, "href")), "", len(w.words)
+		w.link.href, w.link.alt, w.link.start = strings.TrimSpace(htmlscan.Attribute(n, "href")), "", len(w.words)
 	case atom.Img:
-		w.link.alt = attribute(n, "alt")
+		w.link.alt = htmlscan.Attribute(n, "alt")
 	case atom.Br:
 		w.pending = min(max(w.pending, space)+1, blankLine)
 	case atom.Li:
@@ -153,7 +139,7 @@ func (w *textWriter) endLink() {
 	}
 	target := w.target(href)
 	if len(words) == 0 {
-		if w.inBranch && w.link.alt == "" { // A decoration. The link that it repeats is outside the branch.
+		if w.InBranch && w.link.alt == "" { // A decoration. The link that it repeats is outside the branch.
 			return
 		}
 		w.leave(space)
@@ -168,13 +154,13 @@ func (w *textWriter) endLink() {
 
 // target names what a link points at, by its static text and expressions.
 func (w *textWriter) target(href string) string {
-	parts := strings.Split(href, hole)
+	parts := strings.Split(href, Hole)
 	for i := 1; i < len(parts); i += 2 {
-		if n, err := strconv.Atoi(parts[i]); err == nil && n >= 0 && n < len(w.sources) {
-			parts[i] = w.sources[n]
+		if n, err := strconv.Atoi(parts[i]); err == nil && n >= 0 && n < len(w.Sources) {
+			parts[i] = w.Sources[n]
 		}
 	}
-	return strings.Join(parts, hole)
+	return strings.Join(parts, Hole)
 }
 
 // String leaves out each picture's link that a link with words repeats.
@@ -186,13 +172,13 @@ func (w *textWriter) String() string {
 		if next.bare != "" && w.worded[next.bare] {
 			continue
 		}
-		if out.Len() > 0 || w.inBranch {
+		if out.Len() > 0 || w.InBranch {
 			out.WriteString(gapText[before])
 		}
 		out.WriteString(next.text)
 		before = noGap
 	}
-	if w.inBranch {
+	if w.InBranch {
 		return out.String() + gapText[max(before, w.pending)]
 	}
 	return out.String() + "\n"

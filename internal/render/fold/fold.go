@@ -1,0 +1,132 @@
+// Package fold keeps readers who take different branches of a template in one request to the provider.
+//
+// Readers share a request only if their mails have one mail.Shape, which is to say the same static text. A condition
+// in a range would double the number of shapes with each item. So rendering folds all that such a condition wrote
+// into one value, and the provider unfolds it again where all the readers of a request took the same branch.
+//
+// Take Ann and Bob, who have two items each, and this template:
+//
+//	{{ range .Items }}<p>{{ .title }}{{ if .new }} <b>new</b>{{ end }}</p>{{ end }}
+//
+// Both first items are new, but of the second items only Ann's is. With brackets around the values, the template
+// writes two shapes:
+//
+//	Ann: <p>[A] <b>new</b></p><p>[B] <b>new</b></p>
+//	Bob: <p>[C] <b>new</b></p><p>[D]</p>
+//
+// Branch makes each condition a value, which leaves one shape. Body.Branches remembers what was in those values.
+//
+//	Ann: <p>[A][ <b>new</b>]</p><p>[B][ <b>new</b>]</p>
+//	Bob: <p>[C][ <b>new</b>]</p><p>[D][]</p>
+//
+// Unfold finds that they agree on the first branch, and moves it back into the static text, which is sent once:
+//
+//	Ann: <p>[A] <b>new</b></p><p>[B][ <b>new</b>]</p>
+//	Bob: <p>[C] <b>new</b></p><p>[D][]</p>
+//
+// No step changes what a reader gets. Allowed says which branches may fold, and JoinText makes the text part.
+package fold
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+
+	"daybreak.email/daybreak/internal/model/mail"
+	"daybreak.email/daybreak/internal/render/htmlscan"
+	"daybreak.email/daybreak/internal/render/textpart"
+)
+
+// MaxWhole is the most source that a condition may have and still hide
+// the conditions within it. A longer one is likely to wrap a whole item.
+const MaxWhole = 1500
+
+// partOfTag matches text that may really be within a tag, and would then bear
+// on the text part: a link, a style that hides, or a URL's parameter that reads as an entity.
+var partOfTag = regexp.MustCompile(`(?i)[<>]|(href|alt)\s*=|hidden|none|&\w+([^\w;]|$)`)
+
+// Allowed reports whether a branch's static text means the same as a value. It must hold
+// no tag of the provider's, and the text of HTML must not depend on what is around it.
+func Allowed(static []string, isHTML bool) bool {
+	page := strings.Join(static, textpart.Hole)
+	if strings.Contains(page, "<%") {
+		return false
+	}
+	var open []string
+	for z := html.NewTokenizer(strings.NewReader(page)); isHTML; {
+		switch kind := z.Next(); kind {
+		case html.ErrorToken:
+			return len(open) == 0 && len(z.Raw()) == 0
+		case html.TextToken:
+			if len(open) == 0 && partOfTag.Match(z.Raw()) {
+				return false
+			}
+		case html.CommentToken:
+			if !htmlscan.IsWholeComment(z.Raw()) {
+				return false
+			}
+		case html.StartTagToken:
+			if name, _ := z.TagName(); !htmlscan.IsVoid(atom.Lookup(name)) {
+				open = append(open, string(name))
+			}
+		case html.EndTagToken:
+			if name, _ := z.TagName(); len(open) == 0 || open[len(open)-1] != string(name) {
+				return false
+			}
+			open = open[:len(open)-1]
+		}
+	}
+	return true
+}
+
+// Branch folds what a condition wrote. It returns that as one value, and as that value's plain form.
+// text is the layout of the branch's shape, and plain holds the plain forms of its values.
+func Branch(branch *mail.Body, text *textpart.Layout, plain []string) (value, plainValue string) {
+	var out strings.Builder
+	for i, static := range text.Static {
+		out.WriteString(static)
+		if i < len(text.Picks) {
+			out.WriteString(plain[text.Picks[i]])
+		}
+	}
+	return branch.String(), out.String()
+}
+
+// TextShape returns the shape of the text part of a body that has branches. It has no static text, since the gaps
+// around a branch depend on the way taken: there is a value up to the end of each branch, and one for the rest.
+func TextShape(body *mail.Shape) mail.Shape {
+	return mail.Shape{Static: make([]string, len(body.Branches)+2)}
+}
+
+// JoinText returns the values for TextShape. Being cut after each branch, the stretches that readers have in common
+// are equal values, which are sent once.
+func JoinText(body *mail.Shape, text *textpart.Layout, plain []string) []string {
+	size := len("\n")
+	for i, static := range text.Static {
+		if size += len(static); i < len(text.Picks) {
+			size += len(plain[text.Picks[i]])
+		}
+	}
+	var out textpart.Joiner
+	out.Grow(size)
+	values := make([]string, len(body.Branches)+1)
+	last, next, cut := len(values)-1, 0, 0
+	for i, pick := range text.Picks {
+		out.Piece(text.Static[i])
+		if _, isBranch := slices.BinarySearch(body.Branches, pick); !isBranch {
+			out.Verbatim(plain[pick])
+			continue
+		}
+		out.Piece(plain[pick])
+		if next < last {
+			values[next], next, cut = out.String()[cut:], next+1, out.Len()
+		}
+	}
+	out.Piece(text.Static[len(text.Picks)])
+	out.WriteByte('\n')
+	values[last] = out.String()[cut:]
+	return values
+}
