@@ -69,6 +69,6 @@ func TestSelectingAShardTakesFlatMemory(t *testing.T) {
 	t.Logf("selecting %d readers held at most %.1f MB, in %d samples", *shardReaders, float64(peak)/1e6, samples)
 	// Holding every id would take 24 bytes a reader, which is 9.6 MB at the default size.
 	if peak < 1e6 || peak > 5.5e6 {
-		t.Error("want a page of ids, some 4 MB, whatever the shard's size")
+		t.Error("want a page of ids, some 2 MB, whatever the shard's size")
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/test/rig/testenv"
+	"daybreak.email/daybreak/test/rig/testenv/natstest"
 )
 
 func TestReplicasShareOneRateLimit(t *testing.T) {
@@ -144,16 +145,8 @@ func TestRacingWorkersNeverShareAPlace(t *testing.T) {
 
 func withServer(t *testing.T, test func(t *testing.T, connect func() *broker.Broker)) {
 	testenv.Bubble(t, func(t *testing.T) {
-		s := must(server.NewServer(&server.Options{JetStream: true, StoreDir: t.TempDir(), DontListen: true, NoSigs: true, NoLog: true}))
-		s.Start()
-		t.Cleanup(func() {
-			s.Shutdown()
-			s.WaitForShutdown()
-			time.Sleep(time.Minute) // Outlast the timers that the server leaves behind.
-		})
-		if !s.ReadyForConnections(time.Minute) {
-			t.Fatal("NATS did not start")
-		}
+		t.Cleanup(func() { time.Sleep(time.Minute) }) // Outlast the timers that the server leaves behind.
+		s := natstest.Start(t, &server.Options{DontListen: true})
 		connect := func() *broker.Broker {
 			b := must(broker.Connect(daily, nil, nats.InProcessServer(s)))
 			t.Cleanup(b.Close)
