@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"daybreak.email/daybreak/internal/call"
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -115,10 +116,10 @@ func (g *generator) generate(ctx context.Context, j worker.Job) error {
 	found := worker.Outcomes{}
 	questions := make([]question, 0, len(waiting))
 	for i, at := range waiting {
-		if _, excluded, ok := worker.Screen(&readers[i]); ok {
+		if _, err := compose.Screen(&readers[i]); err == nil {
 			questions = append(questions, question{at: at, reader: readers[i]})
 		} else {
-			found[at] = excluded
+			found[at] = worker.OutcomeOf(err)
 		}
 	}
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/broker"
@@ -43,8 +44,8 @@ var errNobodyToAsk = errors.New("no reader is left to ask the recommender about"
 func (g *generator) askable(ctx context.Context, j worker.Job, ids []string) ([]audience.Reader, error) {
 	readers, _, err := g.Read(ctx, j, ids)
 	return slices.DeleteFunc(readers, func(r audience.Reader) bool {
-		_, _, ok := worker.Screen(&r)
-		return !ok
+		_, err := compose.Screen(&r)
+		return err != nil
 	}), err
 }
 

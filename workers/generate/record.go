@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/call"
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
@@ -73,7 +74,7 @@ func (g *generator) record(ctx context.Context, j worker.Job, questions []questi
 
 // judge returns where an answer leaves a reader, who stays Selected if they are to be asked about again.
 func (g *generator) judge(q question, tries int) worker.Outcome {
-	tooFew, lacking := g.Lacking(len(q.reply.Items))
+	tooFew := compose.CheckItems(g.Config, len(q.reply.Items))
 	switch {
 	case q.reply.Err != nil && tries < maxTries:
 		return worker.Outcome{State: outcome.Selected}
@@ -81,8 +82,8 @@ func (g *generator) judge(q question, tries int) worker.Outcome {
 		return worker.Fail(q.reply.Err)
 	case q.missing:
 		return worker.Skip(outcome.ReasonItemsMissing)
-	case lacking:
-		return tooFew
+	case tooFew != nil:
+		return worker.OutcomeOf(tooFew)
 	}
 	return worker.Outcome{State: outcome.Generated}
 }

@@ -7,7 +7,6 @@ import (
 	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -43,21 +42,4 @@ func OutcomeOf(err error) Outcome {
 		return Skip(skip.Reason)
 	}
 	return Fail(err)
-}
-
-// Screen is compose.Screen, with an Outcome for its error.
-func Screen(reader *audience.Reader) (address string, excluded Outcome, ok bool) {
-	address, err := compose.Screen(reader)
-	if err != nil {
-		return "", OutcomeOf(err), false
-	}
-	return address, Outcome{}, true
-}
-
-// Lacking is compose.CheckItems, with an Outcome for its error.
-func (w *Worker) Lacking(items int) (Outcome, bool) {
-	if err := compose.CheckItems(w.Config, items); err != nil {
-		return OutcomeOf(err), true
-	}
-	return Outcome{}, false
 }

@@ -49,9 +49,9 @@ func (p *printable) writeLine(s string) {
 		if p.column == maxLine {
 			p.endLine()
 		}
-		room := s[:min(len(s), maxLine-p.column)]
+		fits := s[:min(len(s), maxLine-p.column)]
 		n := 0
-		for n < len(room) && literal[room[n]] {
+		for n < len(fits) && literal[fits[n]] {
 			n++
 		}
 		if n == 0 || p.column == 0 && s[0] == '.' {

@@ -90,10 +90,10 @@ func (c *conn) refused(at step, err error, to string) transactionResult {
 	}
 	v.Said = c.words(err)
 	if v.Outcome == provider.Failed && !mailbox {
-		v.refusal = c.fault(at, err)
+		v.refusal = c.stalling(at, err)
 	}
 	if aboutSender.MatchString(fmt.Sprintf("%d %s", reply.Code, text)) {
-		v.suspicion = c.fault(at, err)
+		v.suspicion = c.stalling(at, err)
 	}
 	return v
 }
@@ -110,7 +110,7 @@ func (c *conn) sessionError(at step, err error) error {
 		return errs.NewStalling(reasonTLS, "the SMTP relay %s does not start with TLS: set spec.delivery.smtp.tls to StartTLS, or use port 465", c.address)
 	}
 	if reply, ok := errors.AsType[*textproto.Error](err); ok && reply.Code/100 == 5 {
-		return c.fault(at, err)
+		return c.stalling(at, err)
 	}
 	if at == stepGreeting && !isRefusal(err) {
 		return fmt.Errorf("the SMTP relay %s sent no greeting (%s): if its port starts with TLS, as 465 does, spec.delivery.smtp.tls must be Implicit", c.address, c.words(err))
@@ -118,7 +118,7 @@ func (c *conn) sessionError(at step, err error) error {
 	return fmt.Errorf("the SMTP relay %s failed at %s: %s", c.address, at.name, c.words(err))
 }
 
-func (c *conn) fault(at step, err error) error {
+func (c *conn) stalling(at step, err error) error {
 	return errs.NewStalling(at.reason, "the SMTP relay %s refused %s (%s): %s", c.address, at.name, c.words(err), at.fix)
 }
 
