@@ -14,7 +14,7 @@ func TestLapse(t *testing.T) {
 	const untouched = "selected generated sending sent"
 	cancelled := []schedule.Date{today}
 	for name, c := range map[string]struct {
-		granted     permit.Permit
+		granted   permit.Permit
 		now, mark time.Time
 		want      string
 	}{

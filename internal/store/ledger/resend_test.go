@@ -21,8 +21,8 @@ func TestReopen(t *testing.T) {
 	before := []outcome.State{sent, failed, unknown, generated, sending, unknown}
 	for name, c := range map[string]struct {
 		granted permit.Permit
-		now   time.Time
-		want  []outcome.State
+		now     time.Time
+		want    []outcome.State
 	}{
 		"beside a sender": {permit.Permit{}, at(30), []outcome.State{sent, failed, selected, generated, sending, unknown}},
 		"after a restore": {permit.Permit{Since: at(5)}, at(30), []outcome.State{sent, failed, selected, unknown, unknown, unknown}},
