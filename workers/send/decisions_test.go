@@ -111,7 +111,8 @@ func TestRoundSize(t *testing.T) {
 
 func TestRateSliceGrowsWithSlowCalls(t *testing.T) {
 	const ms = time.Millisecond
-	for lastCall, want := range map[time.Duration]time.Duration{0: 100 * ms, 400 * ms: 300 * ms, time.Minute: 1000 * ms} {
+	sliceAfter := map[time.Duration]time.Duration{0: 100 * ms, 400 * ms: 300 * ms, time.Minute: 1000 * ms}
+	for lastCall, want := range sliceAfter {
 		if got := rateSlice(lastCall, 2); got != want {
 			t.Errorf("after a call of %s: got %s, want %s", lastCall, got, want)
 		}
