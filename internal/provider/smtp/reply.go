@@ -7,7 +7,9 @@ import (
 	"net/textproto"
 	"regexp"
 	"strings"
+	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/provider"
@@ -40,11 +42,10 @@ type transactionResult struct {
 	provider.Result
 	// err is why the relay as a whole is not taking mail.
 	err error
-	// suspicion is the Stalling error that the words of this reply suggest, unless other mail is taken.
-	suspicion error
-	// refusal is the Stalling error that this 5xx is, and deferral the outage that this 4xx is, if everyone else gets one too.
-	refusal  error
-	deferral error
+	// ifEveryone is set if the relay refused this mail or put it off. It is the error that this amounts to if all
+	// mail meets the same, and hint is what the reply's words suggest about that.
+	ifEveryone error
+	hint       call.Hint
 	// unopened means that the session ended or refused to go on before any of the message was written.
 	unopened bool
 }
@@ -59,11 +60,17 @@ func failed(reason outcome.Reason) transactionResult {
 var aboutSender = regexp.MustCompile(`(?i)^530 |^... [45]\.1\.[78] |` +
 	`relay(ing)?( access)?( is)? (denied|not (permitted|allowed)|prohibited)|(unable to|not( permitted to| allowed to)?) relay|` +
 	`authentication (is )?required|not authenticated|(sender( address)?|client host|helo command) rejected|` +
-	`sender verify failed|not verified|verified sender|SendAsDenied|(sending|relay) (limit|quota)|` +
-	`5\.7\.1 .*access denied|not authorized to|SubmissionQuota|sending (is )?paused`)
+	`sender verify failed|not verified|verified sender|SendAsDenied|5\.7\.1 .*access denied|not authorized to`)
 
-// aboutMailbox matches RFC 3463's codes for the address and the mailbox, and the usual words of relays that give none.
-var aboutMailbox = regexp.MustCompile(`^[45]\.[12]\.|no such (user|mailbox)|user unknown|unknown (user|recipient)|does not exist|mailbox`)
+// aboutQuota matches a limit on how much the account may send, or how fast. Microsoft 365 files a copy of each mail
+// in the sender's mailbox, so its "mailbox full" at submission is about the sender too.
+var aboutQuota = regexp.MustCompile(`(?i)(sending|relay) (limit|quota|rate)|throttl|rate limit|too much mail from|` +
+	`SubmissionQuota|mailbox full.*STOREDRV\.Submission|sending (is )?paused`)
+
+// aboutReader matches a deferral of one reader: RFC 3463's codes for the address, the mailbox and policy, which is
+// where greylisting falls, and the usual words of relays that give no such code.
+var aboutReader = regexp.MustCompile(
+	`(?i)^... 4\.[127]\.|gr[ae]y.?list|no such user|user unknown|unknown (user|recipient)|does not exist|mailbox`)
 
 // refused is the result of a message that certainly was not taken.
 func (c *conn) refused(at step, err error, to string) transactionResult {
@@ -74,28 +81,35 @@ func (c *conn) refused(at step, err error, to string) transactionResult {
 	}
 
 	// The reader's address is often quoted, and may spell anything.
-	text := strings.ReplaceAll(strings.ToLower(reply.Msg), strings.ToLower(to), "")
-	var v transactionResult
-	mailbox := aboutMailbox.MatchString(text)
+	text := fmt.Sprintf("%d %s", reply.Code, strings.ReplaceAll(strings.ToLower(reply.Msg), strings.ToLower(to), ""))
+	t := transactionResult{Result: resultOf(at, reply), ifEveryone: c.sessionError(at, err), hint: call.Suspicious}
+	t.Said = c.words(err)
+	switch final := reply.Code >= 500; {
+	case aboutQuota.MatchString(text) && !final:
+		t.ifEveryone = &call.Throttled{Wait: time.Second, Err: t.ifEveryone}
+	case aboutQuota.MatchString(text): // No reader is ever to blame for a quota.
+		t.Result = provider.Result{Outcome: provider.NotTaken, Said: t.Said}
+	case aboutSender.MatchString(text):
+		t.ifEveryone = c.stalling(at, err)
+	case final:
+		t.hint = call.Refused
+	case aboutReader.MatchString(text):
+		t.hint = call.Deferred
+	}
+	return t
+}
+
+// resultOf is what a refusal means for a reader who is its cause.
+func resultOf(at step, reply *textproto.Error) provider.Result {
 	switch {
-	case reply.Code < 500 && mailbox:
 	case reply.Code < 500:
-		v.deferral = c.sessionError(at, err)
+		return provider.Result{Outcome: provider.NotTaken}
 	case at == stepRcpt:
-		v = failed(outcome.ReasonAddressRejected)
-	case strings.HasPrefix(text, "5.3.4") || strings.HasPrefix(text, "5.2.3"):
-		v = failed(outcome.ReasonMessageTooLarge)
-	default:
-		v = failed(outcome.ReasonMessageRejected)
+		return failed(outcome.ReasonAddressRejected).Result
+	case strings.HasPrefix(reply.Msg, "5.3.4") || strings.HasPrefix(reply.Msg, "5.2.3"):
+		return failed(outcome.ReasonMessageTooLarge).Result
 	}
-	v.Said = c.words(err)
-	if v.Outcome == provider.Failed && !mailbox {
-		v.refusal = c.stalling(at, err)
-	}
-	if aboutSender.MatchString(fmt.Sprintf("%d %s", reply.Code, text)) {
-		v.suspicion = c.stalling(at, err)
-	}
-	return v
+	return failed(outcome.ReasonMessageRejected).Result
 }
 
 // sessionError explains an error that is no reader's doing: as a Stalling error if only a person can end it.

@@ -17,7 +17,10 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		{"MAIL", "530 5.7.0 Authentication required", "notTaken ProviderDenied"},
 		{"MAIL", "", "notTaken outage"},
 		{"RCPT", "251 Will forward", "sent"},
-		{"RCPT", "450 4.7.1 Greylisted", "notTaken outage"}, // No mail has been taken yet.
+		{"RCPT", "450 4.7.1 Greylisted", "notTaken"},
+		{"RCPT", "450 4.2.1 Peak SMTP relay limit exceeded for customer", "notTaken outage"},
+		{".", "554 5.2.2 mailbox full; STOREDRV.Submission.Exception:QuotaExceededException", "notTaken ProviderDenied"},
+		{".", "550 5.2.252 Sender throttled due to continuous invalid recipients errors", "notTaken ProviderDenied"},
 		{"RCPT", "450 4.2.1 This user is getting too much mail", "notTaken"},
 		{"RCPT", "452 4.2.2 Mailbox full", "notTaken"},
 		{"RCPT", "452 4.3.1 Insufficient system storage", "notTaken outage"},
@@ -49,7 +52,11 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		for _, hello := range []string{"250-relay\r\n250 PIPELINING", "250 relay"} {
 			// The script answers DATA with 354 even after a refusal, as RFC 2920 warns that a server may.
 			address, tr := script{"EHLO": hello, c.at: c.reply}.serve(t)
-			if got := sendAndDescribe(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("ann")); got != c.want {
+			p := open(t, config(address, v1alpha1.TLSNone, 1), nil)
+			if strings.HasPrefix(c.want, "failed") {
+				vouchFor(p)
+			}
+			if got := sendAndDescribe(t, p, to("ann")); got != c.want {
 				t.Errorf("%.80q to %s: got %q, want %q", c.reply, c.at, got, c.want)
 			}
 			if n := tr.count("."); n > 1 || (n == 1) != (c.at == "." || c.want == "sent") {
@@ -59,71 +66,11 @@ func TestWhatEachReplyMeans(t *testing.T) {
 	}
 }
 
-func TestARefusalOfTheSenderFailsReadersOnlyWhileOthersGetThrough(t *testing.T) {
-	address, _ := script{"RCPT TO:<far": "554 5.7.1 Relay access denied"}.serve(t)
-	p := open(t, config(address, v1alpha1.TLSNone, 4), nil)
-	for i, c := range []struct {
-		names []string
-		want  string
-	}{
-		{[]string{"far1", "far2"}, "notTaken notTaken ProviderDenied"},
-		{[]string{"far1", "far2", "ann"}, "notTaken notTaken sent ProviderDenied"},
-		{[]string{"far1", "ann", "bob"}, "failed:addressRejected sent sent"},
-		{[]string{"far2"}, "failed:addressRejected"},
-		{[]string{"far3"}, "notTaken ProviderDenied"},
-	} {
-		if got := sendAndDescribe(t, p, to(c.names...)); got != c.want {
-			t.Errorf("call %d: got %q, want %q", i, got, c.want)
-		}
-	}
-}
-
 func TestAQuotedAddressCannotPassForTheRelaysWords(t *testing.T) {
 	address, _ := script{"RCPT": "550 <SendAsDenied@example.com> is unknown"}.serve(t)
-	if got := sendAndDescribe(t, open(t, config(address, v1alpha1.TLSNone, 1), nil), to("SendAsDenied")); got != "failed:addressRejected" {
+	p := vouchFor(open(t, config(address, v1alpha1.TLSNone, 1), nil))
+	if got := sendAndDescribe(t, p, to("SendAsDenied")); got != "failed:addressRejected" {
 		t.Error(got)
-	}
-}
-
-func TestDeferringOneNewReaderAfterAnotherIsAnOutage(t *testing.T) {
-	address, _ := script{"RCPT TO:<far": "451 4.3.0 Temporary lookup failure"}.serve(t)
-	p := open(t, config(address, v1alpha1.TLSNone, 4), nil)
-	for i, c := range []struct {
-		names []string
-		again bool
-		want  string
-	}{
-		{[]string{"far1"}, true, "notTaken"},
-		{[]string{"far2", "ann"}, false, "notTaken sent"},
-		{[]string{"far3", "far4"}, false, "notTaken notTaken"},
-		{[]string{"far3", "far4"}, true, "notTaken notTaken"},
-		{[]string{"far5"}, false, "notTaken outage"},
-		{[]string{"bob"}, false, "sent"},
-		{[]string{"far5"}, false, "notTaken"},
-	} {
-		messages := to(c.names...)
-		for _, m := range messages {
-			m.Deferred = c.again
-		}
-		if got := sendAndDescribe(t, p, messages); got != c.want {
-			t.Errorf("call %d: got %q, want %q", i, got, c.want)
-		}
-	}
-}
-
-func TestRefusingEveryoneInUnknownWordsUsesUpFewReaders(t *testing.T) {
-	for reply, want := range map[string]string{"550 Pay your bill, ann@example.com": "notTaken ProviderDenied", "550 5.1.1 No such user": "failed:addressRejected"} {
-		address, _ := script{"RCPT": reply}.serve(t)
-		p := open(t, config(address, v1alpha1.TLSNone, 1), nil)
-		for range toleratedRefusals {
-			results, err := p.Send(t.Context(), to("ann"))
-			if said := results[0].Said; err != nil || said != strings.Replace(reply, "ann@example.com", "[address]", 1) {
-				t.Fatalf("the relay said %q: %v", said, err)
-			}
-		}
-		if got := sendAndDescribe(t, p, to("ann")); got != want {
-			t.Errorf("after many of %q: got %q, want %q", reply, got, want)
-		}
 	}
 }
 

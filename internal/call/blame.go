@@ -1,0 +1,97 @@
+package call
+
+import (
+	"sync"
+	"time"
+)
+
+// Hint is what the words of a failure suggest. They only set how much evidence is needed, since they can mislead.
+type Hint uint8
+
+// The hints.
+const (
+	// Refused is a refusal for good that does not point at the dependency.
+	Refused Hint = iota
+	// Deferred asks for this element later. A relay that greylists says so of everyone, and is not down.
+	Deferred
+	// Suspicious points at the dependency, or at the caller's account with it.
+	Suspicious
+)
+
+// Verdict says whose doing a failure is.
+type Verdict uint8
+
+// The verdicts.
+const (
+	// Undecided means that the element should wait, and hold up no other.
+	Undecided Verdict = iota
+	// ElementAtFault means that the failure is the element's own, since others succeed.
+	ElementAtFault
+	// DependencyAtFault means an outage.
+	DependencyAtFault
+)
+
+const (
+	// A success vouches for the dependency for so long, and for so many refusals in a row.
+	vouchesFor, vouchedRefusals = time.Hour, 20
+	// coincidence is how many elements in a row may fail alike by chance.
+	coincidence = 2
+	// Deferring everyone is an outage after so long, or so many. Greylisting commonly lasts a minute.
+	deferralsLast, mostDeferrals = 90 * time.Second, 2000
+)
+
+// Blame answers "is it this element, or an outage?" for one failure at a time, from what has happened since the last
+// success. An element is blamed only while others succeed, so no failure that all of them meet can use them all up.
+type Blame struct {
+	mu          sync.Mutex
+	succeededAt time.Time
+	streaks     [Suspicious + 1]streak
+}
+
+// streak counts the failures with one hint since the last success.
+type streak struct {
+	failures int
+	// firsts counts the elements that had not failed before, and began is when the first of them did.
+	firsts int
+	began  time.Time
+}
+
+// Succeeded notes that the dependency took an element.
+func (b *Blame) Succeeded() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.succeededAt = time.Now()
+	clear(b.streaks[:])
+}
+
+// Judge notes a failure, and says whose doing it is. again is whether the element has been made to wait before.
+func (b *Blame) Judge(hint Hint, again bool) Verdict {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := &b.streaks[hint]
+	s.failures++
+	if !again {
+		if s.firsts++; s.firsts == 1 {
+			s.began = time.Now()
+		}
+	}
+	vouched := time.Since(b.succeededAt) < vouchesFor
+	var element, outage bool
+	switch hint {
+	case Refused:
+		element, outage = vouched, s.failures > vouchedRefusals
+	case Deferred:
+		outage = s.firsts > mostDeferrals || s.firsts > coincidence && time.Since(s.began) > deferralsLast
+	case Suspicious:
+		// With no firsts, this element failed both before and after another's success.
+		element = vouched && s.firsts == 0 && s.failures <= vouchedRefusals
+		outage = s.firsts > coincidence || s.firsts > 0 && !vouched
+	}
+	switch {
+	case outage:
+		return DependencyAtFault
+	case element:
+		return ElementAtFault
+	}
+	return Undecided
+}
