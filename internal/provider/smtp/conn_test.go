@@ -113,7 +113,7 @@ func TestAConnectionServes5000Messages(t *testing.T) {
 
 func TestAConnectionSurvivesARefusedRecipient(t *testing.T) {
 	address, tr := script{"EHLO": "250 relay", "RCPT TO:<gone": "550 No such user"}.serve(t)
-	p := open(t, config(address, v1alpha1.TLSNone, 1), nil)
+	p := vouchFor(open(t, config(address, v1alpha1.TLSNone, 1), nil))
 	got := sendAndDescribe(t, p, to("gone")) + " " + sendAndDescribe(t, p, to("ann"))
 	if got != "failed:addressRejected sent" || tr.count("greeting") != 1 || tr.count("RSET") != 1 {
 		t.Errorf("got %q over %d connections", got, tr.count("greeting"))
