@@ -57,7 +57,7 @@ func countingSMTP(t testing.TB, counts *inbox.Counts) provider.Provider {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { listener.Close() })
-	go func() { _ = inbox.CountingSMTP(listener, counts) }()
+	go func() { _ = inbox.CountingRelay{Counts: counts}.Serve(listener) }()
 	cfg := newConfig()
 	cfg.Spec.Delivery.SMTP = &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(listener.Addr().(*net.TCPAddr).Port), TLS: v1alpha1.TLSNone, MaxConnections: 16}
 	return smtp.New(cfg, nil)

@@ -34,7 +34,7 @@ func TestASmallRunPrintsEveryKindOfFigure(t *testing.T) {
 	}
 	for _, want := range []string{
 		`one-zone +300 +[\d,]+ +[1-9][\d.]+ +[1-9]\d+ MB`,
-		`batch against plain-loop +[\d.]+×`,
+		`batch +[\d.]+× less CPU than plain-loop +target at least 5×`,
 		`deliveries, in order +\d+ events`,
 		`database .* [1-9][\d,]+ rows`,
 		`a new operator +the day's counts`,

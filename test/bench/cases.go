@@ -25,11 +25,15 @@ var cases = []benchCase{
 	{"headline", "batch", "the reference workload: PostgreSQL, a batch recommender, SendGrid", workload{}.run},
 	{"headline", "per-reader", "one recommender call per reader", workload{perReader: true}.run},
 	{"headline", "unshared", "no two readers share an item", workload{unshared: true}.run},
-	{"headline", "smtp", "SMTP in place of SendGrid, on 64 connections", workload{smtp: 64}.run},
+	{"headline", "smtp", "SMTP in place of SendGrid, with STARTTLS", workload{relay: quickRelay}.run},
 	{"headline", "listmonk-http", "listmonk's HTTP postback; needs -listmonk", listmonkOver("postback")},
 	{"headline", "listmonk-smtp", "listmonk's SMTP; needs -listmonk", listmonkOver("email")},
 
-	{"sources", "smtp-16", "SMTP on the default 16 connections", workload{smtp: 16}.run},
+	{"schedule", "scheduled", "a cohort at 500 a second, with a batch recommender and 16 shards", scheduled(workload{}, 16)},
+	{"schedule", "scheduled-256", "the same with 256 shards", scheduled(workload{}, 256)},
+	{"schedule", "scheduled-per-reader", "a call per reader, and 16 shards", scheduled(workload{perReader: true}, 16)},
+	{"schedule", "scheduled-per-reader-256", "the same with 256 shards", scheduled(workload{perReader: true}, 256)},
+
 	{"sources", "chunks-of-100", "the chunks of a cohort that is planned at a low rate", workload{chunkSize: 100}.run},
 	{"sources", "mysql", "the audience in MySQL", workload{engine: mysql}.run},
 	{"sources", "sqlite", "the audience in SQLite", workload{engine: sqlite}.run},
@@ -103,6 +107,6 @@ func choose(o options) (chosen []benchCase, err error) {
 func describeCases(w io.Writer) {
 	fmt.Fprintf(w, "\n  %-11s%s\n", "GROUP", "CASE")
 	for _, c := range cases {
-		fmt.Fprintf(w, "  %-11s%-18s%s\n", c.group, c.name, c.about)
+		fmt.Fprintf(w, "  %-11s%-26s%s\n", c.group, c.name, c.about)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // wholeDay sends a day at once, and then starts an operator with that day open in the ledger.
 func wholeDay(ctx context.Context, l *lab, name string) error {
-	o, err := workload{filtered: true}.prepare(ctx, l)
+	o, err := workload{instant: true, filtered: true}.prepare(ctx, l)
 	if err != nil {
 		return err
 	}

@@ -24,10 +24,11 @@ const (
 // lab is what the cases share: the binary, a scratch directory and seeded databases.
 type lab struct {
 	options
-	dir       string
-	report    *report
-	databases map[contents]*testenv.Database
-	monk      *listmonk
+	dir         string
+	certificate certificate
+	report      *report
+	databases   map[contents]*testenv.Database
+	monk        *listmonk
 }
 
 // contents says what a database holds, beside the catalogue.
@@ -43,6 +44,10 @@ func newLab(ctx context.Context, o options, out io.Writer) (*lab, error) {
 		return nil, err
 	}
 	l := &lab{options: o, dir: dir, report: &report{out: out, results: map[string]result{}}, databases: map[contents]*testenv.Database{}}
+	if l.certificate, err = writeCertificate(dir); err != nil {
+		l.close()
+		return nil, err
+	}
 	if l.daybreak == "" {
 		l.daybreak = filepath.Join(dir, "daybreak")
 		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", l.daybreak, "daybreak.email/daybreak/cmd/daybreak")

@@ -58,11 +58,11 @@ func listmonkOver(messenger string) func(context.Context, *lab, string) error {
 			}
 		}
 		m, received := l.monk, new(inbox.Counts)
-		relay, err := countingRelay(received)
+		relay, err := quickRelay(l, received)
 		if err != nil {
 			return err
 		}
-		defer relay.Close()
+		defer relay.close()
 		postback := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 			size, _ := io.Copy(io.Discard, r.Body) // A short body shows in the bytes.
 			received.Bytes.Add(size)
@@ -70,7 +70,7 @@ func listmonkOver(messenger string) func(context.Context, *lab, string) error {
 			received.Recipients.Add(1)
 		}))
 		defer postback.Close()
-		if err := m.configure(ctx, l.listmonkTuning, portOf(relay), postback.URL); err != nil {
+		if err := m.configure(ctx, l.listmonkTuning, relay.port, postback.URL); err != nil {
 			return err
 		}
 		p, err := start(m.command(ctx, l))
@@ -113,7 +113,7 @@ func (l *lab) installListmonk(ctx context.Context) error {
 	u, _ := url.Parse(db.URL) // testenv made it.
 	password, _ := u.User.Password()
 	m := &listmonk{db: db, address: address, env: []string{
-		"GOGC=" + strconv.Itoa(l.listmonkTuning.gogc), "LISTMONK_app__address=" + address,
+		l.certificate.trust(), "GOGC=" + strconv.Itoa(l.listmonkTuning.gogc), "LISTMONK_app__address=" + address,
 		"LISTMONK_db__host=" + u.Hostname(), "LISTMONK_db__port=" + u.Port(), "LISTMONK_db__database=" + u.Path[1:],
 		"LISTMONK_db__user=" + u.User.Username(), "LISTMONK_db__password=" + password, "LISTMONK_db__ssl_mode=disable",
 		"LISTMONK_db__max_open=25", "LISTMONK_db__max_idle=25",
@@ -163,7 +163,7 @@ func (m *listmonk) configure(ctx context.Context, t tuning, relayPort int, postb
 		"app.concurrency": t.concurrency, "app.message_rate": t.rate, "app.batch_size": t.batch,
 		"messengers": []object{{"enabled": true, "name": "postback", "root_url": postbackURL, "max_conns": t.concurrency, "timeout": "30s"}},
 		"smtp": []object{{
-			"enabled": true, "host": "127.0.0.1", "port": relayPort, "auth_protocol": "none", "tls_type": "none",
+			"enabled": true, "host": "127.0.0.1", "port": relayPort, "auth_protocol": "none", "tls_type": "STARTTLS",
 			"max_conns": t.concurrency, "max_msg_retries": 2, "idle_timeout": "30s", "wait_timeout": "30s",
 		}},
 	}) {

@@ -17,7 +17,7 @@ import (
 
 type options struct {
 	cases              string
-	readers            int
+	readers, cohort    int
 	uuids              bool
 	idleFor            time.Duration
 	daybreak, listmonk string
@@ -45,6 +45,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.StringVar(&o.cases, "cases", "headline,sources,templates,content,idle,webhook", "the cases or groups to run, separated by commas")
 	flags.IntVar(&o.readers, "readers", 100_000, "the size of the audience")
+	flags.IntVar(&o.cohort, "cohort", 10_000, "the size of a scheduled cohort, which takes 4.5 s for each thousand")
 	flags.BoolVar(&o.uuids, "uuids", false, "give readers UUIDs in every case")
 	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second, "how long to watch the idle campaign, and the new operator")
 	flags.StringVar(&o.daybreak, "daybreak", "", "the `path` of a daybreak binary (default: build this checkout)")

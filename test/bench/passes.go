@@ -17,7 +17,7 @@ import (
 
 // passes makes the queries of one scheduled day's shard stage: one for each cohort and shard.
 func passes(ctx context.Context, l *lab, name string) error {
-	o, err := workload{filtered: true}.prepare(ctx, l)
+	o, err := workload{instant: true, filtered: true}.prepare(ctx, l)
 	if err != nil {
 		return err
 	}

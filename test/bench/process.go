@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/test/rig/testenv"
 )
 
@@ -53,6 +54,14 @@ func (p *process) failure() error {
 		return nil
 	}
 	return p.Wait()
+}
+
+// awaitMails waits until the provider has so many mails.
+func (p *process) awaitMails(ctx context.Context, received *inbox.Counts, mails int) error {
+	if err := p.Until(ctx, func() bool { return received.Recipients.Load() >= int64(mails) }); err != nil {
+		return fmt.Errorf("after %d mails: %w\n%s", received.Recipients.Load(), err, p.Log.Tail())
+	}
+	return nil
 }
 
 func (p *process) kill() {

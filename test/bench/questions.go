@@ -25,7 +25,7 @@ import (
 
 // questions times people's commands beside `daybreak run`, on a ledger that holds two weeks.
 func questions(ctx context.Context, l *lab, name string) error {
-	o, err := workload{filtered: true, edit: func(s *spec) { s.Suspend = true }}.prepare(ctx, l)
+	o, err := workload{instant: true, filtered: true, edit: func(s *spec) { s.Suspend = true }}.prepare(ctx, l)
 	if err != nil {
 		return err
 	}

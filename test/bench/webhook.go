@@ -33,7 +33,7 @@ func webhookEvents(ctx context.Context, l *lab, name string) error {
 		return err
 	}
 	var sent sentMails
-	o, err := workload{overhear: sent.add, edit: func(s *spec) {
+	o, err := workload{instant: true, overhear: sent.add, edit: func(s *spec) {
 		s.Delivery.SendGrid.Events = &v1alpha1.SendGridEvents{PublicKeySecretRef: v1alpha1.SecretKeyRef{Name: "events", Key: "key"}}
 	}}.prepare(ctx, l)
 	if err != nil {

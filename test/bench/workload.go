@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -29,17 +28,22 @@ type workload struct {
 	uuids, filtered, recommendations bool
 	zone                             string
 	// shrink divides the audience, for a case that is slow.
-	shrink    int
+	shrink int
+	// readers, if set, is the size of the audience whatever -readers says.
+	readers   int
 	chunkSize int
 	// againstReference has the binary of -against run the reference workload, since it may lack what this one needs.
 	againstReference bool
 
 	perReader, unshared, fewerImages bool
 	count                            func(reader int) int
-	paragraphs                       int   // of HTML in each summary, or 0 for plain text
-	smtp                             int32 // connections, or 0 for SendGrid
+	paragraphs                       int // of HTML in each summary, or 0 for plain text
 	template                         string
 	edit                             func(*spec)
+	// relay, if set, takes the place of SendGrid.
+	relay startRelay
+	// instant has SendGrid answer at once and without TLS, for a case that is about something else.
+	instant bool
 	// overhear, if set, is given the body of each request to SendGrid.
 	overhear func(body []byte)
 }
@@ -50,32 +54,42 @@ type world struct {
 	audience sample.Audience
 	db       *testenv.Database
 	dir      string
+	env      []string
 	received inbox.Counts
 	asked    atomic.Int64
 	close    func()
 }
 
+func (w workload) size(l *lab) int { return cmp.Or(w.readers, l.readers/cmp.Or(w.shrink, 1)) }
+
 func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
-	o := &world{audience: sample.Audience{Size: l.readers / cmp.Or(w.shrink, 1), AllEligible: !w.filtered, Zone: w.zone, UUIDs: w.uuids || l.uuids}}
+	o := &world{audience: sample.Audience{Size: w.size(l), AllEligible: !w.filtered, Zone: w.zone, UUIDs: w.uuids || l.uuids}}
 	if o.db, err = l.database(ctx, contents{w.engine, o.audience, w.recommendations}); err != nil {
 		return nil, err
 	}
 	if o.dir, err = l.scratch(); err != nil {
 		return nil, err
 	}
-	relay, err := countingRelay(&o.received)
-	if err != nil {
-		return nil, err
+	o.env = append(os.Environ(), l.certificate.trust())
+	smtp := relay{close: func() {}}
+	if w.relay != nil {
+		if smtp, err = w.relay(l, &o.received); err != nil {
+			return nil, err
+		}
 	}
 	recommender := httptest.NewServer(&sample.Recommender{
 		Unshared: w.unshared, Count: w.count, FewerImages: w.fewerImages, Paragraphs: w.paragraphs,
 		Observe: func(int) { o.asked.Add(1) },
 	})
-	sendGrid := httptest.NewServer(overheard(inbox.CountingSendGrid(sample.APIKey, &o.received), w.overhear))
+	serve := serveAPI
+	if w.instant {
+		serve = httptest.NewServer
+	}
+	sendGrid := serve(overheard(inbox.CountingSendGrid(sample.APIKey, &o.received), w.overhear))
 	o.close = func() {
 		recommender.Close()
 		sendGrid.Close()
-		relay.Close()
+		smtp.close()
 		_ = os.RemoveAll(o.dir) // The lab tries again.
 	}
 	o.Setup = sample.Setup{
@@ -85,9 +99,9 @@ func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
 	if w.edit != nil {
 		o.amend(w.edit)
 	}
-	if w.smtp > 0 {
+	if w.relay != nil {
 		o.amend(func(s *spec) {
-			s.Delivery = v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(portOf(relay)), TLS: v1alpha1.TLSNone, MaxConnections: w.smtp}}
+			s.Delivery = v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(smtp.port)}}
 		})
 	}
 	return o, nil
@@ -104,16 +118,6 @@ func overheard(handler http.Handler, overhear func([]byte)) http.Handler {
 		handler.ServeHTTP(w, r)
 	})
 }
-
-func countingRelay(counts *inbox.Counts) (net.Listener, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err == nil {
-		go func() { _ = inbox.CountingSMTP(listener, counts) }() // It ends with the listener.
-	}
-	return listener, err
-}
-
-func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).Port }
 
 // amend adds an edit to those that the campaign has.
 func (o *world) amend(edit func(*spec)) {
@@ -138,7 +142,7 @@ func (o *world) startRun(ctx context.Context, l *lab, stdout io.Writer, flags ..
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, l.daybreak, append([]string{"run", "-f", path, "--data", filepath.Join(o.dir, "data")}, flags...)...)
-	cmd.Stdout = stdout
+	cmd.Stdout, cmd.Env = stdout, o.env
 	return start(cmd)
 }
 

@@ -3,28 +3,40 @@ package inbox
 import (
 	"bufio"
 	"bytes"
+	"crypto/tls"
 	"net"
 	"strings"
+	"sync/atomic"
+	"time"
 )
 
-// CountingSMTP serves a relay, without TLS or AUTH, that accepts everything and
-// only counts it. It returns when the listener is closed; each connection lasts
-// until its client ends it.
+// CountingRelay is a relay, without AUTH, that accepts everything and only counts it.
 //
 // It does not use go-smtp, which looks at a message byte by byte, and so would
 // take more of a benchmark's cores than the sender does.
-func CountingSMTP(listener net.Listener, counts *Counts) error {
+type CountingRelay struct {
+	Counts *Counts
+	// TLS, if set, has the relay take mail only after STARTTLS.
+	TLS *tls.Config
+	// Latency, if set, says how long the relay takes to accept its nth message.
+	Latency func(n int64) time.Duration
+}
+
+// Serve returns when the listener is closed. Each connection lasts until its client ends it.
+func (r CountingRelay) Serve(listener net.Listener) error {
+	var messages atomic.Int64
 	for {
 		conn, err := listener.Accept()
 		if err != nil {
 			return err
 		}
-		go countSession(conn, counts)
+		go r.session(conn, &messages)
 	}
 }
 
-func countSession(conn net.Conn, counts *Counts) {
+func (r CountingRelay) session(conn net.Conn, messages *atomic.Int64) {
 	defer conn.Close()
+	needsTLS := r.TLS != nil
 	in := bufio.NewReaderSize(conn, 64<<10)
 	replies := []byte("220 inbox.invalid ESMTP\r\n")
 	recipients := 0
@@ -43,7 +55,24 @@ func countSession(conn net.Conn, counts *Counts) {
 		switch strings.ToUpper(string(line[:min(len(line), 4)])) {
 		case "EHLO":
 			reply = "250-inbox.invalid\r\n250-PIPELINING\r\n250-8BITMIME\r\n250 SMTPUTF8\r\n"
+			if needsTLS {
+				reply = "250-inbox.invalid\r\n250 STARTTLS\r\n"
+			}
+		case "STAR":
+			if !needsTLS {
+				return
+			}
+			if _, err := conn.Write(append(replies, "220 Ready\r\n"...)); err != nil {
+				return
+			}
+			conn, needsTLS = tls.Server(conn, r.TLS), false
+			in.Reset(conn)
+			replies, reply = replies[:0], ""
 		case "MAIL":
+			if needsTLS {
+				_, _ = conn.Write(append(replies, "530 5.7.0 Issue STARTTLS first\r\n"...))
+				return
+			}
 			recipients = 0
 		case "RCPT":
 			recipients++
@@ -56,7 +85,10 @@ func countSession(conn net.Conn, counts *Counts) {
 			if err != nil {
 				return
 			}
-			counts.add(recipients, size)
+			if r.Latency != nil {
+				time.Sleep(r.Latency(messages.Add(1)))
+			}
+			r.Counts.add(recipients, size)
 		case "QUIT":
 			_, _ = conn.Write(append(replies, "221 Bye\r\n"...))
 			return

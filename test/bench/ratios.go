@@ -1,0 +1,71 @@
+package main
+
+import "fmt"
+
+// quantity is what a ratio compares.
+type quantity struct {
+	words string
+	of    func(ours, baseline result) float64
+	// capped is set if the target is the most that the ratio may be, and not the least.
+	capped bool
+}
+
+var (
+	lessCPU  = quantity{words: "less CPU than", of: func(x, base result) float64 { return base.micros / x.micros }}
+	timesCPU = quantity{words: "the CPU of", of: func(x, base result) float64 { return x.micros / base.micros }, capped: true}
+	speed    = quantity{words: "the speed of", of: func(x, base result) float64 { return x.rate / base.rate }}
+)
+
+// comparison is a ratio worth printing. A target of 0 is none.
+type comparison struct {
+	name string
+	quantity
+	baseline string
+	target   float64
+}
+
+var comparisons = []comparison{
+	{"batch", lessCPU, "listmonk-http", 8},
+	{"batch", speed, "listmonk-http", 0},
+	{"per-reader", lessCPU, "listmonk-http", 2.5},
+	{"unshared", lessCPU, "listmonk-http", 1},
+
+	{"smtp", lessCPU, "listmonk-smtp", 5},
+	{"smtp", speed, "listmonk-smtp", 0},
+
+	{"scheduled", timesCPU, "batch", 2.5},
+	{"scheduled-256", timesCPU, "batch", 2.5},
+	{"scheduled-per-reader", timesCPU, "per-reader", 2.5},
+	{"scheduled-per-reader-256", timesCPU, "per-reader", 2.5},
+
+	{"if-in-range", timesCPU, "batch", 2},
+	{"fifty-items", timesCPU, "batch", 6},
+
+	{"batch", lessCPU, "plain-loop", 5},
+}
+
+// ratios prints each comparison of which both cases ran.
+func (r *report) ratios() {
+	heading := "\nratios\n"
+	for _, c := range comparisons {
+		if ours, baseline := r.results[c.name], r.results[c.baseline]; ours.mails > 0 && baseline.mails > 0 {
+			times := c.of(ours, baseline)
+			fmt.Fprintf(r.out, "%s  %-26s%6.2f× %-40s%s\n", heading, c.name, times, c.words+" "+c.baseline, c.verdict(times))
+			heading = ""
+		}
+	}
+}
+
+func (c comparison) verdict(times float64) string {
+	bound, met := "at least", times >= c.target
+	if c.capped {
+		bound, met = "at most", times <= c.target
+	}
+	switch {
+	case c.target == 0:
+		return ""
+	case met:
+		return fmt.Sprintf("target %s %g×", bound, c.target)
+	}
+	return fmt.Sprintf("target %s %g×: MISSED", bound, c.target)
+}
