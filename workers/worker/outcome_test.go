@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/audience"
 	"daybreak.email/daybreak/internal/store/ledger"
@@ -20,8 +21,13 @@ func TestScreen(t *testing.T) {
 		"bad row":     {audience.Reader{Err: errRowRejected}, "", Outcome{outcome.Failed, outcome.ReasonRowRejected}},
 		"bad address": {audience.Reader{Email: "ann"}, "", Outcome{outcome.Failed, outcome.ReasonInvalidAddress}},
 	} {
-		if address, got, ok := Screen(&c.reader); address != c.address || got != c.want || ok != (c.address != "") {
-			t.Errorf("%s: got %q, %v, %t", name, address, got, ok)
+		var got Outcome
+		address, err := compose.Screen(&c.reader)
+		if err != nil {
+			got = OutcomeOf(err)
+		}
+		if address != c.address || got != c.want {
+			t.Errorf("%s: got %q and %v", name, address, got)
 		}
 	}
 }
