@@ -3,17 +3,24 @@ package call
 import (
 	"context"
 	"errors"
+	"math/bits"
 	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/model/errs"
 )
 
-// clearEvery is how often a healthy process clears a problem that a dead one may have reported.
-const clearEvery = 10 * time.Second
+const (
+	// clearEvery is how often a healthy process clears a problem that a dead one may have reported.
+	clearEvery = 10 * time.Second
+	// An outage begins when half of recentCalls have failed, or when calls have only failed for longestSilence.
+	recentCalls    = 6
+	longestSilence = 5 * time.Second
+)
 
-// Breaker is a circuit breaker, which keeps an outage from using up readers. After a failure all callers
-// wait, and one at a time goes ahead as a probe, ever more rarely, until one succeeds.
+// Breaker is a circuit breaker, which keeps an outage from using up readers. In an outage all callers wait, and one
+// at a time goes ahead as a probe, until one succeeds. One failure is no outage, unless it is an errs.Stalling,
+// Throttled or InDoubt.
 type Breaker struct {
 	// Name names the dependency, and Reason is the condition's reason for its outage.
 	Name, Reason string
@@ -25,6 +32,10 @@ type Breaker struct {
 	Report func(context.Context, *errs.Problem)
 
 	mu sync.Mutex
+	// recent has a bit for each of the last calls, which is set if it failed.
+	recent uint
+	// answeredAt is when a call last succeeded, and silentAt when the first to fail after it began, if any has.
+	answeredAt, silentAt time.Time
 	// failures counts the call that began the outage, and the probes since.
 	failures                  int
 	downAt, failedAt, probeAt time.Time
@@ -118,7 +129,7 @@ func (b *Breaker) Down() bool {
 func (b *Breaker) AnsweredWithin(period time.Duration) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.failures == 0 && time.Since(b.clearedAt) < period
+	return b.silentAt.IsZero() && time.Since(b.answeredAt) < period
 }
 
 // Observe notes the result of a call that began at start.
@@ -139,25 +150,42 @@ func (b *Breaker) note(start time.Time, err error) (_ *errs.Problem, report bool
 	if b.failures > 0 && !start.After(b.failedAt) { // It was under way before the outage was known.
 		return nil, false
 	}
+	b.recent = b.recent << 1 % (1 << recentCalls)
 	if err == nil {
-		if b.failures == 0 && now.Sub(b.clearedAt) < clearEvery {
+		b.answeredAt, b.silentAt = now, time.Time{}
+		if b.failures > 0 {
+			b.failures, b.recent = 0, 0
+			b.changed.Broadcast()
+		} else if now.Sub(b.clearedAt) < clearEvery {
 			return nil, false
 		}
-		b.failures, b.clearedAt = 0, now
-		b.changed.Broadcast()
+		b.clearedAt = now
 		return nil, true
+	}
+	b.recent |= 1
+	if b.silentAt.IsZero() {
+		b.silentAt = start
+	}
+	problem, failed := errs.ProblemOf(b.Reason, err), bits.OnesCount(b.recent)
+	throttled, told := errors.AsType[*Throttled](err)
+	_, inDoubt := errors.AsType[*InDoubt](err)
+	silent := min(now.Sub(b.silentAt), now.Sub(b.answeredAt)) >= longestSilence
+	if b.failures == 0 && 2*failed < recentCalls && !silent && !problem.Stalled && !told && !inDoubt {
+		return nil, false
 	}
 	if b.failures++; b.failures == 1 {
 		b.downAt = now
 	}
-	wait := Backoff(b.failures)
-	if throttled, ok := errors.AsType[*Throttled](err); ok {
+	wait := min(Backoff(b.failures), ProbeDelay(now.Sub(b.downAt)))
+	switch {
+	case problem.Stalled: // A person needs a while, and providers block a client that keeps asking.
+		wait = max(Backoff(b.failures), 2*time.Second)
+	case inDoubt: // Each probe may cost a reader.
+		wait = Backoff(b.failures)
+	}
+	if told {
 		wait = max(wait, min(throttled.Wait, time.Minute))
 	}
-	problem := errs.ProblemOf(b.Reason, err)
-	if problem.Stalled { // A person needs a while, and providers block a client that keeps asking.
-		wait = max(wait, 2*time.Second)
-	}
 	b.failedAt, b.probeAt = now, now.Add(wait)
-	return &problem, problem.Stalled || b.failures > 1 // One failure is routine.
+	return &problem, problem.Stalled || failed > 1 // One failure is routine.
 }

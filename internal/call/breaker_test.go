@@ -3,6 +3,7 @@ package call
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -27,14 +28,17 @@ func newBreaker(reports *[]string) *Breaker {
 
 func TestBreakerWaitsAndReports(t *testing.T) {
 	const ms = time.Millisecond
+	doubt := &InDoubt{errDown}
 	for name, c := range map[string]struct {
 		results []error
 		waited  time.Duration
 		reports string
 	}{
 		"health is said once":     {[]error{nil, nil}, 0, "up"},
-		"one failure is routine":  {[]error{errDown, nil}, 250 * ms, "up"},
-		"probes grow rarer":       {[]error{errDown, errDown, errDown, nil, nil}, 1750 * ms, "Down Down up"},
+		"one failure is routine":  {[]error{errDown, nil}, 0, "up"},
+		"so is one in four":       {slices.Repeat([]error{errDown, nil, nil, nil}, 5), 0, "up"},
+		"half is an outage":       {[]error{errDown, nil, errDown, nil, errDown, nil}, 250 * ms, "up Down up"},
+		"costly probes grow rare": {[]error{doubt, doubt, doubt, nil, nil}, 1750 * ms, "Down Down up"},
 		"a person must act":       {[]error{errs.NewStalling("BadKey", "no"), nil}, 2000 * ms, "BadKey up"},
 		"told when to come back":  {[]error{&Throttled{9 * time.Second, errDown}, nil}, 9000 * ms, "up"},
 		"told to stay away a day": {[]error{&Throttled{24 * time.Hour, errDown}, nil}, time.Minute, "up"},
@@ -62,11 +66,31 @@ func TestTryNeverWaitsAndOnlyOneProbes(t *testing.T) {
 				t.Errorf("got %v, want an outage of %s", err, lasted)
 			}
 		}
-		_ = b.Try(t.Context(), func() error { return errDown })
+		_ = b.Try(t.Context(), func() error { return &InDoubt{errDown} })
 		wantOutage(0)
 		time.Sleep(time.Second)
 		if err := b.Try(t.Context(), func() error { wantOutage(time.Second); return nil }); err != nil || b.Down() {
 			t.Errorf("the probe did not end the outage: %v", err)
 		}
 	})
+}
+
+func TestCallsResumeSoonAfterAnOutage(t *testing.T) {
+	for lasts := time.Second; lasts < 2*time.Hour; lasts = lasts * 3 / 2 {
+		synctest.Test(t, func(t *testing.T) {
+			b, mended, calls := newBreaker(new([]string)), time.Now().Add(lasts), 0
+			for err := errDown; err != nil; calls++ {
+				err = b.Call(t.Context(), func() error {
+					if time.Now().Before(mended) {
+						return errDown
+					}
+					return nil
+				})
+			}
+			late := time.Since(mended)
+			if late > min(max(time.Second, lasts/5), 10*time.Second) || calls > 50+int(lasts.Seconds()/5) {
+				t.Errorf("an outage of %s took %d calls, and %s more", lasts, calls, late)
+			}
+		})
+	}
 }

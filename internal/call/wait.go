@@ -1,9 +1,10 @@
-// Package call owns how any dependency is called: how long to wait after a failure, how to sit out an outage,
+// Package call owns how any dependency is called: how many calls to make at once, how to sit out an outage,
 // and how to find the one bad element of a batch. It knows nothing of what is being called.
 package call
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
 	"time"
 )
@@ -25,6 +26,19 @@ func Sleep(ctx context.Context, d time.Duration) error {
 func Backoff(failures int) time.Duration {
 	return min(125*time.Millisecond<<min(failures, 10), 30*time.Second)
 }
+
+// ProbeDelay returns how long to wait before the next probe of an outage that has lasted so long. It leaves time to
+// resume within a second, or a fifth of the outage, and at most ten seconds. It varies, so that replicas drift apart.
+func ProbeDelay(lasted time.Duration) time.Duration {
+	longest := min(max(lasted/8, 400*time.Millisecond), 8*time.Second)
+	return longest - rand.N(longest/3)
+}
+
+// InDoubt is the error of a call that may have taken effect, and so cannot be made again.
+type InDoubt struct{ Err error }
+
+func (d *InDoubt) Error() string { return d.Err.Error() }
+func (d *InDoubt) Unwrap() error { return d.Err }
 
 // Throttled is the error of a dependency that said how long to wait before the next call.
 type Throttled struct {

@@ -118,6 +118,9 @@ func (d *delivery) call(ctx context.Context, a *attempt, prepared, deadline time
 	start := time.Now()
 	a.results, a.err = d.provider.Send(calling, a.messages)
 	a.endedAt = d.Broker.Now()
+	if a.err != nil && slices.ContainsFunc(a.results, func(r provider.Result) bool { return r.Outcome == provider.Unknown }) {
+		a.err = &call.InDoubt{Err: a.err}
+	}
 	d.Metrics.Called(d.breaker.Name, start, a.err)
 	d.admission.Observe(ctx, prepared, start, a.err)
 	if i := slices.IndexFunc(a.results, func(r provider.Result) bool { return r.Said != "" }); i >= 0 {
