@@ -56,6 +56,7 @@ func newSender(w *worker.Worker) *sender {
 		composer: compose.New(w.Config, w.Templates, w.DB), signing: w.NewBreaker("keys", "SecretInvalid"),
 		keepItems: audience.WantsItems(w.Config.Spec.WriteBack),
 	}
+	s.composer.OnBroken = s.logBrokenItem
 	if w.Config.Shadow() {
 		s.provider = shadow{s.provider}
 	}

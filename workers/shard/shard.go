@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
@@ -78,8 +80,8 @@ func (s *selector) selectShard(ctx context.Context, current permit.Permit, date 
 	}
 	var enterErr error
 	err = s.Database.Call(ctx, func() error {
-		err := s.DB.Select(ctx, when, ids, cohort.GroupList(), pageSize, func(ids []string) error {
-			enterErr = s.enter(ctx, current, cohort, cohortIndex, cutter, ids)
+		err := s.DB.SelectPages(ctx, when, ids, cohort.GroupList(), pageSize, func(page audience.Page) error {
+			enterErr = s.enter(ctx, current, cohort, cohortIndex, cutter, page)
 			return enterErr
 		})
 		if enterErr != nil { // Not the database's fault.
@@ -110,8 +112,14 @@ func (s *selector) cutoff(
 }
 
 // enter writes a page of ids to the ledger, and queues each chunk once it is there.
-func (s *selector) enter(ctx context.Context, current permit.Permit, cohort *ledger.Cohort, cohortIndex int, cutter *ledger.Cutter, ids []string) error {
-	if err := cutter.Load(ctx, ids); err != nil {
+func (s *selector) enter(
+	ctx context.Context, current permit.Permit, cohort *ledger.Cohort, cohortIndex int, cutter *ledger.Cutter,
+	page audience.Page,
+) error {
+	for _, id := range page.Rejected {
+		s.Log.Warn("spec.audience.query fails on a value in one reader's row", "reader", errs.Scrub(id))
+	}
+	if err := cutter.Load(ctx, page.IDs); err != nil {
 		return err
 	}
 	if chunk := cutter.Inherited; chunk != nil {
@@ -132,6 +140,11 @@ func (s *selector) enter(ctx context.Context, current permit.Permit, cohort *led
 			chunk, err = cutter.Cut(ctx, cmp.Or(s.ChunkSize, cohort.ChunkSize), func(ids []string) *ledger.Entry {
 				entry := newEntry(cohort, cohortIndex, position, ids, s.Broker.Now())
 				entry.WriteBack = s.Config.WriteBack().OnSent+s.Config.WriteBack().OnSkipped != ""
+				for at, id := range ids {
+					if slices.Contains(page.Rejected, id) {
+						entry.Readers[at].Move(outcome.Failed, outcome.ReasonRowRejected, s.Broker.Now())
+					}
+				}
 				entry.Withhold(cohort.Date, current)
 				// After a restore, a round that the ledger has lost may have mailed them.
 				if cohort.Round != nil && cohort.Round.Last() && !entry.Opens.Before(current.Since) {

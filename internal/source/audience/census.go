@@ -8,6 +8,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -30,6 +31,8 @@ type Census struct {
 	// Advice says what makes the query costly, and how to fix it. Its text
 	// changes only when the query's plan does.
 	Advice []string `json:"advice,omitempty"`
+	// Broken holds, by column, the ids of the rows in which the query fails on it.
+	Broken map[string][]string `json:"broken,omitempty"`
 }
 
 // Census counts the readers in one pass, and finds the shards' bounds in a second, over ids alone.
@@ -41,7 +44,12 @@ func (db *DB) Census(ctx context.Context, w When, shards int) (*Census, error) {
 	}
 	census := &Census{Columns: slices.Clone(v.names)}
 	var rows int64
-	if census.Counts, rows, err = v.count(ctx, w); err != nil {
+	err = v.aroundBroken(ctx, w, everyRow, func(v *view) (err error) {
+		census.Counts, rows, err = v.count(ctx, w)
+		census.Broken = v.broken
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	if census.Bounds, err = v.bounds(ctx, w, rows, shards); err != nil {
@@ -67,7 +75,7 @@ func (v *view) count(ctx context.Context, w When) (counts []headcount.Count, row
 		}
 		rows += n
 		switch count := &counts[i]; {
-		case why == "":
+		case why == "" || why == string(outcome.ReasonRowRejected): // These are expected, and then fail.
 			count.Eligible += n
 		case count.Filtered == nil:
 			count.Filtered = map[string]int64{why: n}

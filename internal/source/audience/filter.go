@@ -26,10 +26,10 @@ type filter struct {
 func (v *view) flag(name string, want bool, reason, ifNull, ifUnreadable outcome.Reason) []filter {
 	test := filter{v.flagIs(name, want), reason, ifNull}
 	if v.conn.Dialect != database.SQLite && v.column(name).Kind != database.Text {
-		return []filter{test}
+		return append(v.intact(name), test)
 	}
 	readable := "(" + test.passes + ") OR (" + v.flagIs(name, !want) + ")"
-	return []filter{{readable, ifUnreadable, ifNull}, test}
+	return append(v.intact(name), filter{readable, ifUnreadable, ifNull}, test)
 }
 
 // consent is what is tested again before each mail.
@@ -45,12 +45,13 @@ func (v *view) consent() []filter {
 func (v *view) filters() []filter {
 	all := append([]filter{{v.ref("id") + " IS NOT NULL", outcome.ReasonIDIsNull, outcome.ReasonIDIsNull}}, v.consent()...)
 	if v.activeDays > 0 {
+		all = append(all, v.intact("last_active_at")...)
 		all = append(all, filter{v.lastActive() + " >= :_active_since", outcome.ReasonInactive, outcome.ReasonLastActiveIsNull})
 	}
 	if v.has("due") {
 		all = append(all, v.flag("due", true, outcome.ReasonNotDue, outcome.ReasonDueIsNull, outcome.ReasonDueIsUnreadable)...)
 	}
-	return all
+	return append(all, v.intact("time_zone", "send_hour")...)
 }
 
 // reason returns SQL for why a reader is filtered, which is NULL if they are not.

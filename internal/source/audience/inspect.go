@@ -44,9 +44,8 @@ func (db *DB) Find(ctx context.Context, w When, column, value string) ([]Profile
 }
 
 func (v *view) profiles(ctx context.Context, w When, expression string, values database.List) (found []Profile, err error) {
-	what := strings.Join([]string{v.fields(v.names), reason(v.consent()), v.zone(), v.hour(), reason(v.filters())}, ", ")
-	statement := v.selecting(what, fmt.Sprintf("WHERE %s IN (:_values) LIMIT %d", expression, maxProfiles))
-	err = v.run(ctx, w, statement, database.Params{"_values": values}, pageTimeout, func(_ []database.Column, row []any) error {
+	s := scope{expression + " IN (:_values)", database.Params{"_values": values}}
+	add := func(_ []database.Column, row []any) error {
 		reader, rest := v.whole.reader(database.Key(row[slices.Index(v.names, "id")]), row), row[len(v.names)+1:]
 		for i := range found {
 			if found[i].ID == reader.ID {
@@ -55,6 +54,12 @@ func (v *view) profiles(ctx context.Context, w When, expression string, values d
 		}
 		found = append(found, Profile{Reader: reader, Group: groupOf(rest[0], rest[1]), Filtered: outcome.Reason(textOf(rest[2]))})
 		return nil
+	}
+	err = v.aroundBroken(ctx, w, s, func(v *view) error {
+		found = nil
+		what := strings.Join([]string{v.fields(v.names), reason(v.consent()), v.zone(), v.hour(), reason(v.filters())}, ", ")
+		statement := v.selecting(what, fmt.Sprintf("WHERE %s LIMIT %d", s.where, maxProfiles))
+		return v.run(ctx, w, statement, s.params, pageTimeout, add)
 	})
 	return found, err
 }
@@ -65,7 +70,12 @@ func (db *DB) Sample(ctx context.Context, w When, n int) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	ids, err := v.keys(ctx, w, v.selecting(v.ref("id"), fmt.Sprintf("WHERE %s LIMIT %d", eligible(v.filters()), max(0, n))), nil, pageTimeout)
+	var ids []string
+	err = v.aroundBroken(ctx, w, everyRow, func(v *view) (err error) {
+		statement := v.selecting(v.ref("id"), fmt.Sprintf("WHERE %s LIMIT %d", eligible(v.filters()), max(0, n)))
+		ids, err = v.keys(ctx, w, statement, nil, pageTimeout)
+		return err
+	})
 	slices.Sort(ids)
 	return slices.Compact(ids), err
 }

@@ -15,6 +15,14 @@ func (db *DB) SharedAddresses(ctx context.Context, w When) (addresses int64, exa
 	if err != nil {
 		return 0, nil, err
 	}
+	err = v.aroundBroken(ctx, w, everyRow, func(v *view) (err error) {
+		addresses, example, err = v.sharedAddresses(ctx, w)
+		return err
+	})
+	return addresses, example, err
+}
+
+func (v *view) sharedAddresses(ctx context.Context, w When) (addresses int64, example []string, err error) {
 	address, id := "lower(trim("+v.text("email")+"))", v.text("id")
 	if v.conn.Dialect == database.MySQL { // Its usual collations ignore accents too.
 		address = "CAST(" + address + " AS BINARY)"

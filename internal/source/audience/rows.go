@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -195,7 +196,9 @@ func (e *rowEncoder) add(columns []database.Column, values []any) error {
 	}
 	e.buffer = append(out, '}')
 	if e.bytes += len(e.buffer); e.bytes > maxContentBytes || len(e.rows) == maxContentRows {
-		return errs.NewStalling(database.QueryInvalid, "%s returns more than %d rows or %d MiB at once: limit its rows, or select shorter columns", e.field, maxContentRows, maxContentBytes>>20)
+		const format = "%s returns more than %d rows or %d MiB at once: limit its rows, or select shorter columns"
+		message := fmt.Sprintf(format, e.field, maxContentRows, maxContentBytes>>20)
+		return &Oversized{errs.Stalling{Reason: database.QueryInvalid, Message: message}}
 	}
 	row.JSON = string(e.buffer)
 	e.rows = append(e.rows, row)

@@ -12,6 +12,7 @@ import (
 
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/headcount"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/database"
 )
 
@@ -44,10 +45,24 @@ func ShardRange(bounds []string, shard int) Range {
 	return r
 }
 
-// Select streams the distinct ids of the eligible readers of some groups, in
-// the database's order, in pages of at most pageSize. Each page is a query of
-// its own, so no transaction is open while fn runs. fn may keep ids.
-func (db *DB) Select(ctx context.Context, w When, r Range, groups []headcount.Group, pageSize int, fn func(ids []string) error) error {
+// Select is SelectPages for a caller who wants only the readers that may be mailed.
+func (db *DB) Select(
+	ctx context.Context, w When, r Range, groups []headcount.Group, pageSize int, fn func(ids []string) error,
+) error {
+	return db.SelectPages(ctx, w, r, groups, pageSize, func(page Page) error {
+		ids := slices.DeleteFunc(page.IDs, func(id string) bool { return slices.Contains(page.Rejected, id) })
+		if len(ids) == 0 {
+			return nil
+		}
+		return fn(ids)
+	})
+}
+
+// SelectPages streams the eligible readers of some groups, and those whom a broken value keeps from being tested,
+// in pages of at most pageSize. No transaction is open while fn runs, and it may keep the page.
+func (db *DB) SelectPages(
+	ctx context.Context, w When, r Range, groups []headcount.Group, pageSize int, fn func(Page) error,
+) error {
 	if len(groups) == 0 || r.From != nil && r.To != nil && *r.From == *r.To {
 		return nil
 	}
@@ -55,36 +70,38 @@ func (db *DB) Select(ctx context.Context, w When, r Range, groups []headcount.Gr
 	if err != nil {
 		return err
 	}
-	id, params := v.ref("id"), database.Params{}
-	where := v.inGroups(groups, params) + " AND " + eligible(v.filters()) + " AND " + v.within(r.Cutoff, params)
-	if r.From != nil {
-		where += " AND " + v.ordered(*r.From) + " >= :_from"
-		params["_from"], err = v.bound(*r.From)
-	}
-	if r.To != nil && err == nil {
-		where += " AND " + v.ordered(*r.To) + " < :_to"
-		params["_to"], err = v.bound(*r.To)
-	}
-	for full, after := true, ""; full && err == nil; after = " AND " + id + " > :_after" {
-		var ids []string
-		var last any
-		statement := v.selecting(id, fmt.Sprintf("WHERE %s%s ORDER BY 1 LIMIT %d", where, after, max(1, pageSize)))
-		err = v.run(ctx, w, statement, params, pageTimeout, func(_ []database.Column, row []any) error {
-			ids, last = append(ids, database.Key(row[0])), row[0]
-			return nil
+	shard, err := v.scopeOf(r)
+	for p := newPager(shard.params, pageSize); !p.done && err == nil; {
+		var page Page
+		err = v.aroundBroken(ctx, w, shard, func(around *view) (err error) {
+			v = around // The later pages need not search again.
+			wanted, why := eligible(v.filters())+" AND "+v.within(r.Cutoff, p.params), "NULL"
+			if v.broken != nil {
+				why = reason(v.filters())
+				wanted = fmt.Sprintf("(%s OR %s = '%s')", wanted, why, outcome.ReasonRowRejected)
+			}
+			page, err = p.next(ctx, w, v, v.inGroups(groups, p.params)+" AND "+wanted+" AND "+shard.where, why)
+			return err
 		})
-		if err != nil || ids == nil {
-			break
+		if err == nil && page.IDs != nil {
+			err = fn(page)
 		}
-		// SQLite takes back the value that it gave, since one column may mix types.
-		if v.conn.Dialect != database.SQLite {
-			last, _ = v.id.Value(ids[len(ids)-1])
-		}
-		params["_after"], full = last, len(ids) >= pageSize
-		// DISTINCT would cost some planners the order of the index.
-		err = fn(slices.Compact(ids))
 	}
 	return err
+}
+
+// scopeOf returns the rows between a range's bounds.
+func (v *view) scopeOf(r Range) (s scope, err error) {
+	s = scope{where: "TRUE", params: database.Params{}}
+	if r.From != nil {
+		s.where += " AND " + v.ordered(*r.From) + " >= :_from"
+		s.params["_from"], err = v.bound(*r.From)
+	}
+	if r.To != nil && err == nil {
+		s.where += " AND " + v.ordered(*r.To) + " < :_to"
+		s.params["_to"], err = v.bound(*r.To)
+	}
+	return s, err
 }
 
 // uncast reports whether a bound was cut while the query cast its integer ids to

@@ -26,6 +26,8 @@ type view struct {
 	id           database.Column // binds ids
 	whole, brief lookup
 	content      sync.Map // a contentKey to its *contentQuery
+	// broken holds, by column, the ids of the rows in which the query fails on it. See aroundBroken.
+	broken map[string][]string
 
 	made  time.Time
 	stale atomic.Bool
@@ -153,8 +155,15 @@ func (v *view) column(name string) database.Column {
 	return database.Column{}
 }
 
-// ref returns the SQL for one of the query's columns.
-func (v *view) ref(name string) string { return "audience." + v.quote(v.column(name).Name) }
+// ref returns the SQL for one of the query's columns. A value that is known to be broken reads as NULL.
+func (v *view) ref(name string) string {
+	if v.broken[name] != nil {
+		return "(CASE WHEN " + v.isBroken(name) + " THEN NULL ELSE " + v.unguarded(name) + " END)"
+	}
+	return v.unguarded(name)
+}
+
+func (v *view) unguarded(name string) string { return "audience." + v.quote(v.column(name).Name) }
 
 func (v *view) quote(name string) string {
 	mark := `"`
@@ -174,6 +183,9 @@ func (v *view) statement(w When, s *sqltext.Statement, own database.Params, time
 	params := w.params()
 	maps.Copy(params, own)
 	params["_active_since"] = v.activeSince(w.Now)
+	for name, ids := range v.broken {
+		params["_broken_"+name] = v.id.Values(ids)
+	}
 	return database.Query{Field: queryField, Statement: s, Params: params, Timeout: timeout, Reuse: s == v.whole.statement || s == v.brief.statement}
 }
 

@@ -2,8 +2,11 @@ package recommender
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -15,18 +18,29 @@ import (
 // idsPerQuery keeps a query within every database's limit on parameters.
 const idsPerQuery = 1000
 
-// Filler turns item ids into items. It caches nothing, so that a post is left
+// brokenFor is how long a broken item is left out without asking, since finding it takes about 30 queries.
+const brokenFor = time.Minute
+
+// Filler turns item ids into items. It caches no row, so that a post is left
 // out from the moment it is removed. It is safe for concurrent use.
 type Filler struct {
+	// OnBroken, if set, is told of an item that is left out because itemQuery fails on it and works for others.
+	OnBroken func(id string, err error)
+
 	db       *audience.DB
 	query    string
 	ids      *idReader // nil without itemQuery
 	maxItems int
+
+	mu sync.Mutex
+	// brokenAt holds when each broken item was found, and witnesses the id of one that had a row.
+	brokenAt  map[string]time.Time
+	witnesses []string
 }
 
 // NewFiller returns the Filler for a campaign's itemQuery, if it has one.
 func NewFiller(spec v1alpha1.Recommender, db *audience.DB) *Filler {
-	f := &Filler{db: db, maxItems: int(spec.MaxItems)}
+	f := &Filler{db: db, maxItems: int(spec.MaxItems), brokenAt: map[string]time.Time{}}
 	if spec.ItemQuery != nil {
 		f.query, f.ids = spec.ItemQuery.Query, newIDReader(spec.ItemQuery.IDPath)
 	}
@@ -52,8 +66,8 @@ func (f *Filler) check() error {
 type candidate struct{ id, item string }
 
 // Fill replaces each reply's items with the rows of itemQuery, in order, up to
-// maxItems. It leaves out repeats and ids that have no row. After an error,
-// which is a Stalling error or an outage, the replies are as they were.
+// maxItems. It leaves out repeats, and ids that have no row or a broken one. After an
+// error, which is a Stalling error or an outage, the replies are as they were.
 func (f *Filler) Fill(ctx context.Context, w audience.When, replies []Reply) error {
 	if f.ids == nil {
 		return nil
@@ -118,24 +132,50 @@ func (f *Filler) candidates(items []string) ([]candidate, error) {
 	return list, nil
 }
 
+// lookUp adds to rows those of all the ids that itemQuery works for.
 func (f *Filler) lookUp(ctx context.Context, w audience.When, ids []string, rows map[string]string) error {
+	f.mu.Lock()
+	maps.DeleteFunc(f.brokenAt, func(_ string, at time.Time) bool { return time.Since(at) >= brokenFor })
+	ids = slices.DeleteFunc(ids, func(id string) bool { return !f.brokenAt[id].IsZero() })
+	witnesses := f.witnesses
+	f.mu.Unlock()
 	for page := range slices.Chunk(ids, idsPerQuery) {
-		found, err := f.db.Rows(ctx, w, itemField, f.query, page, "id", false)
+		broken, err := audience.Isolate(page, witnesses, func(ids []string) (int, error) { return f.read(ctx, w, ids, rows) })
 		if err != nil {
 			return err
 		}
-		byKey := make(map[string]string, len(found))
-		for _, row := range slices.Backward(found) { // Of rows with one id, the first counts.
-			byKey[row.Key] = row.JSON
+		f.mu.Lock()
+		if i := slices.IndexFunc(page, func(id string) bool { return rows[id] != "" }); i >= 0 {
+			f.witnesses = []string{strings.Clone(page[i])}
 		}
-		for _, id := range page {
-			// A database takes a UUID in upper case, and returns it in lower.
-			if rows[id] = byKey[id]; rows[id] == "" {
-				rows[id] = byKey[strings.ToLower(id)]
+		for id, err := range broken {
+			if f.brokenAt[id].IsZero() && f.OnBroken != nil {
+				f.OnBroken(id, err)
 			}
+			f.brokenAt[strings.Clone(id)] = time.Now()
 		}
+		f.mu.Unlock()
 	}
 	return nil
+}
+
+// read runs itemQuery once, adds what it returns to rows, and says how many that were.
+func (f *Filler) read(ctx context.Context, w audience.When, ids []string, rows map[string]string) (int, error) {
+	found, err := f.db.Rows(ctx, w, itemField, f.query, ids, "id", false)
+	if err != nil {
+		return 0, err
+	}
+	byKey := make(map[string]string, len(found))
+	for _, row := range slices.Backward(found) { // Of rows with one id, the first counts.
+		byKey[row.Key] = row.JSON
+	}
+	for _, id := range ids {
+		// A database takes a UUID in upper case, and returns it in lower.
+		if rows[id] = byKey[id]; rows[id] == "" {
+			rows[id] = byKey[strings.ToLower(id)]
+		}
+	}
+	return len(found), nil
 }
 
 func (f *Filler) items(list []candidate, rows, merged map[string]string) []string {

@@ -89,6 +89,9 @@ func (s *sqlSource) Recommend(ctx context.Context, w audience.When, readers []au
 func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []string, keyColumn string) (map[string][]string, error) {
 	// Without user_id, an item is the same text for every reader, and is stored and rendered once.
 	rows, err := s.db.Rows(ctx, w, sqlField, s.query, ids, keyColumn, keyColumn != "")
+	if oversized, ok := errors.AsType[*audience.Oversized](err); ok && keyColumn != "" { // One reader may have them all.
+		return nil, errs.NewRefusal(outcome.ReasonReplyTooLarge, "%s", oversized.Message)
+	}
 	if err != nil {
 		return nil, databaseError(ctx, err)
 	}

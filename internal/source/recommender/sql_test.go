@@ -60,6 +60,8 @@ func TestContentFromDatabase(t *testing.T) {
 			t.Run("mistakes", s.testMistakes)
 			t.Run("services that return ids", s.testIDServices)
 			t.Run("fill", s.testFill)
+			t.Run("a broken item", func(t *testing.T) { s.testBrokenItem(t, name) })
+			t.Run("a reader with too many rows", s.testTooManyRows)
 			if name == "PostgreSQL" {
 				t.Run("one reader's rows break the query", s.testPoisonedReader)
 				t.Run("outage", s.testOutage)
@@ -178,6 +180,39 @@ func (s site) testFill(t *testing.T) {
 func (s site) testPoisonedReader(t *testing.T) {
 	source := s.source(t, sqlSpec(`SELECT id AS user_id, 6 / (id - 1) AS a FROM users WHERE id IN (:ids)`, 10))
 	for first, want := range []string{"call!recommenderError", `{"a":6}|{"a":3}`} {
+		if got := show(source.Recommend(t.Context(), today, s.readers[first:first+2])); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func (s site) testBrokenItem(t *testing.T, engine string) {
+	s.exec(t, `CREATE TABLE notes (id integer, n text); INSERT INTO notes VALUES (1, '1'), (2, 'two'), (3, '3'), (4, '4')`)
+	cast := map[string]string{"PostgreSQL": `n::int`, "SQLite": `json_extract(n, '$')`}[engine]
+	query := &v1alpha1.ItemQuery{Query: `SELECT id, ` + cast + ` AS n FROM notes WHERE id IN (:ids)`}
+	filler := NewFiller(v1alpha1.Recommender{MaxItems: 2, ItemQuery: query}, s.db)
+	var named []string
+	filler.OnBroken = func(id string, _ error) { named = append(named, id) }
+	for range 2 {
+		replies := []Reply{{Items: []string{"2", "1", "3"}}, {Items: []string{"4"}}}
+		want := `{"id":1,"n":1} {"id":3,"n":3}|{"id":4,"n":4}`
+		if got := show(replies, filler.Fill(t.Context(), today, replies)); got != want || fmt.Sprint(named) != "[2]" {
+			t.Errorf("got %s, and %v named; want %s, and 2 named once", got, named, want)
+		}
+	}
+
+	s.exec(t, `UPDATE notes SET n = 'all'`)
+	err := filler.Fill(t.Context(), today, []Reply{{Items: []string{"1", "99", "3"}}})
+	if kindOf(err) != "fault ValueRejected" || len(named) != 1 {
+		t.Errorf("a query that works for no item gave %v, and %v named", err, named)
+	}
+}
+
+func (s site) testTooManyRows(t *testing.T) {
+	source := s.source(t, sqlSpec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100001)
+		SELECT id AS user_id, 0 AS a FROM users, n WHERE id IN (:ids) AND id = 1
+		UNION ALL SELECT id, 1 FROM users WHERE id IN (:ids)`, 10))
+	for first, want := range []string{"call!replyTooLarge", `{"a":1}|{"a":1}`} {
 		if got := show(source.Recommend(t.Context(), today, s.readers[first:first+2])); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}

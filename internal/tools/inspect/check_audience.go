@@ -22,6 +22,7 @@ func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings
 	if f.failed("audience", err) {
 		return f, nil
 	}
+	const shown = 5
 	var rows, eligible int64
 	var unreadable map[string]int64
 	for _, count := range census.Counts {
@@ -37,6 +38,12 @@ func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings
 		f.add("audience", Pass, "%s of the query's %s readers are eligible today", humanize.Comma(eligible), humanize.Comma(rows))
 	}
 
+	for _, column := range slices.Sorted(maps.Keys(census.Broken)) {
+		ids := slices.Sorted(slices.Values(census.Broken[column]))
+		f.add("values", Fail, "the query fails on %s for ids such as %q, and those readers get no mail: "+
+			"correct their rows, or the cast", column, ids[:min(len(ids), shown)])
+	}
+
 	templates, err := render.Compile(ins.Config)
 	if err == nil {
 		err = templates.CheckColumns(census.Columns)
@@ -47,7 +54,6 @@ func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings
 
 	f.failed("write-back", ins.DB.CheckWriteBack(ctx, when, ins.Config.WriteBack()))
 
-	const shown = 5
 	switch repeated, err := ins.DB.DuplicateIDs(ctx, when, shown); {
 	case f.failed("ids", err):
 	case len(repeated) > 0:
