@@ -64,8 +64,16 @@ func (b *Blame) Succeeded() {
 	clear(b.streaks[:])
 }
 
+// Vouched reports whether the dependency has lately taken an element.
+func (b *Blame) Vouched() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return time.Since(b.succeededAt) < vouchesFor
+}
+
 // Judge notes a failure, and says whose doing it is. again is whether the element has been made to wait before.
 func (b *Blame) Judge(hint Hint, again bool) Verdict {
+	vouched := b.Vouched()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	s := &b.streaks[hint]
@@ -75,7 +83,6 @@ func (b *Blame) Judge(hint Hint, again bool) Verdict {
 			s.began = time.Now()
 		}
 	}
-	vouched := time.Since(b.succeededAt) < vouchesFor
 	var element, outage bool
 	switch hint {
 	case Refused:

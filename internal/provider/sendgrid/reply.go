@@ -57,7 +57,7 @@ func (r reply) result() (provider.Result, error) {
 	case http.StatusOK:
 		return notTaken, errs.NewStalling("ProviderSandbox", "SendGrid answered 200, which means that it sent nothing: turn sandbox mode off, or check spec.delivery.sendgrid.endpoint")
 	case http.StatusBadRequest:
-		return notTaken, errs.NewStalling("ProviderRejected", "SendGrid answered %s: correct spec.message or spec.delivery.sendgrid", r.summary())
+		return notTaken, r.rejected()
 	case http.StatusUnauthorized, http.StatusForbidden:
 		return notTaken, errs.NewStalling("ProviderDenied", "SendGrid answered %s: check that the API key has the mail.send scope, that spec.message.from is a verified sender, and that the account has credits", r.summary())
 	case http.StatusRequestEntityTooLarge: // A request of several readers is split instead.
@@ -112,6 +112,22 @@ func (r reply) namedReaders(readers int) map[int]string {
 		return nil
 	}
 	return fields
+}
+
+// mayBeOneMail reports whether the request was certainly not taken, names no reader, and may have been refused for
+// what one mail holds. A 403 that is not in SendGrid's form is a proxy's, whose firewall may read the mail.
+func (r reply) mayBeOneMail() bool {
+	namesASetting := slices.ContainsFunc(r.errors, func(e apiError) bool {
+		top, _, _ := strings.Cut(e.Field, ".")
+		return e.Field != "personalizations" && !slices.Contains([]string{"", "content", "subject"}, top)
+	})
+	return r.status == http.StatusBadRequest && !namesASetting || r.status == http.StatusForbidden && len(r.errors) == 0
+}
+
+// rejected is the error that a refusal amounts to if all mail meets it.
+func (r reply) rejected() error {
+	return errs.NewStalling("ProviderRejected",
+		"SendGrid answered %s: correct spec.message or spec.delivery.sendgrid", r.summary())
 }
 
 // about returns the reply with only the errors that name one reader, by their place in the request.

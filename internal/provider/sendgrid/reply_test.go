@@ -7,6 +7,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -54,6 +55,7 @@ func TestRepliesThatAreAboutTheWholeRequest(t *testing.T) {
 		{400, blame(`"personalizations.0.headers"`, `"personalizations.1.headers"`), provider.NotTaken, "ProviderRejected"},
 		{401, blame(`null`), provider.NotTaken, "ProviderDenied"},
 		{403, blame(`"from"`), provider.NotTaken, "ProviderDenied"},
+		{403, "<html>", provider.NotTaken, "ProviderDenied"},
 		{404, "", provider.NotTaken, "ProviderEndpoint"},
 		{408, "", provider.NotTaken, ""},
 		{429, "", provider.NotTaken, ""},
@@ -75,7 +77,8 @@ func TestRepliesThatAreAboutTheWholeRequest(t *testing.T) {
 			return true
 		}
 		results, err := f.send(t, digests(2, 1))
-		if err == nil || count(results, c.outcome) != 2 || faultReason(err) != c.fault || len(f.requests) != 1 {
+		live := slices.DeleteFunc(slices.Clone(f.requests), inSandbox)
+		if err == nil || count(results, c.outcome) != 2 || faultReason(err) != c.fault || len(live) != 1 {
 			t.Errorf("%d %.200s: %v, %v after %d requests", c.status, c.body, results, err, len(f.requests))
 		} else if strings.Contains(err.Error(), "@") || strings.Contains(err.Error(), apiKey) {
 			t.Errorf("%d: the error leaks: %v", c.status, err)
@@ -101,7 +104,7 @@ func TestARunOfBadRequestsIsCutShort(t *testing.T) {
 		return true
 	}
 	results, err := f.send(t, digests(100, 1))
-	if err != nil || count(results, provider.Failed) != 5 || count(results, provider.NotTaken) != 95 || len(f.requests) != 5 {
+	if err != nil || count(results, provider.NotTaken) != 100 || len(f.requests) != 5 {
 		t.Errorf("%v, %v after %d requests", results, err, len(f.requests))
 	}
 }

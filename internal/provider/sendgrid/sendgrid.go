@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
@@ -22,7 +23,7 @@ const (
 
 	// maxRequests bounds the connections of one call whose mails cannot share a request.
 	maxRequests = 20
-	// maxBadRequests is how many 400s one call may cause before it leaves the
+	// maxBadRequests is how many refused requests one call may cause before it leaves the
 	// rest for later, since a run of them earns a temporary block.
 	maxBadRequests = 5
 )
@@ -34,6 +35,7 @@ type sendGrid struct {
 	webhook provider.Webhook
 	// unexplained is true from an unexplained 503 until SendGrid answers again.
 	unexplained atomic.Bool
+	history     call.Blame
 }
 
 // New returns the provider for a campaign that has delivery.sendgrid.
@@ -77,6 +79,8 @@ type outgoing struct {
 type sharing struct {
 	html, text  *mail.Shape
 	replyToName string
+	// alone is the mail itself if it was put off before, so that a bad one does not take the same others with it again.
+	alone *mail.Message
 }
 
 func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provider.Result, error) {
@@ -86,7 +90,10 @@ func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provid
 	}
 	groups := map[sharing][]outgoing{}
 	for i, m := range messages {
-		key := sharing{m.HTML.Shape, m.Text.Shape, m.ReplyToName}
+		key := sharing{html: m.HTML.Shape, text: m.Text.Shape, replyToName: m.ReplyToName}
+		if m.Deferred {
+			key.alone = m
+		}
 		groups[key] = append(groups[key], outgoing{m, &results[i]})
 	}
 	c := &handover{sendGrid: s, slots: make(chan struct{}, maxRequests)}
@@ -94,6 +101,8 @@ func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provid
 		c.start(ctx, group)
 	}
 	c.running.Wait()
+	c.isolate(ctx)
+	c.blame()
 	return results, c.err
 }
 
@@ -106,6 +115,11 @@ type handover struct {
 	mu          sync.Mutex
 	err         error
 	badRequests int
+	// taken is whether any request of this call was.
+	taken bool
+	// suspects are the requests that are still to be halved, and refusals the mails that are still to be judged.
+	suspects []call.Failure[outgoing]
+	refusals []refusal
 }
 
 // start sends mails that may share a request, unless the call has stopped by the time that it is their turn.
@@ -150,6 +164,10 @@ func (c *handover) request(ctx context.Context, mails []outgoing) {
 		c.failNamed(ctx, shared, named, reply)
 		return
 	}
+	if reply.mayBeOneMail() {
+		c.suspect(shared, reply)
+		return
+	}
 	if reply.status == http.StatusRequestEntityTooLarge && len(shared) > 1 {
 		c.start(ctx, shared[:len(shared)/2])
 		c.start(ctx, shared[len(shared)/2:])
@@ -166,11 +184,18 @@ func (c *handover) request(ctx context.Context, mails []outgoing) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.err = provider.Graver(c.err, err)
+	switch result.Outcome {
+	case provider.Sent:
+		c.taken = true
+		c.history.Succeeded()
+	case provider.Failed:
+		c.refusals = append(c.refusals, refusal{shared, reply.rejected()})
+	}
 }
 
 // failNamed fails the readers whom a 400 named, and sends the rest again.
 func (c *handover) failNamed(ctx context.Context, mails []outgoing, fields map[int]string, r reply) {
-	var rest []outgoing
+	var refused, rest []outgoing
 	for i, l := range mails {
 		field, named := fields[i]
 		if !named {
@@ -182,9 +207,11 @@ func (c *handover) failNamed(ctx context.Context, mails []outgoing, fields map[i
 			reason = outcome.ReasonAddressRejected
 		}
 		*l.result = provider.Result{Outcome: provider.Failed, Reason: reason, Said: r.about(i).summary()}
+		refused = append(refused, l)
 	}
 	c.mu.Lock()
 	c.badRequests++
+	c.refusals = append(c.refusals, refusal{refused, r.rejected()})
 	c.mu.Unlock()
 	c.start(ctx, rest)
 }
