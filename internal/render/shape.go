@@ -100,9 +100,9 @@ func (p *program) newShape(trace []byte, u use) (sh *shape, held int) {
 		inTable := sh.folds && p.hasTables // Where there are any, the items are in one.
 		sh.text = textpart.Derive(sh.body.Static,
 			textpart.Context{Sources: sources, Styles: p.styles, InBranch: sh.folds, InTable: inTable})
-		sh.joined = fold.TextShape(&sh.body)
+		sh.joined = fold.TextShape(&sh.text)
 		for _, static := range sh.text.Static {
-			held += len(static) + 2*stringHeader
+			held += len(static) + 4*stringHeader
 		}
 	}
 	return sh, held

@@ -25,7 +25,7 @@ type Writer struct {
 	from, replyTo mailbox
 	// idSuffix follows a message's Ref in its Message-ID.
 	idSuffix string
-	shapes   shapeCache
+	shapes   mail.ShapeCache[printable]
 }
 
 // mailbox is the campaign's From or Reply-To field.
@@ -101,7 +101,7 @@ func (w *Writer) appendPart(b []byte, mediaType string, body mail.Body) []byte {
 		return b
 	}
 	out := printable{text: b}
-	for i, static := range w.shapes.encoded(body.Shape) {
+	for i, static := range w.shapes.Encoded(body.Shape, newPrintable) {
 		out.writeEncoded(static)
 		if i < len(body.Values) {
 			out.write(body.Values[i])

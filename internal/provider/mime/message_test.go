@@ -68,17 +68,6 @@ func TestLongAndForeignHeadersFitTheirLinesAndReadBack(t *testing.T) {
 	}
 }
 
-func TestShapeCacheStaysBounded(t *testing.T) {
-	var cache shapeCache
-	static := strings.Repeat("x", 1<<20)
-	for range 20 {
-		cache.encoded(&mail.Shape{Static: []string{static}})
-	}
-	if len(cache.statics) > 9 {
-		t.Errorf("the cache holds %d shapes of 1 MB", len(cache.statics))
-	}
-}
-
 func FuzzPrintable(f *testing.F) {
 	for _, special := range []string{".", " \n", "\r\n.\r\n", "\r", "=", "\t\n", "é", "\xff", " "} {
 		for _, before := range []int{0, 72, 73, 74, 75, 76} {

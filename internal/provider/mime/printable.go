@@ -2,9 +2,6 @@ package mime
 
 import (
 	"strings"
-	"sync"
-
-	"daybreak.email/daybreak/internal/model/mail"
 )
 
 // maxLine leaves room for a soft break's "=" within quoted-printable's 76 characters.
@@ -86,31 +83,7 @@ func (p *printable) writeEncoded(other printable) {
 	}
 }
 
-// maxCachedBytes bounds the cache against a template whose every mail has a shape of its own.
-const maxCachedBytes = 8 << 20
-
-// shapeCache holds the encoded static text of the shapes in use.
-type shapeCache struct {
-	mu      sync.Mutex
-	statics map[*mail.Shape][]printable
-	bytes   int
-}
-
-func (c *shapeCache) encoded(shape *mail.Shape) []printable {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if statics, ok := c.statics[shape]; ok {
-		return statics
-	}
-	if c.statics == nil || c.bytes > maxCachedBytes {
-		c.statics, c.bytes = map[*mail.Shape][]printable{}, 0
-	}
-	statics := make([]printable, len(shape.Static))
-	for i, static := range shape.Static {
-		const overhead = 64
-		statics[i].write(static)
-		c.bytes += cap(statics[i].text) + overhead
-	}
-	c.statics[shape] = statics
-	return statics
+func newPrintable(text string) (p printable) {
+	p.write(text)
+	return p
 }

@@ -48,6 +48,9 @@ func appendString(b []byte, s string) []byte {
 
 // appendText appends s as the inside of a JSON string.
 func appendText(b []byte, s string) []byte {
+	if s == "" {
+		return b
+	}
 	quoted := appendString(b, s)
 	return append(quoted[:len(b)], quoted[len(b)+1:len(quoted)-1]...)
 }

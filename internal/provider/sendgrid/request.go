@@ -31,6 +31,8 @@ type encoder struct {
 	dynamic bool
 	// grouped is whether the mail belongs to an unsubscribe group.
 	grouped bool
+	// escaped serves mails that go alone. Escaping their static text each time would be a quarter of their CPU.
+	escaped mail.ShapeCache[[]byte]
 }
 
 func newEncoder(cfg *campaign.Config) *encoder {
@@ -101,7 +103,7 @@ func (e *encoder) appendRequest(b []byte, mails []outgoing) (body []byte, shared
 	}
 	b = closeList(b, ']')
 	if !e.dynamic && len(shared) > 0 {
-		b = e.appendContent(b, layout, mails[0])
+		b = e.appendContent(b, layout, mails[0], len(mails) == 1)
 	}
 	return append(b, '}'), shared, split(layout, over)
 }
@@ -167,7 +169,7 @@ func (e *encoder) escapeTokens(b []byte, tokens []token, l outgoing) []byte {
 }
 
 // appendContent appends the static text, with a token or the common value in each slot.
-func (e *encoder) appendContent(b []byte, layout *layout, first outgoing) []byte {
+func (e *encoder) appendContent(b []byte, layout *layout, first outgoing, alone bool) []byte {
 	b = append(b, `,"content":[`...)
 	for _, part := range first.parts() {
 		if part.Shape == nil {
@@ -175,8 +177,16 @@ func (e *encoder) appendContent(b []byte, layout *layout, first outgoing) []byte
 		}
 		b = append(b, `{"type":"`+part.mediaType+`","value":"`...)
 		start := len(b)
+		var escaped [][]byte
+		if alone { // Otherwise the shape may have been unfolded for this request only.
+			escaped = e.escaped.Encoded(part.Shape, func(static string) []byte { return appendText(nil, static) })
+		}
 		for i, static := range part.Shape.Static {
-			b = appendText(b, static)
+			if alone {
+				b = append(b, escaped[i]...)
+			} else {
+				b = appendText(b, static)
+			}
 			if i < len(part.Values) {
 				if token := layout.slots[part.firstSlot+i]; token != "" {
 					b = append(b, token...)

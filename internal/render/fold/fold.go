@@ -96,37 +96,26 @@ func Branch(branch *mail.Body, text *textpart.Layout, plain []string) (value, pl
 }
 
 // TextShape returns the shape of the text part of a body that has branches. It has no static text, since the gaps
-// around a branch depend on the way taken: there is a value up to the end of each branch, and one for the rest.
-func TextShape(body *mail.Shape) mail.Shape {
-	return mail.Shape{Static: make([]string, len(body.Branches)+2)}
+// around a branch depend on the way taken: each of the layout's static pieces is a value too.
+func TextShape(text *textpart.Layout) mail.Shape {
+	return mail.Shape{Static: make([]string, 2*len(text.Picks)+2)}
 }
 
-// JoinText returns the values for TextShape. Being cut after each branch, the stretches that readers have in common
-// are equal values, which are sent once.
+// JoinText returns the values for TextShape. Most of those that stand for static text are the same for all readers,
+// and most of the others equal a value of the HTML, so a shared request carries neither twice.
 func JoinText(body *mail.Shape, text *textpart.Layout, plain []string) []string {
-	size := len("\n")
-	for i, static := range text.Static {
-		if size += len(static); i < len(text.Picks) {
-			size += len(plain[text.Picks[i]])
-		}
-	}
-	var out textpart.Joiner
-	out.Grow(size)
-	values := make([]string, len(body.Branches)+1)
-	last, next, cut := len(values)-1, 0, 0
+	values := make([]string, 0, 2*len(text.Picks)+1)
+	var joiner textpart.Joiner
 	for i, pick := range text.Picks {
-		out.Piece(text.Static[i])
-		if _, isBranch := slices.BinarySearch(body.Branches, pick); !isBranch {
-			out.Verbatim(plain[pick])
-			continue
+		before, words := joiner.Piece(text.Static[i])
+		after, value := "", plain[pick]
+		if _, isBranch := slices.BinarySearch(body.Branches, pick); isBranch {
+			after, value = joiner.Piece(value)
+		} else {
+			after = joiner.Verbatim(value)
 		}
-		out.Piece(plain[pick])
-		if next < last {
-			values[next], next, cut = out.String()[cut:], next+1, out.Len()
-		}
+		values = append(values, before+words+after, value)
 	}
-	out.Piece(text.Static[len(text.Picks)])
-	out.WriteByte('\n')
-	values[last] = out.String()[cut:]
-	return values
+	before, words := joiner.Piece(text.Static[len(text.Picks)])
+	return append(values, before+words+"\n")
 }

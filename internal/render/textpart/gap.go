@@ -23,26 +23,27 @@ func gapAt(text string) gap {
 	return g
 }
 
-// Joiner joins pieces of text that were laid out apart. Where two meet, only the widest of their gaps is kept.
+// Joiner works out the gaps between pieces of text that were laid out apart. Where two meet, only the widest of their
+// gaps is kept. It copies no text.
 type Joiner struct {
-	strings.Builder
+	begun   bool
 	pending gap
 }
 
-// Verbatim adds text with its white space as it is.
-func (j *Joiner) Verbatim(text string) {
+// Verbatim takes text whose white space stays as it is, and returns the gap that goes before it.
+func (j *Joiner) Verbatim(text string) (before string) {
 	if text == "" {
-		return
+		return ""
 	}
-	if j.Len() > 0 {
-		j.WriteString(gapText[j.pending])
+	if j.begun {
+		before = gapText[j.pending]
 	}
-	j.WriteString(text)
-	j.pending = noGap
+	j.begun, j.pending = true, noGap
+	return before
 }
 
-// Piece adds text whose white space at either end is a gap.
-func (j *Joiner) Piece(text string) {
+// Piece takes text whose white space at either end is a gap. It returns the rest, and the gap that goes before that.
+func (j *Joiner) Piece(text string) (before, words string) {
 	for ; text != "" && isWhite(text[0]); text = text[1:] {
 		j.pending = max(j.pending, gapAt(text))
 	}
@@ -51,9 +52,10 @@ func (j *Joiner) Piece(text string) {
 		end--
 	}
 	if end > 0 {
-		j.Verbatim(text[:end])
+		before = j.Verbatim(text[:end])
 		j.pending = gapAt(text[end:])
 	}
+	return before, text[:end]
 }
 
 func isWhite(c byte) bool { return c == ' ' || c == '\n' }
