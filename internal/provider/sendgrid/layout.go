@@ -130,3 +130,15 @@ type part struct {
 func (l outgoing) parts() [2]part {
 	return [2]part{{"text/plain", l.Text, len(l.HTML.Values)}, {"text/html", l.HTML, 0}}
 }
+
+// partition separates the mails whose substitutions may be within the limit from those that are past it.
+func (l *layout) partition(mails []outgoing) (fitting, over []outgoing) {
+	for _, m := range mails {
+		if l.size(m) > maxSubstitutionBytes {
+			over = append(over, m)
+		} else {
+			fitting = append(fitting, m)
+		}
+	}
+	return fitting, over
+}

@@ -75,22 +75,23 @@ func (e *encoder) appendRequest(b []byte, mails []outgoing) (body []byte, shared
 		return b, nil, slices.Collect(slices.Chunk(mails, 1))
 	}
 	var over []outgoing
+	fitting := mails
+	// Where mails are often past the limit, measuring them first spares the encoding, and the room for it.
+	if mails[0].hasBranches() || layout.size(mails[0]) > maxSubstitutionBytes*3/4 {
+		if fitting, over = layout.partition(mails); len(fitting) == 0 {
+			return b, nil, split(layout, over)
+		}
+	}
 	shared = make([]outgoing, 0, len(mails))
 	// A buffer that grew as it went would be copied a dozen times. The first mail stands for the rest.
 	content := mails[0].HTML.Len() + mails[0].Text.Len()
-	b = slices.Grow(b, len(mails)*min(layout.size(mails[0])*5/4+bytesPerReader, maxSubstitutionBytes)+content*5/4)
+	b = slices.Grow(b, len(fitting)*min(layout.size(fitting[0])*5/4+bytesPerReader, maxSubstitutionBytes)+content*5/4)
 	common := commonHeaders(mails)
 	b = e.appendMailbox(append(b, e.envelope...), "from", e.from, "")
 	b = e.appendMailbox(b, "reply_to", e.replyTo, mails[0].ReplyToName)
 	b = appendHeaders(b, common, nil)
 	b = append(b, `,"personalizations":[`...)
-	// Where mails are often past the limit, measuring them first spares the encoding.
-	large := mails[0].hasBranches() || layout.size(mails[0]) > maxSubstitutionBytes*3/4
-	for _, l := range mails {
-		if large && layout.size(l) > maxSubstitutionBytes {
-			over = append(over, l)
-			continue
-		}
+	for _, l := range fitting {
 		start := len(b)
 		b = e.appendReader(b, l, common)
 		substitutions := len(b)
