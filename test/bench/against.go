@@ -20,7 +20,7 @@ func (w workload) duel(ctx context.Context, l *lab, name string) error {
 	other.daybreak = l.against
 	labs, workloads, d := [2]*lab{l, &other}, [2]workload{w, w}, duel{name: name}
 	if w.againstReference {
-		workloads[1], d.name = workload{shrink: w.shrink}, name+" against batch"
+		workloads[1], d.name = workload{shrink: w.shrink, instant: w.instant}, name+" against batch"
 	}
 	var results [2][]result
 	for round := range l.rounds {

@@ -7,9 +7,11 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/test/rig/testenv"
 )
 
@@ -28,13 +30,15 @@ func TestASmallRunPrintsEveryKindOfFigure(t *testing.T) {
 	testenv.Program(t, "postgres")
 	testenv.Program(t, "kube-apiserver")
 	var out strings.Builder
-	args := []string{"-daybreak", testenv.Binary(t), "-readers", "300", "-idle-for", "200ms", "-cases", "plain-loop,one-zone,batch,webhook,scale"}
+	args := []string{"-daybreak", testenv.Binary(t), "-readers", "300", "-idle-for", "200ms", "-cases", "plain-loop,instant,batch,smtp,listmonk-smtp,webhook,scale"}
 	if err := run(t.Context(), args, &out); err != nil {
 		t.Fatalf("%v\n%s", err, out.String())
 	}
 	for _, want := range []string{
-		`one-zone +300 +[\d,]+ +[1-9][\d.]+ +[1-9]\d+ MB`,
-		`batch +[\d.]+× less CPU than plain-loop +target at least 5×`,
+		`listmonk-smtp +skipped`,
+		`batch +300 +[\d,]+ +[1-9][\d.]+ +[1-9]\d+ MB`,
+		`smtp +300 `,
+		`instant +[\d.]+× less CPU than plain-loop +target at least 5×`,
 		`deliveries, in order +\d+ events`,
 		`database .* [1-9][\d,]+ rows`,
 		`a new operator +the day's counts`,
@@ -91,6 +95,46 @@ func TestWrongCountsFailARun(t *testing.T) {
 func TestTheBranchingTemplateHasBothConditions(t *testing.T) {
 	if got := strings.Count(branching, "{{ if "); got != 2 {
 		t.Errorf("it has %d: the sample template has changed", got)
+	}
+}
+
+func TestAScheduledCohortIsDueWhenAskedAndMovesAtItsRate(t *testing.T) {
+	for hour, readers := range map[int]int{0: 10_000, 11: 30_000, 23: 100_000} {
+		dir, plan, target := t.TempDir(), evenSchedule(readers), time.Date(2027, 1, 12, hour, 59, 17, 0, time.UTC)
+		if err := setClock(dir, target, plan.TargetHour); err != nil {
+			t.Fatal(err)
+		}
+		file, _ := os.ReadFile(filepath.Join(dir, cohortZone))
+		zone, err := time.LoadLocationFromTZData(cohortZone, file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w := schedule.WindowOf(plan, schedule.DateOf(target.In(zone)), zone, -1)
+		if !w.Target.Equal(target) {
+			t.Errorf("it is due at %s, not %s", w.Target, target)
+		}
+		for _, span := range []time.Duration{w.GenerateBy().Sub(w.GenerateFrom()), w.Sending().Length()} {
+			if rate := float64(readers) / span.Seconds(); rate < 499 || rate > 501 {
+				t.Errorf("%d readers move at %.0f a second", readers, rate)
+			}
+		}
+	}
+}
+
+func TestARatioIsHeldToItsTargetFromTheRightSide(t *testing.T) {
+	var out strings.Builder
+	r := report{out: &out, results: map[string]result{
+		"batch": {mails: 1, micros: 40, peak: 257e6}, "listmonk-http": {mails: 1, micros: 300, peak: 900e6},
+		"per-reader": {mails: 1, micros: 100}, "scheduled": {mails: 1, micros: 80}, "scheduled-256": {mails: 1, micros: 120},
+	}}
+	r.ratios()
+	for _, want := range []string{
+		`batch +7.50× .* at least 8×: MISSED\n`, `per-reader +3.00× .* at least 2.5×\n`,
+		`scheduled +2.00× .* at most 2.5×\n`, `scheduled-256 +3.00× .* at most 2.5×: MISSED\n`, `batch +257 MB .*: MISSED\n`,
+	} {
+		if !regexp.MustCompile(want).MatchString(out.String()) {
+			t.Errorf("nothing matches %q in:\n%s", want, out.String())
+		}
 	}
 }
 

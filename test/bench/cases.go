@@ -19,45 +19,61 @@ type benchCase struct {
 	run                func(ctx context.Context, l *lab, name string) error
 }
 
+// The workloads that both Daybreak and listmonk run, beside the reference.
+var (
+	overSMTP   = workload{relay: quickRelay}
+	slowSMTP   = workload{relay: slowRelay, readers: 800, withoutStartUp: true}
+	viaPostfix = workload{relay: postfix, shrink: 20, withoutStartUp: true}
+	ifInRange  = workload{template: branching, fewerImages: true, shrink: 5, withoutStartUp: true}
+	fiftyItems = workload{builtIn: true, items: 50, fewerImages: true, shrink: 10, withoutStartUp: true}
+)
+
 var cases = []benchCase{
-	{"headline", "plain-loop", "html/template and encoding/json, with no I/O", plainLoop},
-	{"headline", "chunks-of-one", "a message per reader, on a twentieth of the audience", workload{chunkSize: 1, shrink: 20}.run},
 	{"headline", "batch", "the reference workload: PostgreSQL, a batch recommender, SendGrid", workload{}.run},
+	{"headline", "listmonk-http", "listmonk's HTTP postback", workload{}.inListmonk},
 	{"headline", "per-reader", "one recommender call per reader", workload{perReader: true}.run},
-	{"headline", "unshared", "no two readers share an item", workload{unshared: true}.run},
-	{"headline", "smtp", "SMTP in place of SendGrid, with STARTTLS", workload{relay: quickRelay}.run},
-	{"headline", "listmonk-http", "listmonk's HTTP postback; needs -listmonk", listmonkOver("postback")},
-	{"headline", "listmonk-smtp", "listmonk's SMTP; needs -listmonk", listmonkOver("email")},
+	{"headline", "smtp", "a relay that answers at once, in place of SendGrid", overSMTP.run},
+	{"headline", "listmonk-smtp", "the same in listmonk", overSMTP.inListmonk},
+
+	{"relays", "smtp-slow", "800 mails to a relay with a latency tail", slowSMTP.run},
+	{"relays", "listmonk-smtp-slow", "the same in listmonk", slowSMTP.inListmonk},
+	{"relays", "postfix", "a real Postfix that discards all mail, on a twentieth of the audience", viaPostfix.run},
+	{"relays", "listmonk-postfix", "the same in listmonk", viaPostfix.inListmonk},
 
 	{"schedule", "scheduled", "a cohort at 500 a second, with a batch recommender and 16 shards", scheduled(workload{}, 16)},
 	{"schedule", "scheduled-256", "the same with 256 shards", scheduled(workload{}, 256)},
 	{"schedule", "scheduled-per-reader", "a call per reader, and 16 shards", scheduled(workload{perReader: true}, 16)},
 	{"schedule", "scheduled-per-reader-256", "the same with 256 shards", scheduled(workload{perReader: true}, 256)},
+	{"schedule", "listmonk-paced", "listmonk's HTTP postback at 500 a second", pacedListmonk},
 
-	{"sources", "chunks-of-100", "the chunks of a cohort that is planned at a low rate", workload{chunkSize: 100}.run},
-	{"sources", "mysql", "the audience in MySQL", workload{engine: mysql}.run},
-	{"sources", "sqlite", "the audience in SQLite", workload{engine: sqlite}.run},
-	{"sources", "uuids", "UUIDs for ids", workload{uuids: true}.run},
-	{"sources", "one-zone", "every reader in one zone", workload{zone: "UTC"}.run},
-	{"sources", "sql-shared", "recommender.sql, the same for all", workload{edit: fromSQL(sample.TopPostsQuery)}.run},
-	{"sources", "sql-per-reader", "recommender.sql, per reader", workload{edit: fromSQL(sample.RecommendationsQuery), recommendations: true}.run},
-	{"sources", "item-query", "a recommender that returns ids, and itemQuery", workload{edit: fromIDs}.run},
-
-	{"templates", "default-template", "the built-in template; a third of the items have no image", workload{edit: builtIn, fewerImages: true}.run},
-	{"templates", "if-in-range", "two conditions on each item, which go both ways", workload{template: branching, fewerImages: true}.run},
+	{"templates", "if-in-range", "two conditions on each item, on a fifth of the audience", ifInRange.run},
+	{"templates", "listmonk-if-in-range", "the same in listmonk", ifInRange.inListmonk},
+	{"templates", "fifty-items", "50 items in the built-in template, on a tenth of the audience", fiftyItems.run},
+	{"templates", "listmonk-fifty-items", "the same in listmonk", fiftyItems.inListmonk},
+	{"templates", "default-template", "the built-in template; a third of the items have no image", workload{builtIn: true, fewerImages: true}.run},
 	{"templates", "ragged", "from 3 to 10 items a reader", workload{count: func(n int) int { return 3 + n%8 }}.run},
-	{"templates", "fifty-items", "50 items in the built-in template, on a fifth of the audience", workload{
-		edit: func(s *spec) { builtIn(s); s.Recommender.MaxItems = 50 }, count: func(int) int { return 50 }, fewerImages: true, shrink: 5,
-	}.run},
+	{"templates", "unshared", "no two readers share an item", workload{unshared: true}.run},
+
+	{"sources", "instant", "the reference workload, with a SendGrid that has no TLS and no latency", instantly(workload{})},
+	{"sources", "plain-loop", "html/template and encoding/json, with no I/O", plainLoop},
+	{"sources", "chunks-of-one", "a message per reader, on a twentieth of the audience", instantly(workload{chunkSize: 1, shrink: 20})},
+	{"sources", "chunks-of-100", "the chunks of a cohort that is planned at a low rate", instantly(workload{chunkSize: 100})},
+	{"sources", "mysql", "the audience in MySQL", instantly(workload{engine: mysql})},
+	{"sources", "sqlite", "the audience in SQLite", instantly(workload{engine: sqlite})},
+	{"sources", "uuids", "UUIDs for ids", instantly(workload{uuids: true})},
+	{"sources", "one-zone", "every reader in one zone", instantly(workload{zone: "UTC"})},
+	{"sources", "sql-shared", "recommender.sql, the same for all", instantly(workload{edit: fromSQL(sample.TopPostsQuery)})},
+	{"sources", "sql-per-reader", "recommender.sql, per reader", instantly(workload{edit: fromSQL(sample.RecommendationsQuery), recommendations: true})},
+	{"sources", "item-query", "a recommender that returns ids, and itemQuery", instantly(workload{edit: fromIDs})},
 
 	{"content", "html-summaries", "the reference's summaries as HTML, sanitised, and a local date in each item", workload{
-		template: richContent, paragraphs: 1, againstReference: true,
+		template: richContent, paragraphs: 1, againstReference: true, instant: true,
 	}.run},
 	{"content", "html-excerpts", "the same with two more paragraphs and a link, which doubles an item's size", workload{
-		template: richContent, paragraphs: 3, againstReference: true,
+		template: richContent, paragraphs: 3, againstReference: true, instant: true,
 	}.run},
 	{"content", "long-html", "the same with 30 paragraphs, too long to share a request, on a fifth of the audience", workload{
-		template: richContent, paragraphs: 30, againstReference: true, shrink: 5,
+		template: richContent, paragraphs: 30, againstReference: true, instant: true, shrink: 5,
 	}.run},
 
 	{"idle", "idle", "a campaign that waits for its next lead window", idle},
@@ -82,7 +98,11 @@ var richContent = strings.NewReplacer(
 	` min read</td>`, ` min read · {{ date "Mon 2 Jan, 15:04" .published }}</td>`,
 ).Replace(sample.Template)
 
-func builtIn(s *spec) { s.Message.Template = nil }
+// instantly keeps the provider out of a case that is about something else.
+func instantly(w workload) func(context.Context, *lab, string) error {
+	w.instant = true
+	return w.run
+}
 
 func fromSQL(query string) func(*spec) {
 	return func(s *spec) { s.Recommender = v1alpha1.Recommender{SQL: &v1alpha1.SQLRecommender{Query: query}} }

@@ -16,16 +16,19 @@ import (
 )
 
 type options struct {
-	cases              string
-	readers, cohort    int
-	uuids              bool
-	idleFor            time.Duration
-	daybreak, listmonk string
-	against            string
-	rounds             int
-	listmonkTuning     tuning
-	chart              string
+	cases                         string
+	readers, cohort               int
+	uuids                         bool
+	idleFor                       time.Duration
+	daybreak, listmonk            string
+	against                       string
+	rounds                        int
+	listmonkWorkers, listmonkGOGC int
+	chart                         string
 }
+
+// errSkipped is a case's error if this machine lacks what it needs.
+var errSkipped = errors.New("skipped")
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -43,7 +46,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	flags.StringVar(&o.cases, "cases", "headline,sources,templates,content,idle,webhook", "the cases or groups to run, separated by commas")
+	flags.StringVar(&o.cases, "cases", "headline,relays,schedule,templates", "the cases or groups to run, separated by commas")
 	flags.IntVar(&o.readers, "readers", 100_000, "the size of the audience")
 	flags.IntVar(&o.cohort, "cohort", 10_000, "the size of a scheduled cohort, which takes 4.5 s for each thousand")
 	flags.BoolVar(&o.uuids, "uuids", false, "give readers UUIDs in every case")
@@ -52,10 +55,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.StringVar(&o.against, "against", "", "the `path` of another daybreak binary, to take turns with at each workload")
 	flags.IntVar(&o.rounds, "rounds", 3, "how many turns each binary takes with -against")
 	flags.StringVar(&o.listmonk, "listmonk", "", "the `path` of a listmonk v6 binary, to compare with")
-	flags.IntVar(&o.listmonkTuning.concurrency, "listmonk-concurrency", 4, "listmonk's workers and connections")
-	flags.IntVar(&o.listmonkTuning.rate, "listmonk-rate", 10_000, "listmonk's message rate, which also sizes its queue")
-	flags.IntVar(&o.listmonkTuning.batch, "listmonk-batch", 1000, "listmonk's batch size")
-	flags.IntVar(&o.listmonkTuning.gogc, "listmonk-gogc", 400, "listmonk's GOGC")
+	flags.IntVar(&o.listmonkWorkers, "listmonk-workers", 640, "listmonk's workers and connections over HTTP")
+	flags.IntVar(&o.listmonkGOGC, "listmonk-gogc", 100, "listmonk's GOGC")
 	flags.StringVar(&o.chart, "chart", "", "only draw the day's recommender load, as SVG, to this `file`")
 	flags.Usage = func() {
 		flags.PrintDefaults()
@@ -79,7 +80,10 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	defer l.close()
 
 	for _, c := range chosen {
-		if err := c.run(ctx, l, c.name); err != nil {
+		switch err := c.run(ctx, l, c.name); {
+		case errors.Is(err, errSkipped):
+			fmt.Fprintf(out, "%-26s%v\n", c.name, err)
+		case err != nil:
 			return fmt.Errorf("%s: %w", c.name, err)
 		}
 	}

@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"html/template"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"time"
 
@@ -19,8 +22,9 @@ func plainLoop(_ context.Context, l *lab, name string) error {
 		return err
 	}
 	replies := make([][]byte, min(l.readers, 10_000))
+	items := new(sample.Recommender)
 	for i := range replies {
-		replies[i] = itemsJSON(i + 1)
+		replies[i] = itemsJSON(items, i+1)
 	}
 	var counts inbox.Counts
 	began, cpu := time.Now(), ownCPU()
@@ -47,11 +51,8 @@ func plainLoop(_ context.Context, l *lab, name string) error {
 }
 
 // itemsJSON returns {"items":[…]} for a reader.
-func itemsJSON(reader int) []byte {
-	var items []sample.Item
-	for _, id := range sample.ItemIDs(reader) {
-		items = append(items, sample.ItemByID(id))
-	}
-	text, _ := json.Marshal(map[string]any{"items": items}) // Strings and numbers always marshal.
-	return text
+func itemsJSON(from *sample.Recommender, reader int) []byte {
+	reply := httptest.NewRecorder()
+	from.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, fmt.Sprintf("/users/%d/digest", reader), nil))
+	return reply.Body.Bytes()
 }

@@ -56,12 +56,17 @@ func (p *process) failure() error {
 	return p.Wait()
 }
 
-// awaitMails waits until the provider has so many mails.
-func (p *process) awaitMails(ctx context.Context, received *inbox.Counts, mails int) error {
-	if err := p.Until(ctx, func() bool { return received.Recipients.Load() >= int64(mails) }); err != nil {
-		return fmt.Errorf("after %d mails: %w\n%s", received.Recipients.Load(), err, p.Log.Tail())
+// timeMails waits until the provider has so many mails, and returns the time from the first to the last.
+func (p *process) timeMails(ctx context.Context, received *inbox.Counts, mails int) (time.Duration, error) {
+	err := p.Until(ctx, func() bool { return received.Recipients.Load() > 0 })
+	began := time.Now()
+	if err == nil {
+		err = p.Until(ctx, func() bool { return received.Recipients.Load() >= int64(mails) })
 	}
-	return nil
+	if err != nil {
+		return 0, fmt.Errorf("after %d mails: %w\n%s", received.Recipients.Load(), err, p.Log.Tail())
+	}
+	return time.Since(began), nil
 }
 
 func (p *process) kill() {

@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // quantity is what a ratio compares.
 type quantity struct {
@@ -24,6 +27,11 @@ type comparison struct {
 	target   float64
 }
 
+const memoryTarget = 256e6
+
+// level is the ratio from which two speeds count as equal. Where the relay sets both, either may be a little ahead.
+const level = 0.95
+
 var comparisons = []comparison{
 	{"batch", lessCPU, "listmonk-http", 8},
 	{"batch", speed, "listmonk-http", 0},
@@ -32,16 +40,26 @@ var comparisons = []comparison{
 
 	{"smtp", lessCPU, "listmonk-smtp", 5},
 	{"smtp", speed, "listmonk-smtp", 0},
+	{"smtp-slow", lessCPU, "listmonk-smtp-slow", 1},
+	{"smtp-slow", speed, "listmonk-smtp-slow", level},
+	{"postfix", lessCPU, "listmonk-postfix", 0},
+	{"postfix", speed, "listmonk-postfix", 0},
 
 	{"scheduled", timesCPU, "batch", 2.5},
 	{"scheduled-256", timesCPU, "batch", 2.5},
 	{"scheduled-per-reader", timesCPU, "per-reader", 2.5},
 	{"scheduled-per-reader-256", timesCPU, "per-reader", 2.5},
+	{"scheduled", lessCPU, "listmonk-paced", 0},
+	{"scheduled-256", lessCPU, "listmonk-paced", 0},
+	{"scheduled-per-reader", lessCPU, "listmonk-paced", 0},
+	{"scheduled-per-reader-256", lessCPU, "listmonk-paced", 0},
 
+	{"if-in-range", lessCPU, "listmonk-if-in-range", 3},
+	{"fifty-items", lessCPU, "listmonk-fifty-items", 3},
 	{"if-in-range", timesCPU, "batch", 2},
 	{"fifty-items", timesCPU, "batch", 6},
 
-	{"batch", lessCPU, "plain-loop", 5},
+	{"instant", lessCPU, "plain-loop", 5},
 }
 
 // ratios prints each comparison of which both cases ran.
@@ -54,6 +72,21 @@ func (r *report) ratios() {
 			heading = ""
 		}
 	}
+	r.largestPeak()
+}
+
+// largestPeak prints the most memory that Daybreak took in any case.
+func (r *report) largestPeak() {
+	var largest string
+	for name, x := range r.results {
+		if !strings.HasPrefix(name, "listmonk") && x.peak > r.results[largest].peak {
+			largest = name
+		}
+	}
+	if peak := r.results[largest].peak; peak > 0 {
+		fmt.Fprintf(r.out, "  %-26s%7s %-40starget at most %s%s\n",
+			largest, megabytes(peak), "is the largest peak of memory", megabytes(memoryTarget), missedUnless(peak <= memoryTarget))
+	}
 }
 
 func (c comparison) verdict(times float64) string {
@@ -61,11 +94,15 @@ func (c comparison) verdict(times float64) string {
 	if c.capped {
 		bound, met = "at most", times <= c.target
 	}
-	switch {
-	case c.target == 0:
+	if c.target == 0 {
 		return ""
-	case met:
-		return fmt.Sprintf("target %s %g×", bound, c.target)
 	}
-	return fmt.Sprintf("target %s %g×: MISSED", bound, c.target)
+	return fmt.Sprintf("target %s %g×%s", bound, c.target, missedUnless(met))
+}
+
+func missedUnless(met bool) string {
+	if met {
+		return ""
+	}
+	return ": MISSED"
 }

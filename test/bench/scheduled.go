@@ -50,14 +50,10 @@ func scheduled(w workload, shards int32) func(context.Context, *lab, string) err
 			return err
 		}
 		cpu := p.cpu()
-		if err := p.awaitMails(ctx, &o.received, 1); err != nil {
+		took, err := p.timeMails(ctx, &o.received, l.cohort)
+		if err != nil {
 			return err
 		}
-		began := time.Now()
-		if err := p.awaitMails(ctx, &o.received, l.cohort); err != nil {
-			return err
-		}
-		took := time.Since(began)
 		time.Sleep(3 * apiLatency) // The last mails are answered and settled.
 		if received, asked := o.received.Recipients.Load(), o.asked.Load(); max(received, asked) > int64(l.cohort) {
 			return fmt.Errorf("%d readers cost %d mails and %d recommendations", l.cohort, received, asked)

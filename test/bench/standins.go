@@ -3,6 +3,8 @@ package main
 import (
 	"crypto/tls"
 	"encoding/pem"
+	"io"
+	"log"
 	"math"
 	"math/rand/v2"
 	"net"
@@ -21,14 +23,16 @@ const apiLatency = 100 * time.Millisecond
 // certificate is that of every stand-in. It is httptest's own, for 127.0.0.1.
 type certificate struct {
 	tls.Certificate
+	pem  []byte
 	path string
 }
 
 func writeCertificate(dir string) (certificate, error) {
 	server := httptest.NewTLSServer(nil)
 	server.Close()
-	c := certificate{server.TLS.Certificates[0], filepath.Join(dir, "certificate.pem")}
-	return c, os.WriteFile(c.path, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600)
+	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	c := certificate{server.TLS.Certificates[0], text, filepath.Join(dir, "certificate.pem")}
+	return c, os.WriteFile(c.path, c.pem, 0o600)
 }
 
 // trust is the environment variable that has a Go program accept the certificate.
@@ -36,10 +40,13 @@ func (c certificate) trust() string { return "SSL_CERT_FILE=" + c.path }
 
 // serveAPI serves a provider's API with TLS, and holds back each reply for apiLatency.
 func serveAPI(handler http.Handler) *httptest.Server {
-	return httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler.ServeHTTP(w, r) // A short reply stays in w's buffer until this function returns.
 		time.Sleep(apiLatency)
 	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // A program that ends breaks off its handshakes.
+	server.StartTLS()
+	return server
 }
 
 // relay is an SMTP server on loopback that offers STARTTLS, and counts the mail that it takes.

@@ -38,12 +38,17 @@ type workload struct {
 	perReader, unshared, fewerImages bool
 	count                            func(reader int) int
 	paragraphs                       int // of HTML in each summary, or 0 for plain text
-	template                         string
-	edit                             func(*spec)
+	// items, if set, is both maxItems and how many each reader has.
+	items    int
+	builtIn  bool
+	template string
+	edit     func(*spec)
 	// relay, if set, takes the place of SendGrid.
 	relay startRelay
 	// instant has SendGrid answer at once and without TLS, for a case that is about something else.
 	instant bool
+	// withoutStartUp is for a case with so few mails that start-up would hide their cost.
+	withoutStartUp bool
 	// overhear, if set, is given the body of each request to SendGrid.
 	overhear func(body []byte)
 }
@@ -62,6 +67,14 @@ type world struct {
 
 func (w workload) size(l *lab) int { return cmp.Or(w.readers, l.readers/cmp.Or(w.shrink, 1)) }
 
+func (w workload) recommender() *sample.Recommender {
+	r := &sample.Recommender{Unshared: w.unshared, Count: w.count, FewerImages: w.fewerImages, Paragraphs: w.paragraphs}
+	if w.items > 0 {
+		r.Count = func(int) int { return w.items }
+	}
+	return r
+}
+
 func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
 	o := &world{audience: sample.Audience{Size: w.size(l), AllEligible: !w.filtered, Zone: w.zone, UUIDs: w.uuids || l.uuids}}
 	if o.db, err = l.database(ctx, contents{w.engine, o.audience, w.recommendations}); err != nil {
@@ -77,10 +90,9 @@ func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
 			return nil, err
 		}
 	}
-	recommender := httptest.NewServer(&sample.Recommender{
-		Unshared: w.unshared, Count: w.count, FewerImages: w.fewerImages, Paragraphs: w.paragraphs,
-		Observe: func(int) { o.asked.Add(1) },
-	})
+	items := w.recommender()
+	items.Observe = func(int) { o.asked.Add(1) }
+	recommender := httptest.NewServer(items)
 	serve := serveAPI
 	if w.instant {
 		serve = httptest.NewServer
@@ -95,6 +107,12 @@ func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
 	o.Setup = sample.Setup{
 		DatabaseURL: o.db.URL, RecommenderURL: recommender.URL, SendGridEndpoint: sendGrid.URL, PerReader: w.perReader,
 		Templates: map[string]string{"body.html": cmp.Or(w.template, sample.Template)},
+	}
+	if w.builtIn {
+		o.amend(func(s *spec) { s.Message.Template = nil })
+	}
+	if w.items > 0 {
+		o.amend(func(s *spec) { s.Recommender.MaxItems = int32(w.items) })
 	}
 	if w.edit != nil {
 		o.amend(w.edit)
@@ -166,21 +184,31 @@ func (w workload) measure(ctx context.Context, l *lab) (result, error) {
 	defer o.close()
 	var printed bytes.Buffer
 	p, err := o.startRun(ctx, l, &printed, "--send-now", "-o", "json", "--chunk-size", strconv.Itoa(w.chunkSize))
-	if err == nil {
-		err = p.Wait()
-	}
 	if err != nil {
 		return result{}, err
 	}
-	took := time.Since(p.started)
+	began, startUp := p.started, time.Duration(0)
+	if w.withoutStartUp { // If the run ends instead, Wait or verify says why.
+		_ = p.Until(ctx, func() bool { return o.asked.Load() > 0 })
+		startUp = p.cpu()
+		_ = p.Until(ctx, func() bool { return o.received.Recipients.Load() > 0 })
+		began = time.Now()
+	}
+	if err := p.Wait(); err != nil {
+		return result{}, err
+	}
 	var status v1alpha1.DigestCampaignStatus
 	if err := json.Unmarshal(printed.Bytes(), &status); err != nil {
 		return result{}, err
 	}
+	// Postfix counts a mail a little after it has taken it.
+	sent := total(status.Days).Sent
+	testenv.PollFor(testenv.Patience, testenv.Often, func() bool { return o.received.Recipients.Load() >= sent })
+	took := time.Since(began)
 	if err := o.verify(status.Days); err != nil {
 		return result{}, err
 	}
-	return measured(&o.received, took, p.cpu(), p.peak.Load()), nil
+	return measured(&o.received, took, p.cpu()-startUp, p.peak.Load()), nil
 }
 
 // verify holds the status, the audience and the stand-ins to the same counts.
