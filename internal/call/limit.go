@@ -88,6 +88,25 @@ func (l *Limit) Enter(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// TryEnter returns how many of some wanted places a caller may have now, counting those that it holds already.
+// If that is more than it holds, it has entered for the others. If fewer, it still has to Leave the rest.
+func (l *Limit) TryEnter(held, wanted int) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	places := max(min(wanted, l.size()-l.inside+held), 0)
+	for range places - held {
+		l.admit()
+	}
+	return places
+}
+
+// HasRoom reports whether a place is free.
+func (l *Limit) HasRoom() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.inside < l.size()
+}
+
 // Leave gives up the place that Enter gave.
 func (l *Limit) Leave() {
 	l.mu.Lock()
@@ -109,6 +128,9 @@ func (l *Limit) Observe(start time.Time, err error) {
 		// It has taken the others. If there are none, their number is not the cause, and there is no ceiling.
 		l.ceiling, l.ceilingAt = max(l.inside-1, 0), time.Now()
 	case !refused:
+		if l.inside == 1 { // It fails a lone call too, so what it said of too many was the start of an outage.
+			l.ceiling = 0
+		}
 		l.answers = l.answers[:max(len(l.answers)-failureWeight, 0)]
 	}
 }

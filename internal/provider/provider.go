@@ -19,7 +19,8 @@ type Provider interface {
 	// It starts no handover after ctx is done, and never repeats one that may
 	// have been taken. The error, if any, is why the provider as a whole is not
 	// taking mail: a *errs.Stalling if a person must act, otherwise an outage.
-	// The results are valid even then.
+	// The results are valid even then. An outage that wraps call.ErrTooMany
+	// only lowers how many calls run at once.
 	Send(ctx context.Context, messages []*mail.Message) ([]Result, error)
 
 	// Check tries the credentials and the sender without sending.

@@ -2,7 +2,9 @@ package send
 
 import (
 	"context"
-	"sync/atomic"
+	"errors"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -13,7 +15,7 @@ import (
 )
 
 const (
-	// sendSlice is how much of the rate limit one round usually takes, so that no second sees much more than its share.
+	// sendSlice is how much of the rate limit one round takes, so that no second sees much more than its share.
 	sendSlice = 100 * time.Millisecond
 	// roundLasts is how long the calls of one round may be expected to take, if it is more than a batch.
 	// A round holds all its readers meanwhile, so with maxHeld this allows 9,600 mails a second or more.
@@ -22,13 +24,34 @@ const (
 	maxHeld = 24 * campaign.Batch
 )
 
-// admission decides when a round may start, and with how many readers.
-type admission interface {
-	// Admit waits until some of the waiting readers may be sent, and runs round, during which they count as in flight.
-	// It returns nil without running round if the provider stopped answering meanwhile: the caller then asks again.
-	Admit(ctx context.Context, p permit.Permit, waiting int, round func(grant) error) error
-	// Observe hears how a call to the provider ended. Its mail had been in preparation since prepared.
-	Observe(ctx context.Context, prepared, called time.Time, err error)
+// admission decides when a round may start, and shares out the places that the limit allows. A call has a place from
+// its mark until it is settled, so a crash leaves no more calls in doubt than the limit.
+//
+// Free places go to the oldest round that has mail ready. That keeps the calls in few chunks, where one write to the
+// ledger serves many. The next round is admitted when the others are about to run out of mail.
+type admission struct {
+	breaker  *call.Breaker
+	limit    *call.Limit
+	takeSlot func(ctx context.Context, p permit.Permit, readers int, longest time.Duration) (permit.Slot, error)
+	// perCall is how many mails the provider takes at once.
+	perCall int
+	// door has callers of admit wait in order, and held counts the readers of the rounds.
+	door, held *semaphore.Weighted
+
+	mu      sync.Mutex
+	grants  []*grant // Oldest first.
+	changed call.Signal
+}
+
+func newAdmission(breaker *call.Breaker, calls, perCall int) *admission {
+	limit := &call.Limit{Most: calls, Timeout: callTimeout}
+	if perCall == 1 { // Little is in doubt even at the full limit, so a pause between two rounds need not lower it.
+		limit.Patience = roundLasts
+	}
+	return &admission{
+		breaker: breaker, limit: limit, perCall: perCall,
+		door: semaphore.NewWeighted(1), held: semaphore.NewWeighted(maxHeld),
+	}
 }
 
 // grant is what one round may send.
@@ -36,69 +59,155 @@ type grant struct {
 	permit.Slot
 	// probe is true if the round's one mail tests whether an outage has ended.
 	probe bool
+	// at is when the permit was read.
+	at time.Time
+	// woken is signalled when a place may be free for the round.
+	woken chan struct{}
+
+	held int
+	// wanted is how many more places the round has use for, and ready whether its mail is rendered.
+	wanted int
+	ready  bool
 }
 
-// limits is the admission that asks, in turn, the breaker, the bounds on memory and on calls, and the rate limit.
-type limits struct {
-	breaker  *call.Breaker
-	held     *semaphore.Weighted
-	inFlight *inFlightLimit
-	takeSlot func(ctx context.Context, p permit.Permit, readers int, longest time.Duration) (permit.Slot, error)
-	perCall  int
-	// lastCall is how long the provider took over the last call that it answered.
-	lastCall atomic.Int64
+// callsPerChunk is how many of a chunk's calls may run at once, so that at most a batch of its readers is in doubt.
+func (a *admission) callsPerChunk() int { return max(campaign.Batch/a.perCall, 1) }
+
+// callsFor returns how many calls for some readers of one chunk could run at once.
+func (a *admission) callsFor(readers int) int {
+	return min((readers+a.perCall-1)/a.perCall, a.callsPerChunk())
 }
 
-func (l *limits) Admit(ctx context.Context, p permit.Permit, waiting int, round func(grant) error) error {
-	probe, err := l.breaker.Await(ctx)
+// admit waits until some of a chunk's waiting readers may be sent. The caller must then call end.
+// It returns no grant if the provider stopped answering meanwhile: the caller then asks again.
+func (a *admission) admit(ctx context.Context, p permit.Permit, waiting int) (*grant, error) {
+	probe, err := a.breaker.Await(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer l.breaker.Release(probe)
-	readers := min(waiting, roundSize(l.perCall*l.inFlight.callsIn(roundLasts), float64(p.PerSecond)))
+	readers := min(waiting, roundSize(a.perCall, a.limit.Usual(), float64(p.PerSecond)))
 	if probe { // If this is lost too, it costs one reader.
 		readers = 1
 	}
-	if err := l.held.Acquire(ctx, int64(readers)); err != nil {
-		return err
-	}
-	defer l.held.Release(int64(readers))
-	if err := l.inFlight.enter(ctx); err != nil {
-		return err
-	}
-	defer l.inFlight.leave()
+	g := &grant{probe: probe, woken: make(chan struct{}, 1)}
 	// The provider may have failed during any wait, so look before taking a rate slot, and again after it.
-	outage := func() bool { return !probe && l.breaker.Down() }
-	if outage() {
-		return nil
+	if err = a.join(ctx, g, readers); err == nil && !a.inOutage(g) {
+		g.Slot, err = a.takeSlot(ctx, p, readers, sendSlice)
 	}
-	slot, err := l.takeSlot(ctx, p, readers, rateSlice(time.Duration(l.lastCall.Load()), l.inFlight.most))
-	if err != nil || outage() || !l.inFlight.startCalls() {
+	if err != nil || g.Readers == 0 || a.inOutage(g) {
+		a.end(g)
+		return nil, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	g.at, g.wanted = time.Now(), a.callsFor(g.Readers)
+	a.wake()
+	return g, nil
+}
+
+// inOutage reports whether a round must make no more calls, because the provider is down.
+func (a *admission) inOutage(g *grant) bool { return !g.probe && a.breaker.Down() }
+
+// join waits until there is memory for a round, and fewer calls are waiting than the limit allows at once.
+func (a *admission) join(ctx context.Context, g *grant, readers int) error {
+	if err := a.door.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer l.inFlight.endCalls()
-	return round(grant{Slot: slot, probe: probe})
+	defer a.door.Release(1)
+	if err := a.held.Acquire(ctx, int64(readers)); err != nil {
+		return err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for g.held = readers; a.callsWaiting() >= a.limit.Size(); {
+		if err := a.changed.Wait(ctx, &a.mu, time.Hour); err != nil {
+			return err
+		}
+	}
+	g.wanted, a.grants = a.callsFor(readers), append(a.grants, g)
+	return nil
 }
 
-func (l *limits) Observe(ctx context.Context, prepared, called time.Time, err error) {
-	l.breaker.Observe(ctx, called, err)
-	if err == nil {
-		l.lastCall.Store(int64(time.Since(called)))
-		l.inFlight.succeeded(time.Since(prepared))
+func (a *admission) callsWaiting() (calls int) {
+	for _, g := range a.grants {
+		calls += g.wanted
+	}
+	return calls
+}
+
+// take returns how many of the calls that a round has ready may be marked now, by a write that settles some others.
+// The places of those pass to the new calls. If it returns fewer than are ready, g.woken tells when to ask again.
+func (a *admission) take(g *grant, settling, ready int) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	g.ready = true
+	places := 0
+	if first := a.firstInLine(); first == nil || slices.Index(a.grants, g) <= slices.Index(a.grants, first) {
+		places = a.limit.TryEnter(settling, ready)
+	}
+	g.wanted = ready - places
+	if places > 0 || ready == 0 {
+		a.wake()
+	}
+	return places
+}
+
+// release gives up places, once the ledger shows that no call has them.
+func (a *admission) release(places int) {
+	for range places {
+		a.limit.Leave()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.wake()
+}
+
+// end ends a round. Calls that it started keep their places.
+func (a *admission) end(g *grant) {
+	a.held.Release(int64(g.held))
+	a.breaker.Release(g.probe)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.grants = slices.DeleteFunc(a.grants, func(other *grant) bool { return other == g })
+	a.wake()
+}
+
+// firstInLine returns the oldest round that waits for a place, or nil. The caller holds the lock.
+func (a *admission) firstInLine() *grant {
+	if i := slices.IndexFunc(a.grants, func(g *grant) bool { return g.ready && g.wanted > 0 }); i >= 0 {
+		return a.grants[i]
+	}
+	return nil
+}
+
+// wake tells those who may now go on. The caller holds the lock.
+func (a *admission) wake() {
+	a.changed.Broadcast()
+	if first := a.firstInLine(); first != nil && a.limit.HasRoom() {
+		select {
+		case first.woken <- struct{}{}:
+		default:
+		}
 	}
 }
 
-// roundSize returns how many readers to recheck together, given how many the provider takes in roundLasts.
+// observe hears how a call to the provider ended.
+func (a *admission) observe(ctx context.Context, start time.Time, err error) {
+	a.limit.Observe(start, err)
+	if !errors.Is(err, call.ErrTooMany) { // The provider is up, and the limit has learnt what it takes.
+		a.breaker.Observe(ctx, start, err)
+	}
+}
+
+// roundSize returns how many readers to recheck together, given how long a call usually takes, or 0 if none has ended.
 // A quick provider gets several batches in a round, where one write settles a call and marks the next.
-func roundSize(providerTakes int, perSecond float64) int {
-	if perSecond > 0 {
-		providerTakes = min(providerTakes, int(perSecond*sendSlice.Seconds()))
+func roundSize(perCall int, usual time.Duration, perSecond float64) int {
+	readers := 0
+	if usual > 0 {
+		readers = min(perCall*int(roundLasts/usual), maxHeld)
 	}
-	return max(providerTakes, campaign.Batch)
-}
-
-// rateSlice returns how much of the rate limit a round takes. Where few calls may run at
-// once and each is slow, as over SMTP, sendSlice for each would not reach the limit.
-func rateSlice(lastCall time.Duration, calls int) time.Duration {
-	return min(max(sendSlice, lastCall*3/2/time.Duration(calls)), time.Second)
+	if perSecond > 0 {
+		readers = min(readers, int(perSecond*sendSlice.Seconds()))
+	}
+	return max(readers, campaign.Batch)
 }

@@ -1,8 +1,10 @@
 package send
 
 import (
+	"slices"
 	"time"
 
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/mail"
 	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/model/schedule"
@@ -13,97 +15,139 @@ import (
 
 // attempt is one call to the provider.
 type attempt struct {
-	token string
-	// at and messages are the positions of the readers that the attempt has marked, and their mail.
+	// at and messages are the positions of the readers that were marked for it, and their mail, which is in batch.
 	at       []int
 	messages []*mail.Message
+	batch    *renderedBatch
 	// results is nil if the provider was not called.
 	results []provider.Result
 	err     error
 	endedAt time.Time
 }
 
-// write is the one ledger write between two calls. It settles the previous call, and marks the next.
+// failure returns the call's error, unless it made many requests and only a few of them were turned away.
+func (a *attempt) failure() error {
+	sent := 0
+	for _, result := range a.results {
+		if result.Outcome == provider.Sent {
+			sent++
+		}
+	}
+	if 2*sent > len(a.results) && call.IsRoutine(a.err) {
+		return nil
+	}
+	return a.err
+}
+
+// write is one write to the ledger. It settles the calls that have finished, and marks the readers of the next.
 type write struct {
-	previous, next *attempt
-	// The next call is to carry the first count messages of batch.
+	token    string
+	finished []*attempt
+	// The next calls are to carry the first count messages of batch.
 	batch *renderedBatch
 	count int
+	// at and messages are those of them that the write has marked.
+	at       []int
+	messages []*mail.Message
 }
 
 // apply makes the write's changes, and reports whether there were any. It may run again, on a newer entry.
 func (w *write) apply(e *ledger.Entry, date schedule.Date, p permit.Permit, now time.Time) bool {
-	// Settle first: a chunk has one mark, and the previous call holds it.
-	settled := w.previous.settle(e)
+	// Settle first, while a mark that is past its deadline is still held.
+	settled := w.settle(e)
 	ended := w.batch.ended.Apply(e, outcome.Generated, now)
 	// Expire before marking, so that an expired reader is never marked.
 	expired := e.Expire(date, p, now)
-	marked := w.next.mark(e, w.batch, w.count, now)
+	marked := w.mark(e, now)
 	// Note charges last, since they are only for the readers who were not marked.
 	charged := w.batch.noteCharged(e)
 	return settled || ended || expired || marked || charged
 }
 
-// markState is what an entry says of an attempt.
+// attempts divides the readers that were marked into calls.
+func (w *write) attempts(perCall int) (calls []*attempt) {
+	for from := 0; from < len(w.at); from += perCall {
+		to := min(from+perCall, len(w.at))
+		calls = append(calls, &attempt{at: w.at[from:to], messages: w.messages[from:to], batch: w.batch})
+	}
+	return calls
+}
+
+// markState is what an entry says of a sender's token.
 type markState int
 
 const (
-	notMarked markState = iota // it has no readers, or is settled
-	markHeld                   // its readers are sending, and only it may call for them
-	markLost                   // its mark ran out, and its readers are unknown until it settles
+	notMarked markState = iota // it has no readers, or they are all settled
+	markHeld                   // the readers who are sending are its own, and only it may call for them
+	markLost                   // its mark ran out, and its readers are unknown until it settles them
 )
 
-func (a *attempt) markIn(e *ledger.Entry) markState {
+func markIn(e *ledger.Entry, token string) markState {
 	switch {
-	case a.token == "":
-		return notMarked
-	case e.Mark != nil && e.Mark.Token == a.token:
+	case e.Mark != nil && e.Mark.Token == token:
 		return markHeld
-	case e.LostToken == a.token:
+	case e.LostToken == token:
 		return markLost
 	}
 	return notMarked
 }
 
-// mark claims the readers of a batch's first messages who are still waiting, unless the chunk is marked already.
-func (a *attempt) mark(e *ledger.Entry, b *renderedBatch, count int, now time.Time) bool {
-	if e.Mark != nil || e.LostToken == a.token {
+// mark claims the readers of the next calls who are still waiting, unless the mark is another's or has run out.
+func (w *write) mark(e *ledger.Entry, now time.Time) (changed bool) {
+	state, b := markIn(e, w.token), w.batch
+	if state == markLost || state == notMarked && e.Mark != nil {
 		return false
 	}
-	a.at, a.messages = nil, nil
-	for i := range count {
-		if p := &e.Readers[b.at[i]]; p.State == outcome.Generated {
+	w.at, w.messages = make([]int, 0, w.count), make([]*mail.Message, 0, w.count)
+	for i, at := range b.at[:w.count] {
+		switch p := &e.Readers[at]; {
+		case p.State == outcome.Generated:
 			p.Move(outcome.Sending, "", now)
-			p.Dropped = b.dropped[b.at[i]]
-			b.fingerprinter.Note(e, b.at[i], b.messages[i])
-			if items, ok := b.items[b.at[i]]; ok && e.WriteBack {
-				e.KeepItems(b.at[i], items)
+			p.Dropped, changed = b.dropped[at], true
+			b.fingerprinter.Note(e, at, b.messages[i])
+			if items, ok := b.items[at]; ok && e.WriteBack {
+				e.KeepItems(at, items)
 			}
-			a.at, a.messages = append(a.at, b.at[i]), append(a.messages, b.messages[i])
+		case p.State == outcome.Sending && state == markHeld: // This write has landed, but its reply was lost.
+		default:
+			continue
 		}
+		w.at, w.messages = append(w.at, at), append(w.messages, b.messages[i])
 	}
-	if len(a.at) > 0 {
-		e.Mark = &ledger.Mark{Token: a.token, Deadline: now.Add(markLife)}
+	if changed {
+		e.Mark = &ledger.Mark{Token: w.token, Deadline: now.Add(markLife)}
 	}
-	return e.Mark != nil
+	return changed
 }
 
-// settle writes down the attempt's results. If its mark ran out meanwhile, the truth replaces unknown.
-func (a *attempt) settle(e *ledger.Entry) bool {
-	marked := ledger.Progress{State: outcome.Sending}
-	switch a.markIn(e) {
-	case markHeld:
-		e.Mark = nil
-	case markLost:
-		e.LostToken, marked = "", ledger.Progress{State: outcome.Unknown, Reason: outcome.ReasonSenderLost}
-	default:
+// settle writes down the finished calls, and gives up the mark with the last of them.
+// If the mark ran out meanwhile, the truth replaces unknown.
+func (w *write) settle(e *ledger.Entry) (changed bool) {
+	state, marked := markIn(e, w.token), ledger.Progress{State: outcome.Sending}
+	switch state {
+	case notMarked:
 		return false
+	case markLost:
+		marked = ledger.Progress{State: outcome.Unknown, Reason: outcome.ReasonSenderLost}
 	}
+	for _, a := range w.finished {
+		changed = a.settle(e, marked) || changed
+	}
+	sending := func(p ledger.Progress) bool { return p.State == outcome.Sending }
+	if state == markHeld && !slices.ContainsFunc(e.Readers, sending) {
+		e.Mark, changed = nil, true
+	}
+	return changed
+}
+
+// settle writes down the results of the attempt's readers who are still as their mark left them.
+func (a *attempt) settle(e *ledger.Entry, marked ledger.Progress) (changed bool) {
 	for i, at := range a.at {
 		p := &e.Readers[at]
 		if p.State != marked.State || p.Reason != marked.Reason {
 			continue
 		}
+		changed = true
 		var result provider.Result
 		if a.results != nil {
 			result = a.results[i]
@@ -123,5 +167,5 @@ func (a *attempt) settle(e *ledger.Entry) bool {
 			}
 		}
 	}
-	return true
+	return changed
 }

@@ -67,6 +67,18 @@ type renderedBatch struct {
 	ended worker.Outcomes
 	// charged is true if the messages have been counted against a daily limit.
 	charged bool
+	// memory holds the messages until the round, and each call that shares them, has released the batch.
+	memory *batchMemory
+	shares int
+}
+
+func (b *renderedBatch) retain() { b.shares++ }
+
+func (b *renderedBatch) release() {
+	if b.shares--; b.shares < 0 && b.memory != nil {
+		batchMemories.Put(b.memory)
+		b.memory = nil
+	}
 }
 
 // batchMemory holds the messages that a sender has composed and not yet handed over.
@@ -75,11 +87,11 @@ type batchMemory [campaign.Batch]mail.Message
 var batchMemories = sync.Pool{New: func() any { return new(batchMemory) }}
 
 // renderBatch renders the mail of a recheck's next batch of readers, and takes them off it.
-func (d *delivery) renderBatch(c *recheck, into *batchMemory) *renderedBatch {
-	most := min(len(c.waiting), campaign.Batch)
+func (d *delivery) renderBatch(c *recheck) *renderedBatch {
+	most, into := min(len(c.waiting), campaign.Batch), batchMemories.Get().(*batchMemory)
 	b := &renderedBatch{
 		ended: worker.Outcomes{}, items: map[int]string{}, dropped: map[int]int32{}, fingerprinter: c.fingerprinter,
-		messages: make([]*mail.Message, 0, most), at: make([]int, 0, most),
+		messages: make([]*mail.Message, 0, most), at: make([]int, 0, most), memory: into,
 	}
 	var renderErr error
 	done, leavesBy := 0, d.Broker.Now().Add(freshFor)

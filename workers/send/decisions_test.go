@@ -8,8 +8,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/outcome"
@@ -26,14 +24,14 @@ func TestOneWriteSettlesEndsExpiresAndMarksInThatOrder(t *testing.T) {
 	}{
 		"the first call": {func(*ledger.Entry, *write) {}, "sending sending generated generated", markHeld},
 		"after a call": {func(e *ledger.Entry, w *write) {
-			w.previous = &attempt{token: "previous", results: eachOutcome}
-			w.previous.mark(e, w.batch, 1, targetTime)
+			marking(w.token, w.batch, 0, 1).mark(e, targetTime)
+			w.finished = []*attempt{{at: []int{0}, results: eachOutcome}}
 		}, "sent sending generated generated", markHeld},
 		"a reader has left": {func(_ *ledger.Entry, w *write) {
 			w.batch.ended = worker.Outcomes{0: worker.Skip("gone")}
 		}, "skipped/gone sending generated generated", markHeld},
 		"another sender has the chunk": {func(e *ledger.Entry, w *write) {
-			(&attempt{token: "other"}).mark(e, w.batch, 1, targetTime)
+			marking("other", w.batch, 0, 1).mark(e, targetTime)
 		}, "sending generated generated generated", notMarked},
 		"too late": {func(e *ledger.Entry, _ *write) {
 			e.Expires = targetTime.Add(-time.Second)
@@ -45,35 +43,36 @@ func TestOneWriteSettlesEndsExpiresAndMarksInThatOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e, batch := fourWaiting()
 			e.Expires = targetTime.Add(time.Hour)
-			w := &write{previous: &attempt{}, next: &attempt{token: "next"}, batch: batch, count: 2}
+			w := &write{token: "own", batch: batch, count: 2}
 			c.before(e, w)
 			w.apply(e, "2027-01-12", permit.Permit{}, targetTime)
 			if w.apply(e, "2027-01-12", permit.Permit{}, targetTime) {
 				t.Error("the same write changed the entry a second time")
 			}
-			if wantStates(t, e, c.states); w.next.markIn(e) != c.mark {
-				t.Errorf("the mark's state is %d, want %d", w.next.markIn(e), c.mark)
+			if wantStates(t, e, c.states); markIn(e, w.token) != c.mark {
+				t.Errorf("the mark's state is %d, want %d", markIn(e, w.token), c.mark)
 			}
 		})
 	}
 }
 
-func TestPreparePicksNoMailOnceTheRoundMustEnd(t *testing.T) {
-	down := errors.New("down")
+func TestNoCallStartsOnceTheRoundMustEnd(t *testing.T) {
 	for name, c := range map[string]struct {
 		age   time.Duration
 		err   error
-		count int
+		entry ledger.Entry
+		may   bool
 	}{
-		"fresh":                {0, nil, 3},
-		"a stale recheck":      {freshFor, nil, 0},
-		"the last call failed": {0, down, 0},
+		"fresh":                {may: true},
+		"a stale recheck":      {age: freshFor},
+		"calls keep failing":   {err: errors.New("down")},
+		"the mark has run out": {entry: ledger.Entry{LostToken: "own"}},
+		"another has the mark": {entry: ledger.Entry{Mark: &ledger.Mark{Token: "other"}}},
 	} {
-		_, batch := fourWaiting()
-		d, w := &delivery{sender: &sender{perCall: 3}}, &write{previous: &attempt{err: c.err}, batch: batch, count: 1}
-		err := d.prepare(t.Context(), &recheck{at: time.Now().Add(-c.age)}, w, nil)
-		if !errors.Is(err, c.err) || w.count != c.count {
-			t.Errorf("%s: picked %d, want %d: %v", name, w.count, c.count, err)
+		d := &delivery{sender: &sender{admission: unlimited(1, 1)}}
+		h := &handover{delivery: d, live: &ledger.Chunk{Entry: &c.entry}, token: "own", err: c.err}
+		if h.mayCall(t.Context(), &grant{}, &recheck{at: time.Now().Add(-c.age)}) != c.may {
+			t.Errorf("%s: want %t", name, c.may)
 		}
 	}
 }
@@ -100,23 +99,22 @@ func TestChargesAreNotedOnlyUnderALimitAndForThoseStillWaiting(t *testing.T) {
 }
 
 func TestRoundSize(t *testing.T) {
-	for _, c := range []struct{ takes, perSecond, want int }{
-		{0, 0, 100}, {800, 0, 800}, {800, 3000, 300}, {800, 10, 100}, {200, 50_000, 200},
+	for _, c := range []struct{ milliseconds, perSecond, want int }{
+		{0, 0, 100}, {30, 0, 800}, {30, 3000, 300}, {30, 10, 100}, {100, 50_000, 200}, {1, 0, maxHeld},
 	} {
-		if got := roundSize(c.takes, float64(c.perSecond)); got != c.want {
+		if got := roundSize(100, time.Duration(c.milliseconds)*time.Millisecond, float64(c.perSecond)); got != c.want {
 			t.Errorf("%+v: got %d", c, got)
 		}
 	}
 }
 
-func TestRateSliceGrowsWithSlowCalls(t *testing.T) {
-	const ms = time.Millisecond
-	sliceAfter := map[time.Duration]time.Duration{0: 100 * ms, 400 * ms: 300 * ms, time.Minute: 1000 * ms}
-	for lastCall, want := range sliceAfter {
-		if got := rateSlice(lastCall, 2); got != want {
-			t.Errorf("after a call of %s: got %s, want %s", lastCall, got, want)
-		}
+// unlimited returns an admission with no rate limit.
+func unlimited(calls, perCall int) *admission {
+	a := newAdmission(&call.Breaker{Report: func(context.Context, *errs.Problem) {}}, calls, perCall)
+	a.takeSlot = func(_ context.Context, _ permit.Permit, readers int, _ time.Duration) (permit.Slot, error) {
+		return permit.Slot{Readers: readers}, nil
 	}
+	return a
 }
 
 func TestAdmission(t *testing.T) {
@@ -130,28 +128,49 @@ func TestAdmission(t *testing.T) {
 		"an outage begins meanwhile":  {false, true, 1000, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			l := &limits{
-				breaker: &call.Breaker{Report: func(context.Context, *errs.Problem) {}},
-				held:    semaphore.NewWeighted(maxHeld), inFlight: &inFlightLimit{most: 2}, perCall: 100,
-			}
+			a := unlimited(2, 100)
 			failIf := func(down bool) {
 				if down {
-					l.Observe(t.Context(), time.Now(), time.Now(), errs.NewStalling("Down", "down"))
+					a.observe(t.Context(), time.Now(), errs.NewStalling("Down", "down"))
 				}
 			}
-			l.takeSlot = func(_ context.Context, _ permit.Permit, n int, _ time.Duration) (permit.Slot, error) {
+			a.takeSlot = func(_ context.Context, _ permit.Permit, n int, _ time.Duration) (permit.Slot, error) {
 				failIf(c.downDuringWait)
 				return permit.Slot{Readers: min(n, c.rateAllows)}, nil
 			}
 			failIf(c.downBefore)
-			var got grant
-			err := l.Admit(t.Context(), permit.Permit{}, 500, func(g grant) error { got = g; return nil })
+			got := &grant{}
+			g, err := a.admit(t.Context(), permit.Permit{}, 500)
+			if g != nil {
+				got = g
+				a.end(g)
+			}
 			if err != nil || got.Readers != c.want || got.probe != c.downBefore {
 				t.Errorf("%s: got %d readers, probe %t: %v", name, got.Readers, got.probe, err)
 			}
-			if l.inFlight.inside != 0 || l.inFlight.calling != 0 || !l.held.TryAcquire(maxHeld) {
+			if len(a.grants) > 0 || !a.held.TryAcquire(maxHeld) {
 				t.Errorf("%s: not everything was released", name)
 			}
 		})
 	}
+}
+
+func TestFreePlacesGoToTheOldestRound(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := unlimited(4, 1)
+		for range 4 {
+			a.observe(t.Context(), time.Now(), nil)
+		}
+		older, _ := a.admit(t.Context(), permit.Permit{}, 6)
+		first := a.take(older, 0, 6)
+		newer, _ := a.admit(t.Context(), permit.Permit{}, 10)
+		a.release(1)
+		early := a.take(newer, 0, 10)
+		second := a.take(older, 3, 2) // It settles three calls, and has two mails left.
+		a.release(1)
+		<-newer.woken
+		if got := []int{first, early, second, a.take(newer, 0, 10)}; !slices.Equal(got, []int{4, 0, 2, 2}) {
+			t.Errorf("the places went %v", got)
+		}
+	})
 }

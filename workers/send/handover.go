@@ -5,11 +5,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/provider"
-	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -21,61 +21,98 @@ const (
 	callTimeout = 30 * time.Second
 	// markLife outlasts any call, with time to settle it.
 	markLife = callTimeout + 10*time.Second
+	// linger is how long a write waits for more calls to end. At a quick relay, it then serves all the connections.
+	linger = 2 * time.Millisecond
 )
 
-// handOver sends the mail of a round's readers, in calls of as many mails as are really in flight together.
+// handover is a sender's calls for one chunk. Each runs by itself, and they are marked and settled in groups.
 //
 // No reader is mailed twice, because a call carries only readers whom its own commit moved from generated to sending,
 // and only that call's results can move them back. If this process dies in between, they end as unknown.
-func (d *delivery) handOver(ctx context.Context, c *recheck, began time.Time) error {
-	// From the first mark on, stopping halfway would leave readers unknown.
-	finishing, cancel := broker.Finishing(ctx)
-	defer cancel()
-	memory := batchMemories.Get().(*batchMemory)
-	defer batchMemories.Put(memory)
+type handover struct {
+	*delivery
+	// live is the entry as it was last written.
+	live *ledger.Chunk
+	// finishing outlasts a stop, since stopping between a mark and its settlement would leave readers unknown.
+	finishing context.Context
+	// token is that of the chunk's mark, which all the unsettled calls share.
+	token string
+	// running counts the calls that are still to come from ends, and finished holds those that are to be settled.
+	running  int
+	ends     chan *attempt
+	finished []*attempt
+	// failures counts the calls that have failed in a row.
+	failures int
+	// err, once set, ends the sender's time with the chunk.
+	err error
+}
 
-	w := write{previous: &attempt{}, batch: &renderedBatch{}}
+// handOver sends the mail of a round's readers. It returns once the chunk could start a call for another round.
+func (h *handover) handOver(ctx context.Context, g *grant, c *recheck) {
+	batch := &renderedBatch{}
+	defer func() { batch.release() }()
 	for {
-		stop := d.prepare(ctx, c, &w, memory)
-		held, err := d.commit(finishing, &w)
-		if err != nil || held == notMarked { // The previous call is settled, and there is no next.
-			return errors.Join(err, stop, ctx.Err())
+		// Calls that have not been observed could still be the probe's, and a full chunk could not start another.
+		full := h.running == h.admission.callsPerChunk() || g.probe && h.running > 0
+		if !full {
+			batch = h.prepare(ctx, g, c, batch)
 		}
-		// An attempt that is not called has no results, and the next commit puts its readers back.
-		if held == markHeld && c.fresh(ctx) {
-			d.call(finishing, w.next, began, c.at.Add(callTimeout))
-			began = time.Now()
+		ready := 0
+		if !full && h.mayCall(ctx, g, c) {
+			ready = min(h.admission.callsFor(len(batch.at)), h.admission.callsPerChunk()-h.running)
 		}
-		w.previous = w.next
+		places := h.admission.take(g, len(h.finished), ready)
+		h.commit(ctx, c, batch, places)
+
+		switch more := h.mayCall(ctx, g, c) && len(batch.at)+len(c.waiting) > 0; {
+		case h.running == h.admission.callsPerChunk() || g.probe && h.running > 0:
+			h.await(nil, nil)
+		case !more:
+			return
+		case places < ready:
+			fresh, cancel := context.WithDeadline(ctx, c.at.Add(freshFor))
+			h.await(g.woken, fresh.Done())
+			cancel()
+		}
 	}
 }
 
-// prepare picks the mail for the next call, and renders a batch if the last is used up.
-// It picks none if the round must end, and returns the error, if that is why.
-func (d *delivery) prepare(ctx context.Context, c *recheck, w *write, memory *batchMemory) error {
-	w.next, w.count = &attempt{token: rand.Text()}, 0
-	if w.previous.err != nil {
-		return w.previous.err
-	}
-	// If the provider has slowed down, the later batches get a new recheck.
-	onSchedule := w.previous.token == "" || time.Since(c.at) < 2*roundLasts
-	if len(w.batch.at) == 0 && len(c.waiting) > 0 && onSchedule && c.fresh(ctx) {
-		batch := d.renderBatch(c, memory)
-		if err := d.renewPermit(ctx); err != nil {
-			return err
-		}
-		if err := d.charge(ctx, batch); err != nil {
-			return err
-		}
-		w.batch = batch
-	}
-	if c.fresh(ctx) {
-		w.count = min(d.perCall, len(w.batch.at))
-	}
-	return nil
+// mayCall reports whether a round may start more calls.
+func (h *handover) mayCall(ctx context.Context, g *grant, c *recheck) bool {
+	return h.err == nil && c.fresh(ctx) && !h.admission.inOutage(g) && !h.displaced()
 }
 
-// renewPermit fails if the campaign was stopped while a batch was being rendered.
+// displaced reports whether the sender's mark has run out, or another sender has the chunk.
+func (h *handover) displaced() bool {
+	return h.live.LostToken == h.token || h.live.Mark != nil && h.live.Mark.Token != h.token
+}
+
+// prepare returns the mail for the round's next calls: what is left of a batch, or else a new one.
+func (h *handover) prepare(ctx context.Context, g *grant, c *recheck, batch *renderedBatch) *renderedBatch {
+	if !h.mayCall(ctx, g, c) {
+		return batch
+	}
+	if len(batch.at) > 0 || len(c.waiting) == 0 {
+		h.err = h.renewPermit(ctx)
+		return batch
+	}
+	if batch.memory != nil && time.Since(c.at) >= 2*roundLasts { // The provider has slowed down: recheck the rest.
+		c.waiting = nil
+		return batch
+	}
+	batch.release()
+	batch = h.renderBatch(c)
+	if h.err = h.renewPermit(ctx); h.err == nil {
+		h.err = h.charge(ctx, batch)
+	}
+	if h.err != nil { // Nothing is written of a batch that was not let through.
+		batch.release()
+		return &renderedBatch{}
+	}
+	return batch
+}
+
+// renewPermit fails if the campaign was stopped while mail was being rendered, or waited for a place.
 func (d *delivery) renewPermit(ctx context.Context) error {
 	if time.Since(d.permitAt) <= time.Second {
 		return nil
@@ -87,48 +124,142 @@ func (d *delivery) renewPermit(ctx context.Context) error {
 	return err
 }
 
-// commit makes the write, takes the next call's mail off the batch, and returns whether that call holds the mark.
-func (d *delivery) commit(ctx context.Context, w *write) (markState, error) {
-	err := d.updateWithRetry(ctx, func(e *ledger.Entry) bool { return w.apply(e, d.Date, d.Permit, d.Broker.Now()) })
-	if err != nil {
-		return notMarked, err
+// commit makes one write, which settles the finished calls and marks a call for each place. It then starts those.
+func (h *handover) commit(ctx context.Context, c *recheck, batch *renderedBatch, places int) {
+	w := &write{token: h.token, finished: h.finished, batch: batch}
+	w.count = min(places*h.admission.perCall, len(batch.at))
+	err := h.updateWithRetry(func(e *ledger.Entry) bool { return w.apply(e, h.Date, h.Permit, h.Broker.Now()) })
+	batch.at, batch.messages, batch.ended = batch.at[w.count:], batch.messages[w.count:], nil
+	unused := max(places, len(h.finished))
+	for _, a := range h.finished {
+		a.batch.release()
 	}
-	w.batch.at, w.batch.messages, w.batch.ended = w.batch.at[w.count:], w.batch.messages[w.count:], nil
-	w.next.endedAt = d.Broker.Now()
-	return w.next.markIn(d.Entry), nil
+	h.finished = nil
+
+	if state := markIn(h.live.Entry, h.token); err != nil {
+		h.err = errors.Join(h.err, err)
+	} else if state != notMarked {
+		for _, a := range w.attempts(h.admission.perCall) {
+			unused--
+			h.running++
+			if batch.retain(); state == markHeld && c.fresh(ctx) {
+				go h.call(a, c.at.Add(callTimeout))
+			} else { // An attempt that is not called has no results, and the next commit puts its readers back.
+				a.endedAt = h.Broker.Now()
+				h.ends <- a
+			}
+		}
+	}
+	h.admission.release(unused)
 }
 
 // updateWithRetry outlasts a broker's outage, since until the write lands, only this process knows what it did.
-func (d *delivery) updateWithRetry(ctx context.Context, edit func(*ledger.Entry) bool) error {
+func (h *handover) updateWithRetry(edit func(*ledger.Entry) bool) error {
 	for failures := 1; ; failures++ {
-		err := d.UpdateChunk(ctx, d.Chunk, edit)
+		err := h.UpdateChunk(h.finishing, h.live, edit)
 		if err == nil || errors.Is(err, ledger.ErrGone) || errors.Is(err, ledger.ErrWentBack) {
 			return err
 		}
-		if call.Sleep(ctx, min(call.Backoff(failures), time.Second)) != nil {
+		if call.Sleep(h.finishing, min(call.Backoff(failures), time.Second)) != nil {
 			return err
 		}
 	}
 }
 
-// call hands an attempt's mail to the provider, and keeps the results for the next commit.
-func (d *delivery) call(ctx context.Context, a *attempt, prepared, deadline time.Time) {
-	calling, cancel := context.WithDeadline(ctx, deadline)
+// await waits for a call to end, or for either signal. It then lingers for the calls that are still running.
+func (h *handover) await(woken, done <-chan struct{}) {
+	select {
+	case a := <-h.ends:
+		h.finish(a)
+	case <-woken:
+	case <-done:
+		return
+	}
+	if h.running == 0 {
+		return
+	}
+	timer := time.NewTimer(linger)
+	defer timer.Stop()
+	for h.running > 0 {
+		select {
+		case a := <-h.ends:
+			h.finish(a)
+		case <-timer.C:
+			return
+		}
+	}
+}
+
+// settle waits for a call to end, unless done is closed first, and writes down those that have.
+func (h *handover) settle(done <-chan struct{}) {
+	if h.await(nil, done); len(h.finished) > 0 {
+		h.commit(h.finishing, nil, &renderedBatch{}, 0)
+	}
+}
+
+// settleDuring runs work that may wait for long, while calls that end meanwhile are still settled.
+// The work must keep to the delivery's copy of the entry.
+func (h *handover) settleDuring(work func() error) error {
+	if h.running == 0 {
+		return work()
+	}
+	working, stop := context.WithCancel(context.Background())
+	var settling sync.WaitGroup
+	defer settling.Wait()
+	defer stop()
+	settling.Go(func() {
+		for h.running > 0 && working.Err() == nil {
+			h.settle(working.Done())
+		}
+	})
+	return work()
+}
+
+// settleAll returns when no call is left.
+func (h *handover) settleAll() {
+	if len(h.finished) > 0 { // Only after a panic.
+		h.commit(h.finishing, nil, &renderedBatch{}, 0)
+	}
+	for h.running > 0 {
+		h.settle(nil)
+	}
+	h.token = rand.Text() // The old one may have been lost.
+}
+
+// call hands an attempt's mail to the provider, and passes the results on to be settled.
+func (h *handover) call(a *attempt, deadline time.Time) {
+	calling, cancel := context.WithDeadline(h.finishing, deadline)
 	defer cancel()
 	start := time.Now()
-	a.results, a.err = d.provider.Send(calling, a.messages)
-	a.endedAt = d.Broker.Now()
+	a.results, a.err = h.provider.Send(calling, a.messages)
+	a.endedAt = h.Broker.Now()
 	if a.err != nil && slices.ContainsFunc(a.results, func(r provider.Result) bool { return r.Outcome == provider.Unknown }) {
 		a.err = &call.InDoubt{Err: a.err}
 	}
-	d.Metrics.Called(d.breaker.Name, start, a.err)
-	d.admission.Observe(ctx, prepared, start, a.err)
+	h.Metrics.Called(h.breaker.Name, start, a.err)
+	h.admission.observe(h.finishing, start, a.failure())
+	h.ends <- a
+}
+
+// finish takes in a call that has ended.
+func (h *handover) finish(a *attempt) {
+	h.running--
+	h.finished = append(h.finished, a)
+	switch err := a.failure(); {
+	case a.results == nil || errors.Is(err, call.ErrTooMany):
+	case err == nil:
+		h.failures = 0
+	default: // After one failure its readers are simply tried again. After more, the chunk backs off.
+		if h.failures++; h.err == nil && (h.failures > 1 || h.breaker.Down()) {
+			h.err = err
+		}
+	}
 	if i := slices.IndexFunc(a.results, func(r provider.Result) bool { return r.Said != "" }); i >= 0 {
-		d.Log.Warn("the provider refused or put off a mail", "chunk", d.Key.String(), "reply", a.results[i].Said)
+		h.Log.Warn("the provider refused or put off a mail", "chunk", h.Key.String(), "reply", a.results[i].Said)
 	}
 	for i, result := range a.results {
 		if a.err == nil && result.Outcome == provider.NotTaken {
-			d.deferred[a.at[i]] = true
+			h.deferred[a.at[i]] = true
 		}
 	}
 }

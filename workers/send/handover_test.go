@@ -37,21 +37,53 @@ var eachOutcome = []provider.Result{
 	{Outcome: provider.Sent}, {Outcome: provider.Failed, Reason: "refused"}, {Outcome: provider.Unknown, Reason: "broke"}, {Outcome: provider.NotTaken},
 }
 
-func TestOnlyOneAttemptMarksAChunk(t *testing.T) {
-	e, l := fourWaiting()
+// marking returns a write that marks some of a batch's readers.
+func marking(token string, b *renderedBatch, from, to int) *write {
+	return &write{token: token, batch: &renderedBatch{at: b.at[from:to], messages: b.messages[from:to]}, count: to - from}
+}
+
+// settling returns a write that settles some calls.
+func settling(token string, finished ...*attempt) *write {
+	return &write{token: token, finished: finished, batch: &renderedBatch{}}
+}
+
+func TestOnlyOneSenderMarksAChunk(t *testing.T) {
+	e, b := fourWaiting()
 	e.Readers[1].Move(outcome.Skipped, "gone", targetTime)
-	first, second := &attempt{token: "first"}, &attempt{token: "second"}
-	if !first.mark(e, l, 3, targetTime) || second.mark(e, l, 4, targetTime) || second.settle(e) {
+	first, second := marking("first", b, 0, 3), marking("second", b, 0, 4)
+	if !first.mark(e, targetTime) || second.mark(e, targetTime) || settling("second", &attempt{at: b.at}).settle(e) {
 		t.Errorf("the mark is %+v", e.Mark)
 	}
 	// The write may have landed without its reply, and the edit is then run again.
-	if first.mark(e, l, 3, targetTime) || len(first.messages) != 2 {
+	if first.mark(e, targetTime) || len(first.messages) != 2 {
 		t.Errorf("marking again leaves %d messages", len(first.messages))
 	}
 	wantStates(t, e, "sending skipped/gone sending generated")
 
-	first.settle(e) // The provider was never called.
+	settling("first", first.attempts(4)...).settle(e) // The provider was never called.
 	wantStates(t, e, "generated skipped/gone generated generated")
+}
+
+func TestAMarkIsHeldUntilItsLastCallIsSettled(t *testing.T) {
+	e, b := fourWaiting()
+	first, next := marking("t", b, 0, 2), marking("t", b, 2, 3)
+	first.mark(e, targetTime)
+	calls := first.attempts(1)
+	calls[0].results, calls[1].results = eachOutcome[:1], eachOutcome[1:2]
+
+	settling("t", calls[1]).settle(e)
+	later := targetTime.Add(time.Second)
+	if next.mark(e, later); !e.Mark.Deadline.Equal(later.Add(markLife)) {
+		t.Errorf("the mark does not outlast its newest call: %+v", e.Mark)
+	}
+	wantStates(t, e, "sending failed/refused sending generated")
+	if settling("t", next.attempts(1)...).settle(e); e.Mark == nil {
+		t.Error("the mark is gone while a call runs")
+	}
+	if settling("t", calls[0]).settle(e); e.Mark != nil {
+		t.Error("the mark outlasts its calls")
+	}
+	wantStates(t, e, "sent failed/refused generated generated")
 }
 
 func TestSettleRecordsEachOutcomeOnce(t *testing.T) {
@@ -65,10 +97,10 @@ func TestSettleRecordsEachOutcomeOnce(t *testing.T) {
 		"after it":               {targetTime.Add(1), nil, true, 1},
 		"an outage costs no try": {targetTime, errors.New("down"), false, 0},
 	} {
-		e, l := fourWaiting()
-		a := &attempt{token: "t", results: eachOutcome, err: c.err, endedAt: c.endedAt}
-		a.mark(e, l, 4, targetTime)
-		if !a.settle(e) || a.settle(e) || e.Mark != nil || e.Readers[0].Late != c.late || e.Readers[3].Tries != c.tries {
+		e, b := fourWaiting()
+		marking("t", b, 0, 4).mark(e, targetTime)
+		w := settling("t", &attempt{at: b.at, results: eachOutcome, err: c.err, endedAt: c.endedAt})
+		if !w.settle(e) || w.settle(e) || e.Mark != nil || e.Readers[0].Late != c.late || e.Readers[3].Tries != c.tries {
 			t.Errorf("%s: the entry is %+v", name, e)
 		}
 		wantStates(t, e, "sent failed/refused unknown/broke generated")
@@ -76,14 +108,17 @@ func TestSettleRecordsEachOutcomeOnce(t *testing.T) {
 }
 
 func TestASenderThatWasGivenUpMayTellButNotMarkAgain(t *testing.T) {
-	e, l := fourWaiting()
-	a := &attempt{token: "t", results: eachOutcome}
-	a.mark(e, l, 4, targetTime)
+	e, b := fourWaiting()
+	w := marking("t", b, 0, 4)
+	w.mark(e, targetTime)
 	e.LoseMark(targetTime)
-	if a.mark(e, l, 4, targetTime) {
-		t.Error("the lost attempt marked again")
-	}
 	wantStates(t, e, strings.TrimSpace(strings.Repeat("unknown/senderLost ", 4)))
-	a.settle(e)
+	for i, a := range w.attempts(1) {
+		a.results = eachOutcome[i : i+1]
+		settling("t", a).settle(e)
+	}
+	if marking("t", b, 3, 4).mark(e, targetTime) {
+		t.Error("the lost sender marked again")
+	}
 	wantStates(t, e, "sent failed/refused unknown/broke generated")
 }

@@ -49,10 +49,10 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 	return nil
 }
 
-// unload frees the replies of those among some readers who no longer need them.
-func (d *delivery) unload(readers []int) {
-	for _, at := range readers {
-		if d.Readers[at].State != outcome.Generated {
+// unload frees the replies of the readers who no longer need them.
+func (d *delivery) unload() {
+	for at := range d.Readers {
+		if state := d.Readers[at].State; state != outcome.Generated && state != outcome.Sending {
 			d.replies[at] = recommender.Reply{}
 		}
 	}

@@ -3,12 +3,11 @@ package send
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/compose"
@@ -32,7 +31,7 @@ func Run(ctx context.Context, w *worker.Worker) error {
 	watching.Go(func() { s.watchProvider(ctx) })
 	calls, _ := s.provider.Capacity()
 	// The two extra slots let the next chunks load while the provider is busy with others.
-	w.Consume(ctx, campaign.Send, calls+2, w.WithChunk(s.send))
+	w.Consume(ctx, campaign.Send, min(calls, maxHeld/campaign.Batch)+2, w.WithChunk(s.send))
 	return nil
 }
 
@@ -41,11 +40,9 @@ type sender struct {
 	*worker.Worker
 	provider  provider.Provider
 	breaker   *call.Breaker
-	admission admission
-	// perCall is how many mails the provider takes at once.
-	perCall  int
-	composer *compose.Composer
-	signing  *call.Breaker
+	admission *admission
+	composer  *compose.Composer
+	signing   *call.Breaker
 	// keepItems is true if write-back needs to know what each reader was sent.
 	keepItems bool
 }
@@ -61,11 +58,8 @@ func newSender(w *worker.Worker) *sender {
 		s.provider = shadow{s.provider}
 	}
 	calls, perCall := s.provider.Capacity()
-	s.perCall = perCall
-	s.admission = &limits{
-		breaker: s.breaker, held: semaphore.NewWeighted(maxHeld), inFlight: &inFlightLimit{most: calls},
-		takeSlot: w.TakeSlot, perCall: perCall,
-	}
+	s.admission = newAdmission(s.breaker, calls, perCall)
+	s.admission.takeSlot = w.TakeSlot
 	return s
 }
 
@@ -77,18 +71,30 @@ func (s *sender) send(ctx context.Context, j worker.Job) error {
 	if err := s.WaitFor(ctx, j.SendAt); err != nil {
 		return err
 	}
+	finishing, cancel := broker.Finishing(ctx)
+	defer cancel()
 	d := &delivery{sender: s, Job: j, deferred: map[int]bool{}, replies: make([]recommender.Reply, len(j.IDs))}
+	h := &handover{delivery: d, live: j.Chunk, finishing: finishing, ends: make(chan *attempt, s.admission.callsPerChunk())}
+	defer h.settleAll()
 	for {
+		if h.running == 0 || h.err != nil || ctx.Err() != nil || h.displaced() {
+			h.settleAll()
+		}
 		waiting := slices.DeleteFunc(j.In(outcome.Generated), func(at int) bool { return d.deferred[at] })
 		switch {
+		case h.err != nil || ctx.Err() != nil:
+			return errors.Join(h.err, ctx.Err())
+		case len(waiting) == 0 && h.running > 0:
+			h.settle(nil)
 		case len(waiting) == 0:
+			d.Chunk = j.Chunk
 			return d.postpone(ctx)
-		case j.Mark != nil: // Another sender has the chunk, or had it and died.
+		case h.displaced(): // Another sender has the chunk, or had it and died.
 			return broker.Postponed{At: s.Broker.Now().Add(2 * broker.Early)}
-		}
-		round := func(g grant) error { return d.round(ctx, waiting, g) }
-		if err := s.admission.Admit(ctx, d.Permit, len(waiting), round); err != nil {
-			return err
+		default:
+			if err := h.round(ctx, waiting); err != nil {
+				return err
+			}
 		}
 	}
 }
@@ -96,6 +102,7 @@ func (s *sender) send(ctx context.Context, j worker.Job) error {
 // delivery is one sender's time with one chunk.
 type delivery struct {
 	*sender
+	// Job has a copy of the entry from when the round began, since calls may be settled during its recheck.
 	worker.Job
 	// replies holds the stored replies by position, from those of the chunk's Digests that are loaded.
 	replies []recommender.Reply
@@ -108,28 +115,39 @@ type delivery struct {
 	permitAt time.Time
 }
 
-// round reads the rows of the readers that were admitted again, and hands their mail over.
-// All waiting is behind it, so that the database's answer is fresh when the mail leaves.
-func (d *delivery) round(ctx context.Context, waiting []int, g grant) error {
-	if g.probe { // Not always the same reader, whose mail may be what fails.
-		waiting = waiting[rand.IntN(len(waiting)):]
-	}
-	began := time.Now()
-	d.Permit, d.permitAt, waiting = g.Permit, began, waiting[:g.Readers]
-	if err := d.load(ctx, waiting); err != nil {
+// round waits until some readers are admitted, reads their rows again, and hands their mail over.
+// The long waits come first, so that the database's answer is fresh when the mail leaves.
+func (h *handover) round(ctx context.Context, waiting []int) error {
+	h.Chunk = h.live.Copy()
+	h.unload()
+	var g *grant
+	var checked *recheck
+	defer func() {
+		if g != nil {
+			h.admission.end(g)
+		}
+	}()
+	err := h.settleDuring(func() (err error) {
+		if g, err = h.admission.admit(ctx, h.Permit, len(waiting)); g == nil {
+			return err
+		}
+		if g.probe { // Not always the same reader, whose mail may be what fails.
+			waiting = waiting[rand.IntN(len(waiting)):]
+		}
+		if err := h.load(ctx, waiting[:g.Readers]); err != nil {
+			return err
+		}
+		checked, err = h.recheck(ctx, waiting[:g.Readers])
+		return err
+	})
+	if err != nil || g == nil {
 		return err
 	}
-	checked, err := d.recheck(ctx, waiting)
-	if err != nil {
-		return err
-	}
-	if err := d.handOver(ctx, checked, began); err != nil {
-		return err
-	}
-	d.unload(waiting)
-	if d.regenerate {
-		d.regenerate = false
-		return d.Queue(ctx, campaign.Generate)
+	h.Permit, h.permitAt = g.Permit, g.at
+	h.handOver(ctx, g, checked)
+	if h.regenerate && h.err == nil {
+		h.regenerate = false
+		return h.live.Queue(ctx, campaign.Generate)
 	}
 	return nil
 }

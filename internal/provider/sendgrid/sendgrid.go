@@ -26,6 +26,8 @@ const (
 	// maxBadRequests is how many refused requests one call may cause before it leaves the
 	// rest for later, since a run of them earns a temporary block.
 	maxBadRequests = 5
+	// maxStrays is how many of one call's requests may be turned away before that stops the rest.
+	maxStrays = 5
 )
 
 type sendGrid struct {
@@ -103,7 +105,7 @@ func (s *sendGrid) Send(ctx context.Context, messages []*mail.Message) ([]provid
 	c.running.Wait()
 	c.isolate(ctx)
 	c.blame()
-	return results, c.err
+	return results, provider.Graver(c.err, c.stray)
 }
 
 // handover is the requests of one Send.
@@ -115,6 +117,9 @@ type handover struct {
 	mu          sync.Mutex
 	err         error
 	badRequests int
+	// stray is the error of the few requests that were turned away, which stop no others. strays counts them.
+	stray  error
+	strays int
 	// taken is whether any request of this call was.
 	taken bool
 	// suspects are the requests that are still to be halved, and refusals the mails that are still to be judged.
@@ -183,6 +188,10 @@ func (c *handover) request(ctx context.Context, mails []outgoing) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.strays < maxStrays && result.Outcome == provider.NotTaken && call.IsRoutine(err) {
+		c.stray, c.strays = err, c.strays+1
+		return
+	}
 	c.err = provider.Graver(c.err, err)
 	switch result.Outcome {
 	case provider.Sent:

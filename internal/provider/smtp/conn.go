@@ -4,12 +4,15 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	netsmtp "net/smtp"
+	"net/textproto"
 	"strconv"
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/call/outbound"
 	"daybreak.email/daybreak/internal/model/errs"
 )
@@ -41,6 +44,8 @@ type conn struct {
 	lastUsed time.Time
 	// broken means that the session's state is in doubt, so nothing more may be written to it.
 	broken bool
+	// turnedAway means that the greeting was a 4xx, which is how a relay says that a client has enough connections.
+	turnedAway bool
 }
 
 // socket is a connection that reads only as much as it is allowed.
@@ -75,6 +80,9 @@ func (r *relay) dial(ctx context.Context, a account) (*conn, error) {
 	defer c.watch(ctx)()
 	if err := c.handshake(r.spec.TLS, config, r.writer.Domain); err != nil {
 		raw.Close()
+		if c.turnedAway && r.pool.lent() > 1 {
+			err = fmt.Errorf("%w: %w", err, call.ErrTooMany)
+		}
 		return nil, err
 	}
 	return c, nil
@@ -86,6 +94,8 @@ func (c *conn) handshake(mode v1alpha1.TLSMode, config *tls.Config, name string)
 		stream = tls.Client(stream, config)
 	}
 	if c.client, err = netsmtp.NewClient(stream, config.ServerName); err != nil {
+		reply, ok := errors.AsType[*textproto.Error](err)
+		c.turnedAway = ok && reply.Code/100 == 4
 		return c.sessionError(stepGreeting, err)
 	}
 	if err := c.client.Hello(name); err != nil {

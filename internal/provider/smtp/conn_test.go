@@ -91,9 +91,9 @@ func TestSigningIn(t *testing.T) {
 	}
 }
 
-func TestCapacityNeverExceedsTheConnections(t *testing.T) {
+func TestCapacityIsOneMailForEachConnection(t *testing.T) {
 	address := listen(t).Addr()
-	for connections, want := range map[int32][2]int{1: {1, 1}, 2: {2, 1}, 3: {2, 1}, 16: {2, 8}} {
+	for connections, want := range map[int32][2]int{1: {1, 1}, 2: {2, 1}, 3: {3, 1}, 16: {16, 1}} {
 		if calls, messages := open(t, config(address, v1alpha1.TLSNone, connections), nil).Capacity(); [2]int{calls, messages} != want {
 			t.Errorf("with %d connections: %d calls of %d", connections, calls, messages)
 		}

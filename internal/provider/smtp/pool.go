@@ -39,6 +39,9 @@ func (p *pool) give(c *conn) {
 	<-p.slots
 }
 
+// lent returns how many connections are in use, or being opened.
+func (p *pool) lent() int { return len(p.slots) }
+
 func (p *pool) closeIdle() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -30,13 +30,8 @@ func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Provider {
 	return r
 }
 
-// Capacity gives each message a connection, so that a crash leaves in doubt
-// only mail that was really in flight. There are two calls so that one can use
-// the relay while the other's results are recorded.
-func (r *relay) Capacity() (calls, messages int) {
-	calls = min(2, cap(r.pool.slots))
-	return calls, cap(r.pool.slots) / calls
-}
+// Capacity makes each mail a call of its own, so that a free connection waits for no other.
+func (r *relay) Capacity() (calls, messages int) { return cap(r.pool.slots), 1 }
 
 func (r *relay) Send(ctx context.Context, messages []*mail.Message) ([]provider.Result, error) {
 	account, err := r.account()
@@ -46,7 +41,11 @@ func (r *relay) Send(ctx context.Context, messages []*mail.Message) ([]provider.
 	transactions := make([]transactionResult, len(messages))
 	var running sync.WaitGroup
 	for i, m := range messages {
-		running.Go(func() { transactions[i] = r.send(ctx, account, m) })
+		if send := func() { transactions[i] = r.send(ctx, account, m) }; i < len(messages)-1 {
+			running.Go(send)
+		} else {
+			send()
+		}
 	}
 	running.Wait()
 	return r.blame.settle(messages, transactions)

@@ -62,6 +62,13 @@ func (l *Ledger) Chunk(ctx context.Context, key Key) (*Chunk, error) {
 	return &Chunk{Key: key, Entry: entry, ledger: l, sequence: r.Sequence}, nil
 }
 
+// Copy returns a chunk whose readers stay as they are while this one is updated. It is only for reading.
+func (c *Chunk) Copy() *Chunk {
+	chunk, entry := *c, *c.Entry
+	chunk.Entry, entry.Readers = &entry, slices.Clone(c.Readers)
+	return &chunk
+}
+
 // Update changes the entry by compare-and-set. edit reports whether it changed
 // anything, and runs again on a fresh entry after a conflict. After an error
 // the write may have landed, so an edit that is retried must be idempotent.

@@ -78,11 +78,11 @@ func (e *Entry) See(at int, what Seen, when time.Time) bool {
 	return *p != before
 }
 
-// Mark is a sender's claim on the readers who are Sending.
+// Mark is a sender's claim on the readers who are Sending. It may add readers and settle others while it holds it.
 type Mark struct {
-	// Token tells this attempt from every other.
+	// Token tells this claim from every other.
 	Token string `json:"token"`
-	// Deadline is when the sender is given up for dead. Its call has ended by then.
+	// Deadline is when the sender is given up for dead. Its calls have ended by then.
 	Deadline time.Time `json:"deadline"`
 }
 
