@@ -53,7 +53,7 @@ type Recommender struct {
 	ItemQuery *ItemQuery `json:"itemQuery,omitempty"`
 
 	// Whether a day with items for nobody, or for far fewer readers than usual, is normal. If unset, it is
-	// normal only for a query that gives everyone the same list and has a WHERE, such as a blog's new posts.
+	// normal only for a query that gives everyone the same list of what is new, such as a blog's new posts.
 	// +optional
 	AllowEmptyDays *bool `json:"allowEmptyDays,omitempty"`
 

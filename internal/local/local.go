@@ -42,6 +42,8 @@ type Options struct {
 	KeepRunning bool
 	// AcceptLostSuppressions runs on although the suppressions are damaged.
 	AcceptLostSuppressions bool
+	// StartAfresh takes an empty Data for a new one, although mail has been sent from its path.
+	StartAfresh bool
 	// Public is the address on which the feedback role, if the campaign has one, takes unsubscribes and events.
 	Public string
 	Log    *slog.Logger
@@ -78,6 +80,9 @@ func Run(ctx context.Context, opts Options) (*v1alpha1.DigestCampaignStatus, err
 		return nil, err
 	}
 	defer server.Close()
+	if err := server.recall(&opts); err != nil {
+		return nil, err
+	}
 	if err := server.claim(opts.Config); err != nil {
 		return nil, err
 	}

@@ -28,6 +28,26 @@ func (s *Server) owner() (*campaign.Config, error) {
 	return &campaign.Config{Namespace: namespace, Name: name}, nil
 }
 
+// recall gives an empty directory the witness of the one that had its path. The audit then finds the streams lost.
+func (s *Server) recall(opts *Options) error {
+	owner, err := s.owner()
+	switch {
+	case err != nil || opts.Config.Shadow():
+		return err
+	case owner != nil && opts.StartAfresh:
+		return fmt.Errorf("--start-afresh is for an empty --data, and %s is in use: leave the flag out, "+
+			"or delete the directory first", s.dir)
+	case owner != nil || s.witness != nil || opts.StartAfresh:
+		return nil
+	}
+	if spare := lastSpareOf(s.dir); spare != nil && spare.sawMail(opts.Config) {
+		s.witness = spare
+		opts.Log.Warn("--data is empty, but this campaign has sent mail from it, so its ledger counts as lost: "+
+			"mount or restore it, or to mail everyone again, delete it and run once with --start-afresh", "data", s.dir)
+	}
+	return nil
+}
+
 // claim refuses a second live campaign. Each has a ledger of its own, so one that was only renamed would mail everyone again.
 func (s *Server) claim(cfg *campaign.Config) error {
 	owner, err := s.owner()

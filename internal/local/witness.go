@@ -8,9 +8,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/store/broker"
 )
@@ -27,6 +29,8 @@ type witness struct {
 	// ID names the spare, and Serial tells which of the two is newer.
 	ID     string `json:"id"`
 	Serial uint64 `json:"serial"`
+	// Dir is the data directory's absolute path, by which the spare is found if the directory is emptied.
+	Dir string `json:"dir,omitempty"`
 
 	Status       v1alpha1.DigestCampaignStatus `json:"status"`
 	Ledger       broker.Extent                 `json:"ledger"`
@@ -91,17 +95,46 @@ func readWitnessFile(path string) (*witness, error) {
 
 func newWitness() *witness { return &witness{ID: rand.Text()} }
 
-// sparePath is empty for a user who has no cache.
-func (w *witness) sparePath() string {
+// spareDir is empty for a user who has no cache.
+func spareDir() string {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return ""
 	}
-	return filepath.Join(cache, "daybreak", "witnesses", filepath.Base(w.ID)+".json")
+	return filepath.Join(cache, "daybreak", "witnesses")
+}
+
+func (w *witness) sparePath() string {
+	if spareDir() == "" {
+		return ""
+	}
+	return filepath.Join(spareDir(), filepath.Base(w.ID)+".json")
+}
+
+// lastSpareOf returns the spare that was last saved for a directory's path, or nil.
+func lastSpareOf(dir string) (last *witness) {
+	path, err := filepath.Abs(dir)
+	entries, _ := os.ReadDir(spareDir())
+	var savedAt time.Time
+	for _, entry := range entries {
+		w, _ := readWitnessFile(filepath.Join(spareDir(), entry.Name()))
+		info, _ := entry.Info()
+		if err == nil && info != nil && w != nil && w.Dir == path && info.ModTime().After(savedAt) {
+			last, savedAt = w, info.ModTime()
+		}
+	}
+	return last
+}
+
+// sawMail reports whether the witness knows of mail that a campaign sent, or of readers whom it must not mail.
+func (w *witness) sawMail(cfg *campaign.Config) bool {
+	sent := slices.ContainsFunc(w.Status.Days, func(d v1alpha1.Day) bool { return d.Sent+d.Unknown > 0 })
+	return w.Status.Ledger != nil && w.Status.Ledger.Name == broker.NameOf(cfg) && (sent || w.Suppressions.Records > 1)
 }
 
 func (w *witness) save(dir string) error {
 	w.Serial++
+	w.Dir, _ = filepath.Abs(dir) // Without it, only the directory's own witness leads to the spare.
 	data, err := json.Marshal(w)
 	if err != nil {
 		return err

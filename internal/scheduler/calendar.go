@@ -94,7 +94,8 @@ func (cal *calendar) unplannedGroups(date schedule.Date) []headcount.Count {
 	return UnplannedGroups(cal.view.Census, date, cal.view.Days[date])
 }
 
-// UnplannedGroups returns the groups that none of a date's cohorts holds yet. The census and the day may be nil.
+// UnplannedGroups returns the groups that none of a date's cohorts holds yet. A group that was planned
+// while its rows were unreadable is planned again once they are mended. The census and the day may be nil.
 func UnplannedGroups(census *ledger.Census, date schedule.Date, day *ledger.Day) []headcount.Count {
 	if census == nil {
 		return nil
@@ -102,8 +103,14 @@ func UnplannedGroups(census *ledger.Census, date schedule.Date, day *ledger.Day)
 	groups := slices.Clone(census.On(date))
 	if day != nil {
 		for _, cohort := range day.Cohorts {
-			planned := cohort.GroupSet()
-			groups = slices.DeleteFunc(groups, func(c headcount.Count) bool { return planned[c.Group] })
+			planned := make(map[headcount.Group]headcount.Count, len(cohort.Groups))
+			for _, count := range cohort.Groups {
+				planned[count.Group] = count
+			}
+			groups = slices.DeleteFunc(groups, func(now headcount.Count) bool {
+				then, held := planned[now.Group]
+				return held && (!then.Unreadable() || now.Unreadable() || now.Eligible <= then.Eligible)
+			})
 		}
 	}
 	return groups

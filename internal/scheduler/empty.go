@@ -15,7 +15,7 @@ import (
 // recheckEvery is how often a sample of an empty day's readers is asked about again.
 const recheckEvery = 30 * time.Second
 
-// emptyMender looks into days on which too many readers got no items.
+// emptyMender looks into days on which too many readers had no items, or no readable row.
 type emptyMender struct {
 	*state
 	monitor     *monitor
@@ -24,7 +24,7 @@ type emptyMender struct {
 	recheckedAt time.Time
 }
 
-// mend sees to it that the readers whom a faulty recommender left without items are served once it is mended.
+// mend sees to it that the readers whom a fault left without a digest are served once it is mended.
 func (m *emptyMender) mend(ctx context.Context) error {
 	days := status.Days(&status.Facts{Now: m.now, View: m.view, Upcoming: m.calendar.upcoming()})
 	first, due := m.recheckedAt.IsZero(), m.now.Sub(m.recheckedAt) >= recheckEvery
@@ -34,7 +34,8 @@ func (m *emptyMender) mend(ctx context.Context) error {
 		if day == nil {
 			continue
 		}
-		faulty := status.EmptyDay(&m.cfg.Spec, &days[i], days) != ""
+		fault := status.FaultOf(&m.cfg.Spec, &days[i], days)
+		faulty := fault != nil && fault.Mendable
 		switch {
 		case day.Doubted && !faulty, faulty && first && m.sendNow.on:
 			errs = append(errs, m.ledger.ReopenEmpty(ctx, day.Date), m.view.CatchUp(ctx))

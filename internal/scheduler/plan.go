@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/model/headcount"
 	"daybreak.email/daybreak/internal/model/schedule"
+	"daybreak.email/daybreak/internal/scheduler/status"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
@@ -23,6 +25,9 @@ type censusTaker struct {
 // ask keeps the census under half a lead window old, and in step with the configuration.
 func (t *censusTaker) ask(ctx context.Context) error {
 	since := t.now.Add(-t.cfg.Spec.Schedule.LeadWindow.Duration * 2 / 5)
+	if t.mostlyUnreadable() { // Only a census shows that it is mended.
+		since = schedule.Latest(since, t.now.Add(-max(schedule.Tick(t.cfg.Spec.Schedule), time.Minute)))
+	}
 	if t.sendNow.on {
 		since = t.sendNow.started()
 	}
@@ -35,6 +40,19 @@ func (t *censusTaker) ask(ctx context.Context) error {
 	}
 	t.askedAt = t.now
 	return t.broker.Publish(ctx, campaign.Shard, broker.CensusEvent(since), t.now)
+}
+
+func (t *censusTaker) mostlyUnreadable() bool {
+	var all headcount.Count
+	if census := t.view.Census; census != nil {
+		for _, count := range census.Counts {
+			all.Eligible += count.Eligible
+			for reason, n := range count.Filtered {
+				status.Count(&all.Filtered, reason, n)
+			}
+		}
+	}
+	return all.Unreadable()
 }
 
 // planner enters cohorts in the ledger.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
@@ -17,20 +18,28 @@ import (
 const ReasonDateWithheld = "DateWithheld"
 
 func (d *restoreDetector) renew(ctx context.Context, old ledger.Identity, now time.Time, what string) (ledger.Identity, error) {
-	incident := fmt.Sprintf("at %s %s; so that nobody is mailed twice, cohorts whose delivery window had opened get no more mail, and their unfinished readers are unknown",
-		now.Format(time.RFC3339), what)
+	incident := fmt.Sprintf("at %s %s. So that nobody is mailed twice, deliveries that had begun are stopped, "+
+		"and their unfinished readers count as unknown", now.Format(time.RFC3339), what)
 	withheld, err := d.datesToWithhold(ctx, old, now)
 	if err != nil {
 		return old, err
 	}
 	if len(withheld) > 0 {
-		incident += fmt.Sprintf("; nor do the readers of %s that it does not hold", withheld)
+		incident += ". No more mail goes out for " + listDates(withheld) + " to readers who may have had it"
 	}
 	d.log.Error(incident)
 	if err := d.keepBrake(ctx, now, what); err != nil {
 		return old, err
 	}
 	return d.ledger.Renew(ctx, old, now, incident, withheld...)
+}
+
+func listDates(dates []schedule.Date) string {
+	texts := make([]string, len(dates))
+	for i, date := range dates {
+		texts[i] = string(date)
+	}
+	return strings.Join(texts, ", ")
 }
 
 // carry puts the counts that the status remembers into a new ledger.

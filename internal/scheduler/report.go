@@ -92,7 +92,7 @@ func (r *reporter) withholding() []status.Problem {
 	if !skipped && (r.sendNow.on || !slices.ContainsFunc(cohorts, due)) {
 		return nil
 	}
-	message := fmt.Sprintf("the ledger has lost who was mailed on %s, so readers that it does not hold get no digest "+
-		"of that date: see status.ledger.incident", r.identity.Withheld)
+	message := fmt.Sprintf("the record of who was mailed on %s is lost, so the rest of that mail is withheld, "+
+		"and nobody gets it twice: see status.ledger.incident", listDates(r.identity.Withheld))
 	return []status.Problem{{Reason: ReasonDateWithheld, Message: message}}
 }

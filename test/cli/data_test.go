@@ -124,3 +124,16 @@ func TestARunIsPrivateInADirectoryThatIsNot(t *testing.T) {
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Suspend = true })
 	run.await("restart it to apply them")
 }
+
+func TestAnEmptiedDataDirectoryIsALossUnlessStartedAfresh(t *testing.T) {
+	w := newWorld(t, 3)
+	w.run(0, "run", "--send-now")
+	w.run(1, "run", "--send-now", "--start-afresh").says("is in use")
+	must(t, os.RemoveAll(w.data))
+	w.run(3, "run", "--send-now").says("had lost the ledger", "--start-afresh")
+	w.run(3, "status").says("is withheld")
+	w.wantMails(3)
+	must(t, os.RemoveAll(w.data))
+	w.run(0, "run", "--send-now", "--start-afresh")
+	w.wantMails(6)
+}

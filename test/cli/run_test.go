@@ -99,3 +99,22 @@ func TestAClosedTerminalStopsARunGracefully(t *testing.T) {
 	_ = run.cmd.Process.Signal(syscall.SIGHUP) // The run may have ended by now.
 	run.wait(1).says("run it again")
 }
+
+func TestSendingNowFailsIfMostReadersDo(t *testing.T) {
+	w := newWorld(t, 30)
+	w.sql(`ALTER TABLE users DROP COLUMN unsubscribed; ALTER TABLE users ADD COLUMN unsubscribed boolean`)
+	w.run(3, "run", "--send-now").says("unsubscribedIsNull")
+	w.sql(`UPDATE users SET unsubscribed = false; UPDATE users SET email = 'none' || id WHERE id > 5`)
+	w.run(3, "run", "--send-now").says("25 readers were missed")
+	w.wantMails(5)
+}
+
+func TestCheckFindsTheFewReadersWhoHaveItems(t *testing.T) {
+	w := newWorld(t, 400)
+	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
+		const newest = "SELECT id AS user_id, 'A post' AS title, 'https://example.com/1' AS url FROM users " +
+			"WHERE id > 380 AND id IN (:ids)"
+		s.Recommender.HTTP, s.Recommender.SQL = nil, &v1alpha1.SQLRecommender{Query: newest}
+	})
+	w.run(0, "check")
+}

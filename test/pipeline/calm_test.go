@@ -99,8 +99,9 @@ func TestABlogWithNothingNewIsANormalDay(t *testing.T) {
 
 func TestAQueryThatDependsOnTheBatchMailsNobody(t *testing.T) {
 	for name, query := range map[string]string{
-		"a limit": picks + " ORDER BY title LIMIT 10",
-		"a rank":  "SELECT * FROM (SELECT *, row_number() OVER () AS n FROM picks WHERE user_id IN (:ids)) WHERE n <= 2",
+		"a limit":   picks + " ORDER BY title LIMIT 10",
+		"a big one": picks + " ORDER BY title LIMIT 5000",
+		"a rank":    "SELECT * FROM (SELECT *, row_number() OVER () AS n FROM picks WHERE user_id IN (:ids)) WHERE n <= 2",
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, 200, func(r *rig.Rig) {

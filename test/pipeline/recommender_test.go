@@ -44,6 +44,8 @@ func TestAURLThatIsNotFoundForAnyoneIsLoud(t *testing.T) {
 		wantFalse(v1alpha1.ConditionOnSchedule)
 		r.Until("2027-01-12 13:05")
 		wantFalse(v1alpha1.ConditionLastDayDelivered)
+		wantFalse(v1alpha1.ConditionOnSchedule)
+		r.Until("2027-01-12 17:05") // The last digest has expired.
 		if c := r.Condition(v1alpha1.ConditionOnSchedule); c.Status != metav1.ConditionTrue {
 			r.Errorf("after the day, OnSchedule is %+v", c)
 		}

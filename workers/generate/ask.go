@@ -63,6 +63,7 @@ func (g *generator) askOnce(ctx context.Context, j worker.Job, questions []quest
 			failures = append(failures, failure{Batch: questions[i : i+1], Err: reply.Err})
 		} else {
 			questions[i].answered, questions[i].reply, answered = true, reply, &readers[i].ID
+			questions[i].askedAt, questions[i].tooFew = start, g.tooFew(reply)
 		}
 	}
 	if answered != nil {

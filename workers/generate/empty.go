@@ -6,8 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"daybreak.email/daybreak/internal/compose"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/errs"
+	"daybreak.email/daybreak/internal/model/outcome"
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/ledger"
 	"daybreak.email/daybreak/workers/worker"
@@ -16,9 +18,20 @@ import (
 // recheckCalls is how many readers of an empty day are asked about again, if each costs a call.
 const recheckCalls = 20
 
-func (q *question) hasItems() bool { return q.answered && len(q.reply.Items) > 0 }
+func (q *question) hasItems() bool { return q.answered && len(q.reply.Items) > 0 && !q.tooFew }
 
-func (q *question) isEmpty() bool { return q.answered && q.reply.Err == nil && len(q.reply.Items) == 0 }
+func (q *question) isEmpty() bool { return q.answered && q.reply.Err == nil && !q.hasItems() }
+
+func (g *generator) tooFew(reply recommender.Reply) bool {
+	return compose.CheckItems(g.Config, len(reply.Items)) != nil
+}
+
+// takeBackEmpty has a chunk come again for the readers whose empty answers nothing vouches for.
+func takeBackEmpty(questions []question) {
+	for _, q := range emptyOf(questions) {
+		q.answered = false
+	}
+}
 
 // unpaced returns a job for more questions like j's, to be asked at once. It keeps none of j's readers in memory.
 func unpaced(j worker.Job) worker.Job {
@@ -29,14 +42,21 @@ func unpaced(j worker.Job) worker.Job {
 // weighEmpty takes in a chunk's answers. After an unlikely run of readers without items it asks again about one of
 // them, and about readers who had some. If theirs are gone, this chunk's are missing, which makes the day faulty.
 func (g *generator) weighEmpty(ctx context.Context, j worker.Job, questions []question) error {
-	if g.allowEmpty {
+	if g.itemsMayLapse {
 		return nil
+	}
+	if err := g.resample(ctx, j, questions); err != nil {
+		takeBackEmpty(questions)
+		return err
 	}
 	atOnce := unpaced(j)
 	var suspect *question
 	var witnesses []witness
-	var mended bool
-	g.streaks.with(j.Date, func(s *streak) { suspect, witnesses, mended = s.weigh(questions, atOnce) })
+	var mended, mostHad bool
+	g.streaks.with(j.Date, func(s *streak) {
+		suspect, witnesses, mended = s.weigh(questions, atOnce)
+		mostHad = s.mostHad
+	})
 	var lost bool
 	var err error
 	if suspect != nil && !mended { // The fault may be over already.
@@ -47,36 +67,42 @@ func (g *generator) weighEmpty(ctx context.Context, j worker.Job, questions []qu
 	if mended {
 		err = g.Ledger.ReopenEmpty(ctx, j.Date)
 	} else if err == nil {
-		lost, err = g.haveLostItems(ctx, j, witnesses)
+		lost, err = g.haveLostItems(ctx, j, witnesses, mostHad)
 	}
-	if mended || err != nil { // Nothing vouches for this chunk's empty answers, so it comes again for those readers.
-		for i := range questions {
-			questions[i].answered = questions[i].answered && !questions[i].isEmpty()
-		}
+	if mended || err != nil {
+		takeBackEmpty(questions)
 		return err
 	}
-	if lost {
-		g.streaks.with(j.Date, func(s *streak) { s.lost = true })
-		for i := range questions {
-			questions[i].missing = questions[i].isEmpty()
+	g.streaks.with(j.Date, func(s *streak) {
+		for _, q := range emptyOf(questions) {
+			// A new process has no witnesses, so what was missing stays so until somebody has items.
+			if lost || s.had == 0 && j.Readers[q.at].Reason == outcome.ReasonItemsMissing {
+				q.missing = true
+				s.lose()
+			}
 		}
-	}
+	})
 	return nil
 }
 
 // haveLostItems reports whether there are witnesses to ask, and none of them has items now.
-func (g *generator) haveLostItems(ctx context.Context, j worker.Job, witnesses []witness) (lost bool, err error) {
-	writeBack := g.Config.Spec.WriteBack
+func (g *generator) haveLostItems(
+	ctx context.Context, j worker.Job, witnesses []witness, mostHad bool,
+) (lost bool, err error) {
+	// Mail can use a reader's items up: a service may leave out what was sent, and a query may read what onSent wrote.
+	usesUp := g.Config.Spec.Recommender.HTTP != nil || g.Config.WriteBack().OnSent != ""
 	for _, w := range witnesses {
-		mailed := w.job.Key != j.Key && !g.Broker.Now().Before(w.job.SendAt)
-		if mailed && writeBack != nil && writeBack.OnSent != "" { // That may have used their items up.
+		inHand := w.job.Key == j.Key && j.Readers[w.at].State == outcome.Selected
+		mailed := usesUp && !inHand && !g.Broker.Now().Before(w.job.SendAt)
+		// A mailed reader still counts if a service that had items for most now answers 404.
+		if mailed && (!mostHad || g.source.Batched() || g.Config.WriteBack().OnSent != "") {
 			continue
 		}
 		asked := []question{{reader: w.reader}}
 		if _, err := g.askPaced(ctx, worker.Job{Chunk: w.job.Chunk, Permit: j.Permit}, asked); err != nil || asked[0].hasItems() {
 			return false, err
 		}
-		lost = lost || asked[0].isEmpty()
+		lost = lost || asked[0].isEmpty() && (!mailed || asked[0].reply.Bodiless)
 	}
 	return lost, nil
 }
@@ -112,7 +138,7 @@ func (g *generator) recheckEmpty(ctx context.Context, j worker.Job) error {
 	if err := g.filler.Fill(ctx, g.When(j), replies); err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(replies, func(r recommender.Reply) bool { return len(r.Items) > 0 }) {
+	if !slices.ContainsFunc(replies, func(r recommender.Reply) bool { return !g.tooFew(r) }) {
 		return nil
 	}
 	g.streaks.with(j.Date, func(s *streak) { s.lost = false })

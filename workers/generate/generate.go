@@ -7,6 +7,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -50,9 +51,10 @@ type generator struct {
 	// leadLeft holds one number: how many chunks may start before the send queue is looked at again.
 	leadLeft chan int64
 
-	filler     *recommender.Filler
-	allowEmpty bool
-	streaks    streaks
+	filler *recommender.Filler
+	// itemsMayLapse is true if readers can lose their items with no fault, as when a post is no longer new.
+	itemsMayLapse bool
+	streaks       streaks
 }
 
 func newGenerator(w *worker.Worker) (*generator, error) {
@@ -64,10 +66,10 @@ func newGenerator(w *worker.Worker) (*generator, error) {
 	leadLeft <- 0
 	return &generator{
 		Worker: w, source: source, calls: make(chan struct{}, maxCalls), asking: semaphore.NewWeighted(maxAsking),
-		leadLeft:    leadLeft,
-		recommender: w.NewBreaker("recommender", "RecommenderUnavailable"),
-		filler:      recommender.NewFiller(w.Config.Spec.Recommender, w.DB),
-		allowEmpty:  campaign.AllowsEmptyDays(&w.Config.Spec.Recommender),
+		leadLeft:      leadLeft,
+		recommender:   w.NewBreaker("recommender", "RecommenderUnavailable"),
+		filler:        recommender.NewFiller(w.Config.Spec.Recommender, w.DB),
+		itemsMayLapse: campaign.MayListWhatIsNew(&w.Config.Spec.Recommender),
 	}, err
 }
 
@@ -78,6 +80,10 @@ type question struct {
 	// answered is false until a call has given reply, whose Err is then the reader's own fault.
 	answered bool
 	reply    recommender.Reply
+	// askedAt is when the call that gave reply began.
+	askedAt time.Time
+	// tooFew is true if the reply has fewer items than a digest needs.
+	tooFew bool
 	// missing is true if the reply is empty, and there is evidence that it should not be.
 	missing bool
 }

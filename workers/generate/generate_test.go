@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -91,5 +92,21 @@ func TestAnUnlikelyRunWithoutItemsIsChecked(t *testing.T) {
 		if at != c.suspect || len(witnesses) != c.witnesses || mended != c.mended {
 			t.Errorf("%s: suspect %d, %d witnesses, mended %t", name, at, len(witnesses), mended)
 		}
+	}
+}
+
+func TestWitnessesWhoAreWeighedLateAreChecked(t *testing.T) {
+	s := &streak{}
+	s.weigh(answers(strings.Repeat("0", 1000)), worker.Job{})
+	if _, witnesses, _ := s.weigh(answers("00011"), worker.Job{}); len(witnesses) != 2 {
+		t.Errorf("got %d witnesses", len(witnesses))
+	}
+}
+
+func TestAnAnswerFromBeforeALossShowsNoRecovery(t *testing.T) {
+	s := &streak{}
+	s.lose()
+	if _, _, mended := s.weigh(answers("10"), worker.Job{}); mended || !s.lost {
+		t.Error("the loss was forgotten")
 	}
 }

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"sync"
+	"time"
 
 	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/internal/source/audience"
@@ -14,10 +15,14 @@ const (
 	suspiciousAfter = 6
 	// keptWitnesses must all have lost their items, since any one may have read theirs meanwhile.
 	keptWitnesses = 3
+	// checkAfter empty answers, a chunk's own witnesses are asked again although no run is unlikely. Calls that
+	// overlap end in any order, so the last readers who had items may come after those whom the fault befell.
+	checkAfter = 40
 )
 
 // witness is a reader who had items, and what is needed to ask the same again.
 type witness struct {
+	at     int // In the chunk.
 	reader audience.Reader
 	job    worker.Job
 }
@@ -31,9 +36,18 @@ type streak struct {
 	witnesses []witness
 	// lost is true from when the witnesses lost their items until somebody has some.
 	lost bool
+	// lostAt is when that was found. An answer from before it shows no recovery, however late it is weighed.
+	lostAt time.Time
+	// unchecked counts the answers without items since witnesses were last asked.
+	unchecked int
+	// mostHad is true if most readers had items until then.
+	mostHad bool
+	sampler
 }
 
 func (s *streak) suspicious() bool { return s.had > 0 && s.run*s.had >= suspiciousAfter*s.asked }
+
+func (s *streak) lose() { s.lost, s.lostAt = true, time.Now() }
 
 func (s *streak) endRun() { s.asked, s.run = s.asked+s.run, 0 }
 
@@ -46,18 +60,23 @@ func (s *streak) add(newest witness) {
 // weigh takes in a chunk's answers. If they end in an unlikely run without items, it returns the witnesses to ask
 // again. suspect is the reader at whom a run became unlikely, and mended says that lost items have come back.
 func (s *streak) weigh(questions []question, j worker.Job) (suspect *question, witnesses []witness, mended bool) {
+	hadBefore := s.had
 	for i := range questions {
 		if q := &questions[i]; q.hasItems() {
-			s.add(witness{q.reader, j})
-			mended, s.lost = mended || s.lost, false
+			s.add(witness{q.at, q.reader, j})
+			if s.lost && !q.askedAt.Before(s.lostAt) {
+				mended, s.lost = true, false
+			}
 		} else if q.isEmpty() {
+			s.unchecked++
 			if s.run++; suspect == nil && s.suspicious() && !s.lost {
 				suspect = q
 			}
 		}
 	}
-	if s.suspicious() && !s.lost {
-		witnesses = s.witnesses
+	overdue := s.had > hadBefore && s.unchecked >= checkAfter
+	if (s.suspicious() || overdue) && !s.lost {
+		witnesses, s.unchecked, s.mostHad = s.witnesses, 0, 2*s.had > s.asked
 		s.endRun()
 	}
 	return suspect, witnesses, mended

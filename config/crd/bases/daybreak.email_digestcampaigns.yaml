@@ -630,7 +630,7 @@ spec:
                   allowEmptyDays:
                     description: |-
                       Whether a day with items for nobody, or for far fewer readers than usual, is normal. If unset, it is
-                      normal only for a query that gives everyone the same list and has a WHERE, such as a blog's new posts.
+                      normal only for a query that gives everyone the same list of what is new, such as a blog's new posts.
                     type: boolean
                   http:
                     description: A service that answers in JSON.

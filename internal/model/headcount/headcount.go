@@ -1,6 +1,8 @@
 // Package headcount describes the audience in numbers. The audience query makes them, and the ledger stores them.
 package headcount
 
+import "daybreak.email/daybreak/internal/model/outcome"
+
 // NoHour is the Hour of readers whose send_hour is absent, NULL or not a whole hour from 0 to 23.
 const NoHour = -1
 
@@ -18,6 +20,9 @@ type Count struct {
 	// Filtered is keyed by outcome.Reason, in the form that the status takes.
 	Filtered map[string]int64 `json:"filtered,omitempty"`
 }
+
+// Unreadable reports whether the rows that do not say if they want mail outnumber those that say yes.
+func (c Count) Unreadable() bool { return outcome.LossOfRows.In(c.Filtered) > c.Eligible }
 
 // Cutoff is a position in the order of readers: the most recently active first, and those who tie by id.
 type Cutoff struct {

@@ -9,6 +9,7 @@ import (
 var (
 	limitTokens = regexp.MustCompile(
 		`[()]|:\w+|\b(?:LIMIT\s+(?:\d+\s*,\s*)?|FETCH\s+(?:FIRST|NEXT)\s+)(\d+)`)
+	limits     = regexp.MustCompile(`\b(LIMIT|FETCH)\b`)
 	conditions = regexp.MustCompile(`\b(WHERE|HAVING|JOIN)\b`)
 )
 
@@ -37,3 +38,6 @@ func (s *Statement) LimitOver(name string) (rows int, found bool) {
 
 // Filters reports whether the statement could return nothing from tables that have rows.
 func (s *Statement) Filters() bool { return conditions.MatchString(s.outline) }
+
+// Limits reports whether the statement has a row limit anywhere.
+func (s *Statement) Limits() bool { return limits.MatchString(s.outline) }

@@ -10,11 +10,9 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
 	"daybreak.email/daybreak/internal/model/outcome"
-	"daybreak.email/daybreak/internal/store/ledger"
 )
 
 const (
-	reasonNoItems = "NoItems"
 	// An unfinished day is judged after half of its readers, or manyAsked, but not before fewAsked.
 	// If 5% have items, 300 in a row have none on one day in five million.
 	fewAsked, manyAsked = 100, 300
@@ -23,15 +21,17 @@ const (
 	shortBy, fewPredicted = 4, 20
 	// byChance is the probability below which a day without any items is not put down to chance.
 	byChance = 1e-4
+	// fewDays with items, and none without, show that a shared list is not one of what is new.
+	fewDays = 3
 )
 
 // yield is how many readers were asked about, and how many of them had items.
 type yield struct{ asked, had int64 }
 
 func yieldOf(d *v1alpha1.Day) yield {
-	empty := d.Skipped[string(outcome.ReasonNoItems)] + d.Skipped[string(outcome.ReasonItemsMissing)]
+	empty := outcome.LossOfItems.In(d.Skipped)
 	// A reader is both generated and empty if itemQuery found none of their items.
-	had := min(d.Generated+d.Skipped[string(outcome.ReasonTooFewItems)], d.Selected-empty)
+	had := min(d.Generated, d.Selected-empty)
 	return yield{asked: had + empty, had: had}
 }
 
@@ -54,19 +54,71 @@ func usual(days []v1alpha1.Day, before string) (all yield, leanest float64) {
 	return all, leanest
 }
 
-// EmptyDay returns a message if the readers of a day who got no items point to a fault. days are the recent ones.
-func EmptyDay(spec *v1alpha1.DigestCampaignSpec, d *v1alpha1.Day, days []v1alpha1.Day) string {
-	today := yieldOf(d)
-	evidence := emptyEvidence(d, days)
-	if evidence == "" || campaign.AllowsEmptyDays(&spec.Recommender) {
-		return ""
-	}
+// emptyDay returns a message if the readers of a day who got too few items point to a fault.
+func emptyDay(spec *v1alpha1.DigestCampaignSpec, d *v1alpha1.Day, days []v1alpha1.Day) string {
+	today, allowed := yieldOf(d), mayBeEmpty(&spec.Recommender, d, days)
 	fix := "check the tables of spec.recommender.sql"
 	if spec.Recommender.HTTP != nil {
 		fix = "check the service and its URL in spec.recommender.http, since a 404 counts as no items"
 	}
-	return fmt.Sprintf("%s: the recommender %s, and %s readers were skipped: %s; if such days are normal, "+
-		"set spec.recommender.allowEmptyDays", d.Date, evidence, humanize.Comma(today.asked-today.had), fix)
+	const orAllow = "; if such days are normal, set spec.recommender.allowEmptyDays"
+	var evidence string
+	switch {
+	case d.Skipped[string(outcome.ReasonItemsMissing)] > 0:
+		evidence = "had nothing any more for readers who had just had items"
+	case itemsVanished(d) && (!allowed || vanishedUnusually(d, days)):
+		evidence, fix = "named items that were not there when it was time to send",
+			"check spec.recommender.itemQuery and its tables"
+		if !allowed && d.Sent == 0 {
+			fix += orAllow
+		}
+	case !allowed:
+		evidence, fix = emptyEvidence(d, days), fix+orAllow
+	}
+	if evidence == "" {
+		return ""
+	}
+	if few := d.Skipped[string(outcome.ReasonTooFewItems)]; few > 0 {
+		evidence += " (fewer than minItems count as none)"
+	}
+	return fmt.Sprintf("%s: the recommender %s, and %s readers were skipped: %s",
+		d.Date, evidence, humanize.Comma(today.asked-today.had), fix)
+}
+
+// itemsVanished reports whether itemQuery left most of the day's digests with too few items.
+func itemsVanished(d *v1alpha1.Day) bool {
+	return lostMostDigests(d, outcome.LossOfItems.In(d.Skipped), 0)
+}
+
+// vanishedUnusually tells a table that emptied in mid-delivery from an itemQuery that filters, which
+// on a quiet day leaves nothing for anybody, and on others as little as it did before.
+func vanishedUnusually(d *v1alpha1.Day, days []v1alpha1.Day) bool {
+	return d.Sent > 0 && !slices.ContainsFunc(days, func(past v1alpha1.Day) bool {
+		return past.Date < d.Date && past.Sent > 0 && itemsVanished(&past)
+	})
+}
+
+// mayBeEmpty reports whether a day without items is normal. A query that gives all readers one list may hide its
+// filter in a view, so where its text shows none, the recent days decide. days are newest first.
+func mayBeEmpty(spec *v1alpha1.Recommender, d *v1alpha1.Day, days []v1alpha1.Day) bool {
+	allowed := campaign.AllowsEmptyDays(spec)
+	if allowed || spec.AllowEmptyDays != nil || campaign.SharedList(spec) == nil {
+		return allowed
+	}
+	var full, empty int
+	for i := range days {
+		y := yieldOf(&days[i])
+		switch {
+		case days[i].Date >= d.Date || y.asked == 0:
+		case y.had > 0:
+			full++
+		case full > 0: // Items came again after an empty day, so it has quiet days.
+			return true
+		default:
+			empty++
+		}
+	}
+	return campaign.MayListWhatIsNew(spec) && (full < fewDays || empty > 0)
 }
 
 func emptyEvidence(d *v1alpha1.Day, days []v1alpha1.Day) string {
@@ -75,8 +127,6 @@ func emptyEvidence(d *v1alpha1.Day, days []v1alpha1.Day) string {
 	half := max(d.Expected, d.Selected) / 2
 	predicted := leanest * float64(today.asked)
 	switch {
-	case d.Skipped[string(outcome.ReasonItemsMissing)] > 0:
-		return "had nothing any more for readers who had just had items"
 	case today.asked == today.had, !complete && today.asked < min(max(half, fewAsked), manyAsked):
 		return ""
 	case today.had == 0 && (past.had == 0 || math.Pow(1-past.share(), float64(today.asked)) < byChance):
@@ -86,19 +136,6 @@ func emptyEvidence(d *v1alpha1.Day, days []v1alpha1.Day) string {
 		float64(today.had*shortBy) < predicted:
 		return fmt.Sprintf("had items for %.1f%% of readers, against at least %.1f%% on recent days",
 			100*today.share(), 100*leanest)
-	}
-	return ""
-}
-
-// emptyAhead returns the message of an empty day that is unfinished, or has a target to come.
-func emptyAhead(f *Facts, days []v1alpha1.Day) string {
-	for i := range days {
-		ahead := slices.ContainsFunc(planned(f.View), func(c *ledger.CohortProgress) bool {
-			return string(c.Date) == days[i].Date && f.Now.Before(c.Target)
-		})
-		if message := EmptyDay(f.Spec, &days[i], days); message != "" && (ahead || days[i].Phase != v1alpha1.PhaseComplete) {
-			return message
-		}
 	}
 	return ""
 }

@@ -42,8 +42,33 @@ func TestEmptyDaysAreJudgedByEvidence(t *testing.T) {
 		for _, past := range c.before {
 			days = append(days, day("2027-01-11", past[0], past[1], 0))
 		}
-		if message := EmptyDay(spec, &days[0], days); (message != "") != c.faulty {
+		if message := emptyDay(spec, &days[0], days); (message != "") != c.faulty {
 			t.Errorf("%s: got %q", name, message)
+		}
+	}
+}
+
+func TestASharedListIsJudgedByItsRecentDays(t *testing.T) {
+	const view, latest = "SELECT * FROM new_posts", "SELECT * FROM new_posts LIMIT 9"
+	for _, c := range []struct {
+		query, days string // Newest first: 1 had items, and 0 had none.
+		faulty      bool
+	}{
+		{view, "0", false}, {view, "011", false}, {view, "0111", true}, {view, "011101", false},
+		{latest, "0", true}, {latest, "001", true}, {latest, "0101", false},
+	} {
+		var days []v1alpha1.Day
+		for ago, letter := range c.days {
+			had := 400 * int64(letter-'0')
+			days = append(days, v1alpha1.Day{
+				Date: string(today.Add(-ago)), Phase: v1alpha1.PhaseComplete,
+				Selected: 400, Generated: had, Sent: had, Skipped: byReason{"noItems": 400 - had},
+			})
+		}
+		spec := &v1alpha1.DigestCampaignSpec{}
+		spec.Recommender.SQL = &v1alpha1.SQLRecommender{Query: c.query}
+		if fault := FaultOf(spec, &days[0], days); (fault != nil) != c.faulty {
+			t.Errorf("%+v: got %+v", c, fault)
 		}
 	}
 }

@@ -112,10 +112,10 @@ func Progress(d *v1alpha1.Day) string {
 	if d.Phase == v1alpha1.PhaseComplete {
 		of = d.Selected
 	}
-	percent := int64(100)
-	if of > 0 {
-		percent = (100*d.Sent + of/2) / of
+	if of == 0 {
+		return d.Date + ": no reader to send to"
 	}
+	percent := (100*d.Sent + of/2) / of
 	if d.Sent < of {
 		percent = min(percent, 99)
 	}
@@ -138,8 +138,8 @@ func lastDayDelivered(spec *v1alpha1.DigestCampaignSpec, days []v1alpha1.Day) me
 		message := fmt.Sprintf("%s: %s, of %s readers; status.days gives the reasons", d.Date, strings.Join(short, ", "), humanize.Comma(d.Selected))
 		return condition(v1alpha1.ConditionLastDayDelivered, false, "ReadersMissed", message)
 	}
-	if message := EmptyDay(spec, &d, days); message != "" {
-		return condition(v1alpha1.ConditionLastDayDelivered, false, reasonNoItems, message)
+	if fault := FaultOf(spec, &d, days); fault != nil {
+		return condition(v1alpha1.ConditionLastDayDelivered, false, fault.Reason, fault.Message)
 	}
 	if message := refusedDay(spec.Safety, &d); message != "" {
 		return condition(v1alpha1.ConditionLastDayDelivered, false, "MailRefused", message)

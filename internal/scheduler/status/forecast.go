@@ -36,8 +36,8 @@ func OnSchedule(f *Facts, days []v1alpha1.Day) metav1.Condition {
 	case f.View.Census == nil:
 		return unknown(kind, "AwaitingCensus", "the audience has not been counted yet")
 	}
-	if message := emptyAhead(f, days); message != "" {
-		return condition(kind, false, reasonNoItems, message)
+	if fault := openFault(f, days); fault != nil {
+		return condition(kind, false, fault.Reason, fault.Message)
 	}
 	loads := loadsOf(f)
 	rates := map[campaign.Role]float64{}

@@ -72,7 +72,11 @@ func (s *readerSource) Recommend(ctx context.Context, w audience.When, readers [
 	if err := s.service.call(ctx, s.method, url, body, buffer); err != nil {
 		return nil, err
 	}
-	return s.parser.single(buffer.Bytes())
+	replies, err := s.parser.single(buffer.Bytes())
+	if err == nil {
+		replies[0].Bodiless = buffer.Len() == 0
+	}
+	return replies, err
 }
 
 // localTarget is .Date. It stays on the digest's date even if the reader has since moved to another zone.

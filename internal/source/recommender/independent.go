@@ -18,6 +18,9 @@ const (
 	readersPerCheck = 20
 	// thoroughEvery is how often a cheap source is asked about all of a batch's readers who got nothing.
 	thoroughEvery = 20
+	// A trial must fail so many times in a row: few if the batch's answer is steady, and otherwise enough
+	// that a source which samples at random does so by chance once in a million times.
+	steadyRounds, randomRounds = 3, 20
 )
 
 // independent is a batched Source that is refused if it serves a reader apart better than among others.
@@ -46,7 +49,7 @@ func (s *independent) Recommend(ctx context.Context, w audience.When, readers []
 	caught := s.caught
 	s.mu.Unlock()
 	if caught != nil {
-		if err := s.confirm(ctx, caught); err != nil {
+		if err := s.confirm(ctx, caught, 1); err != nil {
 			return nil, err
 		}
 	}
@@ -57,9 +60,9 @@ func (s *independent) Recommend(ctx context.Context, w audience.When, readers []
 	for _, apart := range s.choose(replies) {
 		t := &trial{w, readers, apart}
 		differs, err := s.differs(ctx, t, replies)
-		if differs { // The items may just have changed, so it takes a second time.
+		if differs { // The items may just have changed, so it takes more than once.
 			t.readers = slices.Clone(readers)
-			err = s.confirm(ctx, t)
+			err = s.confirm(ctx, t, randomRounds)
 		}
 		if _, theirs := errors.AsType[*errs.Refusal](err); err != nil && !theirs {
 			return nil, err
@@ -101,28 +104,43 @@ func leastServed(replies []Reply) (poorest int, empty []int) {
 	return poorest, empty
 }
 
-// differs reports whether any of a trial's readers gets more items apart than they got together.
+// differs reports whether a trial's readers get more items apart than they got together.
 func (s *independent) differs(ctx context.Context, t *trial, together []Reply) (bool, error) {
 	readers := make([]audience.Reader, len(t.apart))
 	for i, at := range t.apart {
 		readers[i] = t.readers[at]
 	}
 	apart, err := s.Source.Recommend(ctx, t.when, readers)
+	gained := 0
 	for i, reply := range apart {
-		if was := together[t.apart[i]]; was.Err == nil && len(reply.Items) > len(was.Items) {
-			return true, nil
+		if was := together[t.apart[i]]; was.Err == nil {
+			gained += len(reply.Items) - len(was.Items)
 		}
 	}
-	return false, err
+	return gained > 0, err
 }
 
-// confirm runs a whole trial, and returns a Stalling error if it fails.
-func (s *independent) confirm(ctx context.Context, t *trial) error {
-	together, err := s.Source.Recommend(ctx, t.when, t.readers)
-	differs := false
-	if err == nil {
-		differs, err = s.differs(ctx, t, together)
+// keepsDiffering runs a whole trial up to so many times, and reports whether it failed each time.
+func (s *independent) keepsDiffering(ctx context.Context, t *trial, rounds int) (bool, error) {
+	var last []Reply
+	steady := true
+	for round := 0; round < rounds && (round < steadyRounds || !steady); round++ {
+		together, err := s.Source.Recommend(ctx, t.when, t.readers)
+		if err != nil {
+			return false, err
+		}
+		if differs, err := s.differs(ctx, t, together); !differs {
+			return false, err
+		}
+		sameSize := func(a, b Reply) bool { return len(a.Items) == len(b.Items) }
+		steady, last = steady && (last == nil || slices.EqualFunc(last, together, sameSize)), together
 	}
+	return true, nil
+}
+
+// confirm returns an error that stalls the campaign if a trial keeps failing.
+func (s *independent) confirm(ctx context.Context, t *trial, rounds int) error {
+	differs, err := s.keepsDiffering(ctx, t, rounds)
 	if _, theirs := errors.AsType[*errs.Refusal](err); err != nil && !theirs {
 		return err
 	}

@@ -26,13 +26,20 @@ func newSQLSource(spec v1alpha1.Recommender, db *audience.DB) Source {
 		source.ids = newIDReader(spec.ItemQuery.IDPath)
 	}
 	return &querySource{
-		personal: &independent{Source: &source, field: sqlField, fix: limitEachReader, cheap: true},
+		personal: &independent{Source: &source, field: sqlField, fix: keepReadersApart, cheap: true},
 		shared:   &sharedSource{sqlSource: source, turn: make(chan struct{}, 1), lists: map[listKey]sharedList{}},
 	}
 }
 
-const limitEachReader = "remove the LIMIT, since recommender.maxItems cuts each reader's list, " +
-	"or number the rows with row_number() OVER (PARTITION BY user_id ORDER BY …)"
+const (
+	limitEachReader = "remove the LIMIT, since recommender.maxItems cuts each reader's list, " +
+		"or number the rows with row_number() OVER (PARTITION BY user_id ORDER BY …)"
+	keepReadersApart = "choose each reader's rows apart from the others', with PARTITION BY user_id in each window, " +
+		"and user_id in each DISTINCT ON and GROUP BY"
+	// safetyLimit is the lowest LIMIT around :ids that passes for a mere guard. Room for maxItems is not enough,
+	// since the LIMIT counts all of a reader's rows.
+	safetyLimit = 1000 * campaign.Batch
+)
 
 // querySource runs a query for each batch, or once for all, according to whether the database would find :ids in it.
 type querySource struct {
@@ -50,9 +57,9 @@ func (s *querySource) Recommend(ctx context.Context, w audience.When, readers []
 	if !statement.Uses("ids") {
 		return s.shared.Recommend(ctx, w, readers)
 	}
-	if rows, found := statement.LimitOver("ids"); found && rows < campaign.Batch*s.shared.keep {
+	if rows, found := statement.LimitOver("ids"); found && rows < safetyLimit {
 		return nil, errs.NewStalling(DependsOnBatch, "%s is limited to %d rows for up to %d readers together, "+
-			"so most would get nothing: %s", sqlField, rows, campaign.Batch, limitEachReader)
+			"so some could get nothing: %s", sqlField, rows, campaign.Batch, limitEachReader)
 	}
 	return s.personal.Recommend(ctx, w, readers)
 }

@@ -5,6 +5,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -57,6 +58,9 @@ func NameOf(cfg *campaign.Config) string {
 	return cfg.ID()
 }
 
+// errEmbeddedDown names no address, since the broker of daybreak run has none.
+var errEmbeddedDown = errors.New("the embedded NATS is not running: if that lasts, check the disk of --data")
+
 // Connect connects to the campaign's external NATS, or to the one that the options give.
 func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Option) (*Broker, error) {
 	b := &Broker{id: cfg.ID(), name: NameOf(cfg), replicas: 1}
@@ -81,6 +85,9 @@ func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Optio
 	}
 	var err error
 	if b.conn, err = nats.Connect(url, append(options, extra...)...); err != nil {
+		if url == "" {
+			return nil, fmt.Errorf("%w (%w)", errEmbeddedDown, err)
+		}
 		return nil, cmp.Or(stallingIn(url, err), fmt.Errorf("NATS at %s is unreachable (%w): check that it runs, and spec.nats", url, err))
 	}
 	if b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout)); err != nil {
@@ -102,6 +109,9 @@ func (b *Broker) Name() string { return b.name }
 func (b *Broker) Connected() error {
 	if b.conn.IsConnected() {
 		return nil
+	}
+	if b.conn.Opts.InProcessServer != nil {
+		return errEmbeddedDown
 	}
 	url := strings.Join(b.conn.Servers(), ",")
 	return cmp.Or(stallingIn(url, b.conn.LastError()), fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", url))

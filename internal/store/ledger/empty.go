@@ -3,6 +3,7 @@ package ledger
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"daybreak.email/daybreak/internal/model/outcome"
@@ -14,11 +15,11 @@ import (
 // The notes of a date's "doubted" record.
 const doubted, trusted = "yes", "no"
 
-// Empty returns the positions of the readers who were skipped for having no items.
+// Empty returns the positions of the readers who were skipped for want of items or of a readable row.
 func (e *Entry) Empty() []int {
 	var at []int
 	for i, p := range e.Readers {
-		if p.State == outcome.Skipped && (p.Reason == outcome.ReasonNoItems || p.Reason == outcome.ReasonItemsMissing) {
+		if p.State == outcome.Skipped && slices.Contains(outcome.Mendable, p.Reason) {
 			at = append(at, i)
 		}
 	}
@@ -29,16 +30,17 @@ func (e *Entry) Empty() []int {
 func (d *Day) Empty(now time.Time) []Key {
 	var keys []Key
 	for key, tally := range d.tallies {
-		empty := tally.Ended[outcome.Key(outcome.Skipped, outcome.ReasonNoItems)] +
-			tally.Ended[outcome.Key(outcome.Skipped, outcome.ReasonItemsMissing)]
-		if empty > 0 && !d.Cancelled && now.Before(d.Cohorts[tally.Cohort].Expires) {
+		empty := slices.ContainsFunc(outcome.Mendable, func(reason outcome.Reason) bool {
+			return tally.Ended[outcome.Key(outcome.Skipped, reason)] > 0
+		})
+		if empty && !d.Cancelled && now.Before(d.Cohorts[tally.Cohort].Expires) {
 			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-// DoubtEmpty records that a date's readers without items are to be asked about again.
+// DoubtEmpty records that a date's Empty readers are to be asked about again.
 func (l *Ledger) DoubtEmpty(ctx context.Context, date schedule.Date) error {
 	return l.noteDoubt(ctx, date, doubted)
 }
@@ -57,7 +59,7 @@ func (l *Ledger) noteDoubt(ctx context.Context, date schedule.Date, note string)
 	return err
 }
 
-// ReopenEmpty sends a date's readers without items through the pipeline again, and ends the doubt.
+// ReopenEmpty sends a date's Empty readers through the pipeline again, and ends the doubt.
 // None of them was mailed, so none can be mailed twice.
 func (l *Ledger) ReopenEmpty(ctx context.Context, date schedule.Date) error {
 	day, err := l.Day(ctx, date)
@@ -69,7 +71,14 @@ func (l *Ledger) ReopenEmpty(ctx context.Context, date schedule.Date) error {
 		if e.Opens.Before(granted.Since) { // They may have been mailed after the ledger's copy was made.
 			return 0
 		}
-		return e.reopen(date, e.Empty(), granted, l.broker.Now())
+		before := slices.Clone(e.Readers)
+		reopened := e.reopen(date, e.Empty(), granted, l.broker.Now())
+		for at, p := range before {
+			if p.Reason == outcome.ReasonItemsMissing { // The evidence must outlast a try that comes too soon.
+				e.Readers[at].Reason = p.Reason
+			}
+		}
+		return reopened
 	})
 	if err != nil {
 		return err

@@ -15,6 +15,8 @@ type Reply struct {
 	Items []string
 	// Data is the reader's whole HTTP reply, if the Source was asked to keep it.
 	Data string
+	// Bodiless is true if a call for one reader got a status alone, such as 404. It is not stored.
+	Bodiless bool
 	// Err is a Refusal: this reader's entry is unusable, and the others are fine.
 	Err error
 }

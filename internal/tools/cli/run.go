@@ -60,7 +60,7 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 				if err != nil {
 					cmd.PrintErrln(withoutControls(err.Error()))
 				}
-				opts.SendNow, opts.AcceptLostSuppressions = false, false
+				opts.SendNow, opts.AcceptLostSuppressions, opts.StartAfresh = false, false, false
 				if last, err = runWatched(cmd, opts); last == nil {
 					return err
 				}
@@ -74,6 +74,8 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 	flags.BoolVar(&opts.KeepRunning, "keep-running", false, "after --send-now, keep to the schedule instead of exiting")
 	flags.BoolVar(&opts.AcceptLostSuppressions, "accept-lost-suppressions", false,
 		"run although the suppressions in --data are damaged")
+	flags.BoolVar(&opts.StartAfresh, "start-afresh", false,
+		"forget what was sent from a --data that is now empty: its readers may be mailed again")
 	flags.StringVar(&opts.Public, "public", "127.0.0.1:8081", "the address for unsubscribes and provider events, if the campaign takes any")
 	flags.IntVar(&opts.ChunkSize, "chunk-size", 0, "readers in a chunk, for benchmarks")
 	format.addFlag(cmd)
@@ -93,21 +95,32 @@ func reportRun(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before []v
 	if len(after) == 0 {
 		cmd.PrintErrln("Nothing was sent: the query returned no reader, or spec.schedule.days leaves out today.")
 	}
-	sent, spoilt := false, false
+	var sent, missed int64
 	for _, day := range after {
 		var was v1alpha1.Day
 		if i := slices.IndexFunc(before, func(d v1alpha1.Day) bool { return d.Date == day.Date }); i >= 0 {
 			was = before[i]
 		}
 		// An earlier date's fault is no failure of this run, unless the run added to it.
-		message := status.EmptyDay(spec, &day, after)
-		if message != "" && (day.Date == after[0].Date || status.Sum(day.Skipped) > status.Sum(was.Skipped)) {
-			return answerNo("%s. After the fix, run it again to send to them", message)
+		fault := status.FaultOf(spec, &day, after)
+		if fault != nil && (day.Date == after[0].Date || status.Sum(day.Skipped) > status.Sum(was.Skipped)) {
+			if fault.Mendable {
+				return answerNo("%s. After the fix, run it again to send to them", fault.Message)
+			}
+			return answerNo("%s", fault.Message)
 		}
-		sent, spoilt = sent || day.Sent > was.Sent, spoilt || day.Failed+day.Unknown > was.Failed+was.Unknown
+		sent += max(0, day.Sent-was.Sent)
+		missed += max(0, day.Failed+day.Unknown-was.Failed-was.Unknown)
+		if day.Date == after[0].Date { // What an earlier date left to expire is no failure of this run either.
+			missed += max(0, day.Expired-was.Expired)
+		}
 	}
-	if spoilt && !sent {
-		return answerNo("no digest is known to have left: the status says why, and after the fix daybreak resend tries again")
+	const advice = "the status says why, and after the fix daybreak resend tries again"
+	switch {
+	case missed > 0 && sent == 0:
+		return answerNo("no digest is known to have left: %s", advice)
+	case status.MissedMany(missed, sent):
+		return answerNo("%s readers were missed, and %s sent: %s", number(missed), number(sent), advice)
 	}
 	return nil
 }

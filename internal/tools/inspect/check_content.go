@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"context"
+	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"daybreak.email/daybreak/internal/compose"
@@ -11,8 +13,13 @@ import (
 	"daybreak.email/daybreak/internal/source/recommender"
 )
 
-// sampleSize is how many real readers the recommender and the template are tried on.
-const sampleSize = 10
+const (
+	// sampleSize is how many real readers the recommender and the template are tried on.
+	sampleSize = 10
+	// If none of them has items, up to wideSample more are drawn from the first widePool.
+	// That misses a digest with items for 2% of its readers once in 20,000 times.
+	wideSample, widePool = 500, 50_000
+)
 
 func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings, _ error) {
 	pv, err := ins.newPreviewer(ins.Config)
@@ -29,8 +36,9 @@ func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings,
 		return f, nil
 	}
 	replies, err := pv.recommend(ctx, ins.When(date, AnyGroup), readers.Rows)
+	var tried int
 	if err == nil {
-		readers.Rows, replies, err = ins.widenSample(ctx, pv, ins.When(date, AnyGroup), readers.Rows, replies)
+		replies, tried, err = ins.widenSample(ctx, pv, ins.When(date, AnyGroup), &readers, replies)
 	}
 	if f.failed("recommender", err) {
 		return f, nil
@@ -51,10 +59,16 @@ func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings,
 		}
 	}
 	addressed.report(&f, "addresses", "can be mailed")
-	if nothing := asked.firstErr == nil && rendered.tried == 0; nothing && campaign.AllowsEmptyDays(&ins.Spec.Recommender) {
-		f.add("recommender", Warn, "it has nothing for %d readers today, which is normal if nothing is new", asked.tried)
+	spec := &ins.Spec.Recommender
+	lack := fmt.Sprintf("it has no items for any of %d readers", tried)
+	if spec.MinItems > 1 {
+		lack = fmt.Sprintf("it has fewer than minItems (%d) for each of %d readers", spec.MinItems, tried)
+	}
+	nothing := asked.firstErr == nil && rendered.tried == 0
+	if nothing && (campaign.AllowsEmptyDays(spec) || campaign.MayListWhatIsNew(spec)) {
+		f.add("recommender", Warn, "%s today, which is normal if nothing is new", lack)
 	} else if nothing {
-		f.add("recommender", Fail, "it has fewer than %d items for each of %d readers, so they would be skipped: check its URL or query, itemsPath and minItems", ins.Spec.Recommender.MinItems, asked.tried)
+		f.add("recommender", Fail, "%s, so they would be skipped: check its URL or query, itemsPath and itemQuery", lack)
 	} else {
 		asked.report(&f, "recommender", "got an answer")
 	}
@@ -62,27 +76,45 @@ func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings,
 	return append(f, proofs.report()...), nil
 }
 
-// widenSample asks about a whole batch if that can tell more than the sample: a batched recommender may cut it
+// widenSample asks about whole batches if that can tell more than the sample: a batched recommender may cut one
 // short, and one that has items for few readers may have had none for the sample. Such a reader joins the sample.
+// It returns the sample's replies, and how many readers were tried.
 func (ins *Inspector) widenSample(
-	ctx context.Context, pv *previewer, when audience.When, readers []audience.Reader, replies []recommender.Reply,
-) ([]audience.Reader, []recommender.Reply, error) {
-	telling := func(r recommender.Reply) bool { return r.Err != nil || len(r.Items) > 0 }
+	ctx context.Context, pv *previewer, when audience.When, sample *audience.Readers, replies []recommender.Reply,
+) (_ []recommender.Reply, tried int, _ error) {
+	telling := func(r recommender.Reply) bool {
+		return r.Err != nil || compose.CheckItems(ins.Config, len(r.Items)) == nil
+	}
 	told := slices.ContainsFunc(replies, telling)
-	if len(readers) < sampleSize || (told && !pv.source.Batched()) {
-		return readers, replies, nil
+	if len(replies) < sampleSize || (told && !pv.source.Batched()) {
+		return replies, len(replies), nil
 	}
-	ids, _ := ins.DB.Sample(ctx, when, campaign.Batch) // The audience's findings have its error.
-	batch, err := ins.DB.Read(ctx, when, ids)
-	if err != nil { // One bad row fails it, and the sample has shown what the rows are like.
-		return readers, replies, nil //nolint:nilerr // As above.
+	pool, size := widePool, sampleSize
+	if told {
+		pool = campaign.Batch
 	}
-	rows := slices.DeleteFunc(batch.Rows, func(r audience.Reader) bool { return r.Fields == nil })
-	more, err := pv.recommend(ctx, when, rows)
-	if i := slices.IndexFunc(more, telling); i >= 0 && !told {
-		readers, replies = append(readers, rows[i]), append(replies, more[i])
+	if pv.source.Batched() {
+		size = campaign.Batch
 	}
-	return readers, replies, err
+	ids, _ := ins.DB.Sample(ctx, when, pool) // The audience's findings have its error.
+	// Readers with items may be neighbours, as the newest are.
+	rand.Shuffle(len(ids), func(a, b int) { ids[a], ids[b] = ids[b], ids[a] })
+	for some := range slices.Chunk(ids[:min(len(ids), wideSample)], size) {
+		batch, err := ins.DB.Read(ctx, when, some)
+		if err != nil { // One bad row fails it, and the sample has shown what the rows are like.
+			continue
+		}
+		rows := slices.DeleteFunc(batch.Rows, func(r audience.Reader) bool { return r.Fields == nil })
+		more, err := pv.recommend(ctx, when, rows)
+		if tried += len(rows); err != nil || told {
+			return replies, tried, err
+		}
+		if i := slices.IndexFunc(more, telling); i >= 0 {
+			sample.Rows = append(sample.Rows, rows[i])
+			return append(replies, more[i]), tried, nil
+		}
+	}
+	return replies, max(tried, len(replies)), nil
 }
 
 // sample reads each row alone, since the query may fail on a column that the census does not read.

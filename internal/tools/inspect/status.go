@@ -67,9 +67,12 @@ func StatusOf(ctx context.Context, c Campaign) (*Status, error) {
 		if len(days) > 0 {
 			s.Days = days
 		}
-	case !s.Running: // Nothing is ready or on its way.
+	case !s.Running: // Nothing is ready or on its way, but a date that a lost ledger withholds stays withheld.
 		s.NextTarget = nil
-		s.Conditions = slices.DeleteFunc(s.Conditions, func(c metav1.Condition) bool { return c.Type != v1alpha1.ConditionLastDayDelivered })
+		s.Conditions = slices.DeleteFunc(s.Conditions, func(c metav1.Condition) bool {
+			withheld := c.Type == v1alpha1.ConditionOnSchedule && c.Reason == scheduler.ReasonDateWithheld
+			return c.Type != v1alpha1.ConditionLastDayDelivered && !withheld
+		})
 	}
 	s.Namespace, s.Name, s.Mode = dc.Namespace, dc.Name, dc.Spec.Mode
 	levelUnplanned(s.Cohorts, s.At)
