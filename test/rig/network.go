@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"syscall"
 	"time"
 
@@ -94,8 +95,26 @@ func (p *Process) dialRelay() (net.Conn, error) {
 		return nil, syscall.ECONNREFUSED
 	}
 	near, far := p.pipe()
+	p.rig.RelayDials.Add(1)
+	counted := &countedConn{Conn: near, uncount: sync.OnceFunc(func() { p.rig.relayOpen.Add(-1) })}
+	if open := p.rig.relayOpen.Add(1); p.rig.RelayAllows > 0 && open > p.rig.RelayAllows {
+		counted.uncount()
+		go func() { _, _ = io.WriteString(far, "421 4.7.0 Error: too many connections\r\n") }()
+		return near, nil
+	}
 	go func() { _ = p.rig.Relay.SMTPServer(p.request).Serve(&oneConn{Conn: far}) }()
-	return near, nil
+	return counted, nil
+}
+
+// countedConn is a connection that counts as open until the client closes it.
+type countedConn struct {
+	net.Conn
+	uncount func()
+}
+
+func (c *countedConn) Close() error {
+	c.uncount()
+	return c.Conn.Close()
 }
 
 // oneConn is a listener that accepts once.
