@@ -2,6 +2,8 @@ package world
 
 import (
 	"net/netip"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/emersion/go-smtp"
@@ -49,6 +51,12 @@ func (w *World) SMTPServer(arrives func(request string) bool) *smtp.Server {
 	intercept := func(step inbox.Step, address string) error {
 		if step == inbox.Recipient && w.PutOffEvery > 0 && sample.Number(address)%w.PutOffEvery == 0 {
 			return refusal(451, "4.3.0 Temporary lookup failure")
+		}
+		if w.Reply != nil {
+			if code, text, refused := strings.Cut(w.Reply(step, address), " "); refused {
+				number, _ := strconv.Atoi(code)
+				return refusal(number, text)
+			}
 		}
 		if step == inbox.Received && arrives != nil && !arrives("a message") {
 			return inbox.ErrHangUp

@@ -40,8 +40,13 @@ type World struct {
 	Poisoned func(reader int) bool
 	// Unwelcome, if set, is a reader whose mail makes the provider answer 503 to a whole request.
 	Unwelcome int
+	// UnwelcomeStatus replaces that 503, with a page that names nobody. Refused counts those requests.
+	UnwelcomeStatus int
+	Refused         atomic.Int64
 	// PutOffEvery, if set, has the relay defer each reader whose number is a multiple of it.
 	PutOffEvery int
+	// Reply, if set, is the relay's refusal of an address at a step, such as "450 Later", or else "".
+	Reply func(step inbox.Step, address string) string
 	// Padding adds about so many bytes, which do not compress, to each reader's item.
 	Padding int
 	// Received counts the mails that the provider has taken.
@@ -103,7 +108,11 @@ func (w *World) takeMail(arrived time.Time) http.Handler {
 		if w.Unwelcome > 0 {
 			body, _ := io.ReadAll(r.Body) // It is in memory by now.
 			if r.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte(sample.Email(w.Unwelcome))) {
-				inbox.Refuse(out, http.StatusServiceUnavailable)
+				if w.Refused.Add(1); w.UnwelcomeStatus != 0 {
+					http.Error(out, "<html>Refused", w.UnwelcomeStatus)
+				} else {
+					inbox.Refuse(out, http.StatusServiceUnavailable)
+				}
 				return
 			}
 		}
