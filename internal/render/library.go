@@ -45,7 +45,7 @@ func newLibrary(message v1alpha1.Message) *library {
 		message:      message,
 		htmlPartials: map[string]*parse.Tree{},
 		textPartials: map[string]*parse.Tree{},
-		reads:        &reads{columns: map[string]string{}, keys: map[string]string{}},
+		reads:        &reads{columns: map[string]string{}, keys: map[string]string{}, itemFields: map[string]bool{}},
 		fragments:    &fragments{cache: newCache[fragment](fragmentCacheBytes)},
 		shapes:       newCache[*shape](shapeCacheBytes),
 		conversions:  newCache[conversion](conversionCacheBytes),
@@ -117,6 +117,7 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 		_, reached := a.costs[name]
 		return !reached
 	})
+	traceItems(l.reads, trees, name)
 
 	p := &program{id: l.newID(), name: name, maxSize: maxText, marks: []mark{groupTagMark: {static: string(groupTag)}}}
 	p.locale, p.baseURL, p.conversions = l.locale, l.baseURL, l.conversions

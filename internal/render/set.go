@@ -36,6 +36,9 @@ type reads struct {
 	columns map[string]string // where each is first named
 	keys    map[string]string // the same for signing keys
 	data    bool
+	// itemFields holds the fields of an item that are read by name, and wholeItems is true if any other may be.
+	itemFields map[string]bool
+	wholeItems bool
 }
 
 // Compile checks and compiles every template of a campaign. An error is Stalling, and names the file and the line.

@@ -57,6 +57,8 @@ func (g *generator) askOnce(ctx context.Context, j worker.Job, questions []quest
 	if err != nil {
 		return nil, err
 	}
+	g.memory.Observe(replies)
+	g.fields.Trim(replies)
 	var answered *string
 	for i, reply := range replies {
 		if reply.Err != nil {

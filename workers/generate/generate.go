@@ -19,11 +19,14 @@ import (
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/replies"
 	"daybreak.email/daybreak/workers/worker"
 )
 
 const (
 	generateSlots = 12
+	// replyBytes bounds the replies that one replica holds. While they are read, they take three times as much.
+	replyBytes = 16 << 20
 	// maxAsking bounds the readers that one replica is asking about, and so the rows and replies that it holds.
 	maxAsking = 3 * ledger.MaxChunk
 	// maxCalls bounds one replica's calls to the recommender: 640 a second at 300 ms each.
@@ -51,6 +54,10 @@ type generator struct {
 	// leadLeft holds one number: how many chunks may start before the send queue is looked at again.
 	leadLeft chan int64
 
+	// memory bounds the replies in hand, and fields says what is stored of their items.
+	memory *replies.Budget
+	fields replies.Fields
+
 	filler *recommender.Filler
 	// itemsMayLapse is true if readers can lose their items with no fault, as when a post is no longer new.
 	itemsMayLapse bool
@@ -68,6 +75,8 @@ func newGenerator(w *worker.Worker) (*generator, error) {
 		Worker: w, source: source, calls: make(chan struct{}, maxCalls), asking: semaphore.NewWeighted(maxAsking),
 		leadLeft:      leadLeft,
 		recommender:   w.NewBreaker("recommender", "RecommenderUnavailable"),
+		memory:        &replies.Budget{Bytes: replyBytes},
+		fields:        compose.ItemFields(w.Config, w.Templates),
 		filler:        recommender.NewFiller(w.Config.Spec.Recommender, w.DB),
 		itemsMayLapse: campaign.MayListWhatIsNew(&w.Config.Spec.Recommender),
 	}, err
@@ -110,6 +119,12 @@ func (g *generator) generate(ctx context.Context, j worker.Job) error {
 	if err := g.awaitRecommender(ctx, j); err != nil {
 		return err
 	}
+	admitted, release, err := g.memory.Take(ctx, len(waiting))
+	if err != nil {
+		return err
+	}
+	defer release()
+	waiting = waiting[:admitted] // The chunk comes back for the rest.
 	if err := g.asking.Acquire(ctx, int64(len(waiting))); err != nil {
 		return err
 	}

@@ -43,6 +43,7 @@ func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err 
 			return nil, err
 		}
 	}
+	d.memory.Observe(c.replies)
 	if c.signer, err = d.loadSigner(ctx); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,41 @@ import (
 	"daybreak.email/daybreak/internal/store/replies"
 )
 
-// load reads on in the stored replies, newest first, until it has those of some readers. A part that is gone is simply left out.
+// replyBytes bounds the replies that one replica holds, and so the mail that it makes of them.
+const replyBytes = 32 << 20
+
+// reservation is a delivery's part of the sender's memory.
+type reservation struct {
+	// reserved is true at the positions of the readers whose replies may be loaded.
+	reserved map[int]bool
+	release  func()
+}
+
+// reserveMemory returns those of the waiting readers whose replies there is memory for.
+// That is all of them, unless replies are large: the chunk is then sent a part at a time.
+func (d *delivery) reserveMemory(ctx context.Context, waiting []int) ([]int, error) {
+	if left := slices.DeleteFunc(slices.Clone(waiting), func(at int) bool { return !d.reserved[at] }); len(left) > 0 {
+		return left, nil
+	}
+	d.releaseMemory()
+	readers, release, err := d.memory.Take(ctx, len(waiting))
+	d.reservation = reservation{make(map[int]bool, readers), release}
+	for _, at := range waiting[:readers] {
+		d.reserved[at] = true
+	}
+	return waiting[:readers], err
+}
+
+func (d *delivery) releaseMemory() {
+	if d.release != nil {
+		d.release()
+	}
+	clear(d.replies)
+	d.loaded, d.reservation = nil, reservation{}
+}
+
+// load reads on in the stored replies, newest first, until it has those of some readers. A part that is gone is
+// left out, and so is a reply that lacks what the templates now read: such readers are generated again.
 func (d *delivery) load(ctx context.Context, waiting []int) error {
 	missing := func(at int) bool { return d.replies[at].IsZero() }
 	for _, sequence := range d.Digests {
@@ -34,7 +68,9 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 		next := 0 // A part is in the chunk's order.
 		err = replies.Unpack(r.Data, func(id string, reply recommender.Reply) {
 			ahead := slices.Index(d.IDs[next:], id)
-			if at := next + ahead; ahead >= 0 && missing(at) && d.Readers[at].State == outcome.Generated {
+			at := next + ahead
+			wanted := ahead >= 0 && d.reserved[at] && missing(at) && d.Readers[at].State == outcome.Generated
+			if wanted && !reply.Lacks(d.fields) {
 				d.replies[at] = reply
 			}
 			next += ahead + 1

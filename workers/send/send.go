@@ -19,6 +19,7 @@ import (
 	"daybreak.email/daybreak/internal/source/recommender"
 	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/internal/store/ledger"
+	"daybreak.email/daybreak/internal/store/replies"
 	"daybreak.email/daybreak/workers/worker"
 )
 
@@ -45,6 +46,9 @@ type sender struct {
 	signing   *call.Breaker
 	// keepItems is true if write-back needs to know what each reader was sent.
 	keepItems bool
+	// memory bounds the replies in hand, and fields is what their items must have.
+	memory *replies.Budget
+	fields replies.Fields
 }
 
 func newSender(w *worker.Worker) *sender {
@@ -52,6 +56,7 @@ func newSender(w *worker.Worker) *sender {
 		Worker: w, provider: providers.New(w.Config, w.Secrets), breaker: w.NewBreaker("provider", "ProviderUnavailable"),
 		composer: compose.New(w.Config, w.Templates, w.DB), signing: w.NewBreaker("keys", "SecretInvalid"),
 		keepItems: audience.WantsItems(w.Config.Spec.WriteBack),
+		memory:    &replies.Budget{Bytes: replyBytes}, fields: compose.ItemFields(w.Config, w.Templates),
 	}
 	s.composer.OnBroken = s.logBrokenItem
 	if w.Config.Shadow() {
@@ -75,6 +80,7 @@ func (s *sender) send(ctx context.Context, j worker.Job) error {
 	defer cancel()
 	d := &delivery{sender: s, Job: j, deferred: map[int]bool{}, replies: make([]recommender.Reply, len(j.IDs))}
 	h := &handover{delivery: d, live: j.Chunk, finishing: finishing, ends: make(chan *attempt, s.admission.callsPerChunk())}
+	defer d.releaseMemory()
 	defer h.settleAll()
 	for {
 		if h.running == 0 || h.err != nil || ctx.Err() != nil || h.displaced() {
@@ -107,6 +113,7 @@ type delivery struct {
 	// replies holds the stored replies by position, from those of the chunk's Digests that are loaded.
 	replies []recommender.Reply
 	loaded  []uint64
+	reservation
 	// deferred holds the readers that the provider asked to be tried later.
 	deferred map[int]bool
 	// regenerate is true if some readers lost their stored reply, and go back a stage.
@@ -128,6 +135,9 @@ func (h *handover) round(ctx context.Context, waiting []int) error {
 		}
 	}()
 	err := h.settleDuring(func() (err error) {
+		if waiting, err = h.reserveMemory(ctx, waiting); err != nil {
+			return err
+		}
 		if g, err = h.admission.admit(ctx, h.Permit, len(waiting)); g == nil {
 			return err
 		}

@@ -76,7 +76,7 @@ func (s *readerSource) Recommend(ctx context.Context, w audience.When, readers [
 	if err == nil {
 		replies[0].Bodiless = buffer.Len() == 0
 	}
-	return replies, err
+	return received(replies, buffer.Len()), err
 }
 
 // localTarget is .Date. It stays on the digest's date even if the reader has since moved to another zone.
@@ -107,7 +107,8 @@ func (s *batchSource) Recommend(ctx context.Context, _ audience.When, readers []
 	if err := s.service.call(ctx, http.MethodPost, s.url, s.request(readers), buffer); err != nil {
 		return nil, err
 	}
-	return s.parser.batch(buffer.Bytes(), readers)
+	replies, err := s.parser.batch(buffer.Bytes(), readers)
+	return received(replies, buffer.Len()), err
 }
 
 // request gives each id the JSON type of its column: "007" must not become 7.

@@ -44,6 +44,14 @@ func New(cfg *campaign.Config, secrets campaign.Secrets, db *audience.DB, keepDa
 	return newHTTPSource(cfg, secrets, keepData)
 }
 
+// received notes in replies the size of the answer that they came in.
+func received(replies []Reply, bytes int) []Reply {
+	for i := range replies {
+		replies[i].Received = bytes / len(replies)
+	}
+	return replies
+}
+
 // withSpares is how many items are read for a reader when some may yet turn out to be removed.
 func withSpares(spec v1alpha1.Recommender) int { return 2*int(spec.MaxItems) + 10 }
 

@@ -82,7 +82,7 @@ func (s *sqlSource) Recommend(ctx context.Context, w audience.When, readers []au
 	for i := range readers {
 		ids[i] = readers[i].ID
 	}
-	items, err := s.itemsByKey(ctx, w, ids, "user_id")
+	items, bytes, err := s.itemsByKey(ctx, w, ids, "user_id")
 	if err != nil {
 		return nil, err
 	}
@@ -90,32 +90,36 @@ func (s *sqlSource) Recommend(ctx context.Context, w audience.When, readers []au
 	for i, id := range ids {
 		replies[i] = Reply{Items: items[id]}.Bounded()
 	}
-	return replies, nil
+	return received(replies, bytes), nil
 }
 
-func (s *sqlSource) itemsByKey(ctx context.Context, w audience.When, ids []string, keyColumn string) (map[string][]string, error) {
+// itemsByKey also returns the size of all the rows that were read.
+func (s *sqlSource) itemsByKey(
+	ctx context.Context, w audience.When, ids []string, keyColumn string,
+) (_ map[string][]string, bytes int, _ error) {
 	// Without user_id, an item is the same text for every reader, and is stored and rendered once.
 	rows, err := s.db.Rows(ctx, w, sqlField, s.query, ids, keyColumn, keyColumn != "")
 	if oversized, ok := errors.AsType[*audience.Oversized](err); ok && keyColumn != "" { // One reader may have them all.
-		return nil, errs.NewRefusal(outcome.ReasonReplyTooLarge, "%s", oversized.Message)
+		return nil, 0, errs.NewRefusal(outcome.ReasonReplyTooLarge, "%s", oversized.Message)
 	}
 	if err != nil {
-		return nil, databaseError(ctx, err)
+		return nil, 0, databaseError(ctx, err)
 	}
 	if s.ids != nil && len(rows) > 0 && !s.ids.hasField(rows[0].JSON) {
-		return nil, errs.NewStalling("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
+		return nil, 0, errs.NewStalling("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
 	}
 	if keyColumn == "" && len(rows) > 0 && namesReaders(rows[0].JSON) {
-		return nil, errs.NewStalling("RecommenderInvalid", "%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
+		return nil, 0, errs.NewStalling("RecommenderInvalid", "%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
 			"add WHERE user_id IN (:ids), or if all are to get the same list, leave that column out or rename it", sqlField)
 	}
 	items := make(map[string][]string, len(ids))
 	for _, row := range rows {
+		bytes += len(row.JSON)
 		if list := items[row.Key]; len(list) < s.keep {
 			items[row.Key] = append(list, row.JSON)
 		}
 	}
-	return items, nil
+	return items, bytes, nil
 }
 
 func namesReaders(row string) bool {
@@ -188,7 +192,7 @@ func (s *sharedSource) list(ctx context.Context, w audience.When) ([]string, err
 	if list, fresh := s.lists[key]; fresh {
 		return list.items, nil
 	}
-	items, err := s.itemsByKey(ctx, w, nil, "")
+	items, _, err := s.itemsByKey(ctx, w, nil, "")
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -15,13 +16,18 @@ import (
 // A part outlives the release that wrote it, so any change to its format needs a new version.
 //
 //	part   = version, s2 block of (reader...)
-//	reader = text id, text reason, text message or data, number of items, item...
+//	reader = text id, text reason, text message or data, number of items, item..., kept
+//	kept   = number of fields, text name...    only in version 2, and none if the items are whole
 //	item   = 0, text JSON    the first use of an item in this part
 //	       | n               the nth such item
 //	text   = number of bytes, bytes
 //
 // Numbers are unsigned varints. A reader with a reason is a Refusal, and has its message in place of data.
-const packVersion = 1
+const (
+	// wholeVersion is written wherever no item is trimmed, so that older senders can read it during an upgrade.
+	wholeVersion = 1
+	packVersion  = 2
+)
 
 const (
 	// maxPart is below the 1 MiB that NATS allows a message by default.
@@ -48,24 +54,28 @@ func Pack(ids []string, replies []Reply) [][]byte {
 	buffer := borrow(0)
 	defer buffers.Put(buffer)
 	var parts [][]byte
+	version := byte(wholeVersion)
+	if slices.ContainsFunc(replies, func(r Reply) bool { return r.Kept != nil }) {
+		version = packVersion
+	}
 	seen := make(map[string]int, 10*len(ids)) // A digest has about ten items.
 	for i, id := range ids {
 		reply, before := replies[i].Bounded(), buffer.Len()
-		writeReader(buffer, id, reply, seen)
+		writeReader(buffer, version, id, reply, seen)
 		if buffer.Len() > maxPlain && before > 0 {
-			parts = append(parts, compress(buffer.Bytes()[:before]))
+			parts = append(parts, compress(version, buffer.Bytes()[:before]))
 			buffer.Reset()
 			clear(seen)
-			writeReader(buffer, id, reply, seen)
+			writeReader(buffer, version, id, reply, seen)
 		}
 	}
 	if buffer.Len() > 0 {
-		parts = append(parts, compress(buffer.Bytes()))
+		parts = append(parts, compress(version, buffer.Bytes()))
 	}
 	return parts
 }
 
-func writeReader(b *bytes.Buffer, id string, reply Reply, seen map[string]int) {
+func writeReader(b *bytes.Buffer, version byte, id string, reply Reply, seen map[string]int) {
 	number := func(n int) { b.Write(binary.AppendUvarint(b.AvailableBuffer(), uint64(n))) }
 	text := func(s string) {
 		number(len(s))
@@ -86,12 +96,18 @@ func writeReader(b *bytes.Buffer, id string, reply Reply, seen map[string]int) {
 			seen[item] = len(seen) + 1
 		}
 	}
+	if version != wholeVersion {
+		number(len(reply.Kept))
+		for _, name := range reply.Kept {
+			text(name)
+		}
+	}
 }
 
-func compress(plain []byte) []byte {
+func compress(version byte, plain []byte) []byte {
 	buffer := borrow(s2.MaxEncodedLen(len(plain)))
 	defer buffers.Put(buffer)
-	return append([]byte{packVersion}, s2.Encode(buffer.AvailableBuffer(), plain)...)
+	return append([]byte{version}, s2.Encode(buffer.AvailableBuffer(), plain)...)
 }
 
 var errDamaged = errors.New("a chunk's stored replies are damaged")
@@ -120,6 +136,11 @@ func Unpack(part []byte, visit func(id string, reply Reply)) error {
 			}
 			reply.Items[i] = seen[n-1]
 		}
+		if part[0] != wholeVersion {
+			for range r.number(len(r.rest)) {
+				reply.Kept = append(reply.Kept, r.text())
+			}
+		}
 		if r.damaged {
 			return errDamaged
 		}
@@ -135,10 +156,10 @@ func Unpack(part []byte, visit func(id string, reply Reply)) error {
 const lastVersion = 15
 
 func decompress(part []byte) (string, error) {
-	if len(part) == 0 || part[0] < packVersion || part[0] > lastVersion {
+	if len(part) == 0 || part[0] < wholeVersion || part[0] > lastVersion {
 		return "", errDamaged
 	}
-	if part[0] != packVersion {
+	if part[0] > packVersion {
 		return "", errs.NewStalling("RepliesTooNew", "a chunk's stored replies have version %d and this program reads %d: "+
 			"run the same image as the operator", part[0], packVersion)
 	}

@@ -111,8 +111,8 @@ func TestUnpackRefusesDamage(t *testing.T) {
 		"a later version":  append([]byte{2}, good[1:]...),
 		"cut short":        good[:len(good)-1],
 		"claims gigabytes": {packVersion, 0xff, 0xff, 0xff, 0xff, 0x07},
-		"a reader cut off": compress([]byte(goldenPlain[:20])),
-		"an unknown item":  compress([]byte("\x011\x00\x00\x01\x05")),
+		"a reader cut off": compress(wholeVersion, []byte(goldenPlain[:20])),
+		"an unknown item":  compress(wholeVersion, []byte("\x011\x00\x00\x01\x05")),
 	} {
 		if err := Unpack(part, func(string, Reply) {}); err == nil {
 			t.Errorf("%s: no error", name)
@@ -127,7 +127,7 @@ func FuzzUnpack(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_ = Unpack(data, func(string, Reply) {})
 		replies := map[string]Reply{}
-		if Unpack(compress(data), into(replies)) != nil {
+		if Unpack(compress(wholeVersion, data), into(replies)) != nil {
 			return
 		}
 		for id, reply := range replies {

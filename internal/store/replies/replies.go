@@ -1,4 +1,5 @@
-// Package replies owns the form in which the recommender's replies wait between the generate and send stages.
+// Package replies owns the form in which the recommender's replies wait between the generate and send stages,
+// and the memory that they take in either.
 package replies
 
 import (
@@ -19,18 +20,28 @@ type Reply struct {
 	Bodiless bool
 	// Err is a Refusal: this reader's entry is unusable, and the others are fine.
 	Err error
+	// Kept, if not nil, names the only fields that some of the items still have. See Fields.Trim.
+	Kept Fields
+	// Received is the reader's share of the bytes of the answer that Items were cut from, and which they keep
+	// in memory. It is not stored.
+	Received int
 }
 
 // IsZero reports whether the reply holds nothing at all.
 func (r Reply) IsZero() bool { return r.Items == nil && r.Data == "" && r.Err == nil }
 
-// Bounded returns the reply, or a Refusal in its place if it is too large to keep.
-func (r Reply) Bounded() Reply {
+// Size returns the bytes of Items and Data.
+func (r Reply) Size() int {
 	size := len(r.Data)
 	for _, item := range r.Items {
 		size += len(item)
 	}
-	if size > MaxSize {
+	return size
+}
+
+// Bounded returns the reply, or a Refusal in its place if it is too large to keep.
+func (r Reply) Bounded() Reply {
+	if size := r.Size(); size > MaxSize {
 		return Reply{Err: errs.NewRefusal(outcome.ReasonReplyTooLarge, "a reader's items and .Data come to %d KiB, over the limit of %d: "+
 			"return only the fields that the template uses", size>>10, MaxSize>>10)}
 	}

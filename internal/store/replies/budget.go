@@ -1,0 +1,61 @@
+package replies
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"daybreak.email/daybreak/internal/call"
+	"daybreak.email/daybreak/internal/model/campaign"
+)
+
+// Budget bounds the bytes of the replies that one process has in hand. A reply's size is not known
+// until it is in hand, so it admits readers by the mean size of the last batch or so.
+type Budget struct {
+	// Bytes is the bound.
+	Bytes int
+
+	mu       sync.Mutex
+	inHand   int // readers
+	observed int // replies, up to a batch
+	mean     float64
+	changed  call.Signal
+}
+
+// Take waits until it can admit some readers, and returns how many: all that are wanted, unless their replies
+// would fill over half of the budget. The caller must call release once, when it no longer holds those replies.
+func (b *Budget) Take(ctx context.Context, wanted int) (readers int, release func(), err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for {
+		most, share := campaign.Batch, campaign.Batch // Until a reply has been seen, one batch is in hand at a time.
+		if b.observed > 0 {
+			most = max(2, int(float64(b.Bytes)/max(b.mean, 1)))
+			share = most / 2
+		}
+		if readers = min(wanted, share); b.inHand+readers <= most {
+			break
+		}
+		if err := b.changed.Wait(ctx, &b.mu, time.Hour); err != nil {
+			return 0, nil, err
+		}
+	}
+	b.inHand += readers
+	return readers, func() {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.inHand -= readers
+		b.changed.Broadcast()
+	}, nil
+}
+
+// Observe learns from some replies how much memory one takes.
+func (b *Budget) Observe(replies []Reply) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, reply := range replies {
+		b.observed = min(b.observed+1, campaign.Batch)
+		b.mean += (float64(max(reply.Size(), reply.Received)) - b.mean) / float64(b.observed)
+	}
+	b.changed.Broadcast()
+}
