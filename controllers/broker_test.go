@@ -55,7 +55,11 @@ func managedBroker(s *site) {
 	s.apply()
 	s.shows("Reconciling", "BrokerUnavailable", `StatefulSet "daily-nats"`)
 	s.settle("Ready")
-	s.admit("nats", await[appsv1.StatefulSet](s, "daily-nats").Spec.Template)
+	server := await[appsv1.StatefulSet](s, "daily-nats").Spec.Template
+	s.admit("nats", server)
+	if env := server.Spec.Containers[0].Env; env[len(env)-1] != (corev1.EnvVar{Name: "GOMEMLIMIT", Value: "483183810"}) {
+		s.Errorf("the broker has %v, want a GOMEMLIMIT of 45%% of 1Gi", env[len(env)-1])
+	}
 	if got, want := s.mounted("daily-send").Spec.NATS.External.URL, "nats://daily-nats."+s.setup.Namespace+".svc:4222"; got != want {
 		s.Errorf("workers connect to %s, want %s", got, want)
 	}

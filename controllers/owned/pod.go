@@ -27,8 +27,7 @@ func pod(dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1
 	}
 	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
 	if limit := container.Resources.Limits.Memory(); !limit.IsZero() {
-		// The collector works harder before the kernel kills.
-		setEnv(&container, corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(limit.Value()/10*9, 10)})
+		setEnv(&container, corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(softLimit(component, limit), 10)})
 	}
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: merge(settings.Labels, labels(dc.Name, component)), Annotations: merge(settings.Annotations)},
@@ -55,6 +54,16 @@ func pod(dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1
 		}
 	}
 	return template, nil
+}
+
+// softLimit returns the memory at which a component's garbage collector works harder, before the kernel kills it.
+func softLimit(component string, limit *resource.Quantity) int64 {
+	if component == ComponentNATS {
+		// Most of a busy broker's memory is its cache of file blocks. It holds those by weak pointers,
+		// so a collection frees them, and the kernel's own cache of the files needs room too.
+		return limit.Value() / 100 * 45
+	}
+	return limit.Value() / 10 * 9
 }
 
 // mount adds a volume to a Pod and its container.

@@ -76,6 +76,12 @@ var cases = []benchCase{
 		template: richContent, paragraphs: 30, againstReference: true, instant: true, shrink: 5,
 	}.run},
 
+	{"memory", "unread-bodies", "4,000 readers whose items each have 20 KB that no template reads",
+		withBodies(workload{}, "")},
+	{"memory", "unread-bodies-per-reader", "the same with a call per reader", withBodies(workload{perReader: true}, "")},
+	{"memory", "read-bodies", "the same in batches, with the start of each body shown",
+		withBodies(workload{}, "{{ trunc 200 .body }}")},
+
 	{"idle", "idle", "a campaign that waits for its next lead window", idle},
 	{"webhook", "webhook", "one feedback replica taking signed events", webhookEvents},
 

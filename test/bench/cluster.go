@@ -31,7 +31,7 @@ type cluster struct {
 // The collector's settings under the default memory limits of the Pods.
 const (
 	workerMemory = "GOMEMLIMIT=460MiB"
-	brokerMemory = "GOMEMLIMIT=920MiB"
+	brokerMemory = "GOMEMLIMIT=460MiB"
 )
 
 // sendNow starts the processes, and returns when they have sent the day. The caller must call stop.

@@ -27,13 +27,12 @@ func TestAnEditThatReadsATrimmedFieldHasItGeneratedAgain(t *testing.T) {
 		"the whole item":        {"{{ first .Items | json | trunc 50 }}", "Body of 3", 10},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rig.Run(t, "2027-01-12 01:00", func(r *rig.Rig) {
-				r.Add(5, "UTC")
+			run(t, 5, func(r *rig.Rig) {
 				r.Recommend = withBody(20)
 				r.Start()
-				r.Until("2027-01-12 06:58")
+				r.Until(today + " 07:56:50")
 				r.Edit(func(s *spec) { s.Message.Subject = c.subject })
-				r.Until("2027-01-12 08:00")
+				r.Until(target)
 				mails := r.MailsTo(3)
 				if len(r.Mails()) != 5 || len(r.Asks()) != c.asks || !strings.Contains(mails[0].Subject, c.want) {
 					r.Errorf("%d mails for %d asks, and reader 3 got %v", len(r.Mails()), len(r.Asks()), mails)

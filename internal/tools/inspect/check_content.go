@@ -35,6 +35,7 @@ func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings,
 		f.add("recommender", Untried, "it needs an eligible reader, with the columns that the templates name")
 		return f, nil
 	}
+	pv.composer.OnBroken = func(id string, err error) { f.add("items", Warn, "the item %q is left out: %v", id, err) }
 	replies, err := pv.recommend(ctx, ins.When(date, AnyGroup), readers.Rows)
 	var tried int
 	if err == nil {

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+
+	"daybreak.email/daybreak/internal/demo/sample"
+)
+
+const (
+	bodyBytes   = 20_000
+	bodyReaders = 4000
+)
+
+// withBodies runs a workload whose ten items a reader each carry a body of their own, which the template shows so.
+func withBodies(w workload, shown string) func(context.Context, *lab, string) error {
+	return func(ctx context.Context, l *lab, name string) error {
+		server := httptest.NewServer(bodyRecommender())
+		defer server.Close()
+		w.readers = min(l.readers, bodyReaders)
+		w.template = `{{ range .Items }}<h2>{{ .title }}</h2>` + shown + `{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`
+		w.edit = func(s *spec) {
+			if h := s.Recommender.HTTP; w.perReader {
+				h.URL = server.URL + "/{{ .User.id }}"
+			} else {
+				h.BatchURL = server.URL
+			}
+		}
+		return w.run(ctx, l, name)
+	}
+}
+
+func bodyRecommender() http.Handler {
+	text := make([]byte, 8<<20) // Each body is a random stretch of it, so that little compresses.
+	for i := range text {
+		text[i] = "abcdefghijklmnopqrstuvwxyz     "[rand.IntN(31)]
+	}
+	entry := func(out *bufio.Writer, reader string) {
+		separator := `{"items":[`
+		for _, id := range sample.ItemIDs(sample.Number(reader))[:10] {
+			body := text[rand.IntN(len(text)-bodyBytes):][:bodyBytes]
+			fmt.Fprintf(out, `%s{"id":%d,"title":"Post %[2]d","body":"%s"}`, separator, id, body)
+			separator = ","
+		}
+		fmt.Fprint(out, "]}")
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		out := bufio.NewWriter(w)
+		defer out.Flush()
+		if r.Method == http.MethodGet {
+			entry(out, r.URL.Path[1:])
+			return
+		}
+		var batch struct {
+			Users []struct{ ID json.RawMessage }
+		}
+		if err := json.NewDecoder(r.Body).Decode(&batch); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		separator := `{"users":{`
+		for _, user := range batch.Users {
+			id := strings.Trim(string(user.ID), `"`)
+			fmt.Fprintf(out, "%s%q:", separator, id)
+			entry(out, id)
+			separator = ","
+		}
+		fmt.Fprint(out, "}}")
+	})
+}
