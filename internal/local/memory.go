@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 )
 
@@ -25,9 +26,14 @@ func BudgetMemory(ctx context.Context) {
 	debug.SetGCPercent(400)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	var limit int64
+	// What is allocated during a collection counts as live, so a busy process would keep raising
+	// its own limit. The least of the last two seconds is nearer to what it needs.
+	var recent [8]int64
+	next := 0
 	for ticks := time.Tick(250 * time.Millisecond); ; {
 		metrics.Read(live)
-		if want := max(usualMemory, int64(live[0].Value.Uint64())*4/3+runtimeMemory); want != limit { // Setting it stops the world.
+		recent[next], next = int64(live[0].Value.Uint64()), (next+1)%len(recent)
+		if want := max(usualMemory, slices.Min(recent[:])*4/3+runtimeMemory); want != limit { // Setting it stops the world.
 			limit = want
 			debug.SetMemoryLimit(limit)
 		}

@@ -66,8 +66,10 @@ type generator struct {
 
 func newGenerator(w *worker.Worker) (*generator, error) {
 	source, err := recommender.New(w.Config, w.Secrets, w.DB, w.Templates.UsesData())
+	memory := &replies.Budget{Bytes: replyBytes, AtFirst: ledger.MaxChunk}
 	if err == nil && source.Batched() { // A batch call names readers by their ids alone.
 		w.Rows = w.DB.Screen
+		memory.AtFirst = campaign.Batch // Several batches could be under way before the first is seen.
 	}
 	leadLeft := make(chan int64, 1)
 	leadLeft <- 0
@@ -75,7 +77,7 @@ func newGenerator(w *worker.Worker) (*generator, error) {
 		Worker: w, source: source, calls: make(chan struct{}, maxCalls), asking: semaphore.NewWeighted(maxAsking),
 		leadLeft:      leadLeft,
 		recommender:   w.NewBreaker("recommender", "RecommenderUnavailable"),
-		memory:        &replies.Budget{Bytes: replyBytes},
+		memory:        memory,
 		fields:        compose.ItemFields(w.Config, w.Templates),
 		filler:        recommender.NewFiller(w.Config.Spec.Recommender, w.DB),
 		itemsMayLapse: campaign.MayListWhatIsNew(&w.Config.Spec.Recommender),

@@ -72,6 +72,9 @@ func (g *generator) pace(ctx context.Context, j worker.Job, n int, start func(fr
 			return err
 		}
 		for k := 0; k < slot.Readers; k += perCall {
+			if i+k >= g.memory.Share() { // The chunk comes back for the rest.
+				return nil
+			}
 			if err := g.Broker.SleepUntil(ctx, schedule.Latest(planned(i+k), slot.At(float64(k)/float64(slot.Readers)))); err != nil {
 				return err
 			}

@@ -56,7 +56,8 @@ func newSender(w *worker.Worker) *sender {
 		Worker: w, provider: providers.New(w.Config, w.Secrets), breaker: w.NewBreaker("provider", "ProviderUnavailable"),
 		composer: compose.New(w.Config, w.Templates, w.DB), signing: w.NewBreaker("keys", "SecretInvalid"),
 		keepItems: audience.WantsItems(w.Config.Spec.WriteBack),
-		memory:    &replies.Budget{Bytes: replyBytes}, fields: compose.ItemFields(w.Config, w.Templates),
+		memory:    &replies.Budget{Bytes: replyBytes, AtFirst: campaign.Batch},
+		fields:    compose.ItemFields(w.Config, w.Templates),
 	}
 	s.composer.OnBroken = s.logBrokenItem
 	if w.Config.Shadow() {

@@ -14,6 +14,8 @@ import (
 type Budget struct {
 	// Bytes is the bound.
 	Bytes int
+	// AtFirst is how many readers are admitted until a reply has been seen.
+	AtFirst int
 
 	mu       sync.Mutex
 	inHand   int // readers
@@ -28,11 +30,7 @@ func (b *Budget) Take(ctx context.Context, wanted int) (readers int, release fun
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for {
-		most, share := campaign.Batch, campaign.Batch // Until a reply has been seen, one batch is in hand at a time.
-		if b.observed > 0 {
-			most = max(2, int(float64(b.Bytes)/max(b.mean, 1)))
-			share = most / 2
-		}
+		most, share := b.limits()
 		if readers = min(wanted, share); b.inHand+readers <= most {
 			break
 		}
@@ -47,6 +45,24 @@ func (b *Budget) Take(ctx context.Context, wanted int) (readers int, release fun
 		b.inHand -= readers
 		b.changed.Broadcast()
 	}, nil
+}
+
+// limits returns how many readers may be in hand, and how many of them may be one caller's.
+func (b *Budget) limits() (most, share int) {
+	if b.observed == 0 {
+		return b.AtFirst, b.AtFirst
+	}
+	share = max(1, int(float64(b.Bytes)/2/max(b.mean, 1)))
+	return 2 * share, share
+}
+
+// Share returns the most that Take would now admit. A caller who has more, as
+// replies have turned out larger than expected, should leave the rest for later.
+func (b *Budget) Share() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	_, share := b.limits()
+	return share
 }
 
 // Observe learns from some replies how much memory one takes.

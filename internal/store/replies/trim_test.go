@@ -33,7 +33,7 @@ func TestTrimmedRepliesSayWhatTheyKept(t *testing.T) {
 
 func TestBudgetAdmitsReadersByTheSizeOfReplies(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := &Budget{Bytes: 1 << 20}
+		b := &Budget{Bytes: 1 << 20, AtFirst: 100}
 		admitted := make(chan int, 1)
 		take := func(wanted int) (release func()) {
 			readers, release, _ := b.Take(t.Context(), wanted)

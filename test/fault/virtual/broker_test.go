@@ -100,6 +100,7 @@ func TestAFullBrokerGoesOnSending(t *testing.T) {
 	run(t, 3000, func(r *rig) {
 		// The day's replies take one and a half times the disk.
 		r.Disk, r.Padding, r.ChunkSize = 10<<20, 5<<10, 20
+		r.edit(func(s *spec) { s.Message.Subject += "{{ if (first .Items).padding }}{{ end }}" }) // Or it is not stored.
 		r.start()
 		until(opens.Add(-time.Second))
 		if c := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "BrokerFull"); !strings.Contains(c.Message, "storage") {
