@@ -108,8 +108,23 @@ type Day struct {
 	// The failed, expired and unknown readers, by reason.
 	// +optional
 	Reasons map[string]int64 `json:"reasons,omitempty"`
+	// Readers whose mail the provider has put off. It is tried again until it expires.
+	// +optional
+	Deferred *Deferred `json:"deferred,omitempty"`
 
 	Engagement `json:",inline"`
+}
+
+// Deferred describes the readers whose mail the provider has put off.
+type Deferred struct {
+	// How many they are.
+	Readers int64 `json:"readers"`
+	// The ids of up to five of them.
+	// +optional
+	Examples []string `json:"examples,omitempty"`
+	// What the provider said of one of them, without addresses.
+	// +optional
+	Reply string `json:"reply,omitempty"`
 }
 
 // Engagement counts what became of sent mail, once per reader.

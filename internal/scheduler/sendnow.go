@@ -11,6 +11,9 @@ import (
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
+// sendNowTries is how often --send-now tries a mail that is put off. That outlasts a minute of greylisting.
+const sendNowTries = 4
+
 // sendNow is the progress of a run that was told to send now. In any other run it covers nothing and never settles.
 type sendNow struct {
 	*state
@@ -42,13 +45,30 @@ func (n *sendNow) covers(cohort *ledger.Cohort) bool {
 	})
 }
 
-// stillScheduled reports whether a chunk still waits for a time that the schedule gave it.
+// stillScheduled reports whether a chunk still waits for a time that the schedule or an earlier run gave it.
 func (n *sendNow) stillScheduled(cohort *ledger.Cohort, key ledger.Key, next *ledger.Next) bool {
-	if cohort.Send.Length() == 0 || !schedule.Latest(next.SendAt, next.GenerateBy).After(n.now) {
+	planned := cohort.Send.Length() > 0 || n.deferredEarlier(next)
+	if !planned || !schedule.Latest(next.SendAt, next.GenerateBy).After(n.now) {
 		return false
 	}
 	_, madeDue := n.madeDue.Load(key)
 	return !madeDue
+}
+
+// deferredEarlier reports whether a chunk has readers who were put off, and none of them by this run.
+func (n *sendNow) deferredEarlier(next *ledger.Next) bool {
+	return next.Deferral.Readers > 0 && next.Deferral.At < n.started().Unix()
+}
+
+// leftForLater counts, by cohort, the readers who have been put off so often that the run does not wait for them.
+func (n *sendNow) leftForLater(day *ledger.Day) map[int]int64 {
+	left := map[int]int64{}
+	for _, tally := range day.Open {
+		if next := tally.Next; next.Deferral.Tries >= sendNowTries && !n.deferredEarlier(next) {
+			left[tally.Cohort] += int64(next.Deferral.Readers)
+		}
+	}
+	return left
 }
 
 // settled reports whether sending now is over.
@@ -57,14 +77,14 @@ func (n *sendNow) settled() bool {
 		return false
 	}
 	for _, day := range n.view.Days {
-		all := true
-		for _, cohort := range day.Cohorts {
+		all, left := true, n.leftForLater(day)
+		for k, cohort := range day.Cohorts {
 			dueNow := n.covers(cohort.Cohort)
-			if all = all && dueNow; dueNow && (cohort.Selecting() || cohort.Counts.Unfinished() > 0) {
+			if all = all && dueNow; dueNow && (cohort.Selecting() || cohort.Counts.Unfinished() > left[k]) {
 				return false
 			}
 		}
-		if all && !day.Finished() {
+		if all && len(left) == 0 && !day.Finished() {
 			return false
 		}
 	}

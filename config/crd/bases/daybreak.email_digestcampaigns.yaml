@@ -3434,6 +3434,26 @@ spec:
                     date:
                       description: The readers' local date.
                       type: string
+                    deferred:
+                      description: Readers whose mail the provider has put off. It
+                        is tried again until it expires.
+                      properties:
+                        examples:
+                          description: The ids of up to five of them.
+                          items:
+                            type: string
+                          type: array
+                        readers:
+                          description: How many they are.
+                          format: int64
+                          type: integer
+                        reply:
+                          description: What the provider said of one of them, without
+                            addresses.
+                          type: string
+                      required:
+                      - readers
+                      type: object
                     delivered:
                       description: Readers whose mail server took the mail.
                       format: int64

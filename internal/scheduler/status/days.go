@@ -37,7 +37,7 @@ func FoldDay(day *ledger.Day, upcoming []*ledger.Cohort, now time.Time) v1alpha1
 	if day.Carried != nil {
 		day.Carried.DeepCopyInto(&out)
 	}
-	out.Date = string(day.Date)
+	out.Date, out.Deferred = string(day.Date), foldDeferred(day)
 	abandoned := now.After(day.Date.Over().Add(schedule.GiveUpAfter))
 
 	var counts ledger.Counts

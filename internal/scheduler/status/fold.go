@@ -84,6 +84,9 @@ func delivering(f *Facts, r *Report) metav1.Condition {
 	for _, day := range slices.Backward(r.Days) {
 		if day.Phase != v1alpha1.PhaseComplete {
 			progress = append(progress, Progress(&day))
+			if day.Deferred != nil {
+				progress = append(progress, PutOff(day.Deferred))
+			}
 			active = active || day.Phase != v1alpha1.PhaseWaiting
 		}
 	}

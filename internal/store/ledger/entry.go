@@ -34,6 +34,8 @@ type Progress struct {
 	At int64 `json:"at,omitempty"`
 	// Tries counts the failures in this state that were the reader's own.
 	Tries int `json:"tries,omitempty"`
+	// Saying is the place of the provider's words about this mail in the entry's Sayings, from 1, or else 0.
+	Saying uint8 `json:"saying,omitempty"`
 	// HadItems is true once the reader has been Generated.
 	HadItems bool `json:"hadItems,omitempty"`
 	// Late is true if the provider took the mail after the target.
@@ -55,6 +57,9 @@ func (p *Progress) Move(to outcome.State, reason outcome.Reason, now time.Time) 
 		to, reason = outcome.Sent, ""
 	}
 	p.State, p.Reason, p.At, p.Written = to, reason, now.Unix(), false
+	if to == outcome.Sent || to == outcome.Unknown || to == outcome.Skipped || to == outcome.Selected {
+		p.Saying = 0
+	}
 	p.HadItems = p.HadItems || to == outcome.Generated
 	p.Charged = to == outcome.Sending || (p.Charged && to != outcome.Selected)
 }
@@ -107,6 +112,8 @@ type Entry struct {
 	Mark    *Mark    `json:"mark,omitempty"`
 	// LostToken is that of the last mark that ran out. Its sender may still tell what happened.
 	LostToken string `json:"lostToken,omitempty"`
+	// Sayings are the provider's words, without addresses, about the mails that it refused or put off.
+	Sayings []string `json:"sayings,omitempty"`
 
 	// WriteBack is true if the chunk's sends and skips are owed to the team's database.
 	WriteBack bool `json:"writeBack,omitempty"`

@@ -80,7 +80,8 @@ type Next struct {
 	// MarkDeadline is zero unless a sender holds a mark.
 	MarkDeadline time.Time `json:"markDeadline,omitzero"`
 	// Digest is the lowest sequence of the replies that the chunk still needs, or 0.
-	Digest uint64 `json:"digest,omitempty"`
+	Digest   uint64   `json:"digest,omitempty"`
+	Deferral Deferral `json:"deferral,omitzero"`
 }
 
 // Tally sums up an entry.
@@ -110,7 +111,7 @@ func (e *Entry) Tally() Tally {
 	if t.Unfinished() == 0 {
 		return t
 	}
-	t.Next = &Next{GenerateBy: e.Generate.To, SendAt: e.SendAt, Opens: e.Opens, Expires: e.Expires}
+	t.Next = &Next{GenerateBy: e.Generate.To, SendAt: e.SendAt, Opens: e.Opens, Expires: e.Expires, Deferral: e.Deferral()}
 	if e.Mark != nil {
 		t.Next.MarkDeadline = e.Mark.Deadline
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -113,6 +114,9 @@ func reportRun(cmd *cobra.Command, spec *v1alpha1.DigestCampaignSpec, before []v
 		missed += max(0, day.Failed+day.Unknown-was.Failed-was.Unknown)
 		if day.Date == after[0].Date { // What an earlier date left to expire is no failure of this run either.
 			missed += max(0, day.Expired-was.Expired)
+		}
+		if day.Deferred != nil {
+			return fmt.Errorf("%s (no mail is lost: run it again to send the rest)", status.PutOff(day.Deferred))
 		}
 	}
 	const advice = "the status says why, and after the fix daybreak resend tries again"

@@ -23,6 +23,8 @@ type ReaderDay struct {
 	At     time.Time `json:"at,omitzero"`
 	Target time.Time `json:"target,omitzero"`
 	Late   bool      `json:"late,omitempty"`
+	// Reply is what the provider said when it last refused the mail or put it off.
+	Reply string `json:"reply,omitempty"`
 	// Events are what the provider reported: delivered, opened and so on.
 	Events []string `json:"events,omitempty"`
 }
@@ -72,6 +74,7 @@ func (x *explainer) day(ctx context.Context, date schedule.Date) (ReaderDay, err
 
 func (x *explainer) selected(date schedule.Date, entry *ledger.Entry, p ledger.Progress) ReaderDay {
 	d := ReaderDay{Date: date, State: p.State, Reason: p.Reason, At: time.Unix(p.At, 0).In(x.zone), Target: entry.Target.In(x.zone), Late: p.Late}
+	d.Reply = entry.Said(p)
 	for bit, event := range []string{"delivered", "opened", "clicked", "bounced", "complained", "unsubscribed"} {
 		if p.Seen>>bit&1 == 1 {
 			d.Events = append(d.Events, event)
