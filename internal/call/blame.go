@@ -10,8 +10,10 @@ type Hint uint8
 
 // The hints.
 const (
-	// Refused is a refusal for good that does not point at the dependency.
+	// Refused is a refusal for good that points at nothing.
 	Refused Hint = iota
+	// Invalid is a refusal for good that points at the element. Such elements come in runs, as false sign-ups do.
+	Invalid
 	// Deferred asks for this element later. A relay that greylists says so of everyone, and is not down.
 	Deferred
 	// Suspicious points at the dependency, or at the caller's account with it.
@@ -36,8 +38,9 @@ const (
 	vouchesFor, vouchedRefusals = time.Hour, 20
 	// coincidence is how many elements in a row may fail alike by chance.
 	coincidence = 2
-	// Deferring everyone is an outage after so long, or so many. Greylisting commonly lasts a minute.
-	deferralsLast, mostDeferrals = 90 * time.Second, 2000
+	// A run of failures that point at their elements is an outage all the same after so long, or so many.
+	// Greylisting commonly lasts a minute.
+	longestRun, mostInRun = 90 * time.Second, 2000
 )
 
 // Blame answers "is it this element, or an outage?" for one failure at a time, from what has happened since the last
@@ -83,16 +86,19 @@ func (b *Blame) Judge(hint Hint, again bool) Verdict {
 			s.began = time.Now()
 		}
 	}
+	// With no firsts, this element has failed both before and after another's success.
+	confirmed, few := vouched && s.firsts == 0, s.failures <= vouchedRefusals
+	longRun := s.firsts > mostInRun || s.firsts > coincidence && time.Since(s.began) > longestRun
 	var element, outage bool
 	switch hint {
 	case Refused:
-		element, outage = vouched, s.failures > vouchedRefusals
+		element, outage = vouched, !few
+	case Invalid:
+		element, outage = vouched && few || confirmed, longRun && (!vouched || !few)
 	case Deferred:
-		outage = s.firsts > mostDeferrals || s.firsts > coincidence && time.Since(s.began) > deferralsLast
+		outage = longRun
 	case Suspicious:
-		// With no firsts, this element failed both before and after another's success.
-		element = vouched && s.firsts == 0 && s.failures <= vouchedRefusals
-		outage = s.firsts > coincidence || s.firsts > 0 && !vouched
+		element, outage = confirmed && few, s.firsts > coincidence || s.firsts > 0 && !vouched
 	}
 	switch {
 	case outage:

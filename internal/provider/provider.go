@@ -54,6 +54,6 @@ type Result struct {
 	// Reason explains Failed and Unknown.
 	Reason outcome.Reason
 	// Said is the provider's own words, without addresses, if it refused this message or put it off.
-	// Its words about all mail are in Send's error instead.
+	// It is empty if the provider did not get as far as this message, or answered for all mail alike.
 	Said string
 }

@@ -25,6 +25,12 @@ type attempt struct {
 	endedAt time.Time
 }
 
+// putOff reports whether the provider answered for one mail, and did not take it. Its reader then makes way for others
+// even in an outage, since a run of bad readers looks like one until another reader is tried.
+func (a *attempt) putOff(i int) bool {
+	return a.results != nil && a.results[i].Outcome == provider.NotTaken && (a.err == nil || a.results[i].Said != "")
+}
+
 // failure returns the call's error, unless it made many requests and only a few of them were turned away.
 func (a *attempt) failure() error {
 	sent := 0
@@ -162,10 +168,12 @@ func (a *attempt) settle(e *ledger.Entry, marked ledger.Progress) (changed bool)
 			p.Move(outcome.Unknown, result.Reason, a.endedAt)
 		case provider.NotTaken:
 			p.Move(outcome.Generated, "", a.endedAt)
-			if a.results != nil && a.err == nil {
+			// An outage does not lengthen a reader's wait.
+			if a.putOff(i) && (a.err == nil || p.Tries == 0) {
 				p.Tries++
 			}
 		}
+		e.NoteSaid(at, result.Said)
 	}
 	return changed
 }

@@ -257,8 +257,8 @@ func (h *handover) finish(a *attempt) {
 	if i := slices.IndexFunc(a.results, func(r provider.Result) bool { return r.Said != "" }); i >= 0 {
 		h.Log.Warn("the provider refused or put off a mail", "chunk", h.Key.String(), "reply", a.results[i].Said)
 	}
-	for i, result := range a.results {
-		if a.err == nil && result.Outcome == provider.NotTaken {
+	for i := range a.results {
+		if a.putOff(i) {
 			h.deferred[a.at[i]] = true
 		}
 	}

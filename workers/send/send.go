@@ -163,16 +163,19 @@ func (h *handover) round(ctx context.Context, waiting []int) error {
 	return nil
 }
 
+// retryAfter is the wait after each time that a mail is put off. The tries fall just after one, two and five minutes,
+// which is how long relays commonly greylist.
+var retryAfter = [...]time.Duration{
+	2 * time.Second, 15 * time.Second, 45 * time.Second, time.Minute, 3 * time.Minute, 8 * time.Minute, 15 * time.Minute,
+}
+
 // postpone sets a later time for the readers that the provider deferred, if any.
 func (d *delivery) postpone(ctx context.Context) error {
-	tries := 0
-	for _, at := range d.In(outcome.Generated) {
-		tries = max(tries, d.Readers[at].Tries)
-	}
+	tries := d.Deferral().Tries
 	if tries == 0 {
 		return nil
 	}
-	again := d.Broker.Now().Add(min(time.Second<<min(tries, 10), 15*time.Minute))
+	again := d.Broker.Now().Add(retryAfter[min(tries, len(retryAfter))-1])
 	err := d.UpdateChunk(ctx, d.Chunk, func(e *ledger.Entry) bool {
 		e.SendAt = again
 		return true

@@ -27,7 +27,7 @@ type Message struct {
 	Items int
 	// Shown holds, in order, the indexes of the items that the bodies show.
 	Shown []int
-	// Deferred is true if the provider has put this mail off before, while it was taking others.
+	// Deferred is true if the provider has put this mail off before.
 	Deferred bool
 }
 

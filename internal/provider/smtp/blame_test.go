@@ -53,7 +53,11 @@ func TestNoWordingFailsEveryone(t *testing.T) {
 						t.Fatalf("%q to %s: %+v, %v", reply, at, results, err)
 					}
 				}
-				if got := sendAndDescribe(t, p, to("ann")); got != "notTaken ProviderDenied" {
+				last := "notTaken ProviderDenied"
+				if at == "RCPT" && !strings.Contains(reply, "Pay") { // A run of bad addresses is no outage yet.
+					last = "notTaken"
+				}
+				if got := sendAndDescribe(t, p, to("ann")); got != last {
 					t.Errorf("after many of %q to %s: got %q", reply, at, got)
 				}
 			}

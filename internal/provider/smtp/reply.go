@@ -64,13 +64,15 @@ var aboutSender = regexp.MustCompile(`(?i)^530 |^... [45]\.1\.[78] |` +
 
 // aboutQuota matches a limit on how much the account may send, or how fast. Microsoft 365 files a copy of each mail
 // in the sender's mailbox, so its "mailbox full" at submission is about the sender too.
-var aboutQuota = regexp.MustCompile(`(?i)(sending|relay) (limit|quota|rate)|throttl|rate limit|too much mail from|` +
+var aboutQuota = regexp.MustCompile(`(?i)(sending|relay) (limit|quota|rate)|throttl|rate limit|too (much mail|many \w+) from|` +
 	`SubmissionQuota|mailbox full.*STOREDRV\.Submission|sending (is )?paused`)
 
-// aboutReader matches a deferral of one reader: RFC 3463's codes for the address, the mailbox and policy, which is
-// where greylisting falls, and the usual words of relays that give no such code.
-var aboutReader = regexp.MustCompile(
-	`(?i)^... 4\.[127]\.|gr[ae]y.?list|no such user|user unknown|unknown (user|recipient)|does not exist|mailbox`)
+// aboutMailbox matches RFC 3463's codes for the address and the mailbox, and the usual words of relays that give none.
+var aboutMailbox = regexp.MustCompile(
+	`^... [45]\.[12]\.|no such (user|mailbox)|user unknown|unknown (user|recipient)|does not exist|mailbox`)
+
+// greylisting matches the word. Without it, greylisting has RFC 3463's code for a policy.
+var greylisting = regexp.MustCompile(`gr[ae]y.?list`)
 
 // refused is the result of a message that certainly was not taken.
 func (c *conn) refused(at step, err error, to string) transactionResult {
@@ -85,15 +87,19 @@ func (c *conn) refused(at step, err error, to string) transactionResult {
 	t := transactionResult{Result: resultOf(at, reply), ifEveryone: c.sessionError(at, err), hint: call.Suspicious}
 	t.Said = c.words(err)
 	switch final := reply.Code >= 500; {
+	case greylisting.MatchString(text) && !final: // Postfix may put "Sender address rejected" before it.
+		t.hint = call.Deferred
 	case aboutQuota.MatchString(text) && !final:
 		t.ifEveryone = &call.Throttled{Wait: time.Second, Err: t.ifEveryone}
 	case aboutQuota.MatchString(text): // No reader is ever to blame for a quota.
 		t.Result = provider.Result{Outcome: provider.NotTaken, Said: t.Said}
 	case aboutSender.MatchString(text):
 		t.ifEveryone = c.stalling(at, err)
+	case final && at == stepRcpt && aboutMailbox.MatchString(text):
+		t.hint = call.Invalid
 	case final:
 		t.hint = call.Refused
-	case aboutReader.MatchString(text):
+	case aboutMailbox.MatchString(text), strings.HasPrefix(reply.Msg, "4.7."):
 		t.hint = call.Deferred
 	}
 	return t

@@ -18,6 +18,7 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		{"MAIL", "", "notTaken outage"},
 		{"RCPT", "251 Will forward", "sent"},
 		{"RCPT", "450 4.7.1 Greylisted", "notTaken"},
+		{"RCPT", "450 4.2.0 <digest@example.com>: Sender address rejected: Greylisted", "notTaken"},
 		{"RCPT", "450 4.2.1 Peak SMTP relay limit exceeded for customer", "notTaken outage"},
 		{".", "554 5.2.2 mailbox full; STOREDRV.Submission.Exception:QuotaExceededException", "notTaken ProviderDenied"},
 		{".", "550 5.2.252 Sender throttled due to continuous invalid recipients errors", "notTaken ProviderDenied"},

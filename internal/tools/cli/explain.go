@@ -74,6 +74,6 @@ func (p *printer) explanation(e *inspect.Explanation) {
 		if !day.At.IsZero() {
 			at = day.At.Format("15:04:05")
 		}
-		p.row(string(day.Date), string(day.State), at, day.Detail())
+		p.row(string(day.Date), string(day.State), at, withoutControls(day.Detail()))
 	}
 }

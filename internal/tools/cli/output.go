@@ -134,6 +134,9 @@ func (p *printer) days(days []v1alpha1.Day) {
 				p.line("%s %s: %s", d.Date, []string{"skipped", "not delivered"}[i], byReason(reasons))
 			}
 		}
+		if d.Deferred != nil {
+			p.line("%s waiting: %s", d.Date, withoutControls(status.PutOff(d.Deferred)))
+		}
 		if d.Shortened > 0 {
 			p.line("%s shortened to fit the size limit: %s (items dropped: %s)",
 				d.Date, readers(d.Shortened), number(d.DroppedItems))

@@ -27,6 +27,9 @@ func (d ReaderDay) Detail() string {
 	case d.State == outcome.Sent:
 		detail = "on time"
 	}
+	if d.Reply != "" {
+		detail += "; the provider said: " + d.Reply
+	}
 	for _, event := range d.Events {
 		detail += ", " + event
 	}
