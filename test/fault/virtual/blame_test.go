@@ -1,6 +1,7 @@
 package virtual_test
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/demo/sample"
+	"daybreak.email/daybreak/internal/scheduler"
 	"daybreak.email/daybreak/test/rig/world"
 )
 
@@ -139,6 +141,43 @@ func TestTheStatusQuotesTheRelayOnAReaderWhomItPutsOff(t *testing.T) {
 		}
 		if reason := r.Condition(v1alpha1.ConditionOnSchedule).Reason; strings.HasPrefix(reason, "Provider") {
 			r.Errorf("one reader made it %s", reason)
+		}
+	})
+}
+
+func TestSendingNowLeavesAReaderWhoIsPutOffToTheNextRun(t *testing.T) {
+	run(t, 20, func(r *rig) {
+		var mended atomic.Bool
+		r.Reply = func(step inbox.Step, address string) string {
+			if step == inbox.Recipient && sample.Number(address) == 7 && !mended.Load() {
+				return "450 4.1.2 Domain not found"
+			}
+			return ""
+		}
+		r.useSMTP(16)
+		r.StartBroker()
+		sendNow := func(within time.Duration) v1alpha1.Day {
+			s := scheduler.New(scheduler.Options{
+				Config: r.Config, Secrets: r.Secrets, NATS: r.NATS(), Alone: true, SendNow: true, Poll: time.Second,
+			})
+			ctx, stop := context.WithCancel(r.Context())
+			var running sync.WaitGroup
+			defer running.Wait()
+			defer stop()
+			running.Go(func() { s.Run(ctx) })
+			s.Refresh()
+			r.StartWorkers()
+			defer r.StopWorkers()
+			r.Await("the end of the run", within, func() bool { return s.Report().Settled })
+			return s.Report().Days[0]
+		}
+		if day := sendNow(75 * time.Second); day.Sent != 19 || day.Deferred == nil || day.Deferred.Examples[0] != "7" {
+			r.Errorf("want all sent but reader 7; the status has %+v", day)
+		}
+		mended.Store(true)
+		time.Sleep(2 * time.Second)
+		if day := sendNow(15 * time.Second); day.Sent != 20 || day.Deferred != nil || r.Received.Load() != 20 {
+			r.Errorf("want all sent once; the status has %+v", day)
 		}
 	})
 }
