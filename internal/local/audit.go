@@ -27,12 +27,7 @@ type streams struct {
 	ledgerDir, suppressionsDir string
 }
 
-func (s *Server) measure(ctx context.Context, running *server.Server, owner *campaign.Config) (streams, error) {
-	b, err := broker.Connect(owner, nil, nats.InProcessServer(running))
-	if err != nil {
-		return streams{}, err
-	}
-	defer b.Close()
+func (s *Server) measure(ctx context.Context, b *broker.Broker) (_ streams, err error) {
 	all := filepath.Join(s.dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams")
 	m := streams{ledgerDir: filepath.Join(all, b.Ledger.Name()), suppressionsDir: filepath.Join(all, b.Suppressions.Name())}
 	if m.ledger, err = b.Ledger.Extent(ctx); err == nil {
@@ -48,7 +43,12 @@ func (s *Server) audit(ctx context.Context, running *server.Server) (streams, er
 	if owner == nil {
 		return streams{}, err
 	}
-	is, err := s.measure(ctx, running, owner)
+	b, err := broker.Connect(owner, nil, nats.InProcessServer(running))
+	if err != nil {
+		return streams{}, err
+	}
+	defer b.Close()
+	is, err := s.measure(ctx, b)
 	if err != nil {
 		return is, err
 	}
@@ -151,7 +151,12 @@ func (s *Server) testify(ctx context.Context, st *v1alpha1.DigestCampaignStatus)
 	if owner == nil || running == nil {
 		return err
 	}
-	is, err := s.measure(ctx, running, owner)
+	if s.observer == nil {
+		if s.observer, err = broker.Connect(owner, nil, nats.InProcessServer(running)); err != nil {
+			return err
+		}
+	}
+	is, err := s.measure(ctx, s.observer)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"daybreak.email/daybreak/internal/store/broker"
 )
 
 const lockName = "lock"
@@ -27,6 +29,8 @@ type Server struct {
 	// witness is nil until a live campaign has run here, and unsaved is true while its file is behind.
 	witness *witness
 	unsaved bool
+	// observer is testify's connection to the running broker. Making one costs more than all that it asks.
+	observer *broker.Broker
 }
 
 // ErrInUse means that another process has the data directory.
@@ -113,6 +117,10 @@ func (s *Server) Close() {
 }
 
 func (s *Server) stop() {
+	if s.observer != nil {
+		s.observer.Close()
+		s.observer = nil
+	}
 	if running := s.nats.Swap(nil); running != nil {
 		shutDown(running)
 	}
