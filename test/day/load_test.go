@@ -136,6 +136,10 @@ func TestACohortIsGeneratedAtAnEvenRate(t *testing.T) {
 				if least < 0.75 || most > 1.25 {
 					r.Errorf("that is over 25%% off: %v", counts)
 				}
+				// Each time that the process wakes costs more CPU than a call.
+				if wakes := len(bins(r.Asks(), rig.At(today), time.Millisecond)); wakes > 12*seconds {
+					r.Errorf("the calls started at %d different times in %d seconds", wakes, seconds)
+				}
 			})
 		})
 	}

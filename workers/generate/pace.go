@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
-	"daybreak.email/daybreak/internal/model/schedule"
 	"daybreak.email/daybreak/workers/worker"
 )
 
-// paceStep is how far ahead calls for single readers reserve their rate slots.
+// paceStep is how much of the plan's calls for single readers start together, as far as the rate limit allows.
+// Waking the process for each would cost more CPU than the call.
 const paceStep = 100 * time.Millisecond
 
 // askPaced starts the calls for some questions, and waits for them.
@@ -75,7 +75,7 @@ func (g *generator) pace(ctx context.Context, j worker.Job, n int, start func(fr
 			if i+k >= g.memory.Share() { // The chunk comes back for the rest.
 				return nil
 			}
-			if err := g.Broker.SleepUntil(ctx, schedule.Latest(planned(i+k), slot.At(float64(k)/float64(slot.Readers)))); err != nil {
+			if err := g.Broker.SleepUntil(ctx, slot.At(float64(k)/float64(slot.Readers))); err != nil {
 				return err
 			}
 			select {
