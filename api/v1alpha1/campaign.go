@@ -67,7 +67,7 @@ type DigestCampaignSpec struct {
 	// When digests are due, in each reader's own time zone.
 	Schedule Schedule `json:"schedule"`
 
-	// The number of id ranges that the audience is read in. A change applies from the next local date.
+	// The most id ranges that the audience is read in. A change applies from the next local date.
 	// +kubebuilder:default=16
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=4096

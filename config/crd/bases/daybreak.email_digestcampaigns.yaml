@@ -895,8 +895,8 @@ spec:
                     || duration(self.deliveryWindow) < duration(self.leadWindow)'
               shards:
                 default: 16
-                description: The number of id ranges that the audience is read in.
-                  A change applies from the next local date.
+                description: The most id ranges that the audience is read in. A change
+                  applies from the next local date.
                 format: int32
                 maximum: 4096
                 minimum: 1

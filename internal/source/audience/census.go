@@ -52,11 +52,22 @@ func (db *DB) Census(ctx context.Context, w When, shards int) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	if census.Bounds, err = v.bounds(ctx, w, rows, shards); err != nil {
+	if census.Bounds, err = v.bounds(ctx, w, rows, usefulShards(shards, rows)); err != nil {
 		return nil, err
 	}
 	census.Advice = v.advise(ctx, w, rows, census.Counts)
 	return census, nil
+}
+
+// usefulShards returns how many of the wanted shards to cut. A shard costs each cohort a query, several writes to
+// the broker and a chunk that is partly empty, so more than a few are cut only if they can be large.
+func usefulShards(wanted int, rows int64) int {
+	const (
+		few = 16
+		// leastRows would fill one chunk for each of the world's forty or so offsets from UTC.
+		leastRows = 20_000
+	)
+	return min(wanted, max(few, int(rows/leastRows)))
 }
 
 func (v *view) count(ctx context.Context, w When) (counts []headcount.Count, rows int64, err error) {

@@ -173,6 +173,7 @@ func TestShardsAreEvenAndCoverEveryKindOfID(t *testing.T) {
 			table := fmt.Sprint("ids", i)
 			f.table(table, "id "+kind[0]+" PRIMARY KEY", "SELECT "+kind[1]+" FROM "+f.series(readers))
 			db := f.open("SELECT id, " + others + " FROM " + table)
+			f.equal("bounds for too many shards", len(f.census(db, 256).Bounds), "15")
 			bounds := f.census(db, shards).Bounds
 			var all []string
 			for shard := range shards {
@@ -211,6 +212,16 @@ func TestShardsKeepTheirReadersWhenACastIsRemoved(t *testing.T) {
 		}
 		f.fault(cast.Select(f.Context(), when, ShardRange(f.census(plain, 8).Bounds, 1), utc, 10, nil), database.QueryInvalid, "another type")
 	})
+}
+
+func TestAnAudienceIsNotCutIntoManySmallShards(t *testing.T) {
+	for _, c := range []struct{ rows, wanted, want int }{
+		{30_000, 4, 4}, {30_000, 256, 16}, {1_000_000, 256, 50}, {10_000_000, 256, 256}, {100_000_000, 16, 16},
+	} {
+		if got := usefulShards(c.wanted, int64(c.rows)); got != c.want {
+			t.Errorf("%+v: got %d", c, got)
+		}
+	}
 }
 
 func TestFewReadersInManyShards(t *testing.T) {
