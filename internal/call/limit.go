@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,8 +29,8 @@ var ErrTooMany = errors.New("too many at once")
 // one as soon as replies stop, long before the first timeout. The window is also capped at a third of Timeout.
 // By Little's law a call then waits for about one window at most, however little the dependency can carry.
 type Limit struct {
-	// Most is the highest that the limit goes.
-	Most int
+	// Most is the highest that the limit goes. Least, if set, is where it starts, and only ErrTooMany takes it lower.
+	Least, Most int
 	// Timeout is how long a call may take.
 	Timeout time.Duration
 	// Patience widens the window, so that a few slow calls hold up no others. Leave it 0 if a lost call is costly.
@@ -126,7 +127,11 @@ func (l *Limit) Observe(start time.Time, err error) {
 		l.admitWaiting()
 	case errors.Is(err, ErrTooMany):
 		// It has taken the others. If there are none, their number is not the cause, and there is no ceiling.
-		l.ceiling, l.ceilingAt = max(l.inside-1, 0), time.Now()
+		others := max(l.inside-1, 0)
+		if l.ceiling > 0 && others > 0 { // Some of them may have been refused too, and not have left yet.
+			others = max(min(others, l.ceiling-1), 1)
+		}
+		l.ceiling, l.ceilingAt = others, time.Now()
 	case !refused:
 		if l.inside == 1 { // It fails a lone call too, so what it said of too many was the start of an outage.
 			l.ceiling = 0
@@ -175,10 +180,7 @@ func (l *Limit) size() int {
 	for len(l.answers) > 0 && !l.answers[0].After(oldest) {
 		l.answers = l.answers[1:]
 	}
-	if l.ceiling > 0 {
-		return min(1+len(l.answers), l.ceiling)
-	}
-	return min(1+len(l.answers), l.Most)
+	return min(max(1+len(l.answers), l.Least), cmp.Or(l.ceiling, l.Most))
 }
 
 func (l *Limit) admit() {

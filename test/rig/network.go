@@ -97,7 +97,7 @@ func (p *Process) dialRelay() (net.Conn, error) {
 	near, far := p.pipe()
 	p.rig.RelayDials.Add(1)
 	counted := &countedConn{Conn: near, uncount: sync.OnceFunc(func() { p.rig.relayOpen.Add(-1) })}
-	if open := p.rig.relayOpen.Add(1); p.rig.RelayAllows > 0 && open > p.rig.RelayAllows {
+	if open := p.rig.relayOpen.Add(1); p.rig.RelayAllows != 0 && open > p.rig.RelayAllows {
 		counted.uncount()
 		go func() { _, _ = io.WriteString(far, "421 4.7.0 Error: too many connections\r\n") }()
 		return near, nil

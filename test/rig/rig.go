@@ -61,7 +61,7 @@ type Rig struct {
 	// Relay, if set, takes mail over SMTP. It refuses new connections while RelayDown is true.
 	Relay     *world.World
 	RelayDown atomic.Bool
-	// RelayAllows, if set, is how many connections the relay takes. It greets more with 421.
+	// RelayAllows, if set, is how many connections the relay takes, or -1 for none. It greets more with 421.
 	RelayAllows int32
 	// RelayDials counts the attempts to connect to it.
 	RelayDials, relayOpen atomic.Int32

@@ -45,8 +45,8 @@ type admission struct {
 
 func newAdmission(breaker *call.Breaker, calls, perCall int) *admission {
 	limit := &call.Limit{Most: calls, Timeout: callTimeout}
-	if perCall == 1 { // Little is in doubt even at the full limit, so a pause between two rounds need not lower it.
-		limit.Patience = roundLasts
+	if perCall == 1 { // Little is in doubt even at the full limit, so it starts higher, and outlasts a short pause.
+		limit.Least, limit.Patience = calls/2, roundLasts
 	}
 	return &admission{
 		breaker: breaker, limit: limit, perCall: perCall,

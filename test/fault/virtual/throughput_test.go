@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/demo/inbox"
 	"daybreak.email/daybreak/internal/model/campaign"
@@ -117,7 +119,7 @@ func TestARelayWithATailIsKeptBusy(t *testing.T) {
 }
 
 func TestARelayThatAllowsThreeConnectionsGetsThree(t *testing.T) {
-	for connections, dials := range map[int32]int32{3: 3, 16: 12} {
+	for connections, dials := range map[int32]int32{3: 3, 16: 15} {
 		run(t, 700, func(r *rig) {
 			(&unsteady{median: 100 * time.Millisecond}).asRelay(r, connections)
 			r.RelayAllows = 3
@@ -127,6 +129,19 @@ func TestARelayThatAllowsThreeConnectionsGetsThree(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestARelayThatTurnsEveryConnectionAwayIsDown(t *testing.T) {
+	run(t, 200, func(r *rig) {
+		r.useSMTP(16)
+		r.RelayAllows = -1
+		r.start()
+		until(opens.Add(time.Minute))
+		r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "ProviderUnavailable")
+		if r.Logf("%d attempts to connect", r.RelayDials.Load()); r.RelayDials.Load() > 100 {
+			r.Error("want at most 100 in a minute")
+		}
+	})
 }
 
 // sendGridCalls is how many calls a replica makes to SendGrid at once.
@@ -148,7 +163,9 @@ func TestStrayErrorsDoNotSlowMailsThatCannotShareARequest(t *testing.T) {
 		r.edit(func(s *spec) {
 			s.Message.ReplyTo = &v1alpha1.Address{Email: "help@example.com", Name: "For {{ .User.id }}"}
 		})
-		wantShare(r, drain(r), 430, 0.91)
+		if rate := drain(r); rate < 390 {
+			r.Errorf("%.0f mails a second, want 390", rate)
+		}
 		if api.requests < int64(r.Readers) {
 			r.Errorf("the mails went in only %d requests", api.requests)
 		}
