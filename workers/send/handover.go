@@ -2,14 +2,10 @@ package send
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"slices"
-	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/call"
-	"daybreak.email/daybreak/internal/provider"
 	"daybreak.email/daybreak/internal/store/ledger"
 )
 
@@ -17,12 +13,11 @@ const (
 	// freshFor is how long after the recheck began a call may still start. A
 	// sender that was frozen, or kept waiting by the broker, checks again instead.
 	freshFor = 10 * time.Second
-	// callTimeout is how long after the recheck began a call is cut off, or not even made if the sender froze just short of it.
+	// callTimeout is how long after the recheck began a call is cut off,
+	// or not even made if the sender froze just short of it.
 	callTimeout = 30 * time.Second
 	// markLife outlasts any call, with time to settle it.
 	markLife = callTimeout + 10*time.Second
-	// linger is how long a write waits for more calls to end. At a quick relay, it then serves all the connections.
-	linger = 2 * time.Millisecond
 )
 
 // handover is a sender's calls for one chunk. Each runs by itself, and they are marked and settled in groups.
@@ -52,20 +47,18 @@ func (h *handover) handOver(ctx context.Context, g *grant, c *recheck) {
 	batch := &renderedBatch{}
 	defer func() { batch.release() }()
 	for {
-		// Calls that have not been observed could still be the probe's, and a full chunk could not start another.
-		full := h.running == h.admission.callsPerChunk() || g.probe && h.running > 0
-		if !full {
+		ready := 0
+		if h.room(g) > 0 {
 			batch = h.prepare(ctx, g, c, batch)
 		}
-		ready := 0
-		if !full && h.mayCall(ctx, g, c) {
-			ready = min(h.admission.callsFor(len(batch.at)), h.admission.callsPerChunk()-h.running)
+		if h.mayCall(ctx, g, c) {
+			ready = min(h.admission.callsFor(len(batch.at)), h.room(g))
 		}
 		places := h.admission.take(g, len(h.finished), ready)
 		h.commit(ctx, c, batch, places)
 
 		switch more := h.mayCall(ctx, g, c) && len(batch.at)+len(c.waiting) > 0; {
-		case h.running == h.admission.callsPerChunk() || g.probe && h.running > 0:
+		case h.room(g) == 0:
 			h.await(nil, nil)
 		case !more:
 			return
@@ -75,6 +68,14 @@ func (h *handover) handOver(ctx context.Context, g *grant, c *recheck) {
 			cancel()
 		}
 	}
+}
+
+// room returns how many more calls the chunk could run now. A probe goes alone, and its round waits for the answer.
+func (h *handover) room(g *grant) int {
+	if g.probe && h.running > 0 {
+		return 0
+	}
+	return h.admission.callsPerChunk() - h.running
 }
 
 // mayCall reports whether a round may start more calls.
@@ -162,104 +163,6 @@ func (h *handover) updateWithRetry(edit func(*ledger.Entry) bool) error {
 		}
 		if call.Sleep(h.finishing, min(call.Backoff(failures), time.Second)) != nil {
 			return err
-		}
-	}
-}
-
-// await waits for a call to end, or for either signal. It then lingers for the calls that are still running.
-func (h *handover) await(woken, done <-chan struct{}) {
-	select {
-	case a := <-h.ends:
-		h.finish(a)
-	case <-woken:
-	case <-done:
-		return
-	}
-	if h.running == 0 {
-		return
-	}
-	timer := time.NewTimer(linger)
-	defer timer.Stop()
-	for h.running > 0 {
-		select {
-		case a := <-h.ends:
-			h.finish(a)
-		case <-timer.C:
-			return
-		}
-	}
-}
-
-// settle waits for a call to end, unless done is closed first, and writes down those that have.
-func (h *handover) settle(done <-chan struct{}) {
-	if h.await(nil, done); len(h.finished) > 0 {
-		h.commit(h.finishing, nil, &renderedBatch{}, 0)
-	}
-}
-
-// settleDuring runs work that may wait for long, while calls that end meanwhile are still settled.
-// The work must keep to the delivery's copy of the entry.
-func (h *handover) settleDuring(work func() error) error {
-	if h.running == 0 {
-		return work()
-	}
-	working, stop := context.WithCancel(context.Background())
-	var settling sync.WaitGroup
-	defer settling.Wait()
-	defer stop()
-	settling.Go(func() {
-		for h.running > 0 && working.Err() == nil {
-			h.settle(working.Done())
-		}
-	})
-	return work()
-}
-
-// settleAll returns when no call is left.
-func (h *handover) settleAll() {
-	if len(h.finished) > 0 { // Only after a panic.
-		h.commit(h.finishing, nil, &renderedBatch{}, 0)
-	}
-	for h.running > 0 {
-		h.settle(nil)
-	}
-	h.token = rand.Text() // The old one may have been lost.
-}
-
-// call hands an attempt's mail to the provider, and passes the results on to be settled.
-func (h *handover) call(a *attempt, deadline time.Time) {
-	calling, cancel := context.WithDeadline(h.finishing, deadline)
-	defer cancel()
-	start := time.Now()
-	a.results, a.err = h.provider.Send(calling, a.messages)
-	a.endedAt = h.Broker.Now()
-	if a.err != nil && slices.ContainsFunc(a.results, func(r provider.Result) bool { return r.Outcome == provider.Unknown }) {
-		a.err = &call.InDoubt{Err: a.err}
-	}
-	h.Metrics.Called(h.breaker.Name, start, a.err)
-	h.admission.observe(h.finishing, start, a.failure())
-	h.ends <- a
-}
-
-// finish takes in a call that has ended.
-func (h *handover) finish(a *attempt) {
-	h.running--
-	h.finished = append(h.finished, a)
-	switch err := a.failure(); {
-	case a.results == nil || errors.Is(err, call.ErrTooMany):
-	case err == nil:
-		h.failures = 0
-	default: // After one failure its readers are simply tried again. After more, the chunk backs off.
-		if h.failures++; h.err == nil && (h.failures > 1 || h.breaker.Down()) {
-			h.err = err
-		}
-	}
-	if i := slices.IndexFunc(a.results, func(r provider.Result) bool { return r.Said != "" }); i >= 0 {
-		h.Log.Warn("the provider refused or put off a mail", "chunk", h.Key.String(), "reply", a.results[i].Said)
-	}
-	for i := range a.results {
-		if a.putOff(i) {
-			h.deferred[a.at[i]] = true
 		}
 	}
 }

@@ -80,7 +80,8 @@ func (s *sender) send(ctx context.Context, j worker.Job) error {
 	finishing, cancel := broker.Finishing(ctx)
 	defer cancel()
 	d := &delivery{sender: s, Job: j, deferred: map[int]bool{}, replies: make([]recommender.Reply, len(j.IDs))}
-	h := &handover{delivery: d, live: j.Chunk, finishing: finishing, ends: make(chan *attempt, s.admission.callsPerChunk())}
+	h := &handover{delivery: d, live: j.Chunk, finishing: finishing}
+	h.ends = make(chan *attempt, s.admission.callsPerChunk())
 	defer d.releaseMemory()
 	defer h.settleAll()
 	for {
