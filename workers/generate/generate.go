@@ -157,6 +157,11 @@ func (g *generator) generate(ctx context.Context, j worker.Job) error {
 	if err := g.record(finishing, j, questions, found); err != nil {
 		return err
 	}
+	// An event for each part of a chunk would have senders compete for it. A scheduled event replaces the last.
+	partsLeft := len(j.In(outcome.Selected)) > 0 && !j.Generate.From.After(g.Broker.Now())
+	if g.SendNow && partsLeft && askErr == nil && weighErr == nil {
+		return broker.Postponed{At: j.Generate.From}
+	}
 	if err := errors.Join(j.Queue(finishing, campaign.Send), cmp.Or(askErr, weighErr)); err != nil {
 		return err
 	}
