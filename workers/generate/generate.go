@@ -31,6 +31,8 @@ const (
 	maxAsking = 3 * ledger.MaxChunk
 	// maxCalls bounds one replica's calls to the recommender: 640 a second at 300 ms each.
 	maxCalls = 192
+	// patience is how long the recommender may be silent before new calls wait for those in flight.
+	patience = time.Second
 )
 
 // Run is the generate role.
@@ -47,10 +49,16 @@ type generator struct {
 	*worker.Worker
 	source      recommender.Source
 	recommender *call.Breaker
-	calls       chan struct{}
+	calls       *call.Limit
 	asking      *semaphore.Weighted
+	// inHand holds the keys of the chunks that are being asked about.
+	inHand sync.Map
 	// lastAnswered is the id of a reader that the recommender has answered for.
 	lastAnswered atomic.Pointer[string]
+	// refusals counts the calls that may have failed through their readers, since the last that succeeded.
+	refusals atomic.Int32
+	// doubting is held by the one call that is finding out whether they did.
+	doubting *semaphore.Weighted
 	// leadLeft holds one number: how many chunks may start before the send queue is looked at again.
 	leadLeft chan int64
 
@@ -74,7 +82,8 @@ func newGenerator(w *worker.Worker) (*generator, error) {
 	leadLeft := make(chan int64, 1)
 	leadLeft <- 0
 	return &generator{
-		Worker: w, source: source, calls: make(chan struct{}, maxCalls), asking: semaphore.NewWeighted(maxAsking),
+		Worker: w, source: source, asking: semaphore.NewWeighted(maxAsking), doubting: semaphore.NewWeighted(1),
+		calls:         &call.Limit{Most: maxCalls, Timeout: recommender.Timeout(w.Config.Spec.Recommender), Patience: patience},
 		leadLeft:      leadLeft,
 		recommender:   w.NewBreaker("recommender", "RecommenderUnavailable"),
 		memory:        memory,
@@ -108,6 +117,11 @@ func (g *generator) generate(ctx context.Context, j worker.Job) error {
 	if err := g.WaitFor(ctx, j.Generate.From); err != nil {
 		return err
 	}
+	// The scheduler asks again for a chunk that is slow, which must not double the calls that make it so.
+	if _, taken := g.inHand.LoadOrStore(j.Key, true); taken {
+		return broker.Postponed{At: g.Broker.Now().Add(2 * broker.Early)}
+	}
+	defer g.inHand.Delete(j.Key)
 	if err := g.skipIfSpent(ctx, j); err != nil {
 		return err
 	}

@@ -1,11 +1,13 @@
 package generate
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
 
 	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/store/broker"
 	"daybreak.email/daybreak/workers/worker"
 )
 
@@ -22,38 +24,44 @@ func (g *generator) askPaced(ctx context.Context, j worker.Job, questions []ques
 // limit if that has passed. The caller must then wait for them.
 func (g *generator) startCalls(ctx context.Context, j worker.Job, questions []question) (wait func() ([]failure, error)) {
 	// An outage stops new calls. Those under way finish, since their answers are paid for.
-	starting, stop := context.WithCancelCause(ctx)
+	starting, stop := context.WithCancel(ctx)
+	wasDown := g.recommender.Down()
 	var calls sync.WaitGroup
 	var mu sync.Mutex
 	var failures []failure
-	err := g.pace(starting, j, len(questions), func(from, to int) {
+	var callErr error
+	paceErr := g.pace(starting, j, len(questions), func(from, to int) error {
+		if err := g.calls.Enter(starting); err != nil {
+			return err
+		}
+		if !wasDown && g.recommender.Down() {
+			g.calls.Leave()
+			return broker.ErrHeld
+		}
 		calls.Go(func() {
-			defer func() { <-g.calls }()
-			failed, err := g.askOnce(ctx, j, questions[from:to])
-			if err != nil {
-				stop(err)
-			} else if failed != nil {
-				mu.Lock()
-				defer mu.Unlock()
-				failures = append(failures, failed...)
+			failed, err := g.askInTurn(ctx, j, questions[from:to])
+			// Outside an outage the others go on, and these readers are asked about when the chunk is tried again.
+			if err != nil && g.recommender.Down() {
+				stop()
 			}
+			mu.Lock()
+			defer mu.Unlock()
+			failures, callErr = append(failures, failed...), cmp.Or(callErr, err)
 		})
+		return nil
 	})
 	return func() ([]failure, error) {
-		defer stop(nil)
+		defer stop()
 		calls.Wait()
-		if cause := context.Cause(starting); cause != nil {
-			return nil, cause
-		}
-		if err != nil {
-			return nil, otherError{err}
+		if err := cmp.Or(callErr, paceErr); err != nil {
+			return nil, err
 		}
 		return failures, nil
 	}
 }
 
-// pace calls start for each call's share of n readers when its time has come, holding a slot of g.calls for it.
-func (g *generator) pace(ctx context.Context, j worker.Job, n int, start func(from, to int)) error {
+// pace calls start for each call's share of n readers when its time has come.
+func (g *generator) pace(ctx context.Context, j worker.Job, n int, start func(from, to int) error) error {
 	planned := func(i int) time.Time { return j.Generate.At(float64(i) / float64(n)) }
 	for i := 0; i < n; {
 		if err := g.Broker.SleepUntil(ctx, planned(i)); err != nil {
@@ -78,12 +86,9 @@ func (g *generator) pace(ctx context.Context, j worker.Job, n int, start func(fr
 			if err := g.Broker.SleepUntil(ctx, slot.At(float64(k)/float64(slot.Readers))); err != nil {
 				return err
 			}
-			select {
-			case g.calls <- struct{}{}:
-			case <-ctx.Done():
-				return ctx.Err()
+			if err := start(i+k, i+min(k+perCall, slot.Readers)); err != nil {
+				return err
 			}
-			start(i+k, i+min(k+perCall, slot.Readers))
 		}
 		i += slot.Readers
 	}

@@ -23,11 +23,7 @@ func (g *generator) awaitRecommender(ctx context.Context, j worker.Job) error {
 		return err
 	}
 	if probe {
-		asked := time.Now()
-		if err = g.probe(ctx, j); !errors.As(err, new(otherError)) {
-			g.recommender.Observe(ctx, asked, err)
-		}
-		if errors.Is(err, errNobodyToAsk) { // The chunk needs no call to be finished.
+		if err = g.probe(ctx, j); errors.Is(err, errNobodyToAsk) { // The chunk needs no call to be finished.
 			return nil
 		}
 	}
@@ -49,7 +45,7 @@ func (g *generator) askable(ctx context.Context, j worker.Job, ids []string) ([]
 	}), err
 }
 
-// probe returns nil if the recommender answers for anyone. It tries readers
+// probe returns nil if the recommender answers for anyone, and tells the breaker. It tries readers
 // that have had an answer before, and then one that has not.
 func (g *generator) probe(ctx context.Context, j worker.Job) error {
 	var ids []string
@@ -73,15 +69,23 @@ func (g *generator) probe(ctx context.Context, j worker.Job) error {
 		readers = readers[:min(len(readers), 1)]
 	}
 	if err != nil {
-		return otherError{err}
+		return err
 	}
-	var last error = otherError{errNobodyToAsk}
+	if len(readers) == 0 {
+		return errNobodyToAsk
+	}
+	start := time.Now()
+	var failures []failure
 	for _, reader := range readers {
-		failures, err := g.askPaced(ctx, j, []question{{reader: reader}})
-		if len(failures) == 0 {
+		// It does not wait for a place among g.calls, where each call ahead of it may take the whole timeout.
+		err := g.pace(ctx, j, 1, func(int, int) (err error) {
+			failures, err = g.askOnce(ctx, j, []question{{reader: reader}})
+			return err
+		})
+		if len(failures) == 0 || err != nil {
 			return err
 		}
-		last = failures[0].Err
 	}
-	return last
+	g.recommender.Observe(ctx, start, failures[0].Err)
+	return failures[0].Err
 }

@@ -39,7 +39,7 @@ func (d *delivery) recheck(ctx context.Context, waiting []int) (c *recheck, err 
 		c.replies[i] = d.replies[at]
 	}
 	if d.Config.Spec.Recommender.ItemQuery != nil {
-		if err := d.Database.Call(ctx, func() error { return d.composer.Fill(ctx, d.When(d.Job), c.replies) }); err != nil {
+		if err := d.LookUp(ctx, func() error { return d.composer.Fill(ctx, d.When(d.Job), c.replies) }); err != nil {
 			return nil, err
 		}
 	}

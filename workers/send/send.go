@@ -140,7 +140,7 @@ func (h *handover) round(ctx context.Context, waiting []int) error {
 		if waiting, err = h.reserveMemory(ctx, waiting); err != nil {
 			return err
 		}
-		if g, err = h.admission.admit(ctx, h.Permit, len(waiting)); g == nil {
+		if g, err = h.admission.admit(ctx, h.Permit, h.FitRecheck(len(waiting))); g == nil {
 			return err
 		}
 		if g.probe { // Not always the same reader, whose mail may be what fails.

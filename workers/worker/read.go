@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -17,20 +16,16 @@ import (
 	"daybreak.email/daybreak/internal/source/database"
 )
 
-// LongestRead is how long the read before a send may take. The call must start within ten seconds
-// of it, and this leaves the rest for rendering and marking.
-const LongestRead = 7 * time.Second
-
 var errRowRejected = errs.NewRefusal(outcome.ReasonRowRejected, "spec.audience.query fails on a value in the reader's row")
 
 // Read returns what the database and the suppressions say of some of a chunk's
 // readers. The answer may be as old as the question, so it returns when that was asked.
 func (w *Worker) Read(ctx context.Context, j Job, ids []string) (_ []audience.Reader, askedAt time.Time, err error) {
 	var readers *audience.Readers
-	err = w.Database.Call(ctx, func() (err error) {
+	err = w.LookUp(ctx, func() (err error) {
 		askedAt = time.Now()
-		if readers, err = w.readVouched(ctx, j, ids); err == nil && w.Role == campaign.Send && time.Since(askedAt) > LongestRead {
-			return fmt.Errorf("spec.audience.query took over %s for one chunk, which is too stale to send on: check the database's load, and status.audience.advice", LongestRead)
+		if readers, err = w.readVouched(ctx, j, ids); w.Role == campaign.Send {
+			return cmp.Or(err, w.noteRecheck(len(ids), time.Since(askedAt)))
 		}
 		return err
 	})

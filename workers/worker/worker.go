@@ -7,6 +7,8 @@ import (
 	"errors"
 	"log/slog"
 	"net"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,6 +64,12 @@ type Worker struct {
 	readable atomic.Pointer[string]
 
 	Database, template, Storage *call.Breaker
+	// lookups bounds the lookups in the database, and readAtOnce, if not 0, the readers of a sender's.
+	lookups    *call.Limit
+	readAtOnce atomic.Int64
+
+	mu       sync.Mutex
+	breakers []*call.Breaker
 }
 
 // Run connects, and calls work with the Worker of a role. It waits out a broker that is down.
@@ -90,6 +98,7 @@ func Run(ctx context.Context, role campaign.Role, opts Options, work func(contex
 	defer w.DB.Close()
 	w.Rows = w.DB.Read
 	w.Database = w.NewBreaker("database", "DatabaseUnavailable")
+	w.lookups = &call.Limit{Most: maxLookups, Timeout: w.longestLookup(), Patience: time.Second}
 	w.template = w.NewBreaker("template", "InvalidTemplate")
 	w.Storage = w.NewBreaker("broker", "BrokerUnavailable")
 
@@ -100,7 +109,18 @@ func Run(ctx context.Context, role campaign.Role, opts Options, work func(contex
 func (w *Worker) NewBreaker(name, reason string) *call.Breaker {
 	// If a report is lost, the next probe or success makes it again.
 	report := func(ctx context.Context, problem *errs.Problem) { _ = w.ReportProblem(ctx, name, problem) }
-	return &call.Breaker{Name: name, Reason: reason, Ignore: broker.ErrHeld, Measure: w.Metrics.Called, Report: report}
+	b := &call.Breaker{Name: name, Reason: reason, Ignore: broker.ErrHeld, Measure: w.Metrics.Called, Report: report}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.breakers = append(w.breakers, b)
+	return b
+}
+
+// inOutage reports whether one of the worker's dependencies is down.
+func (w *Worker) inOutage() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.breakers, (*call.Breaker).Down)
 }
 
 // ReportProblem tells the scheduler of a dependency's problem, or with nil that it has none.
@@ -114,7 +134,9 @@ func (w *Worker) ReportProblem(ctx context.Context, dependency string, p *errs.P
 
 // Consume handles a queue's events, so many at a time, until ctx ends. It then finishes what is in flight.
 func (w *Worker) Consume(ctx context.Context, queue campaign.Role, slots int, handle func(context.Context, broker.Event) error) {
-	w.Broker.Consume(ctx, broker.Consumer{Stage: queue, Slots: slots, Handle: handle, Observe: w.Metrics.Event, Log: w.Log})
+	w.Broker.Consume(ctx, broker.Consumer{
+		Stage: queue, Slots: slots, Handle: handle, InOutage: w.inOutage, Observe: w.Metrics.Event, Log: w.Log,
+	})
 }
 
 // connect returns the broker, or nil if ctx ends first.

@@ -75,7 +75,7 @@ func (v *view) adviseIndex(ctx context.Context, w When, rows int64, counts []hea
 // scan, or "". Advice is no reason to fail a census: a user may be allowed a
 // view, but not its EXPLAIN.
 func (v *view) scanned(ctx context.Context, w When, rows int64, where string, own database.Params) string {
-	table, _ := v.conn.Scans(ctx, v.statement(w, v.selecting("*", "WHERE "+where), own, lookupTimeout), rows)
+	table, _ := v.conn.Scans(ctx, v.statement(w, v.selecting("*", "WHERE "+where), own, LookupTimeout), rows)
 	return table
 }
 

@@ -19,9 +19,9 @@ import (
 const (
 	queryField = "spec.audience.query"
 
-	// Past these a database counts as down. A lookup goes by id; a page of a
+	// LookupTimeout and the next two are when a database counts as down. A lookup goes by id; a page of a
 	// shard, or a census, may pass over the whole table.
-	lookupTimeout = 30 * time.Second
+	LookupTimeout = 30 * time.Second
 	pageTimeout   = 5 * time.Minute
 	censusTimeout = 15 * time.Minute
 

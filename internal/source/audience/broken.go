@@ -94,7 +94,7 @@ func (v *view) compute(ctx context.Context, w When, ids []string, names ...strin
 	}
 	statement := v.selecting(strings.Join(counts, ", "), "WHERE "+v.ref("id")+" IN (:_ids)")
 	params := database.Params{"_ids": v.id.Values(ids)}
-	err = v.run(ctx, w, statement, params, lookupTimeout, func(_ []database.Column, row []any) error {
+	err = v.run(ctx, w, statement, params, LookupTimeout, func(_ []database.Column, row []any) error {
 		n, _ := row[0].(int64)
 		rows = int(n)
 		return nil

@@ -91,7 +91,7 @@ func (db *DB) read(ctx context.Context, w When, ids []string, pick func(*view) *
 		rows[i], places[id] = Reader{ID: id, Skip: outcome.ReasonGone}, i
 	}
 	idColumn := slices.Index(l.names, "id")
-	err = v.run(ctx, w, l.statement, database.Params{"_ids": v.id.Values(ids)}, lookupTimeout, func(_ []database.Column, row []any) error {
+	err = v.run(ctx, w, l.statement, database.Params{"_ids": v.id.Values(ids)}, LookupTimeout, func(_ []database.Column, row []any) error {
 		i, asked := places[database.Key(row[idColumn])]
 		if !asked { // A collation matched another spelling.
 			return nil

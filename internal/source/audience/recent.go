@@ -44,7 +44,7 @@ func (db *DB) Within(ctx context.Context, w When, cutoff *headcount.Cutoff, id s
 	}
 	params := database.Params{"_ids": v.id.Values([]string{id})}
 	statement := v.selecting(v.ref("id"), "WHERE "+v.ref("id")+" IN (:_ids) AND "+v.within(cutoff, params))
-	found, err := v.keys(ctx, w, statement, params, lookupTimeout)
+	found, err := v.keys(ctx, w, statement, params, LookupTimeout)
 	return found != nil, err
 }
 

@@ -72,7 +72,7 @@ func (db *DB) Rows(ctx context.Context, w When, field, query string, ids []strin
 	if err != nil {
 		return nil, err
 	}
-	q := database.Query{Field: field, Params: w.params(), Timeout: lookupTimeout}
+	q := database.Query{Field: field, Params: w.params(), Timeout: LookupTimeout}
 	q.Params["ids"] = database.List{}
 	content, err := v.contentQuery(ctx, q, contentKey{query, keyColumn})
 	if err != nil {

@@ -193,7 +193,7 @@ func (db *DB) ShardOf(ctx context.Context, bounds []string, id string) (int, err
 			return true
 		}
 		var below []string
-		below, err = v.keys(ctx, w, statement, database.Params{"_id": value, "_bound": bound}, lookupTimeout)
+		below, err = v.keys(ctx, w, statement, database.Params{"_id": value, "_bound": bound}, LookupTimeout)
 		return below != nil
 	})
 	return shard, err

@@ -66,7 +66,7 @@ func describe(ctx context.Context, conn *database.Conn, query string, activeDays
 	}
 	v := &view{conn: conn, query: statement, activeDays: activeDays, made: time.Now()}
 	// Only the public parameters, so that the query cannot use this package's own.
-	probe := database.Query{Field: queryField, Statement: v.selecting("*", "LIMIT 0"), Params: w.params(), Timeout: lookupTimeout}
+	probe := database.Query{Field: queryField, Statement: v.selecting("*", "LIMIT 0"), Params: w.params(), Timeout: LookupTimeout}
 	if v.columns, err = conn.Query(ctx, probe, nil); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
+	"daybreak.email/daybreak/internal/call"
 	"daybreak.email/daybreak/internal/model/errs"
 	"daybreak.email/daybreak/internal/model/sqltext"
 )
@@ -25,6 +26,8 @@ const (
 	ValueRejected = "ValueRejected"
 
 	writeRefused = "QueryWrites"
+	// tooMany is an outage in which the server has no connection to spare.
+	tooMany = "TooManyConnections"
 )
 
 type timeout time.Duration
@@ -56,6 +59,8 @@ func (c *Conn) explain(ctx context.Context, field string, err error) error {
 	switch reason {
 	case "":
 		return fmt.Errorf("%s is unavailable: %s", c.name, said)
+	case tooMany:
+		return fmt.Errorf("%s is unavailable: %w: %s", c.name, call.ErrTooMany, said)
 	case Refused:
 		return errs.NewStalling(reason, "cannot open %s: %s: correct the URL in the Secret, or give its user access", c.name, said)
 	case writeRefused:

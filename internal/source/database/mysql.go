@@ -123,10 +123,12 @@ func (mysqlEngine) classify(err error) string {
 	}
 	switch failure.Number {
 	case 1021, 1030, 1037, 1041, 1114, 1135, // Out of disk, memory or threads.
-		1040, 1203, 1226, 1461, // Too many connections or statements.
+		1226, 1461, // Too many queries or statements.
 		1205, 1213, 1412, 1615, 3572, // Locks, and a table that is being altered.
-		1053, 1317, 3024, 3032, 3169, 4031: // Shut down, killed or timed out.
+		1053, 1317, 1927, 1969, 3024, 3032, 3169, 4031: // Shut down, killed or timed out. 1927 and 1969 are MariaDB's.
 		return ""
+	case 1040, 1203:
+		return tooMany
 	case 1044, 1045, 1049, 1130, 1251, 1698, 1820, 1862, 3118, 3159:
 		return Refused
 	case 1242, 1265, 1366, 1644, 3819: // A subquery's second row, a value that does not fit, a trigger's SIGNAL, a CHECK.

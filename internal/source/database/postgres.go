@@ -127,7 +127,10 @@ func (postgres) classify(err error) string {
 	switch class := failure.Code[:2]; {
 	case connecting && failure.Code == "08P01" && poolerRefusal.MatchString(failure.Message):
 		return Refused
-	case strings.Contains("08 40 53 57 58 72 XX", class), failure.Code == "55P03":
+	case failure.Code == "53300":
+		return tooMany
+	case strings.Contains("08 40 53 57 58 72 XX", class),
+		failure.Code == "55P03", failure.Code == "25P03", failure.Code == "25P04": // A lock's or a transaction's timeout.
 		return ""
 	case connecting:
 		return Refused

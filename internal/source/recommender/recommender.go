@@ -8,6 +8,7 @@ package recommender
 import (
 	"context"
 	"errors"
+	"time"
 
 	"daybreak.email/daybreak/api/v1alpha1"
 	"daybreak.email/daybreak/internal/model/campaign"
@@ -26,7 +27,7 @@ type Source interface {
 	//
 	// An error is about the whole call. ErrUnavailable or a Stalling error is never a
 	// reader's doing. A Refusal may be these readers' doing or an outage: the
-	// caller finds out which. If ctx ends, the error is the context's.
+	// caller finds out which, also if it is a Stalling error too. If ctx ends, the error is the context's.
 	Recommend(ctx context.Context, w audience.When, readers []audience.Reader) ([]Reply, error)
 }
 
@@ -50,6 +51,14 @@ func received(replies []Reply, bytes int) []Reply {
 		replies[i].Received = bytes / len(replies)
 	}
 	return replies
+}
+
+// Timeout returns how long one call to the campaign's Source may take.
+func Timeout(spec v1alpha1.Recommender) time.Duration {
+	if spec.HTTP != nil {
+		return spec.HTTP.Timeout.Duration
+	}
+	return audience.LookupTimeout
 }
 
 // withSpares is how many items are read for a reader when some may yet turn out to be removed.

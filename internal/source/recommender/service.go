@@ -148,8 +148,11 @@ func (s *service) statusError(status int) error {
 		return nil
 	case status == http.StatusNotFound:
 		return errs.NewStalling("RecommenderNotFound", "the recommender answered %s: check the path of recommender.http.batchURL", answer)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		return errs.NewStalling("RecommenderDenied", "the recommender answered %s: put the headers that it needs in the Secret of recommender.http.headersSecretRef", answer)
+	case status == http.StatusUnauthorized:
+		return denied(answer, "")
+	case status == http.StatusForbidden:
+		some := errs.NewRefusal(outcome.ReasonRecommenderError, "the recommender answered %s: see its log", answer)
+		return forbidden{some: some, all: denied(answer, "if it does so for every reader, ")}
 	case status == http.StatusProxyAuthRequired:
 		return errs.NewStalling("RecommenderDenied", "the proxy before the recommender answered %s: put its credentials in HTTP_PROXY, or the recommender in NO_PROXY", answer)
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
@@ -160,6 +163,17 @@ func (s *service) statusError(status int) error {
 		return errs.NewRefusal(outcome.ReasonRecommenderError, "the recommender answered %s: see its log", answer)
 	}
 }
+
+func denied(answer, condition string) error {
+	return errs.NewStalling("RecommenderDenied", "the recommender answered %s: %s"+
+		"put the headers that it needs in the Secret of recommender.http.headersSecretRef", answer, condition)
+}
+
+// forbidden is a 403. It is a Refusal if it is for some readers, as for a blocked account, and Stalling if for all.
+type forbidden struct{ some, all error }
+
+func (f forbidden) Error() string   { return f.all.Error() }
+func (f forbidden) Unwrap() []error { return []error{f.some, f.all} }
 
 // callError takes the caller's context, not the one with the call's timeout.
 func (s *service) callError(ctx context.Context, err error) error {

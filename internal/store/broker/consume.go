@@ -23,6 +23,9 @@ const (
 	stopGrace = 50 * time.Second
 	// triesInPlace is how often an event is tried before it gives up its place in the queue.
 	triesInPlace = 6
+	// triesInOutage is the same while a dependency is down. Its breaker then sets the pace, after a short pause.
+	triesInOutage = 30
+	shortPause    = 100 * time.Millisecond
 )
 
 // Postponed is a handler's answer when the work is not due yet.
@@ -39,6 +42,8 @@ type Consumer struct {
 	// and any other error to try again soon. Its context ends when the process
 	// is asked to stop; see Finishing.
 	Handle func(context.Context, Event) error
+	// InOutage, if set, reports whether a circuit breaker is holding Handle back.
+	InOutage func() bool
 	// Observe is told of each call of Handle.
 	Observe func(err error, took time.Duration)
 	Log     *slog.Logger
@@ -113,29 +118,52 @@ func (b *Broker) work(ctx context.Context, c Consumer, msg jetstream.Msg) {
 	}
 	defer keepAlive(msg)()
 
-	var err error
-	for tries := 1; ; tries++ {
-		if err = attempt(ctx, c, event); err == nil {
+	for retry := (retries{began: time.Now()}); ; {
+		err := attempt(ctx, c, event)
+		if err == nil {
 			_ = msg.Ack()
 			return
 		}
 		later, postponed := errors.AsType[Postponed](err)
-		if !postponed && ctx.Err() == nil && !errors.Is(err, ErrHeld) {
+		held := errors.Is(err, ErrHeld)
+		if !postponed && ctx.Err() == nil && !held {
 			c.Log.Warn("will try again", "event", event.String(), "error", errs.Scrub(err.Error()))
 		}
-		if !postponed && tries >= triesInPlace {
+		wait, giveUpPlace := retry.next(held || c.InOutage != nil && c.InOutage())
+		if !postponed && giveUpPlace {
 			// Retrying in place keeps the order through an outage, but work that always fails must not keep a slot.
-			later, postponed = Postponed{At: b.Now().Add(call.Backoff(tries))}, true
+			later, postponed = Postponed{At: b.Now().Add(wait)}, true
 		}
 		if postponed && b.Publish(ctx, c.Stage, event, later.At) == nil {
 			_ = msg.Ack()
 			return
 		}
-		if call.Sleep(ctx, call.Backoff(tries)) != nil {
+		if postponed || !b.conn.IsConnected() { // The broker is what is down, so the next try is a probe of it.
+			wait = call.ProbeDelay(time.Since(retry.began))
+		}
+		if call.Sleep(ctx, wait) != nil {
 			_ = msg.Nak()
 			return
 		}
 	}
+}
+
+// retries counts one event's failures: those in an outage, and its own.
+type retries struct {
+	began         time.Time
+	inOutage, own int
+}
+
+// next notes a failure, and returns how long to wait and whether to do that at the back of the queue.
+func (r *retries) next(inOutage bool) (wait time.Duration, giveUpPlace bool) {
+	if inOutage {
+		r.inOutage++
+		return shortPause, r.inOutage >= triesInOutage
+	}
+	if r.own++; r.own == 1 {
+		return 0, false
+	}
+	return call.Backoff(r.own), r.own >= triesInPlace
 }
 
 func attempt(ctx context.Context, c Consumer, event Event) (err error) {

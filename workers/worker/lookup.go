@@ -1,0 +1,61 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"daybreak.email/daybreak/internal/model/campaign"
+	"daybreak.email/daybreak/internal/source/audience"
+)
+
+const (
+	// LongestRead is how long the read before a send may take. The call must start within ten seconds
+	// of it, and this leaves the rest for rendering and marking.
+	LongestRead = 7 * time.Second
+	// maxLookups is more than a pool's connections, which are the bound on a database that keeps up.
+	maxLookups = 32
+)
+
+// LookUp runs a query by ids when its turn has come. It waits out an outage,
+// and keeps a small database from being queued past its timeout.
+func (w *Worker) LookUp(ctx context.Context, query func() error) error {
+	if err := w.lookups.Enter(ctx); err != nil {
+		return err
+	}
+	defer w.lookups.Leave()
+	return w.Database.Call(ctx, func() error {
+		start := time.Now()
+		err := query()
+		w.lookups.Observe(start, err)
+		return err
+	})
+}
+
+func (w *Worker) longestLookup() time.Duration {
+	if w.Role == campaign.Send {
+		return LongestRead
+	}
+	return audience.LookupTimeout
+}
+
+// FitRecheck returns how many of some readers a sender should Read at once, so that it takes under LongestRead.
+func (w *Worker) FitRecheck(readers int) int {
+	if most := int(w.readAtOnce.Load()); most > 0 {
+		return min(readers, most)
+	}
+	return readers
+}
+
+// noteRecheck fails if a sender's read was too slow. Reads are then halved, and double again when they are quick.
+func (w *Worker) noteRecheck(readers int, took time.Duration) error {
+	if took > LongestRead {
+		w.readAtOnce.Store(int64(max(readers/2, 1)))
+		return fmt.Errorf("spec.audience.query was too slow for %d readers: just before sending it must answer within %s: "+
+			"check the database's load, and status.audience.advice", readers, LongestRead)
+	}
+	if took < LongestRead/4 {
+		w.readAtOnce.CompareAndSwap(int64(readers), 2*int64(readers))
+	}
+	return nil
+}
