@@ -68,6 +68,7 @@ func (r *Rig) SpawnFated(role campaign.Role, fate func(request string) Fate) *Pr
 	if role == Scheduling {
 		options := scheduler.Options{
 			Config: r.Config, Secrets: r.Secrets, Previous: *r.lastStatus(), Log: log, NATS: through, Poll: r.Poll,
+			Alone: r.SendNow, SendNow: r.SendNow,
 		}
 		if r.Faults {
 			options.Changed = p.writeStatus
@@ -75,7 +76,9 @@ func (r *Rig) SpawnFated(role campaign.Role, fate func(request string) Fate) *Pr
 		p.Scheduler = scheduler.New(options)
 		p.ended.Go(func() { p.Scheduler.Run(p.stopping) })
 	} else {
-		options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: log, NATS: through, ChunkSize: r.ChunkSize}
+		options := workers.Options{
+			Config: r.Config, Secrets: r.Secrets, Log: log, NATS: through, ChunkSize: r.ChunkSize, SendNow: r.SendNow,
+		}
 		p.ended.Go(func() {
 			if err := workers.Run(p.stopping, role, options); err != nil {
 				r.Errorf("the %s worker: %v", role, err)

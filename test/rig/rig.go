@@ -46,6 +46,8 @@ type Rig struct {
 	Poll time.Duration
 	// ChunkSize, if not 0, replaces the workers' own.
 	ChunkSize int
+	// SendNow starts the scheduler and the workers as run --send-now does.
+	SendNow bool
 	// Config and Secrets are set by Load, Edit and Start.
 	Config  *campaign.Config
 	Secrets campaign.Secrets

@@ -2,7 +2,6 @@ package virtual_test
 
 import (
 	"database/sql/driver"
-	"errors"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -82,16 +81,17 @@ func (r *rig) recommendWith(w *workers) (down *atomic.Bool) {
 }
 
 // inQuery is what the SQL function in_query does.
-var inQuery atomic.Pointer[func() error]
+var inQuery atomic.Pointer[func()]
 
 func init() {
 	sqlite.MustRegisterScalarFunction("in_query", 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
-		return 1, (*inQuery.Load())()
+		(*inQuery.Load())()
+		return 1, nil
 	})
 }
 
 // slowQuery adds a column to the audience's query, in which in_query calls do. Only a sender reads that column.
-func (r *rig) slowQuery(column string, do func() error) {
+func (r *rig) slowQuery(column string, do func()) {
 	inQuery.Store(&do)
 	r.edit(func(s *spec) { s.Audience.Query = "SELECT *, " + column + " AS slow FROM users" })
 }
@@ -140,18 +140,13 @@ func TestSendersFillADatabaseWithoutSwampingIt(t *testing.T) {
 		median          time.Duration
 		tail            bool
 	}{
-		"small":             {60, 1, time.Second, false},
-		"a tail and errors": {400, 4, 300 * time.Millisecond, true},
+		"small":  {60, 1, time.Second, false},
+		"a tail": {400, 4, 300 * time.Millisecond, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, 4*c.chunks, func(r *rig) {
 				w := newWorkers(c.workers, c.median, c.tail)
-				r.slowQuery("(SELECT in_query())", func() error {
-					if !w.work() {
-						return errors.New("interrupted")
-					}
-					return nil
-				})
+				r.slowQuery("(SELECT in_query())", func() { w.work() }) // SQLite would take a failure for a mistake in the SQL.
 				r.ChunkSize, r.SendNow = 4, true
 				r.start()
 				r.Await("every mail", 3*time.Minute, func() bool { return r.Received.Load() == int64(r.Readers) })
@@ -163,7 +158,7 @@ func TestSendersFillADatabaseWithoutSwampingIt(t *testing.T) {
 
 func TestAQueryThatIsTooSlowForAChunkIsAskedAboutFewer(t *testing.T) {
 	run(t, 200, func(r *rig) {
-		r.slowQuery("in_query()", func() error { time.Sleep(80 * time.Millisecond); return nil })
+		r.slowQuery("in_query()", func() { time.Sleep(80 * time.Millisecond) })
 		r.edit(func(s *spec) { s.Shards = 1 })
 		r.start()
 		r.wantAllSent()
