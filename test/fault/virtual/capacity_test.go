@@ -86,7 +86,7 @@ var inQuery atomic.Pointer[func()]
 func init() {
 	sqlite.MustRegisterScalarFunction("in_query", 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
 		(*inQuery.Load())()
-		return 1, nil
+		return true, nil
 	})
 }
 
