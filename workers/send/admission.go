@@ -33,6 +33,8 @@ type admission struct {
 	breaker  *call.Breaker
 	limit    *call.Limit
 	takeSlot func(ctx context.Context, p permit.Permit, readers int, longest time.Duration) (permit.Slot, error)
+	// slowReads, if set, returns how many rounds may wait for a slow database together, or 0 if it is quick.
+	slowReads func() int
 	// perCall is how many mails the provider takes at once.
 	perCall int
 	// door has callers of admit wait in order, and held counts the readers of the rounds.
@@ -119,13 +121,18 @@ func (a *admission) join(ctx context.Context, g *grant, readers int) error {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for g.held = readers; a.callsWaiting() >= a.limit.Size(); {
+	for g.held = readers; a.callsWaiting() >= a.limit.Size() && !a.starved(); {
 		if err := a.changed.Wait(ctx, &a.mu, time.Hour); err != nil {
 			return err
 		}
 	}
 	g.wanted, a.grants = a.callsFor(readers), append(a.grants, g)
 	return nil
+}
+
+// starved reports whether the database is what holds the rounds up, and could take another.
+func (a *admission) starved() bool {
+	return a.slowReads != nil && a.firstInLine() == nil && len(a.grants) < a.slowReads()
 }
 
 func (a *admission) callsWaiting() (calls int) {

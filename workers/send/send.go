@@ -65,6 +65,7 @@ func newSender(w *worker.Worker) *sender {
 	}
 	calls, perCall := s.provider.Capacity()
 	s.admission = newAdmission(s.breaker, calls, perCall)
+	s.admission.slowReads = w.SlowLookups
 	s.admission.takeSlot = w.TakeSlot
 	return s
 }

@@ -32,6 +32,14 @@ func (w *Worker) LookUp(ctx context.Context, query func() error) error {
 	})
 }
 
+// SlowLookups returns how many lookups may run at once, or 0 if they are too quick to be worth starting ahead.
+func (w *Worker) SlowLookups() int {
+	if w.lookups.Usual() < 100*time.Millisecond {
+		return 0
+	}
+	return w.lookups.Size()
+}
+
 func (w *Worker) longestLookup() time.Duration {
 	if w.Role == campaign.Send {
 		return LongestRead

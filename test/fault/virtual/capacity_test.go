@@ -90,7 +90,8 @@ func init() {
 	})
 }
 
-// slowQuery adds a column to the audience's query, in which in_query calls do. Only a sender reads that column.
+// slowQuery adds a column to the audience's query, in which in_query calls do.
+// Only a sender reads that column, and its statement works it out twice.
 func (r *rig) slowQuery(column string, do func()) {
 	inQuery.Store(&do)
 	r.edit(func(s *spec) { s.Audience.Query = "SELECT *, " + column + " AS slow FROM users" })
@@ -140,7 +141,7 @@ func TestSendersFillADatabaseWithoutSwampingIt(t *testing.T) {
 		median          time.Duration
 		tail            bool
 	}{
-		"small":  {60, 1, time.Second, false},
+		"small":  {60, 1, 500 * time.Millisecond, false},
 		"a tail": {400, 4, 300 * time.Millisecond, true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -150,7 +151,7 @@ func TestSendersFillADatabaseWithoutSwampingIt(t *testing.T) {
 				r.ChunkSize, r.SendNow = 4, true
 				r.start()
 				r.Await("every mail", 3*time.Minute, func() bool { return r.Received.Load() == int64(r.Readers) })
-				w.want(r, 0.9, c.chunks*115/100, 7*time.Second)
+				w.want(r, 0.9, 2*c.chunks*115/100, 7*time.Second/2)
 			})
 		})
 	}
@@ -158,7 +159,7 @@ func TestSendersFillADatabaseWithoutSwampingIt(t *testing.T) {
 
 func TestAQueryThatIsTooSlowForAChunkIsAskedAboutFewer(t *testing.T) {
 	run(t, 200, func(r *rig) {
-		r.slowQuery("in_query()", func() { time.Sleep(80 * time.Millisecond) })
+		r.slowQuery("in_query()", func() { time.Sleep(40 * time.Millisecond) })
 		r.edit(func(s *spec) { s.Shards = 1 })
 		r.start()
 		r.wantAllSent()
