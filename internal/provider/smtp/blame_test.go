@@ -78,3 +78,18 @@ func TestAPassingLimitIsAThrottle(t *testing.T) {
 		}
 	}
 }
+
+func TestAConnectionEndsBeforePostfixWouldSlowItDown(t *testing.T) {
+	address, tr := script{"EHLO": "250 relay", "RCPT TO:<new": "451 4.7.1 Try again later"}.serve(t)
+	p := open(t, config(address, v1alpha1.TLSNone, 1), nil)
+	for _, name := range strings.Fields("new new new ann new new new ann") {
+		sendAndDescribe(t, p, to(name))
+	}
+	kept := tr.count("EHLO")
+	for range 5 {
+		sendAndDescribe(t, p, to("new"))
+	}
+	if kept != 1 || tr.count("EHLO") != 2 {
+		t.Errorf("%d connections while mail was taken, and %d in all", kept, tr.count("EHLO"))
+	}
+}

@@ -46,6 +46,8 @@ type conn struct {
 	broken bool
 	// turnedAway means that the greeting was a 4xx, which is how a relay says that a client has enough connections.
 	turnedAway bool
+	// refusals counts the mails that were refused or put off since one was taken.
+	refusals int
 }
 
 // socket is a connection that reads only as much as it is allowed.

@@ -74,12 +74,20 @@ var aboutMailbox = regexp.MustCompile(
 // greylisting matches the word. Without it, greylisting has RFC 3463's code for a policy.
 var greylisting = regexp.MustCompile(`gr[ae]y.?list`)
 
+// maxRefusals in a row end a connection. Postfix waits a second before each reply once a session has had ten errors
+// with no mail taken, and hangs up at twenty. A refused recipient makes two of them, since DATA is refused as well.
+const maxRefusals = 4
+
 // refused is the result of a message that certainly was not taken.
 func (c *conn) refused(at step, err error, to string) transactionResult {
 	reply, _ := errors.AsType[*textproto.Error](err)
 	if at == stepMail || !isRefusal(err) || reply.Code == 421 {
 		c.broken = true
 		return transactionResult{err: c.sessionError(at, err), unopened: at != stepData}
+	}
+
+	if c.refusals++; c.refusals >= maxRefusals {
+		c.broken = true
 	}
 
 	// The reader's address is often quoted, and may spell anything.

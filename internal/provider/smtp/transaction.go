@@ -54,6 +54,7 @@ func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) t
 
 	_, _, err = c.client.Text.ReadResponse(2)
 	if err == nil {
+		c.refusals = 0
 		return transactionResult{Result: provider.Result{Outcome: provider.Sent}}
 	}
 	if isRefusal(err) {
