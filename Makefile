@@ -47,8 +47,8 @@ tools: .tools/ready ## Get the servers and linters into .tools/.
 bench: tools ## Measure speed, CPU and memory. ARGS=-h lists the settings.
 	go run ./test/bench $(ARGS)
 
-soak: tools ## Run the long fault test.
-	go test -tags soak -timeout 2h ./test/fault -run Soak -v
+soak: tools ## Run the long fault test. ARGS="-cohorts 3 -readers 300000" is shorter.
+	go test -tags soak -timeout 2h ./test/fault -run Soak -v $(ARGS)
 
 test-cluster: tools ## Install, deliver and upgrade in real Pods.
 	test/cluster/run.sh go test -tags cluster -count=1 -timeout 50m ./test/cluster -v $(ARGS)

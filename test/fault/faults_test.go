@@ -20,6 +20,17 @@ type fault struct {
 	// lasts is the longest that it goes on.
 	lasts time.Duration
 	begin func() (mend func())
+	// stopsMail is set if no design could send while it lasts. One could without a replica, or the recommender.
+	stopsMail bool
+}
+
+func newFault(name, on string, lasts time.Duration, begin func() (mend func())) fault {
+	return fault{name: name, on: on, lasts: lasts, begin: begin}
+}
+
+func stopping(f fault) fault {
+	f.stopsMail = true
+	return f
 }
 
 // Most faults are brief. A long freeze outlasts a sender's mark.
@@ -58,10 +69,10 @@ func (s *site) processFaults(random *rand.Rand) []fault {
 	}
 	for _, group := range groups {
 		p := pick(random, group)
-		faults = append(faults, fault{"kill -9 " + p.name, p.name, brief, func() func() { return killed(p) }})
+		faults = append(faults, newFault("kill -9 "+p.name, p.name, brief, func() func() { return killed(p) }))
 	}
 	for _, p := range []*process{pick(random, s.workers[campaign.Send]), pick(random, slices.Concat(groups...))} {
-		faults = append(faults, fault{"freeze " + p.name, p.name, longFreeze, func() func() { return s.frozen(p) }})
+		faults = append(faults, newFault("freeze "+p.name, p.name, longFreeze, func() func() { return s.frozen(p) }))
 	}
 	return faults
 }
@@ -71,35 +82,37 @@ func (s *site) brokerFaults(random *rand.Rand) []fault {
 	other, node := pick(random, []string{"STATE", "SEND", "GENERATE", "DIGESTS"}), random.IntN(len(s.nats.nodes))
 	drift := time.Duration(random.IntN(11)-5) * time.Second
 	return []fault{
-		{"kill -9 the ledger's leader", "nats", brief, func() func() { return killed(leader("LEDGER")) }},
-		{"kill -9 the leader of " + other, "nats", brief, func() func() { return killed(leader(other)) }},
-		{"freeze the ledger's leader", "nats", 4 * brief, func() func() { return s.frozen(leader("LEDGER")) }},
-		{"kill -9 all of NATS", "nats", brief, func() func() {
+		newFault("kill -9 the ledger's leader", "nats", brief, func() func() { return killed(leader("LEDGER")) }),
+		newFault("kill -9 the leader of "+other, "nats", brief, func() func() { return killed(leader(other)) }),
+		newFault("freeze the ledger's leader", "nats", 4*brief, func() func() { return s.frozen(leader("LEDGER")) }),
+		newFault("kill -9 all of NATS", "nats", brief, func() func() {
 			restart(syscall.SIGKILL, s.nats.nodes...)
 			return func() {}
-		}},
-		{"damage a record of the ledger", "nats", brief, s.damageARecord},
-		{"fill the broker", "nats", brief, func() func() {
+		}),
+		newFault("damage a record of the ledger", "nats", brief, s.damageARecord),
+		stopping(newFault("fill the broker", "nats", brief, func() func() {
 			s.nats.signal(syscall.SIGUSR1)
 			return func() { s.nats.signal(syscall.SIGUSR2) }
-		}},
-		{fmt.Sprintf("skew clock %d by %s", node, drift), "clock", 5 * brief, func() func() {
+		})),
+		newFault(fmt.Sprintf("skew clock %d by %s", node, drift), "clock", 5*brief, func() func() {
 			s.nats.drift[node].Store(int64(drift))
 			return func() { s.nats.drift[node].Store(0) }
-		}},
+		}),
 	}
 }
 
 func (s *site) serviceFaults(random *rand.Rand) []fault {
 	moody := func(name string, service *world.Service, moods ...world.Mood) fault {
 		mood := pick(random, moods)
-		return fault{fmt.Sprintf("the %s is %s", name, mood), name, brief, func() func() {
+		f := newFault(fmt.Sprintf("the %s is %s", name, mood), name, brief, func() func() {
 			service.Set(mood)
 			return func() { service.Set(world.Healthy) }
-		}}
+		})
+		f.stopsMail = service == &s.Provider && mood != world.Slow
+		return f
 	}
 	down := func(name string, stop, start func()) fault {
-		return fault{"the " + name + " is down", name, brief, func() func() { stop(); return start }}
+		return newFault("the "+name+" is down", name, brief, func() func() { stop(); return start })
 	}
 	return []fault{
 		moody("recommender", &s.Recommender, world.Slow, world.Hanging, world.Unavailable),
@@ -108,34 +121,35 @@ func (s *site) serviceFaults(random *rand.Rand) []fault {
 		moody("provider", &s.Provider, world.Babbling, world.Erring, world.Breaking),
 		moody("provider", &s.Provider, world.Resetting),
 		down("recommender", s.recommender.stop, s.recommender.start),
-		down("provider", s.provider.stop, s.provider.start),
-		down("database", s.db.Stop, s.db.Start),
-		{"the database is slow", "database", 2 * brief, func() func() {
+		stopping(down("provider", s.provider.stop, s.provider.start)),
+		stopping(down("database", s.db.Stop, s.db.Start)),
+		stopping(newFault("the database is slow", "database", 2*brief, func() func() {
 			tx, err := s.db.DB.Begin()
 			must(s.T, err)
 			_, err = tx.Exec(`LOCK TABLE users`)
 			must(s.T, err)
 			return func() { must(s.T, tx.Rollback()) }
-		}},
-		{"the database has lost a column", "database", brief, func() func() {
+		})),
+		stopping(newFault("the database has lost a column", "database", brief, func() func() {
 			s.exec(`ALTER TABLE users RENAME suspended TO away`)
 			return func() { s.exec(`ALTER TABLE users RENAME away TO suspended`) }
-		}},
+		})),
 	}
 }
 
 // edits leave the workers as they are, so that old and new overlap as kills replace them.
 func (s *site) edits(random *rand.Rand) []fault {
 	edit := func(name string, change, back func(*campaign.Config)) fault {
-		return fault{name, "spec", brief, func() func() {
+		return newFault(name, "spec", brief, func() func() {
 			s.edit(change)
 			return func() { s.edit(back) }
-		}}
+		})
 	}
 	shards, limit, first := 1+random.Int32N(32), 100+random.Int32N(1000), s.cfg.Spec.RateLimits
 	keep := func(*campaign.Config) {}
 	return []fault{
-		edit("suspend", func(c *campaign.Config) { c.Spec.Suspend = true }, func(c *campaign.Config) { c.Spec.Suspend = false }),
+		stopping(edit("suspend",
+			func(c *campaign.Config) { c.Spec.Suspend = true }, func(c *campaign.Config) { c.Spec.Suspend = false })),
 		edit("move targetHour", func(c *campaign.Config) { c.Spec.Schedule.TargetHour++ }, func(c *campaign.Config) { c.Spec.Schedule.TargetHour-- }),
 		edit("lower the limits", func(c *campaign.Config) {
 			c.Spec.RateLimits.GeneratePerSecond, c.Spec.RateLimits.SendPerSecond = limit, limit

@@ -31,19 +31,23 @@ type storm struct {
 	// cohorts are due a minute apart.
 	cohorts              int
 	leadWindow, delivery time.Duration
-	// decks is how often every kind of fault is dealt.
-	decks int
+	// throughDelivery deals faults from when the first cohort's delivery opens until the last one's target.
+	// Without it, each kind is dealt once, from the start.
+	throughDelivery bool
 	// Faults begin this far apart on average, and none lasts longer than longest.
 	every, longest time.Duration
 	// perSecond keeps a campaign that is behind from finishing between two faults.
 	perSecond int32
 }
 
+func (st storm) opens() time.Time  { return targetOf(0).Add(-st.delivery) }
+func (st storm) closes() time.Time { return targetOf(st.cohorts - 1) }
+
 func TestRandomFaults(t *testing.T) {
 	t.Parallel()
 	storm{
 		readers: 20_000, cohorts: 1, leadWindow: 40 * time.Second, delivery: 35 * time.Second,
-		decks: 1, every: time.Second, longest: 10 * time.Second, perSecond: 1000,
+		every: time.Second, longest: 10 * time.Second, perSecond: 1000,
 	}.run(t)
 }
 
@@ -66,7 +70,8 @@ func (st storm) run(t *testing.T) {
 	defer stop()
 	leaving.Go(func() { s.leaveInTheProduct(ctx, rand.New(rand.NewPCG(*seed, 1))) })
 	leaving.Go(func() { clicked = s.leaveByLink(ctx, rand.New(rand.NewPCG(*seed, 2))) })
-	dealt := st.rage(s, rand.New(rand.NewPCG(*seed, 0)))
+	ideal := newIdealSender(st)
+	dealt := st.rage(s, rand.New(rand.NewPCG(*seed, 0)), ideal)
 	during := s.Received.Load()
 
 	// The rollout of the last edit ends, and the clock skips the wait for dead senders' marks.
@@ -92,50 +97,55 @@ func (st storm) run(t *testing.T) {
 	})
 	t.Logf("seed %d, %d faults, %s: %d readers, %d selected, %d sent (%d on time, %d while faults went on), %d skipped, %d unknown %v; the provider took %d; %d left by link",
 		*seed, dealt, time.Since(began).Round(time.Second), st.readers, day.Selected, day.Sent, day.OnTime, during, status.Sum(day.Skipped), day.Unknown, day.Reasons, s.Received.Load(), len(clicked))
+	if st.throughDelivery {
+		st.logOnTime(s, day, ideal)
+	}
 }
 
-// rage deals every kind of fault in a random order, once for each deck, and then mends what is left.
-func (st storm) rage(s *site, random *rand.Rand) (dealt int) {
-	type ongoing struct {
-		until time.Time
-		mend  func()
-	}
-	active := map[string]ongoing{}
-	pass := func(d time.Duration) {
-		for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(20 * time.Millisecond) {
-			for on, f := range active {
-				if time.Now().After(f.until) {
-					f.mend()
-					delete(active, on)
-				}
-			}
-		}
+// logOnTime prints the share of the mail that was on time. It is not asserted, since it depends on the machine's speed.
+func (st storm) logOnTime(s *site, day v1alpha1.Day, ideal *idealSender) {
+	owed, lasted := day.Selected-status.Sum(day.Skipped), st.closes().Sub(st.opens())
+	s.Logf("on time: %.1f%% (target 95%%); the ceiling is %.1f%%, since faults allowed no mail for %s of %s",
+		100*float64(day.OnTime)/float64(owed), 100*ideal.onTime/float64(st.readers), ideal.stopped.Round(time.Second), lasted)
+}
+
+// rage deals every kind of fault in a random order, deck after deck, and then mends what is left.
+func (st storm) rage(s *site, random *rand.Rand, ideal *idealSender) (dealt int) {
+	active := ongoing{s, ideal, map[string]begun{}}
+	left := func() time.Duration { return st.longest }
+	if st.throughDelivery {
+		left = func() time.Duration { return st.closes().Sub(s.nats.now()) }
+		active.pass(st.opens().Sub(s.nats.now()))
 	}
 	var deck []fault
-	for decks := st.decks; decks > 0 || len(deck) > 0; dealt++ {
+	for ; dealt == 0 || len(deck) > 0 || st.throughDelivery; dealt++ {
 		if mailed := s.Received.Load(); dealt%4 == 3 { // Faults that only ever meet a stopped pipeline prove little.
-			for end := time.Now().Add(10 * time.Second); s.Received.Load() == mailed && time.Now().Before(end); {
-				pass(100 * time.Millisecond)
+			for end := time.Now().Add(min(10*time.Second, left())); s.Received.Load() == mailed && time.Now().Before(end); {
+				active.pass(100 * time.Millisecond)
 			}
 		}
 		if len(deck) == 0 {
-			deck, decks = s.faults(random), decks-1
+			deck = s.faults(random)
 			random.Shuffle(len(deck), func(i, j int) { deck[i], deck[j] = deck[j], deck[i] })
 		}
-		pass(time.Duration(random.Int64N(int64(2 * st.every))))
-		free := func(f fault) bool { return active[f.on].mend == nil }
+		active.pass(time.Duration(random.Int64N(int64(2 * st.every))))
+		free := func(f fault) bool { return active.faults[f.on].mend == nil }
 		for !slices.ContainsFunc(deck, free) {
-			pass(100 * time.Millisecond)
+			active.pass(100 * time.Millisecond)
+		}
+		if left() <= 0 {
+			break
 		}
 		i := slices.IndexFunc(deck, free)
 		f, lasts := deck[i], min(deck[i].lasts, st.longest)
-		deck, lasts = slices.Delete(deck, i, i+1), lasts-time.Duration(random.Int64N(int64(brief)))
+		deck, lasts = slices.Delete(deck, i, i+1), min(lasts-time.Duration(random.Int64N(int64(brief))), left())
 		s.Logf("%s, %d mailed: %s, for %s", s.nats.now().Format(time.TimeOnly), s.Received.Load(), f.name, lasts.Round(100*time.Millisecond))
-		active[f.on] = ongoing{mend: f.begin(), until: time.Now().Add(lasts)}
+		active.begin(f, lasts)
 	}
-	for len(active) > 0 {
-		pass(100 * time.Millisecond)
+	for len(active.faults) > 0 {
+		active.pass(100 * time.Millisecond)
 	}
+	active.advanceIdeal()
 	return dealt
 }
 
