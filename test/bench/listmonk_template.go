@@ -22,9 +22,9 @@ var inListmonksWords = strings.NewReplacer(
 	" | prose | ellipsis 500", "",
 	" | decodeEntities | trim", "",
 	`(.minutes | trimSuffix "min" | trim | number 0)`, ".minutes",
-	"{{ direction $title $summary }}", "ltr",
-	"{{ direction $title }}", "ltr",
-	"{{ direction $summary }}", "ltr",
+	"{{ direction $title $summary }}", "auto",
+	"{{ direction $title }}", "auto",
+	"{{ direction $summary }}", "auto",
 	"(nameOf .author) (nameOf .topic)", ".author .topic",
 ).Replace
 
