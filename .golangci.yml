@@ -2,8 +2,9 @@ version: "2"
 run:
   timeout: 10m
 linters:
-  enable: [bodyclose, depguard, errorlint, misspell, nolintlint, revive, rowserrcheck, unconvert, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, lll, misspell, nolintlint, revive, rowserrcheck, unconvert, usestdlibvars]
   settings:
+    lll: {line-length: 120, tab-width: 4}
     depguard:
       rules:
         # Imports point down. From the bottom up, each rule keeps one layer from all the layers below it.
@@ -132,6 +133,8 @@ linters:
         - name: var-naming
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {linters: [lll], source: '^\s*// \+kubebuilder:'} # A marker must be on one line.
 formatters:
   enable: [gofmt, goimports]
   settings:

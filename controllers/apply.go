@@ -109,7 +109,8 @@ func (p *pass) cached(ctx context.Context, kind schema.GroupVersionKind, name st
 }
 
 func nameTaken(id objectID) error {
-	return errs.NewStalling("NameTaken", "%s exists and is not this campaign's: delete it, or give the campaign another name", id)
+	return errs.NewStalling("NameTaken",
+		"%s exists and is not this campaign's: delete it, or give the campaign another name", id)
 }
 
 // refused says which write failed. One that can never succeed needs a person.

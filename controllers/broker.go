@@ -68,7 +68,9 @@ func (p *pass) fitClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim
 		return nil
 	}
 	if class := ptr.Deref(claim.Spec.StorageClassName, ""); class != ptr.Deref(settings.StorageClassName, class) {
-		return errs.NewStalling("VolumeUnchanged", "spec.nats.managed.storageClassName: PersistentVolumeClaim %q has the class %q, which cannot change: set it back, or delete the claim and lose the ledger", claim.Name, class)
+		return errs.NewStalling("VolumeUnchanged",
+			"spec.nats.managed.storageClassName: PersistentVolumeClaim %q has the class %q, which cannot change: "+
+				"set it back, or delete the claim and lose the ledger", claim.Name, class)
 	}
 	size := claim.Spec.Resources.Requests.Storage()
 	if settings.Storage == nil || settings.Storage.Cmp(*size) <= 0 {
@@ -78,7 +80,9 @@ func (p *pass) fitClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim
 	grown.Spec.Resources.Requests[corev1.ResourceStorage] = *settings.Storage
 	err := p.client.Patch(ctx, grown, client.MergeFrom(claim))
 	if apierrors.IsForbidden(err) || apierrors.IsInvalid(err) {
-		return errs.NewStalling("VolumeUnchanged", "spec.nats.managed.storage: PersistentVolumeClaim %q cannot grow: set it back to %s, or let its StorageClass expand volumes (%v)", claim.Name, size, err)
+		return errs.NewStalling("VolumeUnchanged",
+			"spec.nats.managed.storage: PersistentVolumeClaim %q cannot grow: set it back to %s, or let its "+
+				"StorageClass expand volumes (%v)", claim.Name, size, err)
 	}
 	if err == nil {
 		*claim = *grown
@@ -94,5 +98,6 @@ func (p *pass) checkBroker(ctx context.Context, name string) error {
 	if server.Status.ReadyReplicas > 0 {
 		return nil
 	}
-	return p.waitFor(ctx, "BrokerUnavailable", objectID{"StatefulSet", name}, owned.ComponentNATS, "has no ready Pod", nil)
+	return p.waitFor(ctx, "BrokerUnavailable", objectID{"StatefulSet", name}, owned.ComponentNATS, "has no ready Pod",
+		nil)
 }

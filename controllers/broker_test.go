@@ -28,7 +28,8 @@ func TestManagedConfigurationRunsARealServer(t *testing.T) {
 	t.Setenv("NATS_USERNAME", string(credentials["username"]))
 	t.Setenv("NATS_PASSWORD", string(credentials["password"]))
 	path := filepath.Join(t.TempDir(), "nats.conf")
-	if err := os.WriteFile(path, []byte(owned.NATSConfig(dc, new(resource.MustParse("1G"))).Data["nats.conf"]), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(owned.NATSConfig(dc, new(resource.MustParse("1G"))).Data["nats.conf"]),
+		0o600); err != nil {
 		t.Fatal(err)
 	}
 	options, err := server.ProcessConfigFile(path)
@@ -57,10 +58,13 @@ func managedBroker(s *site) {
 	s.settle("Ready")
 	server := await[appsv1.StatefulSet](s, "daily-nats").Spec.Template
 	s.admit("nats", server)
-	if env := server.Spec.Containers[0].Env; env[len(env)-1] != (corev1.EnvVar{Name: "GOMEMLIMIT", Value: "483183810"}) {
+	if env := server.Spec.Containers[0].Env; env[len(env)-1] != (corev1.EnvVar{
+		Name: "GOMEMLIMIT", Value: "483183810",
+	}) {
 		s.Errorf("the broker has %v, want a GOMEMLIMIT of 45%% of 1Gi", env[len(env)-1])
 	}
-	if got, want := s.mounted("daily-send").Spec.NATS.External.URL, "nats://daily-nats."+s.setup.Namespace+".svc:4222"; got != want {
+	if got, want := s.mounted("daily-send").Spec.NATS.External.URL,
+		"nats://daily-nats."+s.setup.Namespace+".svc:4222"; got != want {
 		s.Errorf("workers connect to %s, want %s", got, want)
 	}
 	password := string(await[corev1.Secret](s, "daily-nats").Data["password"])
@@ -71,9 +75,12 @@ func managedBroker(s *site) {
 	var self appsv1.Deployment
 	s.must(s.Client.Get(s.Context(), client.ObjectKey{Namespace: "daybreak-system", Name: "daybreak-operator"}, &self))
 	from := await[networkingv1.NetworkPolicy](s, "daily-nats").Spec.Ingress[0].From
-	for i, pod := range []corev1.PodTemplateSpec{await[appsv1.Deployment](s, "daily-send").Spec.Template, self.Spec.Template} {
+	for i, pod := range []corev1.PodTemplateSpec{
+		await[appsv1.Deployment](s, "daily-send").Spec.Template, self.Spec.Template,
+	} {
 		admits := labels.SelectorFromSet(from[i].PodSelector.MatchLabels)
-		if !admits.Matches(labels.Set(pod.Labels)) || admits.Matches(labels.Set{owned.LabelManagedBy: owned.Manager, owned.LabelCampaign: "weekly"}) {
+		if !admits.Matches(labels.Set(pod.Labels)) ||
+			admits.Matches(labels.Set{owned.LabelManagedBy: owned.Manager, owned.LabelCampaign: "weekly"}) {
 			s.Errorf("the NetworkPolicy admits %v, and the Pod has %v", admits, pod.Labels)
 		}
 	}
@@ -85,7 +92,8 @@ func managedBroker(s *site) {
 	s.kubectl("delete", "digestcampaign/daily")
 	s.apply()
 	s.settle("Ready")
-	if await[corev1.PersistentVolumeClaim](s, "daily-nats").UID != claim.UID || !metav1.IsControlledBy(await[appsv1.StatefulSet](s, "daily-nats"), s.campaign()) {
+	if await[corev1.PersistentVolumeClaim](s, "daily-nats").UID != claim.UID ||
+		!metav1.IsControlledBy(await[appsv1.StatefulSet](s, "daily-nats"), s.campaign()) {
 		s.Error("the new campaign did not take up the volume and the server")
 	}
 
@@ -113,7 +121,8 @@ func volumeEdits(s *site) {
 	s.settle("Ready")
 	s.patch(`{"nats":{"managed":{"storage":"1Gi"}}}`)
 	s.settle("Ready")
-	if got := await[corev1.PersistentVolumeClaim](s, "daily-nats").Spec.Resources.Requests.Storage().String(); got != "20Gi" {
+	if got := await[corev1.PersistentVolumeClaim](s,
+		"daily-nats").Spec.Resources.Requests.Storage().String(); got != "20Gi" {
 		s.Errorf("the volume has %s, want 20Gi", got)
 	}
 	if s.mounted("daily-send").Hash() != before {

@@ -36,7 +36,9 @@ func (p *pass) takeUpSpec(ctx context.Context) error {
 		cfg.Spec.NATS = v1alpha1.NATS{External: owned.NATSAddress(p.dc)}
 	}
 	if size := len(cfg.Encode()); size > corev1.MaxSecretSize {
-		return errs.NewStalling("ConfigTooLarge", "the spec and its templates encode to %d bytes and a ConfigMap holds %d: shorten the templates, or share text through partials", size, corev1.MaxSecretSize)
+		return errs.NewStalling("ConfigTooLarge",
+			"the spec and its templates encode to %d bytes and a ConfigMap holds %d: shorten the templates, or "+
+				"share text through partials", size, corev1.MaxSecretSize)
 	}
 	if err := p.provide(ctx, cfg); err != nil {
 		return err
@@ -59,7 +61,8 @@ func (p *pass) keepLastValid(ctx context.Context) (err error) {
 // withControls returns cfg with the settings that must work even when the rest of the spec does not.
 func withControls(cfg, live *campaign.Config) *campaign.Config {
 	next := *cfg
-	next.Spec.RateLimits, next.Spec.Safety, next.ReleaseBrake = live.Spec.RateLimits, live.Spec.Safety, live.ReleaseBrake
+	next.Spec.RateLimits, next.Spec.Safety, next.ReleaseBrake = live.Spec.RateLimits, live.Spec.Safety,
+		live.ReleaseBrake
 	// Whoever asks for Shadow wants no more real mail.
 	next.Spec.Suspend = live.Spec.Suspend || (live.Shadow() && !cfg.Shadow())
 	return &next
@@ -94,7 +97,9 @@ func (p *pass) readTemplates(ctx context.Context) (map[string]string, error) {
 	var source corev1.ConfigMap
 	err := p.live.Get(ctx, p.key(template.ConfigMapRef.Name), &source)
 	if apierrors.IsNotFound(err) {
-		return nil, errs.NewStalling("TemplateMissing", "spec.message.template.configMapRef: ConfigMap %q was not found: create it beside the campaign, with the key body.html", template.ConfigMapRef.Name)
+		return nil, errs.NewStalling("TemplateMissing",
+			"spec.message.template.configMapRef: ConfigMap %q was not found: create it beside the campaign, with "+
+				"the key body.html", template.ConfigMapRef.Name)
 	}
 	if err != nil {
 		return nil, err
@@ -118,7 +123,8 @@ func (p *pass) readLastValid(ctx context.Context) (*campaign.Config, error) {
 		return nil, fmt.Errorf("ConfigMap %q: %w", newest.Name, err)
 	}
 	if cfg.Namespace != p.dc.Namespace || cfg.Name != p.dc.Name || cfg.Spec.NATS.External == nil {
-		return nil, errs.NewStalling("NameTaken", "ConfigMap %q does not hold this campaign's configuration: delete it", newest.Name)
+		return nil, errs.NewStalling("NameTaken", "ConfigMap %q does not hold this campaign's configuration: delete it",
+			newest.Name)
 	}
 	return cfg, nil
 }
@@ -127,8 +133,11 @@ func (p *pass) readLastValid(ctx context.Context) (*campaign.Config, error) {
 func (p *pass) storedConfigs(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(corev1.SchemeGroupVersion.WithKind("ConfigMapList"))
-	err := p.client.List(ctx, &list, client.InNamespace(p.dc.Namespace), client.MatchingLabels(owned.Selector(p.dc.Name, owned.ComponentConfig)))
-	stored := slices.DeleteFunc(list.Items, func(m metav1.PartialObjectMetadata) bool { return !owned.Belongs(&m, p.dc) })
+	err := p.client.List(ctx, &list, client.InNamespace(p.dc.Namespace),
+		client.MatchingLabels(owned.Selector(p.dc.Name, owned.ComponentConfig)))
+	stored := slices.DeleteFunc(list.Items, func(m metav1.PartialObjectMetadata) bool {
+		return !owned.Belongs(&m, p.dc)
+	})
 	slices.SortFunc(stored, func(a, b metav1.PartialObjectMetadata) int {
 		return cmp.Compare(owned.Revision(&b), owned.Revision(&a))
 	})

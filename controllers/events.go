@@ -42,7 +42,8 @@ func news(before, after *v1alpha1.DigestCampaignStatus) []notice {
 			}
 		case v1alpha1.ConditionOnSchedule, v1alpha1.ConditionLastDayDelivered, v1alpha1.ConditionDelivering:
 			if changed {
-				add(c.Status == metav1.ConditionFalse && c.Type != v1alpha1.ConditionDelivering, c.Reason, c.Type, c.Message)
+				add(c.Status == metav1.ConditionFalse && c.Type != v1alpha1.ConditionDelivering, c.Reason, c.Type,
+					c.Message)
 			}
 		}
 	}
@@ -52,11 +53,13 @@ func news(before, after *v1alpha1.DigestCampaignStatus) []notice {
 		if day.Phase == v1alpha1.PhaseComplete && (i < 0 || before.Days[i].Phase != v1alpha1.PhaseComplete) {
 			add(day.OnTime < finished(day), "DayComplete", "Finish "+day.Date, fmt.Sprintf(
 				"%s: %d selected, %d sent (%d on time), %d skipped, %d failed, %d expired, %d unknown",
-				day.Date, day.Selected, day.Sent, day.OnTime, status.Sum(day.Skipped), day.Failed, day.Expired, day.Unknown))
+				day.Date, day.Selected, day.Sent, day.OnTime, status.Sum(day.Skipped), day.Failed, day.Expired,
+				day.Unknown))
 		}
 	}
 
-	if now := after.Ledger; now != nil && now.Incident != "" && (before.Ledger == nil || before.Ledger.Incident != now.Incident) {
+	if now := after.Ledger; now != nil && now.Incident != "" &&
+		(before.Ledger == nil || before.Ledger.Incident != now.Incident) {
 		add(true, "LedgerIncident", "Recover", now.Incident)
 	}
 	return all

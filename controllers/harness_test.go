@@ -145,7 +145,8 @@ func (o *operator) site(t *testing.T, namespace, name string) *site {
 	}}
 	o.sites.Store(s.setup.Namespace, s)
 	restricted := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
-	s.must(o.Client.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.setup.Namespace, Labels: restricted}}))
+	s.must(o.Client.Create(t.Context(),
+		&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.setup.Namespace, Labels: restricted}}))
 	return s
 }
 
@@ -248,7 +249,10 @@ func (s *site) settle(reason string) {
 		// A conflict is tried again in the next round.
 		for _, d := range deployments.Items {
 			if n := *d.Spec.Replicas; d.Status.ObservedGeneration != d.Generation {
-				d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n, AvailableReplicas: n}
+				d.Status = appsv1.DeploymentStatus{
+					ObservedGeneration: d.Generation, Replicas: n, UpdatedReplicas: n, ReadyReplicas: n,
+					AvailableReplicas: n,
+				}
 				_ = s.Client.Status().Update(s.Context(), &d)
 			}
 		}

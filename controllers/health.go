@@ -29,14 +29,18 @@ func unsettled(d *appsv1.Deployment, generation int64) string {
 }
 
 // waitFor notes that a component's Pods are not yet as they should be, and why.
-func (p *pass) waitFor(ctx context.Context, reason string, id objectID, component, state string, conditions []appsv1.DeploymentCondition) error {
+func (p *pass) waitFor(
+	ctx context.Context, reason string, id objectID, component, state string, conditions []appsv1.DeploymentCondition,
+) error {
 	var pods corev1.PodList
-	err := p.live.List(ctx, &pods, client.InNamespace(p.dc.Namespace), client.MatchingLabels(owned.Selector(p.dc.Name, component)))
+	err := p.live.List(ctx, &pods, client.InNamespace(p.dc.Namespace),
+		client.MatchingLabels(owned.Selector(p.dc.Name, component)))
 	message := id.String() + " " + state
 	if why := cause(conditions, pods.Items); why != "" {
 		message += ": " + why
 	}
-	if problem := (status.Problem{Reason: reason, Message: errs.Scrub(message)}); !slices.Contains(p.problems, problem) {
+	if problem := (status.Problem{Reason: reason, Message: errs.Scrub(message)}); !slices.Contains(p.problems,
+		problem) {
 		p.problems = append(p.problems, problem)
 	}
 	return err
@@ -68,7 +72,8 @@ func podCause(pod *corev1.Pod) string {
 		switch {
 		case container.Ready:
 		case last != nil:
-			return fmt.Sprintf("ended with %s (exit code %d): see `kubectl logs --previous`", last.Reason, last.ExitCode)
+			return fmt.Sprintf("ended with %s (exit code %d): see `kubectl logs --previous`", last.Reason,
+				last.ExitCode)
 		case waiting != nil:
 			return "is in " + waiting.Reason + ": " + cmp.Or(waiting.Message, "see `kubectl describe pod`")
 		default:

@@ -58,7 +58,9 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 	return run(ctx, cluster, options, func(o scheduler.Options) campaignScheduler { return scheduler.New(o) })
 }
 
-func run(ctx context.Context, cluster *rest.Config, options Options, newScheduler func(scheduler.Options) campaignScheduler) error {
+func run(
+	ctx context.Context, cluster *rest.Config, options Options, newScheduler func(scheduler.Options) campaignScheduler,
+) error {
 	options.Log.Info("starting the operator", "version", options.Version)
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
@@ -100,9 +102,12 @@ func run(ctx context.Context, cluster *rest.Config, options Options, newSchedule
 		Watches(&networkingv1.NetworkPolicy{}, byLabel).
 		WatchesMetadata(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(r.usersOfConfigMap)).
 		WatchesRawSource(source.Func(r.fleet.open)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4, ReconciliationTimeout: time.Minute, SkipNameValidation: new(true)}).
+		WithOptions(controller.Options{
+			MaxConcurrentReconciles: 4, ReconciliationTimeout: time.Minute, SkipNameValidation: new(true),
+		}).
 		Complete(r)
-	if err := errors.Join(err, mgr.Add(r.fleet), mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
+	if err := errors.Join(err, mgr.Add(r.fleet), mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)
@@ -154,7 +159,8 @@ func campaignOf(_ context.Context, object client.Object) []reconcile.Request {
 func (r *reconciler) usersOfConfigMap(ctx context.Context, object client.Object) []reconcile.Request {
 	requests := campaignOf(ctx, object)
 	var campaigns v1alpha1.DigestCampaignList
-	if err := r.client.List(ctx, &campaigns, client.InNamespace(object.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil {
+	if err := r.client.List(ctx, &campaigns, client.InNamespace(object.GetNamespace()),
+		client.UnsafeDisableDeepCopy); err != nil {
 		return requests // The cache is still starting, and every campaign is about to be reconciled.
 	}
 	for _, dc := range campaigns.Items {

@@ -15,17 +15,22 @@ import (
 const recentDays = 3
 
 var (
-	campaignsGauge = prometheus.NewDesc("daybreak_campaigns", "Campaigns that this operator runs. Only the leader reports it.", nil, nil)
+	campaignsGauge = prometheus.NewDesc("daybreak_campaigns",
+		"Campaigns that this operator runs. Only the leader reports it.", nil, nil)
 
-	conditionGauge  = campaignGauge("condition", "1 for the current status of each condition.", "condition", "status")
-	suspendedGauge  = campaignGauge("suspended", "1 while spec.suspend is true.")
-	backlogGauge    = campaignGauge("stage_backlog_events", "Events that are due and not finished.", "stage")
-	overdueGauge    = campaignGauge("stage_overdue_readers", "Readers who are behind their planned time.", "stage")
-	dayGauge        = campaignGauge("day_readers", "Readers of the latest local dates, by outcome.", "date", "outcome")
-	onTimeGauge     = campaignGauge("day_on_time_ratio", "Readers sent on time, over those sent, failed, expired or unknown.", "date")
-	lastDayGauge    = campaignGauge("last_day_readers", "Readers of the last finished local date, by outcome.", "outcome")
-	deadlineGauge   = campaignGauge("deadline_seconds", "Time to the earliest target that has unfinished readers; negative once it has passed.")
-	nextTargetGauge = campaignGauge("next_target_timestamp_seconds", "The next time by which some readers are due their digest.")
+	conditionGauge = campaignGauge("condition", "1 for the current status of each condition.", "condition", "status")
+	suspendedGauge = campaignGauge("suspended", "1 while spec.suspend is true.")
+	backlogGauge   = campaignGauge("stage_backlog_events", "Events that are due and not finished.", "stage")
+	overdueGauge   = campaignGauge("stage_overdue_readers", "Readers who are behind their planned time.", "stage")
+	dayGauge       = campaignGauge("day_readers", "Readers of the latest local dates, by outcome.", "date", "outcome")
+	onTimeGauge    = campaignGauge("day_on_time_ratio",
+		"Readers sent on time, over those sent, failed, expired or unknown.", "date")
+	lastDayGauge = campaignGauge("last_day_readers", "Readers of the last finished local date, by outcome.",
+		"outcome")
+	deadlineGauge = campaignGauge("deadline_seconds",
+		"Time to the earliest target that has unfinished readers; negative once it has passed.")
+	nextTargetGauge = campaignGauge("next_target_timestamp_seconds",
+		"The next time by which some readers are due their digest.")
 )
 
 func buildInfo(version string) prometheus.Collector {
@@ -49,7 +54,8 @@ type observation struct {
 // Describe implements prometheus.Collector.
 func (*fleet) Describe(out chan<- *prometheus.Desc) {
 	for _, gauge := range []*prometheus.Desc{
-		campaignsGauge, conditionGauge, suspendedGauge, backlogGauge, overdueGauge, dayGauge, onTimeGauge, lastDayGauge, deadlineGauge, nextTargetGauge,
+		campaignsGauge, conditionGauge, suspendedGauge, backlogGauge, overdueGauge, dayGauge, onTimeGauge, lastDayGauge,
+		deadlineGauge, nextTargetGauge,
 	} {
 		out <- gauge
 	}
@@ -72,7 +78,8 @@ func (f *fleet) Collect(out chan<- prometheus.Metric) {
 
 func (o *observation) collect(key client.ObjectKey, out chan<- prometheus.Metric) {
 	set := func(gauge *prometheus.Desc, value float64, labels ...string) {
-		out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, value, append([]string{key.Namespace, key.Name}, labels...)...)
+		out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, value,
+			append([]string{key.Namespace, key.Name}, labels...)...)
 	}
 	for _, c := range o.status.Conditions {
 		set(conditionGauge, 1, c.Type, string(c.Status))
@@ -111,7 +118,9 @@ func (o *observation) collect(key client.ObjectKey, out chan<- prometheus.Metric
 
 func outcomes(day v1alpha1.Day) map[string]int64 {
 	return map[string]int64{
-		"expected": day.Expected, "filtered": status.Sum(day.Filtered), "selected": day.Selected, "generated": day.Generated,
-		"sent": day.Sent, "onTime": day.OnTime, "skipped": status.Sum(day.Skipped), "failed": day.Failed, "expired": day.Expired, "unknown": day.Unknown,
+		"expected": day.Expected, "filtered": status.Sum(day.Filtered), "selected": day.Selected,
+		"generated": day.Generated,
+		"sent":      day.Sent, "onTime": day.OnTime, "skipped": status.Sum(day.Skipped), "failed": day.Failed,
+		"expired": day.Expired, "unknown": day.Unknown,
 	}
 }

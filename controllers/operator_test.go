@@ -96,7 +96,9 @@ func scalingAndDrift(s *site) {
 		s.Errorf("the autoscaler's 7 replicas became %d", got)
 	}
 	s.patch(`{"workers":{"send":{"replicas":2}}}`)
-	s.until("the spec's replicas apply", func() bool { return *await[appsv1.Deployment](s, "daily-send").Spec.Replicas == 2 })
+	s.until("the spec's replicas apply", func() bool {
+		return *await[appsv1.Deployment](s, "daily-send").Spec.Replicas == 2
+	})
 }
 
 func deletedWhileNATSIsDown(s *site) {
@@ -148,7 +150,8 @@ func statusWriteIsLost(s *site) {
 func secretElsewhere(s *site) {
 	manifest := string(s.setup.Manifest())
 	for _, edited := range []string{"name: daily-db\n      namespace: other\n", "name: other/daily-db\n"} {
-		_, err := s.TryKubectl(strings.Replace(manifest, "      name: daily-db\n", "      "+edited, 1), "apply", "-f", "-")
+		_, err := s.TryKubectl(strings.Replace(manifest, "      name: daily-db\n", "      "+edited, 1), "apply", "-f",
+			"-")
 		if err == nil || !strings.Contains(err.Error(), "spec.audience.urlSecretRef.name") {
 			s.Errorf("%q: got %v", edited, err)
 		}
@@ -172,7 +175,8 @@ func missingReferences(s *site) {
 
 func signingKeys(s *site) {
 	s.apply()
-	s.patch(`{"message":{"keysSecretRef":{"name":"signing"},"headers":{"X-Sig":"{{ hmacSHA256 \"links\" .User.id | hex }}"}}}`)
+	s.patch(`{"message":{"keysSecretRef":{"name":"signing"},"headers":{"X-Sig":"{{ hmacSHA256 \"links\" .User.id | ` +
+		`hex }}"}}}`)
 	s.shows("Stalled", "SecretMissing", "spec.message.keysSecretRef", `"signing"`, "create it")
 	s.kubectl("create", "secret", "generic", "signing", "--from-literal=link=misnamed")
 	s.shows("Stalled", "SecretMissing", "message.headers.X-Sig", `key "links"`)
@@ -225,7 +229,9 @@ func reportsBecomeEvents(s *site) {
 	running, writes, start := s.scheduler(), s.writes.Load(), time.Now()
 	for sent := range int64(101) {
 		day := v1alpha1.Day{Date: "2027-01-12", Phase: v1alpha1.PhaseSending, Selected: 100, Sent: sent, OnTime: sent}
-		report := &status.Report{Loaded: true, Checked: true, NextTarget: start.Add(time.Hour), Ledger: &v1alpha1.LedgerStatus{}}
+		report := &status.Report{
+			Loaded: true, Checked: true, NextTarget: start.Add(time.Hour), Ledger: &v1alpha1.LedgerStatus{},
+		}
 		if sent == 100 {
 			day.Phase, report.Ledger.Incident = v1alpha1.PhaseComplete, strings.Repeat("é", 600)
 		}
@@ -250,7 +256,8 @@ func reportsBecomeEvents(s *site) {
 
 func brokenTemplate(s *site, restart func()) {
 	inForce := func(word string) bool {
-		return s.mounted("daily-send").Templates["body.html"] == body(word) && s.scheduler().config.Load().Templates["body.html"] == body(word)
+		return s.mounted("daily-send").Templates["body.html"] == body(word) &&
+			s.scheduler().config.Load().Templates["body.html"] == body(word)
 	}
 	// Going back to the first template makes the oldest ConfigMap the one in force.
 	for _, word := range []string{"first", "second", "first"} {
@@ -272,7 +279,8 @@ func brokenTemplate(s *site, restart func()) {
 	s.patch(`{"suspend":true,"shards":3,"rateLimits":{"sendPerSecond":5},"safety":{"maxSendsPerDay":9}}`)
 	s.until("only the controls reach the scheduler", func() bool {
 		spec := s.scheduler().config.Load().Spec
-		return fmt.Sprint(spec.Suspend, spec.RateLimits.SendPerSecond, spec.Safety.MaxSendsPerDay) == "true 5 9" && spec.Shards != 3
+		return fmt.Sprint(spec.Suspend, spec.RateLimits.SendPerSecond, spec.Safety.MaxSendsPerDay) == "true 5 9" &&
+			spec.Shards != 3
 	})
 	if !inForce("first") {
 		s.Error("the last valid template did not survive the restart")

@@ -45,10 +45,13 @@ func chartForSomeNamespaces(s *site) {
 	}
 	s.Kubectl(s.T, some, "apply", "-f", "-")
 	may := func(verb, resource, namespace string) bool {
-		_, err := s.TryKubectl("", "auth", "can-i", verb, resource, "-n", namespace, "--as=system:serviceaccount:"+home+":daybreak-operator")
+		_, err := s.TryKubectl("", "auth", "can-i", verb, resource, "-n", namespace,
+			"--as=system:serviceaccount:"+home+":daybreak-operator")
 		return err == nil
 	}
-	s.until("it has its rights", func() bool { return may("get", "secrets", "watched") && may("create", "leases", home) })
+	s.until("it has its rights", func() bool {
+		return may("get", "secrets", "watched") && may("create", "leases", home)
+	})
 	if may("get", "secrets", "default") || may("list", "secrets", "watched") {
 		s.Error("the operator can read more Secrets than it needs")
 	}

@@ -33,8 +33,11 @@ func TestUnsettled(t *testing.T) {
 		{"an old Pod remains", 1, 2, 1, 1, 2, "is rolling out"},
 	} {
 		d := &appsv1.Deployment{
-			Spec:   appsv1.DeploymentSpec{Replicas: &c.wanted},
-			Status: appsv1.DeploymentStatus{ObservedGeneration: c.observed, Replicas: c.pods, UpdatedReplicas: c.updated, AvailableReplicas: c.available},
+			Spec: appsv1.DeploymentSpec{Replicas: &c.wanted},
+			Status: appsv1.DeploymentStatus{
+				ObservedGeneration: c.observed, Replicas: c.pods, UpdatedReplicas: c.updated,
+				AvailableReplicas: c.available,
+			},
 		}
 		if got := unsettled(d, changedAt); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
@@ -43,14 +46,24 @@ func TestUnsettled(t *testing.T) {
 }
 
 func TestCause(t *testing.T) {
-	quota := appsv1.DeploymentCondition{Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Message: "exceeded quota"}
+	quota := appsv1.DeploymentCondition{
+		Type: appsv1.DeploymentReplicaFailure, Status: corev1.ConditionTrue, Message: "exceeded quota",
+	}
 	if got := cause([]appsv1.DeploymentCondition{quota}, nil); got != quota.Message {
 		t.Errorf("got %q", got)
 	}
-	killed := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", ExitCode: 137, Message: "the Pod's log"}}
+	killed := corev1.ContainerState{
+		Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", ExitCode: 137, Message: "the Pod's log"},
+	}
 	for want, pod := range map[string]corev1.PodStatus{
-		`Pod "p" cannot be scheduled: no room`:                                          {Conditions: []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "no room"}}},
-		"Pod \"p\" ended with OOMKilled (exit code 137): see `kubectl logs --previous`": {ContainerStatuses: []corev1.ContainerStatus{{LastTerminationState: killed}}},
+		`Pod "p" cannot be scheduled: no room`: {
+			Conditions: []corev1.PodCondition{
+				{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: "no room"},
+			},
+		},
+		"Pod \"p\" ended with OOMKilled (exit code 137): see `kubectl logs --previous`": {
+			ContainerStatuses: []corev1.ContainerStatus{{LastTerminationState: killed}},
+		},
 		"": {ContainerStatuses: []corev1.ContainerStatus{{Ready: true, LastTerminationState: killed}}},
 	} {
 		if got := cause(nil, []corev1.Pod{{ObjectMeta: metav1.ObjectMeta{Name: "p"}, Status: pod}}); got != want {
@@ -60,15 +73,23 @@ func TestCause(t *testing.T) {
 }
 
 func TestNews(t *testing.T) {
-	at := func(onSchedule metav1.ConditionStatus, progress string, day v1alpha1.Day, problems ...status.Problem) *v1alpha1.DigestCampaignStatus {
+	at := func(
+		onSchedule metav1.ConditionStatus, progress string, day v1alpha1.Day, problems ...status.Problem,
+	) *v1alpha1.DigestCampaignStatus {
 		st := &v1alpha1.DigestCampaignStatus{}
-		status.Write(st, 1, &status.Report{Loaded: true, Checked: true, Days: []v1alpha1.Day{day}, Problems: problems, Conditions: []metav1.Condition{
-			{Type: v1alpha1.ConditionOnSchedule, Status: onSchedule, Reason: "Forecast"},
-			{Type: v1alpha1.ConditionDelivering, Status: metav1.ConditionTrue, Reason: "InProgress", Message: progress},
-		}})
+		status.Write(st, 1, &status.Report{Loaded: true, Checked: true, Days: []v1alpha1.Day{day}, Problems: problems,
+			Conditions: []metav1.Condition{
+				{Type: v1alpha1.ConditionOnSchedule, Status: onSchedule, Reason: "Forecast"},
+				{
+					Type: v1alpha1.ConditionDelivering, Status: metav1.ConditionTrue, Reason: "InProgress",
+					Message: progress,
+				},
+			}})
 		return st
 	}
-	sending, late := v1alpha1.Day{Phase: v1alpha1.PhaseSending}, v1alpha1.Day{Phase: v1alpha1.PhaseComplete, Sent: 2, OnTime: 1}
+	sending, late := v1alpha1.Day{Phase: v1alpha1.PhaseSending}, v1alpha1.Day{
+		Phase: v1alpha1.PhaseComplete, Sent: 2, OnTime: 1,
+	}
 	for want, after := range map[string]*v1alpha1.DigestCampaignStatus{
 		"":                      at("True", "40%", sending),
 		"Warning Forecast;":     at("False", "39%", sending),
@@ -114,15 +135,23 @@ func TestMetrics(t *testing.T) {
 	_ = f.open(t.Context(), nil)
 	dc := &v1alpha1.DigestCampaign{ObjectMeta: metav1.ObjectMeta{Namespace: "n", Name: "c"}}
 	f.memberFor(dc).latest.Store(&observation{
-		report: &status.Report{Deadline: time.Now().Add(-time.Hour), Stages: map[campaign.Role]status.Stage{campaign.Send: {Backlog: 4, Overdue: 400}}},
+		report: &status.Report{
+			Deadline: time.Now().Add(-time.Hour), Stages: map[campaign.Role]status.Stage{
+				campaign.Send: {Backlog: 4, Overdue: 400},
+			},
+		},
 		status: &v1alpha1.DigestCampaignStatus{Days: []v1alpha1.Day{
 			{Date: "tue", Phase: v1alpha1.PhaseGenerating, Selected: 7},
-			{Date: "mon", Phase: v1alpha1.PhaseComplete, Sent: 90, OnTime: 75, Expired: 8, Unknown: 2, Skipped: map[string]int64{"gone": 1, "noItems": 2}},
+			{
+				Date: "mon", Phase: v1alpha1.PhaseComplete, Sent: 90, OnTime: 75, Expired: 8, Unknown: 2,
+				Skipped: map[string]int64{"gone": 1, "noItems": 2},
+			},
 		}},
 	})
 	got := gather()
 	for name, want := range map[string]float64{
-		"campaigns": 1, "stage_backlog_events c n send": 4, "stage_overdue_readers c n send": 400, "day_on_time_ratio c mon n": 0.75,
+		"campaigns": 1, "stage_backlog_events c n send": 4, "stage_overdue_readers c n send": 400,
+		"day_on_time_ratio c mon n":    0.75,
 		"day_readers c tue n selected": 7, "day_readers c mon n skipped": 3, "last_day_readers c n sent": 90,
 	} {
 		if got["daybreak_"+name] != want {

@@ -59,7 +59,9 @@ func (p *pass) prune(ctx context.Context) error {
 	}
 	if external := p.dc.Spec.NATS.External; external != nil && external.URL != owned.NATSAddress(p.dc).URL {
 		// The volume and the password stay, so that going back finds the ledger.
-		for _, like := range []client.Object{&appsv1.StatefulSet{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &corev1.ConfigMap{}} {
+		for _, like := range []client.Object{
+			&appsv1.StatefulSet{}, &corev1.Service{}, &networkingv1.NetworkPolicy{}, &corev1.ConfigMap{},
+		} {
 			errs = append(errs, p.remove(ctx, like, owned.Name(p.dc.Name, owned.ComponentNATS)))
 		}
 	}

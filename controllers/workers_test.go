@@ -12,7 +12,10 @@ import (
 // admit creates a Pod from a template, in a namespace that enforces restricted Pod Security.
 func (s *site) admit(name string, template corev1.PodTemplateSpec) *corev1.Pod {
 	s.Helper()
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: s.setup.Namespace, Name: name, Labels: template.Labels}, Spec: template.Spec}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: s.setup.Namespace, Name: name, Labels: template.Labels},
+		Spec:       template.Spec,
+	}
 	s.must(s.Client.Create(s.Context(), pod))
 	if token := pod.Spec.AutomountServiceAccountToken; token == nil || *token {
 		s.Errorf("%s gets a service-account token", name)
@@ -25,7 +28,9 @@ func podsThatCannotRun(s *site) {
 	s.apply()
 	pod := s.admit("stuck", await[appsv1.Deployment](s, "daily-shard").Spec.Template)
 	waiting := &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: "no such image"}
-	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "worker", State: corev1.ContainerState{Waiting: waiting}}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{
+		{Name: "worker", State: corev1.ContainerState{Waiting: waiting}},
+	}
 	s.must(s.Client.Status().Update(s.Context(), pod))
 	s.shows("Reconciling", "WorkersUnavailable", `Deployment "daily-shard"`, "ImagePullBackOff: no such image")
 }
@@ -38,11 +43,14 @@ func podSettings(s *site) {
 	s.shows("Stalled", "InvalidPodSettings", "not a label")
 	s.patch(`{"workers":{"send":{
 		"labels":{"team":"mail","daybreak.email/campaign":"other"}, "annotations":{"note":"hello"},
-		"resources":{"limits":{"memory":"1000M"}}, "nodeSelector":{"pool":"batch"}, "tolerations":[{"key":"spot","operator":"Exists"}],
+		"resources":{"limits":{"memory":"1000M"}}, "nodeSelector":{"pool":"batch"},
+		"tolerations":[{"key":"spot","operator":"Exists"}],
 		"affinity":{"podAntiAffinity":{"requiredDuringSchedulingIgnoredDuringExecution":[{"topologyKey":"host"}]}},
 		"topologySpreadConstraints":[{"maxSkew":1,"topologyKey":"zone","whenUnsatisfiable":"ScheduleAnyway"}],
-		"serviceAccountName":"mailer", "imagePullSecrets":[{"name":"registry"}], "env":[{"name":"HTTPS_PROXY","value":"http://proxy.invalid"}],
-		"caBundle":{"configMapRef":{"name":"roots"}}, "volumes":[{"claimName":"app","mountPath":"/data"}], "fsGroup":2000}}}`)
+		"serviceAccountName":"mailer", "imagePullSecrets":[{"name":"registry"}],
+		"env":[{"name":"HTTPS_PROXY","value":"http://proxy.invalid"}],
+		"caBundle":{"configMapRef":{"name":"roots"}},
+		"volumes":[{"claimName":"app","mountPath":"/data"}], "fsGroup":2000}}}`)
 	s.settle("Ready")
 
 	template := await[appsv1.Deployment](s, "daily-send").Spec.Template
@@ -97,7 +105,8 @@ func feedbackRole(s *site) {
 			s.Errorf("%s mounts %v, want %v", role, got, want)
 		}
 	}
-	if ports := await[corev1.Service](s, "daily-feedback").Spec.Ports; len(ports) != 1 || ports[0].Port != 80 || ports[0].TargetPort.StrVal != "public" {
+	if ports := await[corev1.Service](s, "daily-feedback").Spec.Ports; len(ports) != 1 || ports[0].Port != 80 ||
+		ports[0].TargetPort.StrVal != "public" {
 		s.Errorf("the Service has the ports %v", ports)
 	}
 	s.patch(`{"delivery":{"sendgrid":{"events":null}}}`)
@@ -112,7 +121,8 @@ func someoneElsesDeployment(s *site) {
 	before := await[appsv1.Deployment](s, "daily-send").ResourceVersion
 	s.apply()
 	s.shows("Stalled", "NameTaken", `Deployment "daily-send"`)
-	if await[appsv1.Deployment](s, "daily-send").ResourceVersion != before || !s.has("daily-feedback", &corev1.Service{}) {
+	if await[appsv1.Deployment](s, "daily-send").ResourceVersion != before || !s.has("daily-feedback",
+		&corev1.Service{}) {
 		s.Error("the operator touched what is not its own")
 	}
 	s.kubectl("delete", "deployment", "daily-send")

@@ -14,7 +14,8 @@ const (
 	ConditionDelivering = "Delivering"
 	// ConditionOnSchedule forecasts whether the coming targets will be met.
 	ConditionOnSchedule = "OnSchedule"
-	// ConditionLastDayDelivered is false if the last finished day has late, failed, expired or unknown readers, or items for nobody.
+	// ConditionLastDayDelivered is false if the last finished day has late, failed, expired or unknown readers, or
+	// items for nobody.
 	ConditionLastDayDelivered = "LastDayDelivered"
 	// ConditionBraked is present from when bounces or complaints stop the campaign until a person releases it.
 	ConditionBraked = "Braked"

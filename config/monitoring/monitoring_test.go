@@ -31,17 +31,20 @@ func TestAlerts(t *testing.T) {
 	err := yaml.Unmarshal(read(t, "rules.yaml"), &rule)
 	groups, _ := yaml.Marshal(rule.Spec)
 	dir := t.TempDir()
-	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "rules.yaml"), groups, 0o600), os.CopyFS(dir, os.DirFS("testdata"))); err != nil {
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "rules.yaml"), groups, 0o600),
+		os.CopyFS(dir, os.DirFS("testdata"))); err != nil {
 		t.Fatal(err)
 	}
-	if out, err := exec.Command(testenv.Program(t, "promtool"), "test", "rules", filepath.Join(dir, "rules_test.yaml")).CombinedOutput(); err != nil {
+	if out, err := exec.Command(testenv.Program(t, "promtool"), "test", "rules",
+		filepath.Join(dir, "rules_test.yaml")).CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
 }
 
 func TestEveryAlertHasATestAndARunbook(t *testing.T) {
 	tests, runbook := string(read(t, "testdata/rules_test.yaml")), string(read(t, "../../docs/monitoring.md"))
-	for _, alert := range regexp.MustCompile(`- alert: (\w+)`).FindAllStringSubmatch(string(read(t, "rules.yaml")), -1) {
+	for _, alert := range regexp.MustCompile(`- alert: (\w+)`).FindAllStringSubmatch(string(read(t, "rules.yaml")),
+		-1) {
 		if !strings.Contains(tests, "alertname: "+alert[1]) || !strings.Contains(runbook, "### "+alert[1]+"\n") {
 			t.Errorf("%s lacks a test or a runbook entry", alert[1])
 		}
@@ -68,11 +71,13 @@ func TestArgoCDHealth(t *testing.T) {
 	} {
 		state := lua.NewState()
 		object := "obj = {metadata={generation=2}, spec={" + c.spec + "}, status=" + c.status + "}\n"
-		if err := state.DoString(object + patch.Data["resource.customizations.health.daybreak.email_DigestCampaign"]); err != nil {
+		if err := state.DoString(object +
+			patch.Data["resource.customizations.health.daybreak.email_DigestCampaign"]); err != nil {
 			t.Fatal(err)
 		}
 		health := state.Get(-1)
-		if got := state.GetField(health, "status").String() + ": " + state.GetField(health, "message").String(); got != c.want {
+		if got := state.GetField(health, "status").String() + ": " + state.GetField(health,
+			"message").String(); got != c.want {
 			t.Errorf("%s: got %q, want %q", object, got, c.want)
 		}
 		state.Close()

@@ -28,7 +28,9 @@ func Config(dc *v1alpha1.DigestCampaign, cfg *campaign.Config, revision int) *co
 	meta := objectMeta(dc, ComponentConfig)
 	meta.Name = ConfigName(cfg)
 	meta.Annotations = map[string]string{AnnotationRevision: strconv.Itoa(revision)}
-	return &corev1.ConfigMap{ObjectMeta: meta, Immutable: new(true), Data: map[string]string{ConfigKey: string(cfg.Encode())}}
+	return &corev1.ConfigMap{
+		ObjectMeta: meta, Immutable: new(true), Data: map[string]string{ConfigKey: string(cfg.Encode())},
+	}
 }
 
 // Revision returns the revision of a stored configuration, or 0 if it has none.

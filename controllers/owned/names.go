@@ -56,7 +56,8 @@ func Selector(campaign, component string) map[string]string {
 // name. What a deleted namesake left behind counts; what anything else controls does not.
 func Belongs(object metav1.Object, dc *v1alpha1.DigestCampaign) bool {
 	if owner := metav1.GetControllerOf(object); owner != nil {
-		return owner.Kind == v1alpha1.Kind && owner.Name == dc.Name && strings.HasPrefix(owner.APIVersion, v1alpha1.GroupVersion.Group+"/")
+		return owner.Kind == v1alpha1.Kind && owner.Name == dc.Name && strings.HasPrefix(owner.APIVersion,
+			v1alpha1.GroupVersion.Group+"/")
 	}
 	return object.GetLabels()[LabelManagedBy] == Manager && object.GetLabels()[LabelCampaign] == dc.Name
 }
@@ -73,7 +74,8 @@ func objectMeta(dc *v1alpha1.DigestCampaign, component string) metav1.ObjectMeta
 		Name:      Name(dc.Name, component),
 		Labels:    labels(dc.Name, component),
 		OwnerReferences: []metav1.OwnerReference{{
-			APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: dc.Name, UID: dc.UID, Controller: new(true),
+			APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: dc.Name, UID: dc.UID,
+			Controller: new(true),
 		}},
 	}
 }

@@ -68,7 +68,9 @@ func NATSClaim(dc *v1alpha1.DigestCampaign) *corev1.PersistentVolumeClaim {
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			StorageClassName: settings.StorageClassName,
-			Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: size}},
+			Resources: corev1.VolumeResourceRequirements{
+				Requests: corev1.ResourceList{corev1.ResourceStorage: size},
+			},
 		},
 	}
 }
@@ -95,12 +97,22 @@ func NATSPolicy(dc *v1alpha1.DigestCampaign, operatorNamespace string) *networki
 			PodSelector: metav1.LabelSelector{MatchLabels: Selector(dc.Name, ComponentNATS)},
 			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
 			Ingress: []networkingv1.NetworkPolicyIngressRule{{
-				Ports: []networkingv1.NetworkPolicyPort{{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(natsPort))}},
+				Ports: []networkingv1.NetworkPolicyPort{
+					{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt32(natsPort))},
+				},
 				From: []networkingv1.NetworkPolicyPeer{
-					{PodSelector: &metav1.LabelSelector{MatchLabels: map[string]string{LabelManagedBy: Manager, LabelCampaign: dc.Name}}},
 					{
-						NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: operatorNamespace}},
-						PodSelector:       &metav1.LabelSelector{MatchLabels: map[string]string{LabelName: "daybreak", LabelComponent: "operator"}},
+						PodSelector: &metav1.LabelSelector{
+							MatchLabels: map[string]string{LabelManagedBy: Manager, LabelCampaign: dc.Name},
+						},
+					},
+					{
+						NamespaceSelector: &metav1.LabelSelector{
+							MatchLabels: map[string]string{corev1.LabelMetadataName: operatorNamespace},
+						},
+						PodSelector: &metav1.LabelSelector{
+							MatchLabels: map[string]string{LabelName: "daybreak", LabelComponent: "operator"},
+						},
 					},
 				},
 			}},
@@ -109,10 +121,14 @@ func NATSPolicy(dc *v1alpha1.DigestCampaign, operatorNamespace string) *networki
 }
 
 // NATSServer returns the broker's StatefulSet, which restarts when its configuration or credentials change.
-func NATSServer(dc *v1alpha1.DigestCampaign, image string, config *corev1.ConfigMap, credentials *corev1.Secret) (*appsv1.StatefulSet, error) {
+func NATSServer(
+	dc *v1alpha1.DigestCampaign, image string, config *corev1.ConfigMap, credentials *corev1.Secret,
+) (*appsv1.StatefulSet, error) {
 	settings, name := natsSettings(dc), Name(dc.Name, ComponentNATS)
 	fromSecret := func(variable, key string) corev1.EnvVar {
-		ref := &corev1.SecretKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: credentials.Name}, Key: key}
+		ref := &corev1.SecretKeySelector{
+			LocalObjectReference: corev1.LocalObjectReference{Name: credentials.Name}, Key: key,
+		}
 		return corev1.EnvVar{Name: variable, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: ref}}
 	}
 	template, err := pod(dc, ComponentNATS, "spec.nats.managed", settings.PodSettings, corev1.Container{
@@ -135,9 +151,11 @@ func NATSServer(dc *v1alpha1.DigestCampaign, image string, config *corev1.Config
 	}
 	template.Annotations["daybreak.email/checksum"] = digest(fmt.Sprint(config.Data, credentials.Data))
 	security := template.Spec.SecurityContext
-	security.RunAsUser, security.RunAsGroup, security.FSGroup = new(int64(natsUser)), new(int64(natsUser)), new(int64(natsUser))
+	security.RunAsUser, security.RunAsGroup, security.FSGroup = new(int64(natsUser)), new(int64(natsUser)),
+		new(int64(natsUser))
 	security.FSGroupChangePolicy = new(corev1.FSGroupChangeOnRootMismatch)
-	mount(&template.Spec, corev1.VolumeMount{Name: "config", MountPath: "/etc/nats/daybreak", ReadOnly: true}, fromConfigMap(config.Name))
+	mount(&template.Spec, corev1.VolumeMount{Name: "config", MountPath: "/etc/nats/daybreak", ReadOnly: true},
+		fromConfigMap(config.Name))
 	mount(&template.Spec, corev1.VolumeMount{Name: "data", MountPath: "/data"}, fromClaim(name))
 
 	return &appsv1.StatefulSet{

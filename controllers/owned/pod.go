@@ -19,7 +19,9 @@ const graceSeconds = 60
 
 // pod returns a Pod of one container that passes restricted Pod Security and
 // holds no Kubernetes credentials. The field is the settings' path in the manifest.
-func pod(dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1.PodSettings, container corev1.Container) (corev1.PodTemplateSpec, error) {
+func pod(
+	dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1.PodSettings, container corev1.Container,
+) (corev1.PodTemplateSpec, error) {
 	container.SecurityContext = &corev1.SecurityContext{
 		AllowPrivilegeEscalation: new(false),
 		ReadOnlyRootFilesystem:   new(true),
@@ -30,7 +32,9 @@ func pod(dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1
 		setEnv(&container, corev1.EnvVar{Name: "GOMEMLIMIT", Value: strconv.FormatInt(softLimit(component, limit), 10)})
 	}
 	template := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: merge(settings.Labels, labels(dc.Name, component)), Annotations: merge(settings.Annotations)},
+		ObjectMeta: metav1.ObjectMeta{
+			Labels: merge(settings.Labels, labels(dc.Name, component)), Annotations: merge(settings.Annotations),
+		},
 		Spec: corev1.PodSpec{
 			Containers:                    []corev1.Container{container},
 			AutomountServiceAccountToken:  new(false),
@@ -50,7 +54,8 @@ func pod(dc *v1alpha1.DigestCampaign, component, field string, settings v1alpha1
 	}
 	if settings.Affinity != nil {
 		if err := yaml.UnmarshalStrict(settings.Affinity.Raw, &template.Spec.Affinity); err != nil {
-			return template, errs.NewStalling("InvalidPodSettings", "%s.affinity: %v: write it as `kubectl explain pod.spec.affinity` describes", field, err)
+			return template, errs.NewStalling("InvalidPodSettings",
+				"%s.affinity: %v: write it as `kubectl explain pod.spec.affinity` describes", field, err)
 		}
 	}
 	return template, nil
@@ -73,7 +78,11 @@ func mount(spec *corev1.PodSpec, at corev1.VolumeMount, source corev1.VolumeSour
 }
 
 func fromConfigMap(name string, items ...corev1.KeyToPath) corev1.VolumeSource {
-	return corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}, Items: items}}
+	return corev1.VolumeSource{
+		ConfigMap: &corev1.ConfigMapVolumeSource{
+			LocalObjectReference: corev1.LocalObjectReference{Name: name}, Items: items,
+		},
+	}
 }
 
 func fromClaim(name string) corev1.VolumeSource {
@@ -93,7 +102,9 @@ func setEnv(container *corev1.Container, variable corev1.EnvVar) {
 
 func probe(port, path string, periodSeconds, failures int32) *corev1.Probe {
 	return &corev1.Probe{
-		ProbeHandler:     corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(port)}},
+		ProbeHandler: corev1.ProbeHandler{
+			HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString(port)},
+		},
 		PeriodSeconds:    periodSeconds,
 		TimeoutSeconds:   5,
 		FailureThreshold: failures,
@@ -105,8 +116,10 @@ func resources(chosen *corev1.ResourceRequirements, memoryRequest, memoryLimit s
 		return *chosen
 	}
 	return corev1.ResourceRequirements{
-		Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse(memoryRequest)},
-		Limits:   corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memoryLimit)},
+		Requests: corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("100m"), corev1.ResourceMemory: resource.MustParse(memoryRequest),
+		},
+		Limits: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse(memoryLimit)},
 	}
 }
 
@@ -115,7 +128,9 @@ func service(dc *v1alpha1.DigestCampaign, component, portName string, port int32
 		ObjectMeta: objectMeta(dc, component),
 		Spec: corev1.ServiceSpec{
 			Selector: Selector(dc.Name, component),
-			Ports:    []corev1.ServicePort{{Name: portName, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromString(target)}},
+			Ports: []corev1.ServicePort{
+				{Name: portName, Protocol: corev1.ProtocolTCP, Port: port, TargetPort: intstr.FromString(target)},
+			},
 		},
 	}
 }

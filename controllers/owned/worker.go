@@ -22,7 +22,9 @@ const (
 
 // Worker returns one role's Deployment. What it runs comes from cfg, which may
 // be older than the spec; how its Pods are shaped comes from the spec.
-func Worker(dc *v1alpha1.DigestCampaign, cfg *campaign.Config, role campaign.Role, image string) (*appsv1.Deployment, error) {
+func Worker(
+	dc *v1alpha1.DigestCampaign, cfg *campaign.Config, role campaign.Role, image string,
+) (*appsv1.Deployment, error) {
 	settings := map[campaign.Role]v1alpha1.Worker{
 		campaign.Shard:    dc.Spec.Workers.Shard,
 		campaign.Generate: dc.Spec.Workers.Generate,
@@ -31,7 +33,8 @@ func Worker(dc *v1alpha1.DigestCampaign, cfg *campaign.Config, role campaign.Rol
 	}[role]
 	selector := &metav1.LabelSelector{MatchLabels: Selector(dc.Name, string(role))}
 
-	template, err := pod(dc, string(role), "spec.workers."+string(role), settings.PodSettings, workerContainer(role, image, settings))
+	template, err := pod(dc, string(role), "spec.workers."+string(role), settings.PodSettings,
+		workerContainer(role, image, settings))
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +46,8 @@ func Worker(dc *v1alpha1.DigestCampaign, cfg *campaign.Config, role campaign.Rol
 		}
 		spec.TopologySpreadConstraints = append(spec.TopologySpreadConstraints, spread)
 	}
-	mount(spec, corev1.VolumeMount{Name: "config", MountPath: configDir, ReadOnly: true}, fromConfigMap(ConfigName(cfg)))
+	mount(spec, corev1.VolumeMount{Name: "config", MountPath: configDir, ReadOnly: true},
+		fromConfigMap(ConfigName(cfg)))
 	mountSecrets(spec, cfg.SecretsOf(role))
 	mountExtras(spec, settings)
 	for _, variable := range settings.Env {
@@ -58,8 +62,10 @@ func Worker(dc *v1alpha1.DigestCampaign, cfg *campaign.Config, role campaign.Rol
 			Template: template,
 			// Old Pods work on until new ones are ready.
 			Strategy: appsv1.DeploymentStrategy{
-				Type:          appsv1.RollingUpdateDeploymentStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(0)), MaxSurge: new(intstr.FromString("25%"))},
+				Type: appsv1.RollingUpdateDeploymentStrategyType,
+				RollingUpdate: &appsv1.RollingUpdateDeployment{
+					MaxUnavailable: new(intstr.FromInt32(0)), MaxSurge: new(intstr.FromString("25%")),
+				},
 			},
 			// Earlier revisions name ConfigMaps that have been pruned.
 			RevisionHistoryLimit: new(int32(0)),
@@ -74,9 +80,12 @@ func FeedbackService(dc *v1alpha1.DigestCampaign) *corev1.Service {
 
 func workerContainer(role campaign.Role, image string, settings v1alpha1.Worker) corev1.Container {
 	container := corev1.Container{
-		Name:           "worker",
-		Image:          image,
-		Args:           []string{"worker", string(role), "--config", configDir + "/" + ConfigKey, "--secrets", secretsDir, "--listen", ":8080"},
+		Name:  "worker",
+		Image: image,
+		Args: []string{
+			"worker", string(role), "--config", configDir + "/" + ConfigKey, "--secrets", secretsDir, "--listen",
+			":8080",
+		},
 		Ports:          []corev1.ContainerPort{{Name: "metrics", ContainerPort: 8080, Protocol: corev1.ProtocolTCP}},
 		Resources:      resources(settings.Resources, "128Mi", "512Mi"),
 		LivenessProbe:  probe("metrics", "/healthz", 20, 3),
@@ -84,9 +93,12 @@ func workerContainer(role campaign.Role, image string, settings v1alpha1.Worker)
 	}
 	if role == campaign.Feedback {
 		container.Args = append(container.Args, "--public", ":8081")
-		container.Ports = append(container.Ports, corev1.ContainerPort{Name: "public", ContainerPort: 8081, Protocol: corev1.ProtocolTCP})
+		container.Ports = append(container.Ports,
+			corev1.ContainerPort{Name: "public", ContainerPort: 8081, Protocol: corev1.ProtocolTCP})
 		// Requests still arrive until every proxy has dropped the endpoint.
-		container.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 4}}}
+		container.Lifecycle = &corev1.Lifecycle{
+			PreStop: &corev1.LifecycleHandler{Sleep: &corev1.SleepAction{Seconds: 4}},
+		}
 	}
 	return container
 }
@@ -113,7 +125,8 @@ func mountSecrets(spec *corev1.PodSpec, uses []campaign.SecretUse) {
 
 func mountExtras(spec *corev1.PodSpec, settings v1alpha1.Worker) {
 	// SQLite sorts in temporary files, and the root file system is read-only.
-	mount(spec, corev1.VolumeMount{Name: "tmp", MountPath: "/tmp"}, corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
+	mount(spec, corev1.VolumeMount{Name: "tmp", MountPath: "/tmp"},
+		corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}})
 	if ca := settings.CABundle; ca != nil {
 		at := corev1.VolumeMount{Name: "ca", MountPath: caDir, ReadOnly: true}
 		mount(spec, at, fromConfigMap(ca.ConfigMapRef.Name, corev1.KeyToPath{Key: ca.Key, Path: "ca.crt"}))
@@ -121,10 +134,13 @@ func mountExtras(spec *corev1.PodSpec, settings v1alpha1.Worker) {
 		setEnv(&spec.Containers[0], corev1.EnvVar{Name: "SSL_CERT_DIR", Value: caDir})
 	}
 	if settings.FSGroup != nil {
-		spec.SecurityContext.FSGroup, spec.SecurityContext.FSGroupChangePolicy = settings.FSGroup, new(corev1.FSGroupChangeOnRootMismatch)
+		spec.SecurityContext.FSGroup, spec.SecurityContext.FSGroupChangePolicy = settings.FSGroup,
+			new(corev1.FSGroupChangeOnRootMismatch)
 	}
 	for i, volume := range settings.Volumes {
-		at := corev1.VolumeMount{Name: fmt.Sprintf("claim-%d", i), MountPath: volume.MountPath, ReadOnly: volume.ReadOnly}
+		at := corev1.VolumeMount{
+			Name: fmt.Sprintf("claim-%d", i), MountPath: volume.MountPath, ReadOnly: volume.ReadOnly,
+		}
 		mount(spec, at, fromClaim(volume.ClaimName))
 	}
 }

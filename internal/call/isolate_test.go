@@ -22,10 +22,12 @@ func TestIsolation(t *testing.T) {
 		"the last of an odd size": {batch: "....x", want: "....!", tries: 4},
 		"one in each half":        {batch: "x..x", want: "!..!", tries: 6},
 		"only failed together":    {batch: "....", want: "....", tries: 2},
-		"one among a hundred":     {batch: "x" + strings.Repeat(".", 99), want: "!" + strings.Repeat(".", 99), tries: 14},
-		"an outage midway":        {batch: "x...", want: "x...", downAtTry: 3, tries: 3},
-		"nobody vouches":          {batch: "x", want: "x", downAtRound: 1},
-		"nobody vouches at last":  {batch: "x.", want: "x.", downAtRound: 2, tries: 2},
+		"one among a hundred": {
+			batch: "x" + strings.Repeat(".", 99), want: "!" + strings.Repeat(".", 99), tries: 14,
+		},
+		"an outage midway":       {batch: "x...", want: "x...", downAtTry: 3, tries: 3},
+		"nobody vouches":         {batch: "x", want: "x", downAtRound: 1},
+		"nobody vouches at last": {batch: "x.", want: "x.", downAtRound: 2, tries: 2},
 	} {
 		batch, tries, rounds, errBad := []byte(c.batch), 0, 0, errors.New("bad")
 		err := Isolation[byte]{

@@ -41,7 +41,9 @@ func TestWhoIsSkippedAndWhoFails(t *testing.T) {
 func TestMidnightIsTheReadersOwn(t *testing.T) {
 	cfg, now := &campaign.Config{}, time.Date(2027, 1, 12, 16, 0, 0, 0, time.UTC)
 	cfg.Spec.Audience.DefaultTimeZone = "Asia/Tokyo"
-	for zone, want := range map[string]bool{"Europe/Paris": false, "Australia/Sydney": true, "": true, "nowhere": true} {
+	for zone, want := range map[string]bool{
+		"Europe/Paris": false, "Australia/Sydney": true, "": true, "nowhere": true,
+	} {
 		reader := &audience.Reader{Fields: map[string]any{"time_zone": zone}}
 		if got := PastMidnight(cfg, reader, "2027-01-12", now); got != want {
 			t.Errorf("in %q: got %t", zone, got)

@@ -33,8 +33,10 @@ const (
 
 // picture is a sunrise in a colour of the item's own. The sample items' image URLs lead nowhere.
 const picture = `data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 12 12'%3E` +
-	`%3Cpath d='M0 0h12v12H0z' fill='hsl({{ .id }}70,60%25,86%25)'/%3E%3Ccircle cx='7' cy='7' r='2.6' fill='%23fff8e8'/%3E` +
-	`%3Cpath d='M0 8q3-2 6 0t6-.5V12H0z' fill='hsl({{ .id }}70,38%25,58%25)'/%3E%3Cpath d='M0 10.5q4 .5 7-.8t5 .3v2H0z' fill='hsl({{ .id }}70,38%25,40%25)'/%3E%3C/svg%3E`
+	`%3Cpath d='M0 0h12v12H0z' fill='hsl({{ .id }}70,60%25,86%25)'/%3E%3Ccircle cx='7' cy='7' r='2.6' ` +
+	`fill='%23fff8e8'/%3E` +
+	`%3Cpath d='M0 8q3-2 6 0t6-.5V12H0z' fill='hsl({{ .id }}70,38%25,58%25)'/%3E%3Cpath d='M0 10.5q4 .5 7-.8t5 ` +
+	`.3v2H0z' fill='hsl({{ .id }}70,38%25,40%25)'/%3E%3C/svg%3E`
 
 // Demo is a running demo.
 type Demo struct {
@@ -69,7 +71,9 @@ func Start(ctx context.Context, dir string, readers int) (*Demo, error) {
 		Edit: func(spec *v1alpha1.DigestCampaignSpec) {
 			spec.Schedule = v1alpha1.Schedule{
 				TargetHour: int32(d.Target.Hour()), TargetMinute: int32(d.Target.Minute()),
-				LeadWindow: metav1.Duration{Duration: lead}, DeliveryWindow: metav1.Duration{Duration: (lead / 2).Truncate(time.Second)},
+				LeadWindow: metav1.Duration{Duration: lead}, DeliveryWindow: metav1.Duration{
+					Duration: (lead / 2).Truncate(time.Second),
+				},
 			}
 		},
 	}
@@ -112,7 +116,8 @@ func (d *Demo) SaveMails(dir string) ([]string, error) {
 	mails := d.Mails()
 	for i, m := range mails[:min(len(mails), savedMails)] {
 		stem := filepath.Join(dir, fmt.Sprintf("digest-%d", i+1))
-		if err := errors.Join(os.WriteFile(stem+".html", []byte(m.HTML), 0o644), os.WriteFile(stem+".txt", []byte(m.Text), 0o644)); err != nil {
+		if err := errors.Join(os.WriteFile(stem+".html", []byte(m.HTML), 0o644),
+			os.WriteFile(stem+".txt", []byte(m.Text), 0o644)); err != nil {
 			return nil, err
 		}
 		paths = append(paths, stem+".html")

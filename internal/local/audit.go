@@ -29,7 +29,9 @@ type streams struct {
 
 func (s *Server) measure(ctx context.Context, b *broker.Broker) (_ streams, err error) {
 	all := filepath.Join(s.dir, server.JetStreamStoreDir, server.DEFAULT_GLOBAL_ACCOUNT, "streams")
-	m := streams{ledgerDir: filepath.Join(all, b.Ledger.Name()), suppressionsDir: filepath.Join(all, b.Suppressions.Name())}
+	m := streams{
+		ledgerDir: filepath.Join(all, b.Ledger.Name()), suppressionsDir: filepath.Join(all, b.Suppressions.Name()),
+	}
 	if m.ledger, err = b.Ledger.Extent(ctx); err == nil {
 		m.suppressions, err = b.Suppressions.Extent(ctx)
 	}

@@ -152,7 +152,8 @@ func (r *runtime) writeStatus(report *status.Report) {
 	problems := r.keeper.problems()
 	status.Write(&r.status, 1, report, problems...)
 	if len(problems) > 0 {
-		meta.SetStatusCondition(&r.status.Conditions, status.OnSchedule(&status.Facts{Spec: &r.Config.Spec, Problems: problems}, nil))
+		meta.SetStatusCondition(&r.status.Conditions,
+			status.OnSchedule(&status.Facts{Spec: &r.Config.Spec, Problems: problems}, nil))
 	}
 	r.keeper.observe(r.status.DeepCopy(), report)
 }
@@ -192,7 +193,10 @@ func (r *runtime) work(ctx context.Context, failed chan error) error {
 	startWorkers := sync.OnceFunc(func() {
 		for _, role := range r.Config.Roles() {
 			roles.Go(func() {
-				options := workers.Options{Config: r.Config, Secrets: r.Secrets, Log: r.Log, NATS: r.server.Options(), Public: r.Public, SendNow: r.SendNow, ChunkSize: r.ChunkSize}
+				options := workers.Options{
+					Config: r.Config, Secrets: r.Secrets, Log: r.Log, NATS: r.server.Options(), Public: r.Public,
+					SendNow: r.SendNow, ChunkSize: r.ChunkSize,
+				}
 				if err := workers.Run(working, role, options); err != nil {
 					failed <- err
 				}

@@ -28,7 +28,10 @@ func TestNoFieldIsIgnoredInSilence(t *testing.T) {
 		{builtin + `, mode: Shadow`, Options{SendNow: true}, `^\[\] <nil>$`},
 		{`delivery: {sendgrid: {events: {}}}`, Options{SendNow: true}, `sendgrid.events.* <nil>`},
 		{`workers: {send: {replicas: 0}}`, Options{}, `^\[\] spec.workers.send.replicas is 0`},
-		{`workers: {send: {caBundle: {}, env: [{name: A}]}}`, Options{}, `send.caBundle, spec.workers.send.env\] <nil>`},
+		{
+			`workers: {send: {caBundle: {}, env: [{name: A}]}}`, Options{},
+			`send.caBundle, spec.workers.send.env\] <nil>`,
+		},
 	} {
 		c.opts.Config = &campaign.Config{}
 		if err := yaml.UnmarshalStrict([]byte("{"+c.spec+"}"), &c.opts.Config.Spec); err != nil {

@@ -12,7 +12,8 @@ import (
 // usualMemory leaves room for the program's own pages within 256 MB.
 const usualMemory = 160 << 20
 
-// runtimeMemory is about what the limit counts beside the heap's objects: stacks, the collector's tables and unused room.
+// runtimeMemory is about what the limit counts beside the heap's objects: stacks, the collector's tables and unused
+// room.
 const runtimeMemory = 32 << 20
 
 // BudgetMemory sets the garbage collector for a process that is given over to
@@ -33,7 +34,8 @@ func BudgetMemory(ctx context.Context) {
 	for ticks := time.Tick(250 * time.Millisecond); ; {
 		metrics.Read(live)
 		recent[next], next = int64(live[0].Value.Uint64()), (next+1)%len(recent)
-		if want := max(usualMemory, slices.Min(recent[:])*4/3+runtimeMemory); want != limit { // Setting it stops the world.
+		// Setting it stops the world.
+		if want := max(usualMemory, slices.Min(recent[:])*4/3+runtimeMemory); want != limit {
 			limit = want
 			debug.SetMemoryLimit(limit)
 		}

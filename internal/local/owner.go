@@ -48,7 +48,8 @@ func (s *Server) recall(opts *Options) error {
 	return nil
 }
 
-// claim refuses a second live campaign. Each has a ledger of its own, so one that was only renamed would mail everyone again.
+// claim refuses a second live campaign. Each has a ledger of its own, so one that was only renamed would mail
+// everyone again.
 func (s *Server) claim(cfg *campaign.Config) error {
 	owner, err := s.owner()
 	switch name := cfg.Namespace + "/" + cfg.Name; {
@@ -63,8 +64,10 @@ func (s *Server) claim(cfg *campaign.Config) error {
 		s.witness.dropOldSpares()
 		return replaceFile(filepath.Join(s.dir, ownerName), []byte(name+"\n"))
 	case owner.ID() != cfg.ID():
-		return fmt.Errorf("%s holds the ledger of campaign %s/%s, and %s would not know whom that has mailed or suppressed: "+
-			"put back metadata.namespace and metadata.name, or give a campaign that is really another its own --data",
+		return fmt.Errorf(
+			"%s holds the ledger of campaign %s/%s, and %s would not know whom that has mailed or suppressed: "+
+				"put back metadata.namespace and metadata.name, or give a campaign that is really another its own "+
+				"--data",
 			s.dir, owner.Namespace, owner.Name, name)
 	}
 	return nil

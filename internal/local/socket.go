@@ -27,7 +27,8 @@ const (
 // share lets other processes of the same user reach the server, until the listener is closed.
 func (s *Server) share() (net.Listener, error) {
 	private := filepath.Join(s.dir, socketDir)
-	if err := errors.Join(os.RemoveAll(private), os.Mkdir(private, 0o700)); err != nil { // A killed run leaves its socket.
+	// A killed run leaves its socket.
+	if err := errors.Join(os.RemoveAll(private), os.Mkdir(private, 0o700)); err != nil {
 		return nil, err
 	}
 	listener, err := atSocket(s.dir, net.Listen)

@@ -139,7 +139,8 @@ func (w *witness) save(dir string) error {
 	if err != nil {
 		return err
 	}
-	// The spare comes first, since it can be written while the data's disk is full. A container may have no place for it.
+	// The spare comes first, since it can be written while the data's disk is full. A container may have no place for
+	// it.
 	if spare := w.sparePath(); spare != "" && os.MkdirAll(filepath.Dir(spare), 0o700) == nil {
 		_ = replaceFile(spare, data)
 	}

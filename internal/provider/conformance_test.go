@@ -34,7 +34,9 @@ func errorKind(err error) string {
 }
 
 // expect sends the messages, and checks that all have one outcome.
-func (s *service) expect(ctx context.Context, t *testing.T, messages []*mail.Message, outcome provider.Outcome, kind string) error {
+func (s *service) expect(
+	ctx context.Context, t *testing.T, messages []*mail.Message, outcome provider.Outcome, kind string,
+) error {
 	t.Helper()
 	results, err := s.Send(ctx, messages)
 	if errorKind(err) != kind {
@@ -103,7 +105,8 @@ func TestMailWaitsWhileTheServiceRefusesIt(t *testing.T) {
 		s.become(busy)
 		_ = s.expect(t.Context(), t, digests(4), provider.NotTaken, "outage")
 		s.become(unverified)
-		if err := s.expect(t.Context(), t, digests(4), provider.NotTaken, "fault"); !strings.Contains(fmt.Sprint(err), "is not a known sender") {
+		if err := s.expect(t.Context(), t, digests(4), provider.NotTaken, "fault"); !strings.Contains(fmt.Sprint(err),
+			"is not a known sender") {
 			t.Errorf("the service's words are missing from %q", err)
 		}
 		s.expectDelivered(t, 0)
@@ -189,13 +192,16 @@ func TestCheckTriesTheCredentialsAndTheSenderWithoutSending(t *testing.T) {
 
 // awkward is text that means something to JSON, SendGrid, SMTP or MIME.
 var awkward = []string{
-	"", " ", "\t", "\n", ".", "\n.\n", " \n", `"`, `\`, "=", "=3D", "=\n", "\x00", "-", "-name-", "%name%", "{{ .x }}", "[unsubscribe]",
+	"", " ", "\t", "\n", ".", "\n.\n", " \n", `"`, `\`, "=", "=3D", "=\n", "\x00", "-", "-name-", "%name%", "{{ .x }}",
+	"[unsubscribe]",
 	"<%body%>", "=?utf-8?q?x?=", "\n--=_daybreak--\n", "\nBcc: x@example.com", "é", "日本語", "مرحبا", "🌅", "\u2028",
 	"plain words", strings.Repeat("x", 74), strings.Repeat("long ", 250), strings.Repeat("長", 1200),
 }
 
 func TestAnyTextArrivesAsWritten(t *testing.T) {
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(awkward), 0, 4), func(pieces []string) string { return strings.Join(pieces, "") })
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(awkward), 0, 4), func(pieces []string) string {
+		return strings.Join(pieces, "")
+	})
 	line := rapid.Map(text, func(s string) string { return "A" + strings.ReplaceAll(s, "\n", " ") + "Z" })
 	shape := rapid.Map(rapid.SliceOfN(text, 1, 8), func(static []string) *mail.Shape {
 		static[0] = "Hello" + static[0]
@@ -207,7 +213,10 @@ func TestAnyTextArrivesAsWritten(t *testing.T) {
 			values := rapid.SampledFrom(rapid.SliceOfN(text, 1, 5).Draw(t, "values")) // Few, so that some are equal.
 			body := func() mail.Body {
 				shape := shapes.Draw(t, "shape")
-				return mail.Body{Shape: shape, Values: rapid.SliceOfN(values, len(shape.Static)-1, len(shape.Static)-1).Draw(t, "body")}
+				return mail.Body{
+					Shape: shape, Values: rapid.SliceOfN(values, len(shape.Static)-1, len(shape.Static)-1).Draw(t,
+						"body"),
+				}
 			}
 			messages := digests(rapid.IntRange(1, 8).Draw(t, "readers"))
 			for _, m := range messages {
@@ -219,8 +228,10 @@ func TestAnyTextArrivesAsWritten(t *testing.T) {
 			mails := s.take(t)
 			for i, m := range messages {
 				got := mails[m.To]
-				if got.Subject != m.Subject || got.HTML != m.HTML.String() || got.Text != m.Text.String() || got.Headers["X-Topic"] != m.Headers[0].Value {
-					t.Fatalf("reader %d (%v, %v) got %q\nwant %q, %q, %q", i, results[i], err, got, m.Subject, m.HTML, m.Text)
+				if got.Subject != m.Subject || got.HTML != m.HTML.String() || got.Text != m.Text.String() ||
+					got.Headers["X-Topic"] != m.Headers[0].Value {
+					t.Fatalf("reader %d (%v, %v) got %q\nwant %q, %q, %q", i, results[i], err, got, m.Subject, m.HTML,
+						m.Text)
 				}
 			}
 		})

@@ -55,7 +55,9 @@ type service struct {
 }
 
 func eachProvider(t *testing.T, test func(*testing.T, *service)) {
-	for name, start := range map[string]func(*testing.T, *service, *campaign.Config){"SendGrid": startSendGrid, "SMTP": startSMTP} {
+	for name, start := range map[string]func(*testing.T, *service, *campaign.Config){
+		"SendGrid": startSendGrid, "SMTP": startSMTP,
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := &service{hanging: make(chan struct{}, 100), released: make(chan struct{})}
 			s.secret.Store(goodSecret)
@@ -113,7 +115,9 @@ func startSendGrid(t *testing.T, s *service, cfg *campaign.Config) {
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		for i, to := range gjson.GetBytes(body, "personalizations.#.to.0.email").Array() {
 			if to.Str == unwanted {
-				http.Error(w, fmt.Sprintf(`{"errors":[{"message":"No such user nobody@example.com","field":"personalizations.%d.to.0.email"}]}`, i), http.StatusBadRequest)
+				http.Error(w,
+					fmt.Sprintf(`{"errors":[{"message":"No such user `+
+						`nobody@example.com","field":"personalizations.%d.to.0.email"}]}`, i), http.StatusBadRequest)
 				return
 			}
 		}
@@ -123,7 +127,8 @@ func startSendGrid(t *testing.T, s *service, cfg *campaign.Config) {
 		case busy:
 			inbox.Refuse(w, http.StatusServiceUnavailable)
 		case unverified:
-			http.Error(w, `{"errors":[{"message":"digest@example.com is not a known sender","field":"from"}]}`, http.StatusForbidden)
+			http.Error(w, `{"errors":[{"message":"digest@example.com is not a known sender","field":"from"}]}`,
+				http.StatusForbidden)
 		case losesReplies:
 			api.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
@@ -135,26 +140,29 @@ func startSendGrid(t *testing.T, s *service, cfg *campaign.Config) {
 			s.hang()
 		}
 	}))
-	cfg.Spec.Delivery.SendGrid = &v1alpha1.SendGrid{Endpoint: server.URL, APIKeySecretRef: v1alpha1.SecretKeyRef{Name: "s", Key: "password"}}
+	cfg.Spec.Delivery.SendGrid = &v1alpha1.SendGrid{
+		Endpoint: server.URL, APIKeySecretRef: v1alpha1.SecretKeyRef{Name: "s", Key: "password"},
+	}
 	s.Provider, s.stop = sendgrid.New(cfg, s.secrets), server.Close
 }
 
 func startSMTP(t *testing.T, s *service, cfg *campaign.Config) {
-	server := inbox.SMTP(inbox.SMTPOptions{Username: "digest", Password: goodSecret, Intercept: func(step inbox.Step, address string) error {
-		switch {
-		case step == inbox.Recipient && address == unwanted:
-			return &gosmtp.SMTPError{Code: 550, Message: "No such user " + address}
-		case step == inbox.Sender && s.is(busy):
-			return &gosmtp.SMTPError{Code: 451, Message: "Try later"}
-		case step == inbox.Sender && s.is(unverified):
-			return &gosmtp.SMTPError{Code: 550, Message: address + " is not a known sender"}
-		case step == inbox.Delivered && s.is(losesReplies):
-			return inbox.ErrHangUp
-		case step == inbox.Delivered && s.is(hangs):
-			s.hang()
-		}
-		return nil
-	}}, s.deliver)
+	server := inbox.SMTP(inbox.SMTPOptions{Username: "digest", Password: goodSecret,
+		Intercept: func(step inbox.Step, address string) error {
+			switch {
+			case step == inbox.Recipient && address == unwanted:
+				return &gosmtp.SMTPError{Code: 550, Message: "No such user " + address}
+			case step == inbox.Sender && s.is(busy):
+				return &gosmtp.SMTPError{Code: 451, Message: "Try later"}
+			case step == inbox.Sender && s.is(unverified):
+				return &gosmtp.SMTPError{Code: 550, Message: address + " is not a known sender"}
+			case step == inbox.Delivered && s.is(losesReplies):
+				return inbox.ErrHangUp
+			case step == inbox.Delivered && s.is(hangs):
+				s.hang()
+			}
+			return nil
+		}}, s.deliver)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)

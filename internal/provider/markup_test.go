@@ -24,7 +24,9 @@ func TestMarkupArrivesByteForByte(t *testing.T) {
 		for _, paragraphs := range [][]int{{0, 1, 40, 100, 125, 140, 300}, {300, 140, 125, 100, 1, 0}} {
 			messages := digests(len(paragraphs))
 			for i, m := range messages {
-				values := []string{fmt.Sprint("https://example.com/", i), fmt.Sprint(i), strings.Repeat(paragraph, paragraphs[i])}
+				values := []string{
+					fmt.Sprint("https://example.com/", i), fmt.Sprint(i), strings.Repeat(paragraph, paragraphs[i]),
+				}
 				m.HTML = mail.Body{Shape: design, Values: values}
 			}
 			_ = s.expect(t.Context(), t, messages, provider.Sent, "none")

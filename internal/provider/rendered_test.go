@@ -35,8 +35,10 @@ func TestDeliveredMailEqualsPlainHTMLTemplate(t *testing.T) {
 			mails := s.take(t)
 			for i, want := range c.Readers {
 				got, delivered := mails[want.Email]
-				if !delivered || got.Subject != want.Subject || !same(rendertest.Unguarded(got.HTML), want.HTML) || want.Text != "" && !same(got.Text, want.Text) {
-					t.Fatalf("reader %d (%v, %v) got %q\nwant %q, %q, %q", i, results[i], err, got, want.Subject, want.HTML, want.Text)
+				if !delivered || got.Subject != want.Subject || !same(rendertest.Unguarded(got.HTML), want.HTML) ||
+					want.Text != "" && !same(got.Text, want.Text) {
+					t.Fatalf("reader %d (%v, %v) got %q\nwant %q, %q, %q", i, results[i], err, got, want.Subject,
+						want.HTML, want.Text)
 				}
 			}
 		})

@@ -28,7 +28,9 @@ func referenceChunk(t testing.TB) []*mail.Message {
 	}
 	var messages []*mail.Message
 	for n := 1; n <= 100; n++ {
-		in := render.Input{User: map[string]any{"name": fmt.Sprint("Reader ", n), "unsubscribe_token": fmt.Sprintf("%032x", n)}}
+		in := render.Input{
+			User: map[string]any{"name": fmt.Sprint("Reader ", n), "unsubscribe_token": fmt.Sprintf("%032x", n)},
+		}
 		for _, id := range sample.ItemIDs(n) {
 			item, _ := json.Marshal(sample.ItemByID(id))
 			in.Items = append(in.Items, string(item))
@@ -59,7 +61,9 @@ func countingSMTP(t testing.TB, counts *inbox.Counts) provider.Provider {
 	t.Cleanup(func() { listener.Close() })
 	go func() { _ = inbox.CountingRelay{Counts: counts}.Serve(listener) }()
 	cfg := newConfig()
-	cfg.Spec.Delivery.SMTP = &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(listener.Addr().(*net.TCPAddr).Port), TLS: v1alpha1.TLSNone, MaxConnections: 16}
+	cfg.Spec.Delivery.SMTP = &v1alpha1.SMTP{
+		Host: "127.0.0.1", Port: int32(listener.Addr().(*net.TCPAddr).Port), TLS: v1alpha1.TLSNone, MaxConnections: 16,
+	}
 	return smtp.New(cfg, nil)
 }
 
@@ -74,7 +78,9 @@ func sendAll(t testing.TB, p provider.Provider, messages []*mail.Message) {
 
 func TestReferenceChunkOnTheWire(t *testing.T) {
 	var api, relay inbox.Counts
-	for _, p := range []provider.Provider{sendGridTo(t, inbox.CountingSendGrid(goodSecret, &api)), countingSMTP(t, &relay)} {
+	for _, p := range []provider.Provider{
+		sendGridTo(t, inbox.CountingSendGrid(goodSecret, &api)), countingSMTP(t, &relay),
+	} {
 		if err := p.Check(t.Context()); err != nil {
 			t.Error(err)
 		}
@@ -82,7 +88,8 @@ func TestReferenceChunkOnTheWire(t *testing.T) {
 		p.Close()
 	}
 	if api.Recipients.Load() != 100 || api.Requests.Load() != 1 || api.Bytes.Load() > 100*9000 {
-		t.Errorf("SendGrid got %d mails in %d requests of %d bytes", api.Recipients.Load(), api.Requests.Load(), api.Bytes.Load())
+		t.Errorf("SendGrid got %d mails in %d requests of %d bytes", api.Recipients.Load(), api.Requests.Load(),
+			api.Bytes.Load())
 	}
 	if relay.Recipients.Load() != 100 || relay.Requests.Load() != 100 {
 		t.Errorf("the relay got %d mails in %d messages", relay.Recipients.Load(), relay.Requests.Load())
@@ -107,7 +114,9 @@ func BenchmarkSend(b *testing.B) {
 			}
 		})
 	}
-	run("SendGrid", func(c *inbox.Counts) provider.Provider { return sendGridTo(b, inbox.CountingSendGrid(goodSecret, c)) })
+	run("SendGrid", func(c *inbox.Counts) provider.Provider {
+		return sendGridTo(b, inbox.CountingSendGrid(goodSecret, c))
+	})
 	run("SendGridExpanded", func(*inbox.Counts) provider.Provider {
 		return sendGridTo(b, inbox.SendGrid(goodSecret, func(inbox.Mail) {}))
 	})

@@ -39,7 +39,10 @@ func BenchmarkRender(b *testing.B) {
 		{"shared", sample.Template, shared},
 		{"unshared", sample.Template, workload(20_000, sample.UnsharedItemIDs)},
 		{"perReader", strings.ReplaceAll(sample.Template, "{{ .url }}", "{{ .url }}?u={{ $.User.id }}"), shared},
-		{"newShapes", strings.ReplaceAll(sample.Template, "{{ .topic }}", "{{ range mod .id 4 }}*{{ end }}"), shared[:2000]},
+		{
+			"newShapes", strings.ReplaceAll(sample.Template, "{{ .topic }}", "{{ range mod .id 4 }}*{{ end }}"),
+			shared[:2000],
+		},
 		{"default", render.DefaultHTML, shared},
 	} {
 		b.Run(bench.name, func(b *testing.B) {

@@ -90,7 +90,8 @@ func TestMistakesInMarkupNameTheirPlace(t *testing.T) {
 
 func TestAConditionWithOutlooksMarkupInItSharesAShape(t *testing.T) {
 	set := compile(t, config(files{"body.html": `{{ range .Items }}{{ .title }}{{ if .flag }}` +
-		`<!--[if mso]><table><tr><td><![endif]--><div>new</div><!--[if mso]></td></tr></table><![endif]-->{{ end }}{{ end }}`}))
+		`<!--[if mso]><table><tr><td><![endif]--><div>new</div><!--[if mso]></td></tr></table><![endif]-->{{ end ` +
+		`}}{{ end }}`}))
 	one, other := mustRender(t, set, input(withFlag, withoutFlag)), mustRender(t, set, input(withoutFlag, withFlag))
 	wantEqual(t, "shared", one.HTML.Shape, other.HTML.Shape)
 	wantEqual(t, "text", one.Text.String(), "Q&A\nnew\nB\n")
@@ -109,7 +110,8 @@ func TestThePreheaderIsLeftOutOfTheTextHoweverItIsHidden(t *testing.T) {
 		`<div style="position:absolute;left:-9999px"><b>@</b></div>A`,
 		`<style>a, .pre { display: none !important }</style><span class="x pre" style="display:block">@</span>A`,
 		`<style>body #pre { height: 0; overflow: hidden }</style><body><p id="pre">@</p>A`,
-		`<style>.small { display: none } @media (max-width: 480px) { .small { display: block } .wide { display: none } }</style>` +
+		`<style>.small { display: none } @media (max-width: 480px) { .small { display: block } .wide { display: ` +
+			`none } }</style>` +
 			`<p class="small">@</p><p class="wide">A</p>`,
 		// These are seen.
 		`<div>&zwnj;&nbsp;&#847; &#65279;</div><a style="mso-hide:all">A</a>`,

@@ -33,12 +33,24 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 		{body("\n{{ .Date }}\n{{ .Date }}<a href=\"x"), "body.html:3: the file ends inside a tag"},
 		{body("\n<p>\n<a href=a\"b>"), `body.html:3: "\"" in unquoted attr`},
 		{body("\n{{ template \"x\" }}"), `body.html:2: no such template "x"`},
-		{files{"body.html": "a", "body.txt": "\n{{ template \"x\" }}", "partial.x.html": "a"}, `body.txt:2: no such template "x"`},
-		{files{"body.html": `<p title="{{ template "x" }}">`, "partial.x.html": "\n{{ shuffle . }}"}, "partial.x.html:2: function"},
+		{
+			files{"body.html": "a", "body.txt": "\n{{ template \"x\" }}", "partial.x.html": "a"},
+			`body.txt:2: no such template "x"`,
+		},
+		{
+			files{"body.html": `<p title="{{ template "x" }}">`, "partial.x.html": "\n{{ shuffle . }}"},
+			"partial.x.html:2: function",
+		},
 		{files{"body.html": "a", "partial.x.html": "\n{{ end }}"}, "partial.x.html:2"},
-		{files{"body.html": "a", "partial.x.html": "a", "partial.y.html": `{{ define "x" }}b{{ end }}`}, `both define "x"`},
+		{
+			files{"body.html": "a", "partial.x.html": "a", "partial.y.html": `{{ define "x" }}b{{ end }}`},
+			`both define "x"`,
+		},
 		{body(`<script>{{ template "" }}</script>`), `no such template ""`},
-		{body("{{ define \"a\" }}`${ {{ template \"a\" }} }`{{ end }}<script>{{ template \"a\" }}</script>"), "a partial that calls itself"},
+		{
+			body("{{ define \"a\" }}`${ {{ template \"a\" }} }`{{ end }}<script>{{ template \"a\" }}</script>"),
+			"a partial that calls itself",
+		},
 		{body(`{{ define "a" }}{{ break }}{{ end }}{{ range .Items }}{{ template "a" }}{{ end }}`), "body.html:1"},
 		{files{"body.htm": "a"}, `the key "body.htm" is not a template's name`},
 		{files{"body.txt": "a"}, "no key body.html"},
@@ -61,11 +73,15 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 func TestManifestFieldsAreChecked(t *testing.T) {
 	type spec = v1alpha1.DigestCampaignSpec
 	for want, edit := range map[string]func(*spec){
-		"message.subject:1":           func(s *spec) { s.Message.Subject = "{{ .User.name" },
-		"unsubscribe.link.url:1":      func(s *spec) { s.Unsubscribe.Link.URL = "https://a/{{ nope }}" },
-		"must start with https://":    func(s *spec) { s.Unsubscribe.Link.URL = "example.com/{{ .User.id }}" },
-		"recommender.http.url:1":      func(s *spec) { s.Recommender.HTTP = &v1alpha1.HTTPRecommender{URL: "http://a/{{ .id }}"} },
-		"recommender.http.body:2":     func(s *spec) { s.Recommender.HTTP = &v1alpha1.HTTPRecommender{Body: "\n{{ end }}"} },
+		"message.subject:1":        func(s *spec) { s.Message.Subject = "{{ .User.name" },
+		"unsubscribe.link.url:1":   func(s *spec) { s.Unsubscribe.Link.URL = "https://a/{{ nope }}" },
+		"must start with https://": func(s *spec) { s.Unsubscribe.Link.URL = "example.com/{{ .User.id }}" },
+		"recommender.http.url:1": func(s *spec) {
+			s.Recommender.HTTP = &v1alpha1.HTTPRecommender{URL: "http://a/{{ .id }}"}
+		},
+		"recommender.http.body:2": func(s *spec) {
+			s.Recommender.HTTP = &v1alpha1.HTTPRecommender{Body: "\n{{ end }}"}
+		},
 		"message.headers.X-A:1":       func(s *spec) { s.Message.Headers = files{"X-A": "{{"} },
 		"BCC is reserved":             func(s *spec) { s.Message.Headers = files{"BCC": "a"} },
 		"content-type is reserved":    func(s *spec) { s.Message.Headers = files{"content-type": "a"} },
@@ -128,8 +144,10 @@ func TestVariants(t *testing.T) {
 	cfg.Spec.Message.VariantColumn = "locale"
 	set := compile(t, cfg)
 	for locale, want := range map[any]string{
-		nil: "Your digest|en|en text", "fr": "Your digest|en|en text", "de": "Your digest|en|en text", int64(3): "Your digest|en|en text",
-		"pt": "Resumo|pt|pt\n", "PT-pt": "Resumo|pt|pt\n", "pt-BR": "Resumo|pt|br text", " pt_br ": "Resumo|pt|br text",
+		nil: "Your digest|en|en text", "fr": "Your digest|en|en text", "de": "Your digest|en|en text",
+		int64(3): "Your digest|en|en text",
+		"pt":     "Resumo|pt|pt\n", "PT-pt": "Resumo|pt|pt\n", "pt-BR": "Resumo|pt|br text",
+		" pt_br ":    "Resumo|pt|br text",
 		"de-CH-1996": "Grüezi|en|en text",
 	} {
 		in := input(item)

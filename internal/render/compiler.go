@@ -91,7 +91,8 @@ func compileProgram(l *library, p *program, f format, trees map[string]*parse.Tr
 	}()
 	c := &compiler{
 		library: l, program: p, format: f, trees: trees,
-		routines: map[routineKey]*routine{}, markIDs: map[mark]uint32{}, escapers: map[string]escaper{}, linked: map[string]bool{},
+		routines: map[routineKey]*routine{}, markIDs: map[mark]uint32{}, escapers: map[string]escaper{},
+		linked: map[string]bool{},
 	}
 	p.isHTML = f == formatHTML
 	c.hasComments = p.isHTML && hasComments(trees)

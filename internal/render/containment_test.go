@@ -14,22 +14,29 @@ import (
 
 var (
 	hostileParts = []string{
-		"a", " ", "\n", "\t", "-", "--", "!", ">", "<", `"`, "'", "`", "=", "/", `\`, ")", ";", "}", "&#", "-->", "--!>", "<!--",
-		"<![endif]-->", "</style>", "</title>", "</td>", "</div>", "</table>", "<td>", "<li>", "<table>", "<svg>", "<math>",
-		"<textarea>", "<plaintext>", "<b ", `<a href="`, "<img src=", " onclick=f() ", "java", "script:", "javascript:f()",
+		"a", " ", "\n", "\t", "-", "--", "!", ">", "<", `"`, "'", "`", "=", "/", `\`, ")", ";", "}", "&#", "-->",
+		"--!>", "<!--",
+		"<![endif]-->", "</style>", "</title>", "</td>", "</div>", "</table>", "<td>", "<li>", "<table>", "<svg>",
+		"<math>",
+		"<textarea>", "<plaintext>", "<b ", `<a href="`, "<img src=", " onclick=f() ", "java", "script:",
+		"javascript:f()",
 		"https://example.org/", "[a](", "](", "*", "<script>f()</script>",
 	}
 	hostilePlaces = []string{
-		"@", "@>", "@->", "<@>", "</@>", `<a href="@">`, `<a href="@@">`, `<a href=x@>`, `<p title="@">`, `<p title='@'>`, `<p title=@>`,
-		`<p style="color:@;background:url(@)">`, `<style>p { color: @ }</style>`, "<title>@</title>", "<title></tit@></title>",
+		"@", "@>", "@->", "<@>", "</@>", `<a href="@">`, `<a href="@@">`, `<a href=x@>`, `<p title="@">`,
+		`<p title='@'>`, `<p title=@>`,
+		`<p style="color:@;background:url(@)">`, `<style>p { color: @ }</style>`, "<title>@</title>",
+		"<title></tit@></title>",
 		`<img srcset="@ 2x">`, `<v:fill src="@" />`,
 	}
 	hostileFunctions = []string{
-		"", "stripHTML", "sanitizeHTML", "markdown", "prose", "decodeEntities", "absoluteURL", `withQuery "a" .b`, "nameOf",
+		"", "stripHTML", "sanitizeHTML", "markdown", "prose", "decodeEntities", "absoluteURL", `withQuery "a" .b`,
+		"nameOf",
 	}
 	// asOutlook opens the conditional comments, as Outlook does.
 	asOutlook      = strings.NewReplacer("<!--[if mso]>", "", "<![endif]-->", "")
-	harmlessMarkup = regexp.MustCompile(`^(a( href)?|img( src)?( style)?|b|p|div|em|strong|code|hr|br|ul|li|blockquote|h[12]|pre style|table|tbody|tr|td)$`)
+	harmlessMarkup = regexp.MustCompile(`^(a( href)?|img( src)?( ` +
+		`style)?|b|p|div|em|strong|code|hr|br|ul|li|blockquote|h[12]|pre style|table|tbody|tr|td)$`)
 )
 
 // outline lists a page's comments, and its elements with the names of their attributes and their depth.
@@ -49,7 +56,8 @@ func outline(t *rapid.T, page string) (design, content []string) {
 		}
 		for _, a := range n.Attr {
 			line += " " + a.Key
-			if value := strings.Join(strings.Fields(a.Val), ""); a.Key != "title" && strings.HasPrefix(value, "javascript:") {
+			if value := strings.Join(strings.Fields(a.Val), ""); a.Key != "title" && strings.HasPrefix(value,
+				"javascript:") {
 				t.Fatalf("a link runs code in %q", page)
 			}
 		}
@@ -65,16 +73,20 @@ func outline(t *rapid.T, page string) (design, content []string) {
 
 // Whatever a value holds, a browser and Outlook each see the elements that they would see for a plain word.
 func TestNoValueLeavesItsContext(t *testing.T) {
-	hostile := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(hostileParts), 1, 6), func(parts []string) string { return strings.Join(parts, "") })
+	hostile := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(hostileParts), 1, 6), func(parts []string) string {
+		return strings.Join(parts, "")
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		function := rapid.SampledFrom(hostileFunctions).Draw(t, "function")
 		place := rapid.SampledFrom(hostilePlaces).Draw(t, "place")
-		if makesMarkup := function == "sanitizeHTML" || function == "markdown"; makesMarkup && !regexp.MustCompile(`^<[a-z]`).MatchString(place) {
+		if makesMarkup := function == "sanitizeHTML" || function == "markdown"; makesMarkup &&
+			!regexp.MustCompile(`^<[a-z]`).MatchString(place) {
 			place = "<section>" + place + "</section>"
 		}
 		place = strings.Replace(place, "@", "{{ "+function+" .a }}", 1)
 		place = strings.Replace(place, "@", "{{ "+function+" .b }}", 1)
-		cfg := config(files{"body.html": "{{ range .Items }}<ul><li><table><tr><td><div>" + place + "</div></td><td><!--[if mso]>" + place +
+		cfg := config(files{"body.html": "{{ range .Items }}<ul><li><table><tr><td><div>" + place +
+			"</div></td><td><!--[if mso]>" + place +
 			"<![endif]--><hr></td></tr></table></li></ul>{{ end }}"})
 		cfg.Spec.Message.BaseURL = rapid.SampledFrom([]string{"", "https://example.com/"}).Draw(t, "base")
 		set, err := render.Compile(cfg)
@@ -97,7 +109,9 @@ func TestNoValueLeavesItsContext(t *testing.T) {
 				if !slices.Equal(design, want) {
 					t.Fatalf("%q has the outline\n%q, want\n%q", got, design, want)
 				}
-				if at := slices.IndexFunc(content, func(line string) bool { return !harmlessMarkup.MatchString(line) }); at >= 0 {
+				if at := slices.IndexFunc(content, func(line string) bool {
+					return !harmlessMarkup.MatchString(line)
+				}); at >= 0 {
 					t.Fatalf("%q has <%s> from a value", got, content[at])
 				}
 			}

@@ -10,13 +10,15 @@ import (
 
 // contentFunctions take content as it is stored.
 var contentFunctions = map[string]function{
-	"stripHTML":      converting(content.StripHTML),
-	"sanitizeHTML":   converting(content.SanitizeHTML),
-	"markdown":       converting(content.Markdown),
-	"prose":          {min: 1, max: 1, call: prose},
-	"decodeEntities": {min: 1, max: 1, call: func(r *run, a []any) any { return content.DecodeEntities(r.text(r.rendered(a[0]))) }},
-	"nameOf":         {min: 1, max: 1, call: func(r *run, a []any) any { return r.nameOf(a[0]) }},
-	"direction":      {min: 1, max: many, call: func(r *run, a []any) any { return content.Direction(r.texts(a)) }},
+	"stripHTML":    converting(content.StripHTML),
+	"sanitizeHTML": converting(content.SanitizeHTML),
+	"markdown":     converting(content.Markdown),
+	"prose":        {min: 1, max: 1, call: prose},
+	"decodeEntities": {
+		min: 1, max: 1, call: func(r *run, a []any) any { return content.DecodeEntities(r.text(r.rendered(a[0]))) },
+	},
+	"nameOf":    {min: 1, max: 1, call: func(r *run, a []any) any { return r.nameOf(a[0]) }},
+	"direction": {min: 1, max: many, call: func(r *run, a []any) any { return content.Direction(r.texts(a)) }},
 }
 
 // conversion is a converter's result, kept so that an item which many readers get is converted once,

@@ -91,13 +91,15 @@ func explain(err error, main string, trees map[string]*parse.Tree) error {
 	switch {
 	case e.ErrorCode == template.ErrEndContext:
 		nodes := trees[main].Root.Nodes
-		return invalid("%s: the file ends inside a tag, an attribute, a comment, a style or a script: close it", locate(nodes[len(nodes)-1]))
+		return invalid("%s: the file ends inside a tag, an attribute, a comment, a style or a script: close it",
+			locate(nodes[len(nodes)-1]))
 	case e.Node == nil:
 		// Errors in static text have no position, but end by quoting the text.
 		quoted, _ := strconv.Unquote(lastQuoted.FindString(e.Description))
 		return invalid("%s: %s: correct the HTML", findText(quoted, main, trees), e.Description)
 	case e.ErrorCode == template.ErrBranchEnd:
-		return invalid("%s: the branches of this block end in different parts of the HTML: close each tag and quote in the branch that opens it", locate(e.Node))
+		return invalid("%s: the branches of this block end in different parts of the HTML: close each tag and quote "+
+			"in the branch that opens it", locate(e.Node))
 	}
 	return invalid("%s: %s", locate(e.Node), e.Description)
 }

@@ -7,7 +7,8 @@ import (
 	"daybreak.email/daybreak/internal/demo/sample"
 )
 
-const story = `{"author":"Bo","url":"https://example.com/a?b=1&c=d e","title":"Q&A","summary":"It's short.","topic":"Go","minutes":4,"image":"https://example.com/i.png"}`
+const story = `{"author":"Bo","url":"https://example.com/a?b=1&c=d e","title":"Q&A","summary":"It's ` +
+	`short.","topic":"Go","minutes":4,"image":"https://example.com/i.png"}`
 
 func TestDerivedText(t *testing.T) {
 	for body, want := range map[string]string{
@@ -28,8 +29,11 @@ func TestDerivedText(t *testing.T) {
 func TestReferenceTemplateReadsWellAsText(t *testing.T) {
 	const entry = "Bo\nQ&A <https://example.com/a?b=1&c=d%20e>\nIt's short.\nGo 4 min read\n\n"
 	msg := mustRender(t, compile(t, config(files{"body.html": sample.Template})), input(story, story))
-	wantEqual(t, "text", msg.Text.String(), "Daily Digest\n\nGood morning, Ann. Here is what to read today.\n\n"+entry+entry+
-		"You get this digest because you subscribed to it. Unsubscribe <https://example.com/u/t0k>\nExample Reader, 1 Example Street, Example City\n")
+	wantEqual(t, "text", msg.Text.String(),
+		"Daily Digest\n\nGood morning, Ann. Here is what to read today.\n\n"+entry+entry+
+			"You get this digest because you subscribed to it. Unsubscribe <https://example.com/u/t0k>\nExample "+
+			"Reader, "+
+			"1 Example Street, Example City\n")
 }
 
 func TestDefaultTemplateNeedsOnlyATitleAndURL(t *testing.T) {
@@ -38,6 +42,7 @@ func TestDefaultTemplateNeedsOnlyATitleAndURL(t *testing.T) {
 	msg := mustRender(t, set, input(story, `{"title":"Bare","url":"https://example.com/b"}`))
 	wantEqual(t, "images", strings.Count(msg.HTML.String(), "<img"), 1)
 	wantEqual(t, "text", msg.Text.String(), "Tuesday, 12 January\nYour digest\n\n"+
-		"Q&A <https://example.com/a?b=1&c=d%20e>\nIt's short.\nBo · Go · 4\u00a0min\n\nBare <https://example.com/b>\n\n"+
+		"Q&A <https://example.com/a?b=1&c=d%20e>\nIt's short.\nBo · Go · 4\u00a0min\n\nBare "+
+		"<https://example.com/b>\n\n"+
 		"You get this digest because you subscribed to it. Unsubscribe <https://example.com/u/t0k>\n")
 }

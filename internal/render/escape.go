@@ -23,7 +23,9 @@ func (c *compiler) escaper(cmds []*parse.CommandNode) (value []*parse.CommandNod
 	last := commandName(cmds[len(cmds)-1])
 	switch {
 	case c.format == formatHTML:
-		at := slices.IndexFunc(cmds, func(cmd *parse.CommandNode) bool { return strings.HasPrefix(commandName(cmd), escaperPrefix) })
+		at := slices.IndexFunc(cmds, func(cmd *parse.CommandNode) bool {
+			return strings.HasPrefix(commandName(cmd), escaperPrefix)
+		})
 		if at < 1 && last == "html" { // That function stands in for the escaper.
 			return cmds, alreadyHTML, false
 		} else if at < 1 {
@@ -137,7 +139,8 @@ func libraryEscaper(cmds []*parse.CommandNode) escaper {
 	}
 }
 
-var htmlReplacer = strings.NewReplacer("\x00", "\ufffd", `"`, "&#34;", "&", "&amp;", "'", "&#39;", "+", "&#43;", "<", "&lt;", ">", "&gt;")
+var htmlReplacer = strings.NewReplacer("\x00", "\ufffd", `"`, "&#34;", "&", "&amp;", "'", "&#39;", "+", "&#43;", "<",
+	"&lt;", ">", "&gt;")
 
 // escapeBetweenTags is the one place where a value can be markup.
 func escapeBetweenTags(r *run, v any) (string, string) {

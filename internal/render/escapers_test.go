@@ -39,7 +39,9 @@ func TestAChangeInHTMLTemplateFailsCompile(t *testing.T) {
 		"no prefix":      renaming(escaperPrefix, ""),
 		"the URL filter": renaming("urlfilter", "linkfilter"),
 		"the arguments":  renaming("_eval_args_", "_args_"),
-		"no escapers":    func(_ string, trees map[string]*parse.Tree) (map[string]*parse.Tree, error) { return trees, nil },
+		"no escapers": func(_ string, trees map[string]*parse.Tree) (map[string]*parse.Tree, error) {
+			return trees, nil
+		},
 	} {
 		checkEscapers = func() error { return probeEscapers(escape) }
 		if _, err := Compile(&campaign.Config{}); err == nil || !strings.Contains(err.Error(), "Go version") {

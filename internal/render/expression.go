@@ -78,7 +78,8 @@ func (c *compiler) term(at, node parse.Node, dot origin, args []expression) (exp
 		return c.path(at, self, dot, n.Ident, args)
 	case *parse.VariableNode:
 		slot := c.slotOf(n)
-		return c.path(at, func(r *run, _ any) any { return r.vars[r.frame+slot] }, c.vars[slot].origin, n.Ident[1:], args)
+		return c.path(at, func(r *run, _ any) any { return r.vars[r.frame+slot] }, c.vars[slot].origin, n.Ident[1:],
+			args)
 	case *parse.ChainNode:
 		receiver, from := c.term(at, n.Node, dot, nil)
 		return c.path(at, receiver, from, n.Field, args)
@@ -114,7 +115,9 @@ func (c *compiler) literal(node parse.Node) any {
 }
 
 // path compiles receiver.a.b, where the last name may be a method with args.
-func (c *compiler) path(at parse.Node, receiver expression, from origin, names []string, args []expression) (expression, origin) {
+func (c *compiler) path(
+	at parse.Node, receiver expression, from origin, names []string, args []expression,
+) (expression, origin) {
 	for _, name := range names {
 		from = c.noteField(at, from, name)
 	}

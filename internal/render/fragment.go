@@ -82,7 +82,8 @@ func (fs *fragments) write(r *run, l *loop, elements []any) bool {
 	fs.cache.get(hashes[:len(elements)], found[:])
 	for i := range elements {
 		f := &found[i]
-		hit[i] = items[i] != nil && int(f.loop) == l.id && f.zone == zone && f.check == maphash.String(checkSeed, items[i].raw)
+		hit[i] = items[i] != nil && int(f.loop) == l.id && f.zone == zone && f.check == maphash.String(checkSeed,
+			items[i].raw)
 	}
 	for i, element := range elements {
 		var goOn bool
@@ -177,7 +178,8 @@ func (f *fragment) pack(text []byte, trace []byte, values, plain []string) []byt
 			if at < 0 {
 				at, text = len(text), append(text, value...)
 			}
-			cuts = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(cuts, uint16(at)), uint16(at+len(value)))
+			cuts = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(cuts, uint16(at)),
+				uint16(at+len(value)))
 		}
 	}
 	f.traceEnd, f.cutsAt = uint16(len(trace)), uint16(len(text))

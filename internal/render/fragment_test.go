@@ -10,7 +10,8 @@ import (
 )
 
 func TestLongListsAndLargeItemsComeOutTheSameFromTheCache(t *testing.T) {
-	set := compile(t, config(files{"body.html": `{{ range .Items }}{{ if .stop }}{{ break }}{{ end }}[{{ .text }}]{{ end }}`}))
+	set := compile(t,
+		config(files{"body.html": `{{ range .Items }}{{ if .stop }}{{ break }}{{ end }}[{{ .text }}]{{ end }}`}))
 	var items []string
 	var want strings.Builder
 	for i := range 40 {
@@ -36,7 +37,10 @@ func TestNothingOfASpareMessageShowsInTheNext(t *testing.T) {
 	want := mustRender(t, set, in)
 
 	other := mail.Body{Values: []string{"theirs", "theirs", "theirs"}, Branches: []*mail.Body{{}}}
-	in.Spare = &mail.Message{To: "other@example.com", Ref: "ref", TemplateData: "{}", HTML: other, Text: other, Headers: make([]mail.Header, 3)}
+	in.Spare = &mail.Message{
+		To: "other@example.com", Ref: "ref", TemplateData: "{}", HTML: other, Text: other, Headers: make([]mail.Header,
+			3),
+	}
 	if got := mustRender(t, set, in); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}

@@ -38,7 +38,8 @@ func (l *library) headers(sources map[string]string) ([]header, error) {
 		lower := strings.ToLower(name)
 		switch {
 		case name == "" || len(name) > maxHeaderName || !headerNameBytes.All(name):
-			return nil, invalid("message.headers: %q is not a header's name: use up to %d letters, digits and hyphens", name, maxHeaderName)
+			return nil, invalid("message.headers: %q is not a header's name: use up to %d letters, digits and hyphens",
+				name, maxHeaderName)
 		case slices.Contains(reservedHeaders, lower),
 			strings.HasPrefix(lower, "resent-"), strings.HasPrefix(lower, "content-") && lower != "content-language":
 			return nil, invalid("message.headers: %s is reserved for Daybreak and the provider: remove it", name)

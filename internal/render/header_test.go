@@ -22,7 +22,9 @@ func TestDefaultHeadersGiveWayToTheCampaignsOwn(t *testing.T) {
 	const auto, suppress = "{Auto-Submitted auto-generated}", "{X-Auto-Response-Suppress OOF, AutoReply}"
 	for want, headers := range map[string]files{
 		auto + " " + suppress + " {List-Id <daily.xn--bcher-kva.example>}": nil,
-		"{LIST-ID Ann <a.example.com>} " + auto + " " + suppress:           {"LIST-ID": "{{ .User.name }} <a.example.com>"},
+		"{LIST-ID Ann <a.example.com>} " + auto + " " + suppress: {
+			"LIST-ID": "{{ .User.name }} <a.example.com>",
+		},
 		"{x-auto-response-suppress All}": {
 			"x-auto-response-suppress": "All\n", "auto-submitted": "", "List-Id": "{{ .User.null }}",
 		},

@@ -104,7 +104,8 @@ var layoutWords = regexp.MustCompile(`January|Jan|Monday|Mon|MST|PM|pm|T`)
 // goLayout returns Go's spelling of a layout, or an example if some of it has none.
 func goLayout(layout string) string {
 	translated := foreignLayout.Replace(layout)
-	if printsItself(translated) || strings.ContainsFunc(layoutWords.ReplaceAllString(translated, ""), unicode.IsLetter) {
+	if printsItself(translated) || strings.ContainsFunc(layoutWords.ReplaceAllString(translated, ""),
+		unicode.IsLetter) {
 		return "2 January 2006"
 	}
 	return translated

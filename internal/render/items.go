@@ -21,10 +21,12 @@ const (
 
 var (
 	errBlankItems = errs.NewRefusal(outcome.ReasonBlankItems,
-		"the reader's items have none of the fields that the templates read: make the names match, in case too; daybreak check lists them. "+
+		"the reader's items have none of the fields that the templates read: make the names match, in case too; "+
+			"daybreak check lists them. "+
 			"Inside a range, write .User as $.User")
 	errUntitledItems = errs.NewRefusal(outcome.ReasonBlankItems,
-		"none of the reader's items has the title and url that the built-in design needs: name the fields so, in lower case, or set message.template")
+		"none of the reader's items has the title and url that the built-in design needs: name the fields so, in "+
+			"lower case, or set message.template")
 )
 
 // noteField is called for each field that a template asks of an object.

@@ -21,7 +21,10 @@ func printed(t *testing.T, language, actions string) string {
 
 func TestDatesNumbersAndPlurals(t *testing.T) {
 	for _, tc := range [][3]string{
-		{"", `{{ date "Mon 15:04 MST" "2027-01-06T03:00:00Z" }}|{{ date "Mon 2" "2027-01-06" }}`, "Tue 19:00 PST|Wed 6"},
+		{
+			"", `{{ date "Mon 15:04 MST" "2027-01-06T03:00:00Z" }}|{{ date "Mon 2" "2027-01-06" }}`,
+			"Tue 19:00 PST|Wed 6",
+		},
 		{"", `{{ date "2 January 2006" 1799150400000 }}|{{ date "2 15" "1799150400" }}`, "5 January 2027|5 04"},
 		{"", `{{ date "2 Jan 15:04" "Tue, 05 Jan 2027 12:00:00 +0000" }}`, "5 Jan 04:00"},
 		{"", `[{{ date "2006" 0 }}{{ date "2006" "0001-01-01T00:00:00Z" }}{{ date "2006" "0000-00-00" }}]`, "[]"},

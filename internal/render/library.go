@@ -102,16 +102,20 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 	a := analysis{trees: trees, costs: map[string]int{}}
 	l.analysed += a.tree(name, 0)
 	if a.tooDeep != nil {
-		return nil, invalid("%s: blocks and partials are nested more than %d deep: flatten them", locate(a.tooDeep), maxNesting)
+		return nil, invalid("%s: blocks and partials are nested more than %d deep: flatten them", locate(a.tooDeep),
+			maxNesting)
 	}
 	if l.analysed > maxAnalysis {
-		return nil, invalid("%s is too complex to check: nest fewer ranges and partials, and write a < that opens no tag as &lt;", name)
+		return nil, invalid(
+			"%s is too complex to check: nest fewer ranges and partials, and write a < that opens no tag as &lt;", name)
 	}
 	if f == formatHTML && a.recursive && a.interpolates {
-		return nil, invalid("%s has both ${ and a partial that calls itself, which cannot be checked together: remove one", name)
+		return nil, invalid(
+			"%s has both ${ and a partial that calls itself, which cannot be checked together: remove one", name)
 	}
 	if call := a.undefined; call != nil {
-		return nil, invalid("%s: no such template %q: define it, or add the key partial.NAME.html for HTML or partial.NAME.txt for text", locate(call), call.Name)
+		return nil, invalid("%s: no such template %q: define it, or add the key partial.NAME.html for HTML or "+
+			"partial.NAME.txt for text", locate(call), call.Name)
 	}
 	maps.DeleteFunc(trees, func(name string, _ *parse.Tree) bool {
 		_, reached := a.costs[name]
@@ -130,10 +134,12 @@ func (l *library) compile(name, source string, f format) (*program, error) {
 	case formatURL:
 		p.maxSize = maxLine
 		if found := placeholder.FindStringSubmatch(source); found != nil {
-			return nil, invalid("%s has %s, which would stay as it is: write a column as {{ .User.COLUMN }}, or a brace as %%7B", name, found[1])
+			return nil, invalid("%s has %s, which would stay as it is: write a column as {{ .User.COLUMN }}, or a "+
+				"brace as %%7B", name, found[1])
 		}
 	}
-	p.tooLarge = errs.NewRefusal(outcome.ReasonTooLarge, "%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
+	p.tooLarge = errs.NewRefusal(outcome.ReasonTooLarge,
+		"%s comes to more than %d bytes for this reader: shorten the template or its values", name, p.maxSize)
 	return p, compileProgram(l, p, f, trees)
 }
 
@@ -146,7 +152,8 @@ func parseFile(name, source string) (map[string]*parse.Tree, error) {
 		return nil, invalid("%s is not UTF-8: save it in that encoding", name)
 	}
 	if strings.Contains(source, escaperPrefix) {
-		return nil, invalid("%s names a function that starts with %s, which is html/template's own: remove it", name, escaperPrefix)
+		return nil, invalid("%s names a function that starts with %s, which is html/template's own: remove it", name,
+			escaperPrefix)
 	}
 	trees := map[string]*parse.Tree{}
 	tree := parse.New(name)

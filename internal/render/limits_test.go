@@ -89,7 +89,8 @@ func TestCachesAreBounded(t *testing.T) {
 // Whatever the template and the item, the outcome is a Stalling error, a Refusal or a whole mail.
 func FuzzRender(f *testing.F) {
 	f.Add(render.DefaultHTML, item)
-	f.Add(`{{ range $i, $e := .Items }}<a href="{{ .a }}">{{ printf "%d" $i | html }}</a>{{ else }}{{ break }}{{ end }}`, `{"a":[1,{"b":null}]}`)
+	f.Add(`{{ range $i, $e := .Items }}<a href="{{ .a }}">{{ printf "%d" $i | html }}</a>{{ else }}{{ break }}{{ `+
+		`end }}`, `{"a":[1,{"b":null}]}`)
 	f.Add(`{{ define "a" }}{{ . }}{{ end }}<script>{{ template "a" .Data }}</script>&#xfdd0;{{ .Date }}`, `"\ud800"`)
 	f.Fuzz(func(t *testing.T, body, item string) {
 		set, err := render.Compile(config(files{"body.html": body}))

@@ -44,7 +44,8 @@ func withQuery(r *run, args []any) any {
 		return tag
 	}
 	link := r.link(r.text(args[2]))
-	if link == "" || link == links.Blocked || strings.EqualFold(link[:min(len(link), 4)], "tel:") { // RFC 3966 has no query.
+	// RFC 3966 has no query.
+	if link == "" || link == links.Blocked || strings.EqualFold(link[:min(len(link), 4)], "tel:") {
 		return link
 	}
 	key := r.text(args[0])

@@ -48,24 +48,31 @@ func TestAValueThatStartsALink(t *testing.T) {
 }
 
 func TestWhereALinkStarts(t *testing.T) {
-	const item = `{"path":"/a.png","site":"https://example.org","a":"java","b":"script:f()","parts":["java","script:f()"]}`
+	const item = `{"path":"/a.png","site":"https://example.org","a":"java","b":"script:f()",` +
+		`"parts":["java","script:f()"]}`
 	const whole = "https://example.com/a.png"
 	for source, want := range map[string]string{
-		`<img src={{ .path }} srcset="{{ .path }} 1x, {{ .path }} 2x">`:     `<img src=` + whole + ` srcset="` + whole + ` 1x, ` + whole + ` 2x">`,
-		`<td background="{{ .path }}" style="background:url({{ .path }})">`: `<td background="` + whole + `" style="background:url(` + whole + `)">`,
-		`<a href="{{ if .no }}{{ .site }}{{ else }}{{ .path }}{{ end }}">`:  `<a href="` + whole + `">`,
-		`<a href="{{ .site }}{{ .path }}">`:                                 `<a href="https://example.org/a.png">`,
-		`<img srcset="https://example.org{{ .path }}">`:                     `<img srcset="https://example.org/a.png">`,
-		`<a href="{{ with .no }}{{ . }}{{ end }}">{{ .path }}`:              `<a href="">/a.png`,
+		`<img src={{ .path }} srcset="{{ .path }} 1x, {{ .path }} 2x">`: `<img src=` + whole + ` srcset="` + whole +
+			` 1x, ` + whole + ` 2x">`,
+		`<td background="{{ .path }}" style="background:url({{ .path }})">`: `<td background="` + whole +
+			`" style="background:url(` + whole + `)">`,
+		`<a href="{{ if .no }}{{ .site }}{{ else }}{{ .path }}{{ end }}">`: `<a href="` + whole + `">`,
+		`<a href="{{ .site }}{{ .path }}">`:                                `<a href="https://example.org/a.png">`,
+		`<img srcset="https://example.org{{ .path }}">`:                    `<img srcset="https://example.org/a.png">`,
+		`<a href="{{ with .no }}{{ . }}{{ end }}">{{ .path }}`:             `<a href="">/a.png`,
 	} {
 		got, _ := bodies(t, source, item)
 		wantEqual(t, source, got, want)
 	}
 	for _, source := range []string{
-		`{{ .a }}{{ .b }}`, "{{ .a }}\n{{ .b }}", `{{ if .a }}{{ .a }}{{ end }}{{ .b }}`, `{{ range .parts }}{{ . }}{{ end }}`,
+		`{{ .a }}{{ .b }}`, "{{ .a }}\n{{ .b }}", `{{ if .a }}{{ .a }}{{ end }}{{ .b }}`,
+		`{{ range .parts }}{{ . }}{{ end }}`,
 		`{{ template "v" .a }}{{ template "v" .b }}`,
 	} {
-		set := compile(t, config(files{"partial.v.html": "{{ . }}", "body.html": `{{ range .Items }}<a href="` + source + `">{{ end }}`}))
+		set := compile(t,
+			config(files{
+				"partial.v.html": "{{ . }}", "body.html": `{{ range .Items }}<a href="` + source + `">{{ end }}`,
+			}))
 		got := strings.ReplaceAll(mustRender(t, set, input(item)).HTML.String(), "\n", "")
 		wantEqual(t, source, got, `<a href="java#ZgotmplZ">`)
 	}
@@ -88,7 +95,8 @@ func TestWithQuery(t *testing.T) {
 }
 
 func TestSignedLinks(t *testing.T) {
-	cfg := config(files{"body.html": "a", "body.txt": `{{ range .Items }}{{ hmacSHA256 "links" .text }} {{ .text | hmacSHA256 "links" | base64 }}{{ end }}
+	cfg := config(files{"body.html": "a",
+		"body.txt": `{{ range .Items }}{{ hmacSHA256 "links" .text }} {{ .text | hmacSHA256 "links" | base64 }}{{ end }}
 {{ $claims := dict "sub" .User.id "exp" (.Date.AddDate 0 0 7).Unix | json | base64url }}
 {{- $signed := print (base64url "{\"alg\":\"HS256\"}") "." $claims }}
 {{- $signed }}.{{ hmacSHA256 "jwt" $signed | base64url }}`})
@@ -97,7 +105,9 @@ func TestSignedLinks(t *testing.T) {
 	wantEqual(t, "keys", strings.Join(set.KeyNames(), " "), "jwt links")
 
 	// An item's signature must not outlive the key that made it.
-	for _, in.Keys = range []files{{"links": "old", "jwt": "k"}, {"links": "old", "jwt": "k"}, {"links": "old", "jwt": "k"}} {
+	for _, in.Keys = range []files{
+		{"links": "old", "jwt": "k"}, {"links": "old", "jwt": "k"}, {"links": "old", "jwt": "k"},
+	} {
 		mustRender(t, set, in)
 	}
 	in.Keys = files{"links": "Jefe", "jwt": "k"}

@@ -33,7 +33,8 @@ type Input struct {
 	Keys map[string]string
 	// Spare, if set, is a message that nobody needs any more. The new one takes its place in memory.
 	Spare *mail.Message
-	// Observe, if set, is told of the fields that are asked of the items. It may not be told again for an item that comes again.
+	// Observe, if set, is told of the fields that are asked of the items. It may not be told again for an item that
+	// comes again.
 	Observe func(field string, found bool)
 }
 
@@ -69,7 +70,8 @@ func (s *Set) render(in Input) (*mail.Message, error) {
 			return nil, err
 		}
 		if msg.Subject = shorten(oneLine(subject), maxSubject); msg.Subject == "" {
-			return nil, errs.NewRefusal(outcome.ReasonEmptySubject, "%s came out empty for this reader: give it a fallback with default", v.subject.name)
+			return nil, errs.NewRefusal(outcome.ReasonEmptySubject,
+				"%s came out empty for this reader: give it a fallback with default", v.subject.name)
 		}
 	}
 	if err := s.addHeaders(r, msg); err != nil {
@@ -147,10 +149,12 @@ func (s *Set) templateData(r *run, msg *mail.Message) error {
 		"unsubscribeURL": r.unsubscribeURL,
 	})
 	if err != nil {
-		return errs.NewRefusal(outcome.ReasonTemplateError, "the data for %s is not valid JSON: check the reader's row and items", s.templateField)
+		return errs.NewRefusal(outcome.ReasonTemplateError,
+			"the data for %s is not valid JSON: check the reader's row and items", s.templateField)
 	}
 	if len(data) > maxText {
-		return errs.NewRefusal(outcome.ReasonTooLarge, "the data for %s is over %d bytes: return fewer or smaller items", s.templateField, maxText)
+		return errs.NewRefusal(outcome.ReasonTooLarge,
+			"the data for %s is over %d bytes: return fewer or smaller items", s.templateField, maxText)
 	}
 	msg.TemplateData = data
 	return nil

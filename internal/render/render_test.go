@@ -23,8 +23,10 @@ func TestMarkupInATitleStaysText(t *testing.T) {
 }
 
 func TestItemsOfAnotherShapeMakeNoBlankDigest(t *testing.T) {
-	const wrapped, linked = `{"node":{"title":"A","url":"https://example.com/"}}`, `{"title":"A","url":"https://example.com/"}`
-	own, builtIn := compile(t, config(files{"body.html": `{{ range .Items }}{{ .title }}{{ .summary }}{{ end }}`})), compile(t, config(nil))
+	const wrapped, linked = `{"node":{"title":"A","url":"https://example.com/"}}`,
+		`{"title":"A","url":"https://example.com/"}`
+	own, builtIn := compile(t, config(files{"body.html": `{{ range .Items }}{{ .title }}{{ .summary }}{{ end }}`})),
+		compile(t, config(nil))
 	for range 3 { // By the third time, the items come from the cache.
 		for _, set := range []*render.Set{own, builtIn} {
 			_, err := set.Render(input(wrapped, `{"Title":"A","Url":"https://example.com/"}`))
@@ -68,7 +70,9 @@ func TestSubjectAndHeaders(t *testing.T) {
 	in.User["name"] = strings.Repeat("é", 1000)
 	wantEqual(t, "long subject", mustRender(t, set, in).Subject, strings.Repeat("é", 448)+"…")
 
-	for name, reason := range map[any]string{nil: "emptySubject", " \n": "emptySubject", strings.Repeat("a", 5000): "tooLarge"} {
+	for name, reason := range map[any]string{
+		nil: "emptySubject", " \n": "emptySubject", strings.Repeat("a", 5000): "tooLarge",
+	} {
 		in.User["name"] = name
 		_, err := set.Render(in)
 		wantRefusal(t, err, reason)
@@ -85,9 +89,15 @@ func TestUnsubscribeLink(t *testing.T) {
 		{url: part, token: "a b/c&d+é\n", want: "https://example.com/u/a%20b%2Fc%26d%2B%C3%A9%0A?a=1"},
 		{url: part, token: "..", want: "https://example.com/u/%2E%2E?a=1"},
 		{url: "https://example.com/{{ .User.token | urlquery }}", token: "a&b", want: "https://example.com/a%26b"},
-		{url: "mailto:leave@example.com?subject={{ .User.token }}", token: "a", want: "mailto:leave@example.com?subject=a"},
+		{
+			url: "mailto:leave@example.com?subject={{ .User.token }}", token: "a",
+			want: "mailto:leave@example.com?subject=a",
+		},
 		{url: whole, token: "https://example.com/u?t=a%20b&c", want: "https://example.com/u?t=a%20b&c"},
-		{url: whole, token: "https://example.com/>, <https://other.example", want: "https://example.com/%3E,%20%3Chttps://other.example"},
+		{
+			url: whole, token: "https://example.com/>, <https://other.example",
+			want: "https://example.com/%3E,%20%3Chttps://other.example",
+		},
 		{url: part, token: nil, reason: "emptyUnsubscribe"},
 		{url: part, token: " ", reason: "emptyUnsubscribe"},
 		{url: whole, token: "", reason: "emptyUnsubscribe"},
@@ -117,7 +127,8 @@ func TestOneClick(t *testing.T) {
 	}
 	cfg, in := config(nil), input(item)
 	cfg.Spec.Unsubscribe.Link.OneClick = true
-	wantEqual(t, "link", fmt.Sprint(ownHeaders(mustRender(t, compile(t, cfg), in))), headers("https://example.com/u/t0k"))
+	wantEqual(t, "link", fmt.Sprint(ownHeaders(mustRender(t, compile(t, cfg), in))),
+		headers("https://example.com/u/t0k"))
 
 	cfg.Spec.Unsubscribe = v1alpha1.Unsubscribe{Builtin: &v1alpha1.BuiltinUnsubscribe{}}
 	_, err := compile(t, cfg).Render(in)
@@ -158,9 +169,18 @@ func TestRequestLines(t *testing.T) {
 		compile    func(field, text string) (*render.Line, error)
 		text, want string
 	}{
-		{render.URL, "http://a/{{ .User.name }}?d={{ .Date }}&n={{ .User.null }}\n", "http://a/a%2Fb%20%22c%22%26d?d=2027-01-12&n="},
-		{render.JSON, `{"id": {{ json .User.id }}, "a": {{ json .User.name }}, "n": {{ json .User.null }}}`, `{"id": 7, "a": "a/b \"c\"&d", "n": null}`},
-		{render.JSON, `{"a": "\"{{ .User.name }}{{ .User.null }}", "b": {{ .User.name }}}`, `{"a": "\"a/b \"c\"&d", "b": "a/b \"c\"&d"}`},
+		{
+			render.URL, "http://a/{{ .User.name }}?d={{ .Date }}&n={{ .User.null }}\n",
+			"http://a/a%2Fb%20%22c%22%26d?d=2027-01-12&n=",
+		},
+		{
+			render.JSON, `{"id": {{ json .User.id }}, "a": {{ json .User.name }}, "n": {{ json .User.null }}}`,
+			`{"id": 7, "a": "a/b \"c\"&d", "n": null}`,
+		},
+		{
+			render.JSON, `{"a": "\"{{ .User.name }}{{ .User.null }}", "b": {{ .User.name }}}`,
+			`{"a": "\"a/b \"c\"&d", "b": "a/b \"c\"&d"}`,
+		},
 		{render.JSON, `{"a": {{ .User.id }},}`, ""},
 	} {
 		line, err := tc.compile("field", tc.text)

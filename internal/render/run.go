@@ -120,7 +120,9 @@ func (p *program) execute(r *run) (err error) {
 			err = errs.NewRefusal(outcome.ReasonTemplateError, "%s: %s", locate(r.at), errs.Scrub(fmt.Sprint(e)))
 		}
 	}()
-	r.output = output{trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0], branches: r.branches[:0], dates: r.dates[:0]}
+	r.output = output{
+		trace: r.trace[:0], values: r.values[:0], plain: r.plain[:0], branches: r.branches[:0], dates: r.dates[:0],
+	}
 	r.program, r.vars, r.at = p, r.vars[:0], p.main.root
 	r.frame, r.depth, r.steps, r.bytes = 0, 0, 0, 0
 	p.main.call(r, root{})
@@ -192,7 +194,10 @@ func (r *run) overspent() {
 }
 
 func (r *run) exceed(format string, args ...any) {
-	panic(abort{errs.NewRefusal(outcome.ReasonTemplateLimit, "%s: %s: look for a loop or a partial that does not end", locate(r.at), fmt.Sprintf(format, args...))})
+	panic(abort{
+		errs.NewRefusal(outcome.ReasonTemplateLimit, "%s: %s: look for a loop or a partial that does not end",
+			locate(r.at), fmt.Sprintf(format, args...)),
+	})
 }
 
 // fail ends the execution. The message must not quote a value, which could be an address.

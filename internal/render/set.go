@@ -116,7 +116,8 @@ func (l *library) checkRequest(http *v1alpha1.HTTPRecommender) error {
 // that is not among these.
 func (s *Set) CheckColumns(columns []string) error {
 	missing := func(where, column string) error {
-		return errs.NewStalling("MissingColumn", "%s names the column %q, which audience.query does not return: add it to the query, or use one of %s",
+		return errs.NewStalling("MissingColumn",
+			"%s names the column %q, which audience.query does not return: add it to the query, or use one of %s",
 			where, column, strings.Join(columns, ", "))
 	}
 	if s.variantColumn != "" && !slices.Contains(columns, s.variantColumn) {

@@ -38,7 +38,9 @@ const (
 
 // body returns the output of p, which r has just executed. Its values are appended to spare, which is empty.
 func (p *program) body(r *run, spare []string) mail.Body {
-	return mail.Body{Shape: &p.shape(r.trace, asBody).body, Values: append(spare, r.values...), Branches: slices.Clone(r.branches)}
+	return mail.Body{
+		Shape: &p.shape(r.trace, asBody).body, Values: append(spare, r.values...), Branches: slices.Clone(r.branches),
+	}
 }
 
 // bodyWithText also returns a text part derived from it.

@@ -35,7 +35,9 @@ func withSprout(all map[string]function) map[string]function {
 		"reverse": func(list []any) ([]any, error) { return lists.Reverse(list) },
 		"compact": func(list []any) ([]any, error) { return lists.Compact(list) },
 		"append":  func(v any, list []any) ([]any, error) { return lists.Append(v, list) },
-		"chunk":   func(size int, list []any) ([][]any, error) { return lists.Chunk(max(1, min(size, len(list))), list) },
+		"chunk": func(size int, list []any) ([][]any, error) {
+			return lists.Chunk(max(1, min(size, len(list))), list)
+		},
 
 		"floor": func(f float64) (float64, error) { return numbers.Floor(f) },
 		"ceil":  func(f float64) (float64, error) { return numbers.Ceil(f) },
@@ -44,7 +46,8 @@ func withSprout(all map[string]function) map[string]function {
 		all[name] = adapt(reflect.ValueOf(fn))
 	}
 	for alias, name := range map[string]string{
-		"upper": "toUpper", "lower": "toLower", "title": "toTitleCase", "toJSON": "json", "empty": "not", "coalesce": "or",
+		"upper": "toUpper", "lower": "toLower", "title": "toTitleCase", "toJSON": "json", "empty": "not",
+		"coalesce": "or",
 	} {
 		all[alias] = all[name]
 	}

@@ -57,14 +57,16 @@ func (u unsubscribe) apply(r *run, msg *mail.Message) error {
 		oneClick = u.oneClick
 	}
 	if !links.IsWeb(link) && !u.mailto || len(link) > maxLine || strings.ContainsFunc(link, breaksLine) {
-		return errs.NewRefusal(outcome.ReasonInvalidUnsubscribe, "the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
-			"in unsubscribe.link.url, write the start as text, or make one value the whole URL", maxLine)
+		return errs.NewRefusal(outcome.ReasonInvalidUnsubscribe,
+			"the unsubscribe link is not an http or https URL on one line, of up to %d bytes: "+
+				"in unsubscribe.link.url, write the start as text, or make one value the whole URL", maxLine)
 	}
 	link = escapeUnsafe(link)
 	r.unsubscribeURL = link
 	msg.Headers = append(msg.Headers, mail.Header{Name: "List-Unsubscribe", Value: "<" + link + ">"})
 	if oneClick {
-		msg.Headers = append(msg.Headers, mail.Header{Name: "List-Unsubscribe-Post", Value: "List-Unsubscribe=One-Click"})
+		msg.Headers = append(msg.Headers,
+			mail.Header{Name: "List-Unsubscribe-Post", Value: "List-Unsubscribe=One-Click"})
 	}
 	return nil
 }
@@ -80,7 +82,9 @@ func (u unsubscribe) render(r *run) (string, error) {
 		empty = empty || strings.TrimSpace(value) == ""
 	}
 	if empty {
-		return "", errs.NewRefusal(outcome.ReasonEmptyUnsubscribe, "a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at its source")
+		return "", errs.NewRefusal(outcome.ReasonEmptyUnsubscribe,
+			"a value in unsubscribe.link.url is empty for this reader, so the link would not work: fill it in at "+
+				"its source")
 	}
 	if len(r.values) == 1 && r.values[0] == link {
 		return strings.TrimSpace(r.plain[0]), nil

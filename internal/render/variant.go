@@ -96,7 +96,8 @@ func (l *library) sortFiles(files map[string]string, variantColumn string) (main
 				return nil, err
 			}
 		case parts[2] != "" && variantColumn == "":
-			return nil, invalid("message.template: nothing would pick %s: set message.variantColumn, or remove the key", key)
+			return nil, invalid("message.template: nothing would pick %s: set message.variantColumn, or remove the key",
+				key)
 		case strings.TrimSpace(clean(files[key])) == "":
 			return nil, invalid("message.template: %s is empty: write it, or remove the key", key)
 		default:
@@ -104,7 +105,8 @@ func (l *library) sortFiles(files map[string]string, variantColumn string) (main
 		}
 	}
 	if files != nil && !slices.Contains(mains, "body.html") {
-		return nil, invalid("message.template: the ConfigMap has no key body.html: add it, or omit message.template for the built-in design")
+		return nil, invalid("message.template: the ConfigMap has no key body.html: add it, or omit message.template " +
+			"for the built-in design")
 	}
 	return mains, nil
 }

@@ -81,7 +81,9 @@ func (cal *calendar) regroup(watched time.Time) {
 		for _, cohort := range Rationed(&cal.cfg.Spec, date, cal.unplannedGroups(date)) {
 			cal.unplanned = append(cal.unplanned, cohort)
 			cal.moved[cohort] = !cohort.Expires.After(watched) &&
-				slices.ContainsFunc(cohort.Groups, func(g headcount.Count) bool { return awaited[dated{date, g.Group}] })
+				slices.ContainsFunc(cohort.Groups, func(g headcount.Count) bool {
+					return awaited[dated{date, g.Group}]
+				})
 		}
 	}
 	slices.SortStableFunc(cal.unplanned, byTarget)

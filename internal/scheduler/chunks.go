@@ -24,12 +24,14 @@ func chunkSize(spec *v1alpha1.DigestCampaignSpec, cohort *ledger.Cohort) int {
 	}
 	// Small calls rewrite an entry for every few mails, write-back may keep each mail's
 	// item ids in it, and the replies for long digests would fill the workers' memory.
-	if spec.Delivery.Traits().SmallCalls || audience.WantsItems(spec.WriteBack) || spec.Recommender.MaxItems > longDigest {
+	if spec.Delivery.Traits().SmallCalls || audience.WantsItems(spec.WriteBack) ||
+		spec.Recommender.MaxItems > longDigest {
 		return campaign.Batch
 	}
 	perSecond := math.Inf(1)
 	if longest := max(cohort.Generate.Length(), cohort.Send.Length()); longest > 0 {
 		perSecond = float64(cohort.Expected()) / longest.Seconds()
 	}
-	return max(1, int(min(limited(spec, perSecond)*chunkLasts.Seconds(), ledger.MaxChunk))/campaign.Batch) * campaign.Batch
+	return max(1,
+		int(min(limited(spec, perSecond)*chunkLasts.Seconds(), ledger.MaxChunk))/campaign.Batch) * campaign.Batch
 }

@@ -76,7 +76,9 @@ func limited(spec *v1alpha1.DigestCampaignSpec, perSecond float64) float64 {
 	return perSecond
 }
 
-func gather(date schedule.Date, groups []headcount.Count, windowOf func(headcount.Group) (schedule.Window, bool)) []*ledger.Cohort {
+func gather(
+	date schedule.Date, groups []headcount.Count, windowOf func(headcount.Group) (schedule.Window, bool),
+) []*ledger.Cohort {
 	var cohorts []*ledger.Cohort
 	byWindow := map[schedule.Window]*ledger.Cohort{}
 	for _, group := range groups {

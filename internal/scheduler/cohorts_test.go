@@ -15,8 +15,11 @@ import (
 )
 
 func defaultSpec() *v1alpha1.DigestCampaignSpec {
-	spec := &v1alpha1.DigestCampaignSpec{Schedule: v1alpha1.Schedule{TargetHour: 8}, Audience: v1alpha1.Audience{DefaultTimeZone: "Europe/Berlin"}}
-	spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration, spec.Schedule.ExpireAfter.Duration = 6*time.Hour, time.Hour, 4*time.Hour
+	spec := &v1alpha1.DigestCampaignSpec{
+		Schedule: v1alpha1.Schedule{TargetHour: 8}, Audience: v1alpha1.Audience{DefaultTimeZone: "Europe/Berlin"},
+	}
+	spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = 6*time.Hour, time.Hour
+	spec.Schedule.ExpireAfter.Duration = 4 * time.Hour
 	return spec
 }
 
@@ -54,7 +57,9 @@ func TestGroupsShareACohortOnlyIfTheyShareAWindow(t *testing.T) {
 }
 
 func TestSendingNowGivesEachZoneItsCurrentDate(t *testing.T) {
-	census := &ledger.Census{Counts: []headcount.Count{group("Pacific/Kiritimati", 5), group("UTC", 5), group("Pacific/Pago_Pago", 5)}}
+	census := &ledger.Census{
+		Counts: []headcount.Count{group("Pacific/Kiritimati", 5), group("UTC", 5), group("Pacific/Pago_Pago", 5)},
+	}
 	spec, now := defaultSpec(), time.Date(2027, 1, 12, 10, 30, 0, 0, time.UTC)
 	wantCohorts(t, sendNowCohorts(spec, census, now),
 		"2027-01-11 by Tue 11:00 until 11:00: Pacific/Pago_Pago",
@@ -74,7 +79,11 @@ func TestAnUnreadableDefaultZoneStalls(t *testing.T) {
 }
 
 func TestSendingNowMergesTheZonesThatHaveTimeToSpare(t *testing.T) {
-	census := &ledger.Census{Counts: []headcount.Count{group("UTC", 5), group("Asia/Dubai", 5), group("Asia/Kolkata", 5), group("Asia/Bangkok", 5)}}
+	census := &ledger.Census{
+		Counts: []headcount.Count{
+			group("UTC", 5), group("Asia/Dubai", 5), group("Asia/Kolkata", 5), group("Asia/Bangkok", 5),
+		},
+	}
 	spec, now := defaultSpec(), time.Date(2027, 1, 12, 16, 30, 0, 0, time.UTC)
 	cohorts := sendNowCohorts(spec, census, now)
 	wantCohorts(t, cohorts,
@@ -105,8 +114,10 @@ func TestOnlyACohortThatMovesFastGetsLargeChunks(t *testing.T) {
 		"at once":        {1000, 0, func(*spec) {}, 500},
 		"a low limit":    {1000, 0, func(s *spec) { s.RateLimits.GeneratePerSecond = 70 }, 200},
 		"SMTP":           {1000, 0, func(s *spec) { s.Delivery.SMTP = &v1alpha1.SMTP{} }, 100},
-		"item ids":       {1000, 0, func(s *spec) { s.WriteBack = &v1alpha1.WriteBack{OnSent: "SELECT :item_ids"} }, 100},
-		"long digests":   {1000, 0, func(s *spec) { s.Recommender.MaxItems = 50 }, 100},
+		"item ids": {
+			1000, 0, func(s *spec) { s.WriteBack = &v1alpha1.WriteBack{OnSent: "SELECT :item_ids"} }, 100,
+		},
+		"long digests": {1000, 0, func(s *spec) { s.Recommender.MaxItems = 50 }, 100},
 	} {
 		s, cohort := defaultSpec(), &ledger.Cohort{Groups: []headcount.Count{{Eligible: c.readers}}}
 		cohort.Generate.To = cohort.Generate.From.Add(c.over)

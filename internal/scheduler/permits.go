@@ -27,7 +27,8 @@ func (i *issuer) updateBrake(ctx context.Context) error {
 		return nil
 	}
 	days := status.Days(&status.Facts{Now: i.now, View: i.view})
-	next, changed := status.NextBrake(i.view.Brake, i.cfg.Spec.Safety, days, i.cfg.ReleaseBrake, i.now.Format(tokenLayout))
+	next, changed := status.NextBrake(i.view.Brake, i.cfg.Spec.Safety, days, i.cfg.ReleaseBrake,
+		i.now.Format(tokenLayout))
 	if !changed {
 		return nil
 	}

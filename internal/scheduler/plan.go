@@ -178,7 +178,8 @@ func (p *planner) enter(ctx context.Context, cohort *ledger.Cohort) (bool, error
 	cohort.Shards, cohort.ChunkSize = len(bounds)+1, chunkSize(&p.cfg.Spec, cohort)
 	switch err := p.ledger.Plan(ctx, k, cohort); {
 	case err == nil:
-		p.log.Info("planned a cohort", "date", cohort.Date, "cohort", k, "target", cohort.Target, "expected", cohort.Expected())
+		p.log.Info("planned a cohort", "date", cohort.Date, "cohort", k, "target", cohort.Target, "expected",
+			cohort.Expected())
 	case !errors.Is(err, broker.ErrConflict):
 		return false, err
 	}

@@ -17,7 +17,9 @@ import (
 // ReasonDateWithheld is the reason of the conditions while a lost ledger keeps mail back.
 const ReasonDateWithheld = "DateWithheld"
 
-func (d *restoreDetector) renew(ctx context.Context, old ledger.Identity, now time.Time, what string) (ledger.Identity, error) {
+func (d *restoreDetector) renew(
+	ctx context.Context, old ledger.Identity, now time.Time, what string,
+) (ledger.Identity, error) {
 	incident := fmt.Sprintf("at %s %s. So that nobody is mailed twice, deliveries that had begun are stopped, "+
 		"and their unfinished readers count as unknown", now.Format(time.RFC3339), what)
 	withheld, err := d.datesToWithhold(ctx, old, now)
@@ -75,7 +77,8 @@ func (d *restoreDetector) keepBrake(ctx context.Context, now time.Time, incident
 	token := now.Format(tokenLayout)
 	if d.known.braked != nil {
 		cause := "it was engaged when " + incident + ", and recent suppressions may be gone"
-		return d.ledger.ForceBrake(ctx, ledger.Brake{Engaged: true, Reason: d.known.braked.Reason, Cause: cause, Token: token})
+		return d.ledger.ForceBrake(ctx,
+			ledger.Brake{Engaged: true, Reason: d.known.braked.Reason, Cause: cause, Token: token})
 	}
 	if _, harmed := status.NextBrake(ledger.Brake{}, d.cfg.Spec.Safety, d.known.days, "", token); !harmed {
 		return nil
@@ -86,7 +89,9 @@ func (d *restoreDetector) keepBrake(ctx context.Context, now time.Time, incident
 
 // datesToWithhold returns the dates on which the ledger can no longer name everyone who may have been mailed.
 // Such a reader could turn up in any later cohort, after an edit of the schedule or a move west.
-func (d *restoreDetector) datesToWithhold(ctx context.Context, old ledger.Identity, now time.Time) ([]schedule.Date, error) {
+func (d *restoreDetector) datesToWithhold(
+	ctx context.Context, old ledger.Identity, now time.Time,
+) ([]schedule.Date, error) {
 	dates := slices.Concat(old.Withheld, d.withhold)
 	for _, known := range d.known.days {
 		date := schedule.Date(known.Date)

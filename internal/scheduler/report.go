@@ -28,9 +28,13 @@ type reporter struct {
 // report folds what the step has seen, and leaves a snapshot of it in the broker.
 func (r *reporter) report(ctx context.Context) (*status.Report, error) {
 	problems, err := permit.Problems(ctx, r.broker)
-	facts := &status.Facts{Now: r.now, Spec: &r.cfg.Spec, View: r.view, Upcoming: r.calendar.upcoming(), Measured: r.monitor.measure()}
+	facts := &status.Facts{
+		Now: r.now, Spec: &r.cfg.Spec, View: r.view, Upcoming: r.calendar.upcoming(), Measured: r.monitor.measure(),
+	}
 	if r.full {
-		facts.Problems = append(facts.Problems, errs.ProblemOf("BrokerFull", fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
+		facts.Problems = append(facts.Problems,
+			errs.ProblemOf("BrokerFull",
+				fmt.Errorf("selecting and generating wait for sends to make room, since %w", broker.ErrFull)))
 	}
 	facts.Problems = append(facts.Problems, r.withholding()...)
 	var ofFeedback []status.Problem // These keep no mail from being on time.
@@ -52,13 +56,15 @@ func (r *reporter) report(ctx context.Context) (*status.Report, error) {
 		report.Problems = append(report.Problems, ofFeedback...)
 	}
 	report.Checked = r.view.Census != nil && r.view.Census.Config == r.hash
-	report.Settled = r.sendNow.settled() && (len(ofFeedback) > 0 || report.WriteBack == nil || *report.WriteBack == v1alpha1.WriteBackStatus{})
+	report.Settled = r.sendNow.settled() &&
+		(len(ofFeedback) > 0 || report.WriteBack == nil || *report.WriteBack == v1alpha1.WriteBackStatus{})
 	report.Stages = map[campaign.Role]status.Stage{}
 	for role, stage := range r.monitor.stages {
 		report.Stages[role] = status.Stage{Backlog: stage.queue.Waiting + stage.queue.Held, Overdue: stage.overdue}
 	}
 	r.detector.remember(report)
-	if err := r.snapshots.Publish(ctx, r.broker, facts, report); err != nil { // People's commands then fold the ledger themselves.
+	// People's commands then fold the ledger themselves.
+	if err := r.snapshots.Publish(ctx, r.broker, facts, report); err != nil {
 		r.log.Debug("the snapshot was not published", "error", err)
 	}
 	return report, err

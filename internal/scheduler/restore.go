@@ -124,7 +124,10 @@ type memory struct {
 }
 
 func remembered(last *v1alpha1.LedgerStatus, days []v1alpha1.Day, conditions []metav1.Condition) memory {
-	return memory{LedgerStatus: *last, days: days, braked: meta.FindStatusCondition(conditions, v1alpha1.ConditionBraked).DeepCopy()}
+	return memory{
+		LedgerStatus: *last, days: days, braked: meta.FindStatusCondition(conditions,
+			v1alpha1.ConditionBraked).DeepCopy(),
+	}
 }
 
 func (m *memory) since() time.Time {

@@ -67,7 +67,9 @@ type Scheduler struct {
 // Validate checks what the CRD cannot.
 func Validate(cfg *campaign.Config) error {
 	if _, err := zone.Parse(cfg.Spec.Audience.DefaultTimeZone); err != nil {
-		return errs.NewStalling("InvalidTimeZone", "spec.audience.defaultTimeZone %q is not a time zone: use an IANA name such as Europe/Berlin", cfg.Spec.Audience.DefaultTimeZone)
+		return errs.NewStalling("InvalidTimeZone",
+			"spec.audience.defaultTimeZone %q is not a time zone: use an IANA name such as Europe/Berlin",
+			cfg.Spec.Audience.DefaultTimeZone)
 	}
 	if err := audience.ValidateWriteBack(cfg.WriteBack()); err != nil {
 		return err

@@ -79,7 +79,9 @@ func (s *sweeper) sweepWriteBack(ctx context.Context) error {
 		for key, tally := range day.Owing {
 			var lost bool
 			if suspects[key], lost = s.watch(broker.WriteBack, s.owing[key], tally, len(mends)); lost {
-				mends = append(mends, func() error { return s.broker.Publish(ctx, broker.WriteBack, key.Event(), s.now) })
+				mends = append(mends, func() error {
+					return s.broker.Publish(ctx, broker.WriteBack, key.Event(), s.now)
+				})
 			}
 		}
 	}

@@ -30,7 +30,10 @@ func TestASmallRunPrintsEveryKindOfFigure(t *testing.T) {
 	testenv.Program(t, "postgres")
 	testenv.Program(t, "kube-apiserver")
 	var out strings.Builder
-	args := []string{"-daybreak", testenv.Binary(t), "-readers", "300", "-idle-for", "200ms", "-cases", "plain-loop,instant,batch,smtp,listmonk-smtp,webhook,scale"}
+	args := []string{
+		"-daybreak", testenv.Binary(t), "-readers", "300", "-idle-for", "200ms", "-cases",
+		"plain-loop,instant,batch,smtp,listmonk-smtp,webhook,scale",
+	}
 	if err := run(t.Context(), args, &out); err != nil {
 		t.Fatalf("%v\n%s", err, out.String())
 	}
@@ -57,7 +60,9 @@ func TestTwoBinariesTakeTurns(t *testing.T) {
 	testenv.Program(t, "postgres")
 	var out strings.Builder
 	binary := testenv.Binary(t)
-	args := []string{"-daybreak", binary, "-against", binary, "-rounds", "1", "-readers", "100", "-cases", "html-summaries"}
+	args := []string{
+		"-daybreak", binary, "-against", binary, "-rounds", "1", "-readers", "100", "-cases", "html-summaries",
+	}
 	err := run(t.Context(), args, &out)
 	if err != nil || !regexp.MustCompile(`html-summaries against batch +\d+\.\d+×`).MatchString(out.String()) {
 		t.Errorf("%v\n%s", err, out.String())
@@ -125,12 +130,15 @@ func TestARatioIsHeldToItsTargetFromTheRightSide(t *testing.T) {
 	var out strings.Builder
 	r := report{out: &out, results: map[string]result{
 		"batch": {mails: 1, micros: 40, peak: 257e6}, "listmonk-http": {mails: 1, micros: 300, peak: 900e6},
-		"per-reader": {mails: 1, micros: 100}, "scheduled": {mails: 1, micros: 80}, "scheduled-256": {mails: 1, micros: 120},
+		"per-reader": {mails: 1, micros: 100}, "scheduled": {mails: 1, micros: 80}, "scheduled-256": {
+			mails: 1, micros: 120,
+		},
 	}}
 	r.ratios()
 	for _, want := range []string{
 		`batch +7.50× .* at least 8×: MISSED\n`, `per-reader +3.00× .* at least 2.5×\n`,
-		`scheduled +2.00× .* at most 2.5×\n`, `scheduled-256 +3.00× .* at most 2.5×: MISSED\n`, `batch +257 MB .*: MISSED\n`,
+		`scheduled +2.00× .* at most 2.5×\n`, `scheduled-256 +3.00× .* at most 2.5×: MISSED\n`,
+		`batch +257 MB .*: MISSED\n`,
 	} {
 		if !regexp.MustCompile(want).MatchString(out.String()) {
 			t.Errorf("nothing matches %q in:\n%s", want, out.String())
@@ -147,7 +155,9 @@ func TestTheChartInTheDocsIsCurrent(t *testing.T) {
 	kept, _ := os.ReadFile("../../docs/images/load.svg")
 	// Only the peaks: the last digit of a coordinate may differ between processors.
 	peaks := regexp.MustCompile(`peak \d+`)
-	if got, want := strings.Join(peaks.FindAllString(string(kept), -1), ", "), strings.Join(peaks.FindAllString(string(drawn), -1), ", "); got != want {
-		t.Errorf("the chart shows %q and the plan gives %q: run go run ./test/bench -chart docs/images/load.svg", got, want)
+	if got, want := strings.Join(peaks.FindAllString(string(kept), -1), ", "),
+		strings.Join(peaks.FindAllString(string(drawn), -1), ", "); got != want {
+		t.Errorf("the chart shows %q and the plan gives %q: run go run ./test/bench -chart docs/images/load.svg", got,
+			want)
 	}
 }

@@ -24,7 +24,8 @@ func withBodies(w workload, shown string) func(context.Context, *lab, string) er
 		server := httptest.NewServer(bodyRecommender())
 		defer server.Close()
 		w.readers = min(l.readers, bodyReaders)
-		w.template = `{{ range .Items }}<h2>{{ .title }}</h2>` + shown + `{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`
+		w.template = `{{ range .Items }}<h2>{{ .title }}</h2>` + shown +
+			`{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`
 		w.edit = func(s *spec) {
 			if h := s.Recommender.HTTP; w.perReader {
 				h.URL = server.URL + "/{{ .User.id }}"

@@ -40,7 +40,10 @@ var cases = []benchCase{
 	{"relays", "postfix", "a real Postfix that discards all mail, on a twentieth of the audience", viaPostfix.run},
 	{"relays", "listmonk-postfix", "the same in listmonk", viaPostfix.inListmonk},
 
-	{"schedule", "scheduled", "a cohort at 500 a second, with a batch recommender and 16 shards", scheduled(workload{}, 16)},
+	{
+		"schedule", "scheduled", "a cohort at 500 a second, with a batch recommender and 16 shards",
+		scheduled(workload{}, 16),
+	},
 	{"schedule", "scheduled-256", "the same with 256 shards", scheduled(workload{}, 256)},
 	{"schedule", "scheduled-per-reader", "a call per reader, and 16 shards", scheduled(workload{perReader: true}, 16)},
 	{"schedule", "scheduled-per-reader-256", "the same with 256 shards", scheduled(workload{perReader: true}, 256)},
@@ -50,35 +53,59 @@ var cases = []benchCase{
 	{"templates", "listmonk-if-in-range", "the same in listmonk", ifInRange.inListmonk},
 	{"templates", "fifty-items", "50 items in the built-in template, on a tenth of the audience", fiftyItems.run},
 	{"templates", "listmonk-fifty-items", "the same in listmonk", fiftyItems.inListmonk},
-	{"templates", "default-template", "the built-in template; a third of the items have no image", workload{builtIn: true, fewerImages: true}.run},
+	{
+		"templates", "default-template", "the built-in template; a third of the items have no image", workload{
+			builtIn: true, fewerImages: true,
+		}.run,
+	},
 	{"templates", "ragged", "from 3 to 10 items a reader", workload{count: func(n int) int { return 3 + n%8 }}.run},
 	{"templates", "unshared", "no two readers share an item", workload{unshared: true}.run},
 
-	{"sources", "instant", "the reference workload, with a SendGrid that has no TLS and no latency", instantly(workload{})},
+	{
+		"sources", "instant", "the reference workload, with a SendGrid that has no TLS and no latency",
+		instantly(workload{}),
+	},
 	{"sources", "plain-loop", "html/template and encoding/json, with no I/O", plainLoop},
-	{"sources", "chunks-of-one", "a message per reader, on a twentieth of the audience", instantly(workload{chunkSize: 1, shrink: 20})},
-	{"sources", "chunks-of-100", "the chunks of a cohort that is planned at a low rate", instantly(workload{chunkSize: 100})},
+	{
+		"sources", "chunks-of-one", "a message per reader, on a twentieth of the audience",
+		instantly(workload{chunkSize: 1, shrink: 20}),
+	},
+	{
+		"sources", "chunks-of-100", "the chunks of a cohort that is planned at a low rate",
+		instantly(workload{chunkSize: 100}),
+	},
 	{"sources", "mysql", "the audience in MySQL", instantly(workload{engine: mysql})},
 	{"sources", "sqlite", "the audience in SQLite", instantly(workload{engine: sqlite})},
 	{"sources", "uuids", "UUIDs for ids", instantly(workload{uuids: true})},
 	{"sources", "one-zone", "every reader in one zone", instantly(workload{zone: "UTC"})},
-	{"sources", "sql-shared", "recommender.sql, the same for all", instantly(workload{edit: fromSQL(sample.TopPostsQuery)})},
-	{"sources", "sql-per-reader", "recommender.sql, per reader", instantly(workload{edit: fromSQL(sample.RecommendationsQuery), recommendations: true})},
+	{
+		"sources", "sql-shared", "recommender.sql, the same for all",
+		instantly(workload{edit: fromSQL(sample.TopPostsQuery)}),
+	},
+	{
+		"sources", "sql-per-reader", "recommender.sql, per reader",
+		instantly(workload{edit: fromSQL(sample.RecommendationsQuery), recommendations: true}),
+	},
 	{"sources", "item-query", "a recommender that returns ids, and itemQuery", instantly(workload{edit: fromIDs})},
 
-	{"content", "html-summaries", "the reference's summaries as HTML, sanitised, and a local date in each item", workload{
-		template: richContent, paragraphs: 1, againstReference: true, instant: true,
-	}.run},
+	{"content", "html-summaries", "the reference's summaries as HTML, sanitised, and a local date in each item",
+		workload{
+			template: richContent, paragraphs: 1, againstReference: true, instant: true,
+		}.run},
 	{"content", "html-excerpts", "the same with two more paragraphs and a link, which doubles an item's size", workload{
 		template: richContent, paragraphs: 3, againstReference: true, instant: true,
 	}.run},
-	{"content", "long-html", "the same with 30 paragraphs, too long to share a request, on a fifth of the audience", workload{
-		template: richContent, paragraphs: 30, againstReference: true, instant: true, shrink: 5,
-	}.run},
+	{"content", "long-html", "the same with 30 paragraphs, too long to share a request, on a fifth of the audience",
+		workload{
+			template: richContent, paragraphs: 30, againstReference: true, instant: true, shrink: 5,
+		}.run},
 
 	{"memory", "unread-bodies", "4,000 readers whose items each have 20 KB that no template reads",
 		withBodies(workload{}, "")},
-	{"memory", "unread-bodies-per-reader", "the same with a call per reader", withBodies(workload{perReader: true}, "")},
+	{
+		"memory", "unread-bodies-per-reader", "the same with a call per reader", withBodies(workload{perReader: true},
+			""),
+	},
 	{"memory", "read-bodies", "the same in batches, with the start of each body shown",
 		withBodies(workload{}, "{{ trunc 200 .body }}")},
 
@@ -86,7 +113,10 @@ var cases = []benchCase{
 	{"webhook", "webhook", "one feedback replica taking signed events", webhookEvents},
 
 	{"scale", "day", "a filtered audience, with each role, the broker and the scheduler in its own process", wholeDay},
-	{"scale", "passes", "what a scheduled day's cohorts cost the database, with and without the optional index", passes},
+	{
+		"scale", "passes", "what a scheduled day's cohorts cost the database, with and without the optional index",
+		passes,
+	},
 	{"scale", "questions", "status, plan and explain, on a made-up ledger of two weeks; integer ids only", questions},
 }
 
@@ -121,7 +151,9 @@ func fromIDs(s *spec) {
 
 func choose(o options) (chosen []benchCase, err error) {
 	for name := range strings.SplitSeq(o.cases, ",") {
-		found := slices.DeleteFunc(slices.Clone(cases), func(c benchCase) bool { return c.name != name && c.group != name })
+		found := slices.DeleteFunc(slices.Clone(cases), func(c benchCase) bool {
+			return c.name != name && c.group != name
+		})
 		if len(found) == 0 {
 			return nil, fmt.Errorf("there is no case or group %q: -h lists them", name)
 		}

@@ -43,7 +43,9 @@ func (l *load) peak() float64 { return slices.Max(l[:]) }
 // settings, and the load if each cohort were jittered over six ticks.
 func plannedLoads() (level, jittered load) {
 	settings := &spec{Schedule: v1alpha1.Schedule{
-		TargetHour: 8, LeadWindow: metav1.Duration{Duration: 6 * time.Hour}, DeliveryWindow: metav1.Duration{Duration: time.Hour},
+		TargetHour: 8, LeadWindow: metav1.Duration{Duration: 6 * time.Hour}, DeliveryWindow: metav1.Duration{
+			Duration: time.Hour,
+		},
 	}}
 	var groups []headcount.Count
 	weights := 0
@@ -52,7 +54,8 @@ func plannedLoads() (level, jittered load) {
 	}
 	for _, zone := range sample.Zones() {
 		groups = append(groups, headcount.Count{
-			Group: headcount.Group{Zone: zone.Name, Hour: headcount.NoHour}, Eligible: int64(chartMails * zone.Weight / weights),
+			Group: headcount.Group{Zone: zone.Name,
+				Hour: headcount.NoHour}, Eligible: int64(chartMails * zone.Weight / weights),
 		})
 	}
 	var demands []schedule.Demand
@@ -83,11 +86,14 @@ func drawLoad(path string, out io.Writer) error {
 	var svg strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&svg, format+"\n", args...) }
 
-	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 770 328" role="img" font-family="Helvetica,Arial,sans-serif" font-size="13" fill="%s">`, grey)
+	line(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 770 328" role="img" `+
+		`font-family="Helvetica,Arial,sans-serif" font-size="13" fill="%s">`, grey)
 	line(`<title>Recommender load over a day of %s mails</title>`, count(chartMails))
-	line(`<text x="%g" y="18" font-weight="bold">Readers a second asked of the recommender, by hour in UTC</text>`, left)
+	line(`<text x="%g" y="18" font-weight="bold">Readers a second asked of the recommender, by hour in UTC</text>`,
+		left)
 	for rate := 0.0; rate <= most; rate += 200 {
-		line(`<path d="M%g %gH%g" stroke="%s" opacity=".3"/><text x="%g" y="%g" text-anchor="end">%g</text>`, left, y(rate), right, grey, left-8, y(rate)+4, rate)
+		line(`<path d="M%g %gH%g" stroke="%s" opacity=".3"/><text x="%g" y="%g" text-anchor="end">%g</text>`, left,
+			y(rate), right, grey, left-8, y(rate)+4, rate)
 	}
 	for hour := 0; hour <= 24; hour += 3 {
 		line(`<text x="%g" y="%g" text-anchor="middle">%02d:00</text>`, x(hour*60), bottom+20, hour)
@@ -103,7 +109,8 @@ func drawLoad(path string, out io.Writer) error {
 			}
 		}
 		label := fmt.Sprintf("%s: peak %.0f", series.name, series.peak())
-		line(`<path d="M%g %g%sH%gV%[2]g" fill="%[5]s" fill-opacity=".15" stroke="%[5]s" stroke-width="%d"/>`, left, bottom, steps, right, series.colour, 1+i)
+		line(`<path d="M%g %g%sH%gV%[2]g" fill="%[5]s" fill-opacity=".15" stroke="%[5]s" stroke-width="%d"/>`, left,
+			bottom, steps, right, series.colour, 1+i)
 		line(`<text x="%g" y="42" fill="%s" font-weight="bold">■ %s</text>`, left+float64(i)*260, series.colour, label)
 		fmt.Fprintln(out, label)
 	}

@@ -111,11 +111,13 @@ func (c *cluster) startWorkers(ctx context.Context, l *lab) error {
 		for _, use := range bundle.Config.SecretsOf(role) {
 			value, missing := bundle.Secrets.Value(v1alpha1.SecretKeyRef{Name: use.Name, Key: use.Key})
 			dir := filepath.Join(secrets, use.Name)
-			err = errors.Join(err, missing, os.MkdirAll(dir, 0o700), os.WriteFile(filepath.Join(dir, use.Key), []byte(value), 0o600))
+			err = errors.Join(err, missing, os.MkdirAll(dir, 0o700),
+				os.WriteFile(filepath.Join(dir, use.Key), []byte(value), 0o600))
 		}
 	}
 	for _, role := range bundle.Config.Roles() {
-		cmd := exec.CommandContext(ctx, l.daybreak, "worker", string(role), "--config", config, "--secrets", secrets, "--listen", "127.0.0.1:0", "--public", c.public)
+		cmd := exec.CommandContext(ctx, l.daybreak, "worker", string(role), "--config", config, "--secrets", secrets,
+			"--listen", "127.0.0.1:0", "--public", c.public)
 		cmd.Env = append(os.Environ(), workerMemory)
 		if err == nil {
 			err = c.start(string(role), cmd)

@@ -33,5 +33,6 @@ func usageOf(ctx context.Context, db *sql.DB) (u usage, err error) {
 }
 
 func (u usage) since(before usage) string {
-	return fmt.Sprintf("%.1f s of CPU, %s rows and index entries read", (u.cpu - before.cpu).Seconds(), count(u.rows-before.rows))
+	return fmt.Sprintf("%.1f s of CPU, %s rows and index entries read", (u.cpu - before.cpu).Seconds(),
+		count(u.rows-before.rows))
 }

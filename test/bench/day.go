@@ -39,7 +39,8 @@ func wholeDay(ctx context.Context, l *lab, name string) error {
 
 	r, mails := l.report, float64(sum.Sent)
 	r.section(name)
-	r.line("mails", "%s sent and %s expired in %.1f s: %s a second, %.1f µs a reader", count(sum.Sent), count(sum.Expired),
+	r.line("mails", "%s sent and %s expired in %.1f s: %s a second, %.1f µs a reader", count(sum.Sent),
+		count(sum.Expired),
 		took.Seconds(), count(mails/took.Seconds()), float64(took.Microseconds())/float64(l.readers))
 	var all time.Duration
 	for _, name := range c.names {

@@ -29,6 +29,7 @@ func idle(ctx context.Context, l *lab, name string) error {
 		return err
 	}
 	l.report.section(name)
-	l.report.line("daybreak run", "%.2f%% of a core, %s", 100*(p.cpu()-cpu).Seconds()/time.Since(began).Seconds(), megabytes(p.peak.Load()))
+	l.report.line("daybreak run", "%.2f%% of a core, %s", 100*(p.cpu()-cpu).Seconds()/time.Since(began).Seconds(),
+		megabytes(p.peak.Load()))
 	return nil
 }

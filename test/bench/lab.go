@@ -43,14 +43,18 @@ func newLab(ctx context.Context, o options, out io.Writer) (*lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lab{options: o, dir: dir, report: &report{out: out, results: map[string]result{}}, databases: map[contents]*testenv.Database{}}
+	l := &lab{
+		options: o, dir: dir, report: &report{out: out, results: map[string]result{}},
+		databases: map[contents]*testenv.Database{},
+	}
 	if l.certificate, err = writeCertificate(dir); err != nil {
 		l.close()
 		return nil, err
 	}
 	if l.daybreak == "" {
 		l.daybreak = filepath.Join(dir, "daybreak")
-		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", l.daybreak, "daybreak.email/daybreak/cmd/daybreak")
+		build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", l.daybreak,
+			"daybreak.email/daybreak/cmd/daybreak")
 		if output, err := build.CombinedOutput(); err != nil {
 			l.close()
 			return nil, fmt.Errorf("building daybreak: %w: %s", err, output)

@@ -175,13 +175,16 @@ func (m *listmonk) seed(ctx context.Context, audience sample.Audience, items *sa
 		r := audience.Reader(i + 1)
 		return []any{r.ID, r.Email, r.Name, itemsJSON(items, i+1)}, nil
 	})
-	if _, err := conn.CopyFrom(ctx, pgx.Identifier{"subscribers"}, []string{"uuid", "email", "name", "attribs"}, rows); err != nil {
+	if _, err := conn.CopyFrom(ctx, pgx.Identifier{"subscribers"}, []string{"uuid", "email", "name", "attribs"},
+		rows); err != nil {
 		return err
 	}
 	if err := conn.QueryRow(ctx, "SELECT min(id) FROM lists").Scan(&m.list); err != nil {
 		return err
 	}
-	if _, err := conn.Exec(ctx, "INSERT INTO subscriber_lists (subscriber_id, list_id, status) SELECT id, $1, 'confirmed' FROM subscribers", m.list); err != nil {
+	if _, err := conn.Exec(ctx,
+		"INSERT INTO subscriber_lists (subscriber_id, list_id, status) SELECT id, $1, 'confirmed' FROM subscribers",
+		m.list); err != nil {
 		return err
 	}
 	_, err = conn.Exec(ctx, "VACUUM ANALYZE")
@@ -194,19 +197,23 @@ func (m *listmonk) configure(ctx context.Context, workers, relayPort int, postba
 	if _, err := m.db.DB.ExecContext(ctx, "DELETE FROM campaigns"); err != nil {
 		return err
 	}
-	// A worker rests for a second after so many mails. The rate also sizes the queue, so it is no higher than it must be.
+	// A worker rests for a second after so many mails. The rate also sizes the queue, so it is no higher than it must
+	// be.
 	rate := 10 + m.seeded.readers/workers*3/2
 	for key, value := range (object{
 		"app.check_updates": false, "app.root_url": "http://" + m.address, "privacy.disable_tracking": true,
 		"app.concurrency": workers, "app.message_rate": rate, "app.notify_emails": []string{},
-		"messengers": []object{{"enabled": true, "name": "postback", "root_url": postbackURL, "max_conns": workers, "timeout": "30s"}},
+		"messengers": []object{
+			{"enabled": true, "name": "postback", "root_url": postbackURL, "max_conns": workers, "timeout": "30s"},
+		},
 		"smtp": []object{{
 			"enabled": true, "host": "127.0.0.1", "port": relayPort, "auth_protocol": "none", "tls_type": "STARTTLS",
 			"max_conns": workers, "max_msg_retries": 2, "idle_timeout": "30s", "wait_timeout": "30s",
 		}},
 	}) {
 		text, _ := json.Marshal(value) // Strings and numbers always marshal.
-		if err := m.db.DB.QueryRowContext(ctx, "UPDATE settings SET value = $2 WHERE key = $1 RETURNING key", key, text).Scan(new(string)); err != nil {
+		if err := m.db.DB.QueryRowContext(ctx, "UPDATE settings SET value = $2 WHERE key = $1 RETURNING key", key,
+			text).Scan(new(string)); err != nil {
 			return fmt.Errorf("listmonk's setting %s: %w", key, err)
 		}
 	}
@@ -214,14 +221,16 @@ func (m *listmonk) configure(ctx context.Context, workers, relayPort int, postba
 }
 
 func (m *listmonk) startCampaign(ctx context.Context, messenger, body string) error {
-	bare, err := m.call(ctx, http.MethodPost, "templates", object{"name": "bare", "type": "campaign", "body": `{{ template "content" . }}`})
+	bare, err := m.call(ctx, http.MethodPost, "templates",
+		object{"name": "bare", "type": "campaign", "body": `{{ template "content" . }}`})
 	if err != nil {
 		return err
 	}
 	id, err := m.call(ctx, http.MethodPost, "campaigns", object{
-		"name": "digest", "lists": []int{m.list}, "type": "regular", "content_type": "html", "messenger": messenger, "template_id": bare,
-		"from_email": "Example Reader <digest@example.com>",
-		"subject":    "{{ (index .Subscriber.Attribs.items 0).title }}", "body": body,
+		"name": "digest", "lists": []int{m.list}, "type": "regular", "content_type": "html", "messenger": messenger,
+		"template_id": bare,
+		"from_email":  "Example Reader <digest@example.com>",
+		"subject":     "{{ (index .Subscriber.Attribs.items 0).title }}", "body": body,
 	})
 	if err == nil {
 		_, err = m.call(ctx, http.MethodPut, fmt.Sprintf("campaigns/%d/status", id), object{"status": "running"})

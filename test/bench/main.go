@@ -46,13 +46,16 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	var o options
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	flags.StringVar(&o.cases, "cases", "headline,relays,schedule,templates", "the cases or groups to run, separated by commas")
+	flags.StringVar(&o.cases, "cases", "headline,relays,schedule,templates",
+		"the cases or groups to run, separated by commas")
 	flags.IntVar(&o.readers, "readers", 100_000, "the size of the audience")
 	flags.IntVar(&o.cohort, "cohort", 10_000, "the size of a scheduled cohort, which takes 4.5 s for each thousand")
 	flags.BoolVar(&o.uuids, "uuids", false, "give readers UUIDs in every case")
-	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second, "how long to watch the idle campaign, and the new operator")
+	flags.DurationVar(&o.idleFor, "idle-for", 20*time.Second,
+		"how long to watch the idle campaign, and the new operator")
 	flags.StringVar(&o.daybreak, "daybreak", "", "the `path` of a daybreak binary (default: build this checkout)")
-	flags.StringVar(&o.against, "against", "", "the `path` of another daybreak binary, to take turns with at each workload")
+	flags.StringVar(&o.against, "against", "",
+		"the `path` of another daybreak binary, to take turns with at each workload")
 	flags.IntVar(&o.rounds, "rounds", 3, "how many turns each binary takes with -against")
 	flags.StringVar(&o.listmonk, "listmonk", "", "the `path` of a listmonk v6 binary, to compare with")
 	flags.IntVar(&o.listmonkWorkers, "listmonk-workers", 640, "listmonk's workers and connections over HTTP")

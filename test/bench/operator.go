@@ -33,8 +33,10 @@ func (c *cluster) startOperator(ctx context.Context, l *lab, want v1alpha1.Day) 
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: 2 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
-		ControlPlane:             envtest.ControlPlane{APIServer: &envtest.APIServer{Path: apiServer}, Etcd: &envtest.Etcd{Path: etcd}},
-		CRDInstallOptions:        envtest.CRDInstallOptions{Paths: []string{definition}, MaxTime: time.Minute},
+		ControlPlane: envtest.ControlPlane{
+			APIServer: &envtest.APIServer{Path: apiServer}, Etcd: &envtest.Etcd{Path: etcd},
+		},
+		CRDInstallOptions: envtest.CRDInstallOptions{Paths: []string{definition}, MaxTime: time.Minute},
 	}
 	ctrllog.SetLogger(logr.Discard())
 	config, err := env.Start()
@@ -50,12 +52,14 @@ func (c *cluster) startOperator(ctx context.Context, l *lab, want v1alpha1.Day) 
 	if err != nil {
 		return err
 	}
-	apply := exec.CommandContext(ctx, "kubectl", "--kubeconfig", kubeconfig, "--cache-dir", c.dir, "apply", "-f", c.manifest)
+	apply := exec.CommandContext(ctx, "kubectl", "--kubeconfig", kubeconfig, "--cache-dir", c.dir, "apply", "-f",
+		c.manifest)
 	if output, err := apply.CombinedOutput(); err != nil {
 		return fmt.Errorf("kubectl apply: %w: %s", err, bytes.TrimSpace(output))
 	}
 
-	cmd := exec.CommandContext(ctx, l.daybreak, "operator", "--worker-image=daybreak:bench", "--operator-namespace=default", "--metrics-address=0", "--probe-address=0")
+	cmd := exec.CommandContext(ctx, l.daybreak, "operator", "--worker-image=daybreak:bench",
+		"--operator-namespace=default", "--metrics-address=0", "--probe-address=0")
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
 	p, err := start(cmd)
 	if err != nil {
@@ -66,7 +70,8 @@ func (c *cluster) startOperator(ctx context.Context, l *lab, want v1alpha1.Day) 
 	defer cancel()
 	var dc v1alpha1.DigestCampaign
 	err = p.Until(ctx, func() bool {
-		return api.Get(ctx, client.ObjectKey{Namespace: "default", Name: c.Campaign().Name}, &dc) == nil && total(dc.Status.Days).Sent == want.Sent
+		return api.Get(ctx, client.ObjectKey{Namespace: "default", Name: c.Campaign().Name}, &dc) == nil &&
+			total(dc.Status.Days).Sent == want.Sent
 	})
 	if err != nil {
 		return fmt.Errorf("waiting for the operator: %w; the status is %+v", err, dc.Status)

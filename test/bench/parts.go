@@ -24,7 +24,8 @@ var parts = map[string]func(ctx context.Context, args []string) error{"broker": 
 func runBroker(ctx context.Context, args []string) error {
 	host, portText, _ := net.SplitHostPort(args[0]) // FreeAddress made it.
 	port, _ := strconv.Atoi(portText)
-	if _, err := natstest.Serve(&server.Options{Host: host, Port: port, StoreDir: args[1], SyncAlways: true}); err != nil {
+	if _, err := natstest.Serve(&server.Options{Host: host, Port: port, StoreDir: args[1],
+		SyncAlways: true}); err != nil {
 		return err
 	}
 	<-ctx.Done()

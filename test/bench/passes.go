@@ -73,7 +73,9 @@ func passes(ctx context.Context, l *lab, name string) error {
 	return errors.Join(err, dropErr)
 }
 
-func selectCohorts(ctx context.Context, db *audience.DB, now time.Time, cohorts []*ledger.Cohort, bounds []string) (found int, err error) {
+func selectCohorts(
+	ctx context.Context, db *audience.DB, now time.Time, cohorts []*ledger.Cohort, bounds []string,
+) (found int, err error) {
 	const pageSize = 50_000 // As in the shard stage.
 	for _, cohort := range cohorts {
 		var groups []headcount.Group

@@ -34,7 +34,10 @@ func plainLoop(_ context.Context, l *lab, name string) error {
 			return err
 		}
 		var html strings.Builder
-		data := map[string]any{"User": map[string]any{"name": "Ada Berg"}, "Items": decoded.Items, "UnsubscribeURL": sample.UnsubscribeURL(i + 1)}
+		data := map[string]any{
+			"User": map[string]any{"name": "Ada Berg"}, "Items": decoded.Items,
+			"UnsubscribeURL": sample.UnsubscribeURL(i + 1),
+		}
 		if err := page.Execute(&html, data); err != nil {
 			return err
 		}

@@ -80,7 +80,8 @@ func postfix(l *lab, received *inbox.Counts) (relay, error) {
 	}
 	if err != nil {
 		stop()
-		return relay{}, fmt.Errorf("%w: Postfix, which must be installed and needs root, did not start: %w", errSkipped, err)
+		return relay{}, fmt.Errorf("%w: Postfix, which must be installed and needs root, did not start: %w", errSkipped,
+			err)
 	}
 	return relay{address.Port, stop}, nil
 }
@@ -106,7 +107,8 @@ func configurePostfix(dir, address string, c certificate) (*exec.Cmd, error) {
 	); err != nil {
 		return nil, err
 	}
-	if output, err := exec.Command("postfix", "-c", dir, "check").CombinedOutput(); err != nil { // It creates the queues.
+	// It creates the queues.
+	if output, err := exec.Command("postfix", "-c", dir, "check").CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("postfix check: %w: %s", err, output)
 	}
 	return exec.Command(filepath.Join(strings.TrimSpace(string(daemons)), "master"), "-c", dir, "-s"), nil

@@ -100,7 +100,10 @@ func readStat(pid int) stat {
 		n, _ := strconv.Atoi(fields[number-3])
 		return n
 	}
-	return stat{parent: field(4), own: time.Duration(field(14)+field(15)) * tick, ended: time.Duration(field(16)+field(17)) * tick}
+	return stat{
+		parent: field(4), own: time.Duration(field(14)+field(15)) * tick,
+		ended: time.Duration(field(16)+field(17)) * tick,
+	}
 }
 
 func ownCPU() time.Duration {

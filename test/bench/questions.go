@@ -64,7 +64,8 @@ func questions(ctx context.Context, l *lab, name string) error {
 		{"explain a mailed reader", "explain", "--reader", o.audience.ID(mailed)},
 		{"explain a filtered reader", "explain", "--reader", o.audience.ID(filtered)},
 	} {
-		asked, err := start(exec.CommandContext(ctx, l.daybreak, append(q[1:], "-f", filepath.Join(o.dir, "campaign.yaml"), "--data", filepath.Join(o.dir, "data"))...))
+		asked, err := start(exec.CommandContext(ctx, l.daybreak,
+			append(q[1:], "-f", filepath.Join(o.dir, "campaign.yaml"), "--data", filepath.Join(o.dir, "data"))...))
 		if err == nil {
 			err = asked.Wait()
 		}
@@ -121,7 +122,9 @@ func (o *world) writeHistory(ctx context.Context) (time.Duration, error) {
 	return took, cmp.Or(err, book.SaveCensus(ctx, census))
 }
 
-func writeDate(ctx context.Context, book *ledger.Ledger, date schedule.Date, census *ledger.Census, shards [][]string) error {
+func writeDate(
+	ctx context.Context, book *ledger.Ledger, date schedule.Date, census *ledger.Census, shards [][]string,
+) error {
 	_, err := book.FreezeBounds(ctx, date, census.Bounds)
 	err = errors.Join(err, book.Plan(ctx, 0, &ledger.Cohort{Date: date, Groups: census.Counts, Shards: len(shards)}))
 	cutters := make([]*ledger.Cutter, len(shards))

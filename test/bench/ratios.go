@@ -15,8 +15,10 @@ type quantity struct {
 
 var (
 	lessCPU  = quantity{words: "less CPU than", of: func(x, base result) float64 { return base.micros / x.micros }}
-	timesCPU = quantity{words: "the CPU of", of: func(x, base result) float64 { return x.micros / base.micros }, capped: true}
-	speed    = quantity{words: "the speed of", of: func(x, base result) float64 { return x.rate / base.rate }}
+	timesCPU = quantity{
+		words: "the CPU of", of: func(x, base result) float64 { return x.micros / base.micros }, capped: true,
+	}
+	speed = quantity{words: "the speed of", of: func(x, base result) float64 { return x.rate / base.rate }}
 )
 
 // comparison is a ratio worth printing. A target of 0 is none.
@@ -68,7 +70,8 @@ func (r *report) ratios() {
 	for _, c := range comparisons {
 		if ours, baseline := r.results[c.name], r.results[c.baseline]; ours.mails > 0 && baseline.mails > 0 {
 			times := c.of(ours, baseline)
-			fmt.Fprintf(r.out, "%s  %-26s%6.2f× %-40s%s\n", heading, c.name, times, c.words+" "+c.baseline, c.verdict(times))
+			fmt.Fprintf(r.out, "%s  %-26s%6.2f× %-40s%s\n", heading, c.name, times, c.words+" "+c.baseline,
+				c.verdict(times))
 			heading = ""
 		}
 	}
@@ -85,7 +88,8 @@ func (r *report) largestPeak() {
 	}
 	if peak := r.results[largest].peak; peak > 0 {
 		fmt.Fprintf(r.out, "  %-26s%7s %-40starget at most %s%s\n",
-			largest, megabytes(peak), "is the largest peak of memory", megabytes(memoryTarget), missedUnless(peak <= memoryTarget))
+			largest, megabytes(peak), "is the largest peak of memory", megabytes(memoryTarget),
+			missedUnless(peak <= memoryTarget))
 	}
 }
 

@@ -37,7 +37,8 @@ type report struct {
 func (r *report) add(name string, x result) {
 	const row = "%-26s%11s%10s%15s%13s%11s%17s\n"
 	if len(r.results) == 0 {
-		fmt.Fprintf(r.out, "\n"+row, "case", "mails", "mails/s", "CPU µs a mail", "peak memory", "KB a mail", "requests a mail")
+		fmt.Fprintf(r.out, "\n"+row, "case", "mails", "mails/s", "CPU µs a mail", "peak memory", "KB a mail",
+			"requests a mail")
 	}
 	r.results[name] = x
 	fmt.Fprintf(r.out, row, name, count(x.mails), count(x.rate), fmt.Sprintf("%.1f", x.micros), megabytes(x.peak),

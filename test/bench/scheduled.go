@@ -87,7 +87,9 @@ func setClock(dir string, at time.Time, hour int32) error {
 		Offset            int32
 		_                 [2]byte
 		Name              [4]byte
-	}{Magic: [20]byte{'T', 'Z', 'i', 'f'}, Types: 1, NameLength: 4, Offset: int32(offset.Seconds()), Name: [4]byte{'L', 'M', 'T'}})
+	}{Magic: [20]byte{'T', 'Z', 'i', 'f'}, Types: 1, NameLength: 4, Offset: int32(offset.Seconds()), Name: [4]byte{
+		'L', 'M', 'T',
+	}})
 	path := filepath.Join(dir, cohortZone)
 	if err == nil {
 		err = os.MkdirAll(filepath.Dir(path), 0o700)

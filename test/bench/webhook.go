@@ -34,7 +34,9 @@ func webhookEvents(ctx context.Context, l *lab, name string) error {
 	}
 	var sent sentMails
 	o, err := workload{instant: true, overhear: sent.add, edit: func(s *spec) {
-		s.Delivery.SendGrid.Events = &v1alpha1.SendGridEvents{PublicKeySecretRef: v1alpha1.SecretKeyRef{Name: "events", Key: "key"}}
+		s.Delivery.SendGrid.Events = &v1alpha1.SendGridEvents{
+			PublicKeySecretRef: v1alpha1.SecretKeyRef{Name: "events", Key: "key"},
+		}
 	}}.prepare(ctx, l)
 	if err != nil {
 		return err
@@ -58,20 +60,28 @@ func webhookEvents(ctx context.Context, l *lab, name string) error {
 			return err
 		}
 		taken := time.Since(began)
-		if err := c.until(ctx, func(r *status.Report) bool { return folded(total(r.Days)) == int64(len(mails)) }); err != nil {
+		if err := c.until(ctx, func(r *status.Report) bool {
+			return folded(total(r.Days)) == int64(len(mails))
+		}); err != nil {
 			return err
 		}
-		l.report.line(what, "%s events: %s a second taken, %s a second folded, %.1f µs of the replica's CPU each", count(events),
-			count(events/taken.Seconds()), count(events/time.Since(began).Seconds()), float64((feedback.cpu()-cpu).Microseconds())/events)
+		l.report.line(what, "%s events: %s a second taken, %s a second folded, %.1f µs of the replica's CPU each",
+			count(events),
+			count(events/taken.Seconds()), count(events/time.Since(began).Seconds()),
+			float64((feedback.cpu()-cpu).Microseconds())/events)
 		return nil
 	}
 	l.report.section(name)
 	mails := sent.all()
-	if err := measure("deliveries, in order", "delivered", mails, func(d v1alpha1.Day) int64 { return d.Delivered }); err != nil {
+	if err := measure("deliveries, in order", "delivered", mails, func(d v1alpha1.Day) int64 {
+		return d.Delivered
+	}); err != nil {
 		return err
 	}
 	rand.Shuffle(len(mails), func(i, j int) { mails[i], mails[j] = mails[j], mails[i] })
-	if err := measure("opens, in any order", "open", mails[:len(mails)/5], func(d v1alpha1.Day) int64 { return d.Opened }); err != nil {
+	if err := measure("opens, in any order", "open", mails[:len(mails)/5], func(d v1alpha1.Day) int64 {
+		return d.Opened
+	}); err != nil {
 		return err
 	}
 	l.report.line("the replica's peak memory", "%s", megabytes(feedback.peak.Load()))
@@ -100,12 +110,16 @@ func (s *sentMails) all() []string {
 	return slices.Clone(s.mails)
 }
 
-func signedBatches(ctx context.Context, signer *inbox.Webhook, url, event string, mails []string) (requests []*http.Request, err error) {
+func signedBatches(
+	ctx context.Context, signer *inbox.Webhook, url, event string, mails []string,
+) (requests []*http.Request, err error) {
 	now, id := time.Now(), strings.Repeat("x", 70)
 	for batch := range slices.Chunk(mails, eventsPerBatch) {
 		body := []byte("[")
 		for _, mail := range batch {
-			body = fmt.Appendf(body, `{%s,"event":%q,"timestamp":%d,"ip":"192.0.2.1","tls":1,"sg_event_id":%[4]q,"sg_message_id":%[4]q,"smtp-id":"<%[4]s>"},`, mail, event, now.Unix(), id)
+			body = fmt.Appendf(body,
+				`{%s,"event":%q,"timestamp":%d,"ip":"192.0.2.1","tls":1,`+
+					`"sg_event_id":%[4]q,"sg_message_id":%[4]q,"smtp-id":"<%[4]s>"},`, mail, event, now.Unix(), id)
 		}
 		body[len(body)-1] = ']'
 		request, err := signer.Request(url, body, now)

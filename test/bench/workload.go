@@ -76,7 +76,9 @@ func (w workload) recommender() *sample.Recommender {
 }
 
 func (w workload) prepare(ctx context.Context, l *lab) (_ *world, err error) {
-	o := &world{audience: sample.Audience{Size: w.size(l), AllEligible: !w.filtered, Zone: w.zone, UUIDs: w.uuids || l.uuids}}
+	o := &world{
+		audience: sample.Audience{Size: w.size(l), AllEligible: !w.filtered, Zone: w.zone, UUIDs: w.uuids || l.uuids},
+	}
 	if o.db, err = l.database(ctx, contents{w.engine, o.audience, w.recommendations}); err != nil {
 		return nil, err
 	}
@@ -159,7 +161,8 @@ func (o *world) startRun(ctx context.Context, l *lab, stdout io.Writer, flags ..
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, l.daybreak, append([]string{"run", "-f", path, "--data", filepath.Join(o.dir, "data")}, flags...)...)
+	cmd := exec.CommandContext(ctx, l.daybreak,
+		append([]string{"run", "-f", path, "--data", filepath.Join(o.dir, "data")}, flags...)...)
 	cmd.Stdout, cmd.Env = stdout, o.env
 	return start(cmd)
 }
@@ -216,8 +219,10 @@ func (w workload) measure(ctx context.Context, l *lab) (result, error) {
 func (o *world) verify(days []v1alpha1.Day) error {
 	sum, eligible := total(days), int64(o.audience.CountEligible())
 	received, asked := o.received.Recipients.Load(), o.asked.Load()
-	if sum.Sent == 0 || sum.Selected != eligible || sum.Sent+sum.Expired != eligible || received != sum.Sent || asked > eligible {
-		return fmt.Errorf("the counts are wrong: %d readers are eligible, the recommender was asked about %d and the provider has %d mails; the status is %+v",
+	if sum.Sent == 0 || sum.Selected != eligible || sum.Sent+sum.Expired != eligible || received != sum.Sent ||
+		asked > eligible {
+		return fmt.Errorf("the counts are wrong: %d readers are eligible, the recommender was asked about %d and "+
+			"the provider has %d mails; the status is %+v",
 			eligible, asked, received, days)
 	}
 	return nil

@@ -58,7 +58,8 @@ func TestTheStarterWorksAsItIs(t *testing.T) {
 		t.Errorf("check warns about the starter:\n%s", said)
 	}
 	start(t, "preview", "-f", dir).wait(0).says("<h1.*>Your digest")
-	start(t, "run", "-f", dir, "--data", filepath.Join(dir, "data"), "--send-now").wait(0).says("shadow: no mail leaves")
+	start(t, "run", "-f", dir, "--data", filepath.Join(dir, "data"),
+		"--send-now").wait(0).says("shadow: no mail leaves")
 
 	write(t, filepath.Join(dir, "campaign.yaml"), "mine")
 	start(t, "init", dir).wait(1).says("already there")
@@ -86,6 +87,7 @@ func TestRunSendsOnceAndDrawsBarsOnATerminal(t *testing.T) {
 
 	again := decode[v1alpha1.DigestCampaignStatus](w.run(0, "run", "--send-now", "-o", "json"))
 	if again.Days[0].Sent != 250 || len(w.received()) != 250 {
-		t.Errorf("after two runs the status has %+v and the provider %d mails, want 250", again.Days[0], len(w.received()))
+		t.Errorf("after two runs the status has %+v and the provider %d mails, want 250", again.Days[0],
+			len(w.received()))
 	}
 }

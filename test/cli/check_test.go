@@ -19,17 +19,47 @@ func TestCheckNamesEachFaultAndSendsNothing(t *testing.T) {
 		edit func(*v1alpha1.DigestCampaignSpec)
 		want inspect.Finding
 	}{
-		"a syntax error": {func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ .Date" }, inspect.Finding{Check: "manifest", Message: `campaign.yaml:\d+.*unclosed action`}},
-		"no Secret":      {func(s *v1alpha1.DigestCampaignSpec) { s.Audience.URLSecretRef.Name = "other" }, inspect.Finding{Check: "manifest", Message: "another -f"}},
-		"a bad field":    {func(s *v1alpha1.DigestCampaignSpec) { s.Schedule.TargetHour = 24 }, inspect.Finding{Check: "manifest", Message: "targetHour"}},
-		"a bad query":    {func(s *v1alpha1.DigestCampaignSpec) { s.Audience.Query = "SELECT id FROM users" }, inspect.Finding{Check: "audience", Message: "email"}},
-		"no such column": {func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ .User.nick }}" }, inspect.Finding{Check: "columns", Message: "nick.*add it to the query"}},
+		"a syntax error": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ .Date" }, inspect.Finding{
+				Check: "manifest", Message: `campaign.yaml:\d+.*unclosed action`,
+			},
+		},
+		"no Secret": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Audience.URLSecretRef.Name = "other" }, inspect.Finding{
+				Check: "manifest", Message: "another -f",
+			},
+		},
+		"a bad field": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Schedule.TargetHour = 24 }, inspect.Finding{
+				Check: "manifest", Message: "targetHour",
+			},
+		},
+		"a bad query": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Audience.Query = "SELECT id FROM users" }, inspect.Finding{
+				Check: "audience", Message: "email",
+			},
+		},
+		"no such column": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ .User.nick }}" }, inspect.Finding{
+				Check: "columns", Message: "nick.*add it to the query",
+			},
+		},
 		"repeated ids": {func(s *v1alpha1.DigestCampaignSpec) {
 			s.Audience.Query += " UNION ALL " + sample.AudienceQuery + " WHERE id = 7"
 		}, inspect.Finding{Check: "ids", Message: `"7".*group by id`}},
-		"a wrong path":    {func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.HTTP.BatchURL += "/nowhere" }, inspect.Finding{Check: "recommender", Message: "404"}},
-		"too few items":   {func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.MinItems, s.Recommender.MaxItems = 11, 11 }, inspect.Finding{Check: "recommender", Message: "minItems"}},
-		"a blank subject": {func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ (index .Items 0).headline }}" }, inspect.Finding{Check: "template", Message: "fallback"}},
+		"a wrong path": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.HTTP.BatchURL += "/nowhere" }, inspect.Finding{
+				Check: "recommender", Message: "404",
+			},
+		},
+		"too few items": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Recommender.MinItems, s.Recommender.MaxItems = 11, 11 },
+			inspect.Finding{Check: "recommender", Message: "minItems"},
+		},
+		"a blank subject": {
+			func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "{{ (index .Items 0).headline }}" },
+			inspect.Finding{Check: "template", Message: "fallback"},
+		},
 		"a bad value": {func(s *v1alpha1.DigestCampaignSpec) { // SQLite refuses so large a blob.
 			s.Audience.Query = "SELECT *, length(zeroblob(2e9 + length(name))) AS size FROM (" + s.Audience.Query + ")"
 		}, inspect.Finding{Check: "rows", Message: "10 of 10 .*too big"}},

@@ -41,7 +41,9 @@ type apiServer struct {
 func (w *world) toCluster(status v1alpha1.DigestCampaignStatus) *apiServer {
 	nats := natstest.Start(w.T, &server.Options{StoreDir: w.data})
 	bundle := w.bundle()
-	a := &apiServer{world: w, dc: bundle.Campaign, mounts: w.TempDir(), kubeconfig: filepath.Join(w.TempDir(), "config")}
+	a := &apiServer{
+		world: w, dc: bundle.Campaign, mounts: w.TempDir(), kubeconfig: filepath.Join(w.TempDir(), "config"),
+	}
 	a.dc.UID, a.dc.Generation, a.dc.Status = "1", 1, status
 	bundle.Config.Spec.NATS.External = &v1alpha1.ExternalNATS{URL: nats.ClientURL()}
 	write(w.T, filepath.Join(a.mounts, owned.ConfigKey), string(bundle.Config.Encode()))
@@ -57,7 +59,8 @@ func (w *world) toCluster(status v1alpha1.DigestCampaignStatus) *apiServer {
 		}
 	}
 
-	const campaigns, pods = "GET /apis/daybreak.email/v1alpha1/namespaces/default/digestcampaigns", "GET /api/v1/namespaces/default/pods"
+	const campaigns, pods = "GET /apis/daybreak.email/v1alpha1/namespaces/default/digestcampaigns",
+		"GET /api/v1/namespaces/default/pods"
 	mux := http.NewServeMux()
 	mux.HandleFunc(campaigns+"/daily", func(rw http.ResponseWriter, _ *http.Request) { reply(rw, a.dc) })
 	mux.HandleFunc(campaigns, func(rw http.ResponseWriter, _ *http.Request) {
@@ -66,7 +69,8 @@ func (w *world) toCluster(status v1alpha1.DigestCampaignStatus) *apiServer {
 	mux.HandleFunc(pods, a.listPods)
 	mux.HandleFunc(pods+"/{role}/exec", a.exec)
 	write(w.T, a.kubeconfig, fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "test",
-		"clusters": [{"name": "test", "cluster": {"server": %q}}], "contexts": [{"name": "test", "context": {"cluster": "test"}}]}`, w.serve(mux)))
+		"clusters": [{"name": "test", "cluster": {"server": %q}}],
+		"contexts": [{"name": "test", "context": {"cluster": "test"}}]}`, w.serve(mux)))
 	return a
 }
 
@@ -82,10 +86,16 @@ func (a *apiServer) listPods(rw http.ResponseWriter, r *http.Request) {
 	for _, role := range campaign.Stages {
 		deployment, _ := owned.Worker(a.dc, campaign.New(a.dc, nil), role, "daybreak")
 		template := deployment.Spec.Template
-		running := corev1.ContainerStatus{Name: template.Spec.Containers[0].Name, State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}
+		running := corev1.ContainerStatus{
+			Name: template.Spec.Containers[0].Name, State: corev1.ContainerState{
+				Running: &corev1.ContainerStateRunning{},
+			},
+		}
 		if selector.Matches(labels.Set(template.Labels)) && !a.noPods.Load() {
 			list.Items = append(list.Items, corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Name: string(role)}, Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{running}},
+				ObjectMeta: metav1.ObjectMeta{Name: string(role)}, Status: corev1.PodStatus{
+					ContainerStatuses: []corev1.ContainerStatus{running},
+				},
 			})
 		}
 	}
@@ -100,13 +110,16 @@ func (a *apiServer) exec(rw http.ResponseWriter, r *http.Request) {
 	conn := wsstream.NewConn(map[string]wsstream.ChannelProtocolConfig{
 		"v5.channel.k8s.io": {Binary: true, Channels: []wsstream.ChannelType{in, out, out, out, in}},
 	})
-	_, streams, err := conn.Open(rw, r.WithContext(logr.NewContext(r.Context(), logr.Discard()))) // It would log each close.
+	// It would log each close.
+	_, streams, err := conn.Open(rw, r.WithContext(logr.NewContext(r.Context(), logr.Discard())))
 	if err != nil {
 		a.Error(err)
 		return
 	}
 	defer conn.Close()
-	mounts := []string{"--config", filepath.Join(a.mounts, owned.ConfigKey), "--secrets", filepath.Join(a.mounts, r.PathValue("role"))}
+	mounts := []string{
+		"--config", filepath.Join(a.mounts, owned.ConfigKey), "--secrets", filepath.Join(a.mounts, r.PathValue("role")),
+	}
 	cmd := exec.Command(testenv.Binary(a), append(r.URL.Query()["command"][1:], mounts...)...)
 	cmd.Stdout, cmd.Stderr = streams[1], streams[2]
 	stdin, _ := cmd.StdinPipe()
@@ -141,7 +154,8 @@ func TestEachCommandThroughWorkerPods(t *testing.T) {
 	a.run(0, "preview", "daily", "--reader", "5", "--template", draft, "--send-to", "me@example.com")
 	matches(t, w.received()[29].HTML, "A draft for 5")
 	a.run(0, "resend", "daily", "--date", w.today, "--failed", "--yes").says("queued 1 reader ")
-	if c := decode[admin.Cancel](a.run(0, "cancel", "daily", "--date", w.today, "--yes", "-o", "json")); c.Skipped != 1 || c.Sent != 29 {
+	if c := decode[admin.Cancel](a.run(0, "cancel", "daily", "--date", w.today, "--yes", "-o",
+		"json")); c.Skipped != 1 || c.Sent != 29 {
 		t.Errorf("got %+v, want the queued reader skipped", c)
 	}
 	a.run(3, "unsuppress", "daily", "--email", "reader5@example.com")

@@ -28,15 +28,18 @@ func TestPreviewDisarmsOnlyTheReadersOwnLinks(t *testing.T) {
 		{{ if .User.name }}<img src="https://example.com/{{ .Date.Year }}/logo.png">{{ end }}
 		{{ if eq (lower .User.name) "ada" }}<img src="https://example.com/static.png">{{ end }}
 		{{ range .Items }}<a href="{{ .url }}">{{ .title }}</a><a href="{{ .save }}">Save</a>
-			{{ if and (eq $.User.plan "pro") (ge $.User.unread 3) $.Data.fresh }}<a href="{{ .url }}/pro">More</a>{{ end }}
+			{{ if and (eq $.User.plan "pro") (ge $.User.unread 3) $.Data.fresh }}` +
+		`<a href="{{ .url }}/pro">More</a>{{ end }}
 		{{ end }}
-		<a href="https://example.com/me?plan={{ .User.unread }}">Your page</a> <a href="{{ .UnsubscribeURL }}">Leave</a>`}
+		<a href="https://example.com/me?plan={{ .User.unread }}">Your page</a> ` +
+		`<a href="{{ .UnsubscribeURL }}">Leave</a>`}
 	w.setup.RecommenderURL = w.serve(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(rw, `{"fresh":"yes","items":[{"title":"Cats","url":"https://example.com/p/adopt-outdoor-cats",
 			"save":"https://app.example.com/s?t=a1b2c3d4e5f6a7b8c9"}]}`)
 	}))
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
-		s.Audience.Query = "SELECT *, 'pro' AS plan, 3 AS unread, 'Node.js/Deno' AS topic FROM (" + s.Audience.Query + ")"
+		s.Audience.Query = "SELECT *, 'pro' AS plan, 3 AS unread, 'Node.js/Deno' AS topic FROM (" + s.Audience.Query +
+			")"
 		s.Message.Subject = "{{ .User.topic }} at example.com/news"
 	})
 	p := decode[inspect.Preview](w.run(0, "preview", "--reader", "2", "-o", "json"))
@@ -65,7 +68,8 @@ func TestEachAddressGetsACopyOrTheRelaysWords(t *testing.T) {
 		s.Delivery, s.Message.From.Name = relay, "Digest for {{ .User.name }}"
 	})
 	w.run(2, "preview", "--send-to", "a@example.com", "--send-to", "nonsense")
-	w.run(1, "preview", "--reader", "2", "--send-to", "a@example.com", "--send-to", "gone@example.com", "--send-to", "b@example.com").
+	w.run(1, "preview", "--reader", "2", "--send-to", "a@example.com", "--send-to", "gone@example.com", "--send-to",
+		"b@example.com").
 		says("for a@example.com", "for b@example.com", "gone@example.com: .*550.*Nobody lives here")
 	mails := w.received()
 	if len(mails) != 2 || mails[0].To != "a@example.com" || mails[1].To != "b@example.com" {
@@ -98,7 +102,8 @@ func TestAReadersOwnCopyIsWholeAndTheirsAlone(t *testing.T) {
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
 		s.Message.KeysSecretRef = &v1alpha1.LocalRef{Name: "keys"}
 		s.WriteBack = &v1alpha1.WriteBack{
-			URLSecretRef: s.Audience.URLSecretRef, OnUnsubscribed: "UPDATE users SET unsubscribed = true WHERE id = :id",
+			URLSecretRef:   s.Audience.URLSecretRef,
+			OnUnsubscribed: "UPDATE users SET unsubscribed = true WHERE id = :id",
 		}
 		s.Unsubscribe = v1alpha1.Unsubscribe{Builtin: &v1alpha1.BuiltinUnsubscribe{
 			BaseURL: "https://mail.example.com", SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"},

@@ -50,14 +50,18 @@ func TestTheDashboardInABrowser(t *testing.T) {
 	dashboard := start(t, w.local("dashboard")...)
 	page := visit(t, dashboard.url()+"?paused=1&date="+w.today).MustWaitLoad()
 
-	matches(t, page.MustElement("main").MustText(), `Sent\s+150 of 150`, `On schedule`, `Audience\s+200\s+−50 unsubscribed\s+Eligible\s+150`)
-	if len(page.MustElements(".cohort")) != 1 || page.MustElement(".chart .actual.sent").MustEval(`() => this.getBBox().height`).Num() == 0 {
+	matches(t, page.MustElement("main").MustText(), `Sent\s+150 of 150`, `On schedule`,
+		`Audience\s+200\s+−50 unsubscribed\s+Eligible\s+150`)
+	if len(page.MustElements(".cohort")) != 1 ||
+		page.MustElement(".chart .actual.sent").MustEval(`() => this.getBBox().height`).Num() == 0 {
 		t.Error("want one cohort, and the provider's load drawn")
 	}
-	if radius := page.MustElement(".card").MustEval(`() => getComputedStyle(this).borderRadius`).Str(); radius == "0px" {
+	if radius := page.MustElement(".card").MustEval(`() => getComputedStyle(this).borderRadius`).
+		Str(); radius == "0px" {
 		t.Error("the page's own policy has blocked its style")
 	}
-	if width := page.MustSetViewport(360, 700, 1, false).MustEval(`() => document.documentElement.scrollWidth`).Int(); width > 360 {
+	if width := page.MustSetViewport(360, 700, 1,
+		false).MustEval(`() => document.documentElement.scrollWidth`).Int(); width > 360 {
 		t.Errorf("the page is %d pixels wide on a phone of 360", width)
 	}
 
@@ -84,9 +88,11 @@ func TestPreviewReloadsAndLoadsNothingUnasked(t *testing.T) {
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.Message.Subject = "First" })
 	drafts := t.TempDir()
 	body := filepath.Join(drafts, "body.html")
-	remote := strings.ReplaceAll(`<link rel="stylesheet" href="AT/style"><img src="AT/image"><iframe src="AT/frame"></iframe><script src="AT/script"></script>`, "AT", elsewhere)
+	remote := strings.ReplaceAll(`<link rel="stylesheet" href="AT/style"><img src="AT/image"><iframe src="AT/frame">`+
+		`</iframe><script src="AT/script"></script>`, "AT", elsewhere)
 	write(t, body, remote)
-	page := visit(t, start(t, w.local("preview", "--reader", "2", "--template", drafts, "--listen", "127.0.0.1:0")...).url())
+	page := visit(t,
+		start(t, w.local("preview", "--reader", "2", "--template", drafts, "--listen", "127.0.0.1:0")...).url())
 
 	page.MustElementR("h2", "First")
 	write(t, body, "{{ end }}")
@@ -122,7 +128,8 @@ func TestPreviewKeepsADesignersPlace(t *testing.T) {
 	save("first")
 	url := start(t, w.local("preview", "--template", body, "--listen", "127.0.0.1:0")...).url()
 	page := visit(t, url).MustSetViewport(1100, 600, 1, false).MustWaitLoad()
-	matches(t, page.MustElement("main").MustText(), `"titel"`, "no unsubscribe link", `“Settings” to https://example.com…`)
+	matches(t, page.MustElement("main").MustText(), `"titel"`, "no unsubscribe link",
+		`“Settings” to https://example.com…`)
 	if page.MustInfo().Title == "ran" {
 		t.Error("the mail's script ran")
 	}
@@ -139,7 +146,8 @@ func TestPreviewKeepsADesignersPlace(t *testing.T) {
 		const mail = document.querySelector("iframe")?.contentWindow
 		return [scrollY, mail?.scrollY, mail?.document.querySelector("b")?.textContent].join(" ")
 	}`
-	page.MustActivate().MustEval(`() => { scrollTo(0, 120); document.querySelector("iframe").contentWindow.scrollTo(0, 900) }`)
+	page.MustActivate().MustEval(
+		`() => { scrollTo(0, 120); document.querySelector("iframe").contentWindow.scrollTo(0, 900) }`)
 	awaitPlace := func(want string) {
 		testenv.Await(t, "the place "+want, func() bool {
 			got, err := page.Eval(place) // It fails during a reload.
@@ -171,9 +179,11 @@ func TestTheDashboardIsReadOnlyAndForThisMachine(t *testing.T) {
 		change func(*http.Request)
 		want   int
 	}{
-		"its own page":   {nil, http.StatusOK},
-		"another host":   {func(r *http.Request) { r.Host = "example.com" }, http.StatusForbidden},
-		"another site":   {func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "cross-site") }, http.StatusForbidden},
+		"its own page": {nil, http.StatusOK},
+		"another host": {func(r *http.Request) { r.Host = "example.com" }, http.StatusForbidden},
+		"another site": {
+			func(r *http.Request) { r.Header.Set("Sec-Fetch-Site", "cross-site") }, http.StatusForbidden,
+		},
 		"no secret":      {func(r *http.Request) { r.URL.Path = "/reader" }, http.StatusForbidden},
 		"a wrong secret": {func(r *http.Request) { r.URL.Path = "/A" + r.URL.Path[1:] }, http.StatusForbidden},
 		"a write":        {func(r *http.Request) { r.Method = http.MethodPost }, http.StatusMethodNotAllowed},

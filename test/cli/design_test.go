@@ -37,7 +37,8 @@ func TestEachCommandNamesTheLineOfAMistake(t *testing.T) {
 	}
 	before, after, _ := strings.Cut(string(text), "subject: '")
 	write(t, manifest, before+"subject: '{{ end }}"+after)
-	start(t, "check", "-f", dir).wait(3).says(fmt.Sprintf("%s:%d, message.subject: `{{ end }}", manifest, 1+strings.Count(before, "\n")))
+	start(t, "check", "-f",
+		dir).wait(3).says(fmt.Sprintf("%s:%d, message.subject: `{{ end }}", manifest, 1+strings.Count(before, "\n")))
 }
 
 func TestPreviewShowsASavedFileThatAKustomizationNames(t *testing.T) {
@@ -45,7 +46,8 @@ func TestPreviewShowsASavedFileThatAKustomizationNames(t *testing.T) {
 	built := filepath.Join(dir, "dist", "mail.html")
 	write(t, built, "<p>First draft</p>")
 	write(t, filepath.Join(dir, "kustomization.yaml"), `resources: [campaign.yaml, secrets.yaml]
-configMapGenerator: [{name: daily-template, files: [body.html=dist/mail.html], options: {disableNameSuffixHash: true}}]`)
+configMapGenerator: [{name: daily-template, files: [body.html=dist/mail.html],
+  options: {disableNameSuffixHash: true}}]`)
 	preview := start(t, "preview", "-f", dir, "--listen", "127.0.0.1:0")
 	page := visit(t, preview.url())
 	page.MustElement("iframe")

@@ -31,9 +31,12 @@ func TestStatusAndExplainWithAndWithoutARun(t *testing.T) {
 
 	questions := func(state string) {
 		t.Helper()
-		w.run(3, "status").says(state, w.today+` +Complete +1 +119 +118 +118 +118 +0 +1`, "1 invalidAddress", "not true: LastDayDelivered")
-		w.run(0, "explain", "--reader", "120").says(w.today+` +sent +1\d:\d\d:\d\d +on time`, "next digest is due by 08:00")
-		w.run(0, "explain", "--email", " Reader2@example.com").says(`Reader 2,`, w.today+` +notSelected +- +unsubscribed`, "No digest is due")
+		w.run(3, "status").says(state, w.today+` +Complete +1 +119 +118 +118 +118 +0 +1`, "1 invalidAddress",
+			"not true: LastDayDelivered")
+		w.run(0, "explain", "--reader", "120").says(w.today+` +sent +1\d:\d\d:\d\d +on time`,
+			"next digest is due by 08:00")
+		w.run(0, "explain", "--email", " Reader2@example.com").says(`Reader 2,`,
+			w.today+` +notSelected +- +unsubscribed`, "No digest is due")
 		w.run(0, "explain", "--reader", "3").says(`failed .* invalidAddress`)
 		w.run(0, "explain", "--reader", "4").says(`gone`, w.today+` +sent`)
 	}
@@ -90,7 +93,8 @@ func TestResendTouchesOnlyThoseNamed(t *testing.T) {
 	testenv.Await(t, "reader 3's mail", func() bool { return w.mailsTo(3) > 0 })
 	want(0, 0, 1, 0, 1, 1)
 
-	if r := decode[admin.Resend](w.run(0, "resend", "--date", w.today, "--unknown", "--yes", "-o", "json")); r.Queued != 2 || !r.Running {
+	if r := decode[admin.Resend](w.run(0, "resend", "--date", w.today, "--unknown", "--yes", "-o",
+		"json")); r.Queued != 2 || !r.Running {
 		t.Errorf("got %+v, want 2 queued for the running scheduler", r)
 	}
 	testenv.Await(t, "the unknown readers' mail", func() bool { return len(w.received()) == 5 })
@@ -112,7 +116,8 @@ func slowRun(t *testing.T) (*world, *process) {
 func (w *world) wantCancelled() {
 	w.Helper()
 	day := w.day(0)
-	if sent := int64(len(w.received())); day.Phase != v1alpha1.PhaseComplete || day.Sent != sent || day.Skipped["cancelled"] != 300-sent || sent == 300 {
+	if sent := int64(len(w.received())); day.Phase != v1alpha1.PhaseComplete || day.Sent != sent ||
+		day.Skipped["cancelled"] != 300-sent || sent == 300 {
 		w.Errorf("the provider has %d mails, and the day is %+v", sent, day)
 	}
 }

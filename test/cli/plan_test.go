@@ -19,7 +19,8 @@ func TestPlanFindsTheLowestLimits(t *testing.T) {
 	})
 	// New York moves its clocks that night.
 	plan := decode[inspect.Plan](w.run(0, "plan", "--date", "2027-03-14", "-o", "json"))
-	if len(plan.Cohorts) != 2 || plan.Cohorts[1].Expected != 1800 || plan.Cohorts[1].Target.Format("15:04Z07") != "12:00Z" || plan.Filtered["unsubscribed"] != 300 {
+	if len(plan.Cohorts) != 2 || plan.Cohorts[1].Expected != 1800 ||
+		plan.Cohorts[1].Target.Format("15:04Z07") != "12:00Z" || plan.Filtered["unsubscribed"] != 300 {
 		t.Fatalf("got %+v", plan)
 	}
 	if plan.Enough.SendPerSecond != 33 { // 1,800 in the 55 seconds before the reserve.
@@ -27,12 +28,14 @@ func TestPlanFindsTheLowestLimits(t *testing.T) {
 	}
 
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.RateLimits = plan.Enough })
-	w.run(0, "plan").says(`2,700 of 3,000 readers`, `unsubscribed +300 +10.0%`, `900 .* Asia/Tokyo`, "Recommender load.*\n.*[┤┼]", `sendPerSecond +33 +33`)
+	w.run(0, "plan").says(`2,700 of 3,000 readers`, `unsubscribed +300 +10.0%`, `900 .* Asia/Tokyo`,
+		"Recommender load.*\n.*[┤┼]", `sendPerSecond +33 +33`)
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) { s.RateLimits.SendPerSecond = 20 })
 	w.run(3, "plan").says(`send stage would finish 3\ds after`)
 
 	ids := decode[[]string](w.run(0, "plan", "--ids", "-o", "json"))
-	if lines := strings.Fields(w.run(0, "plan", "--ids").stdout.String()); len(ids) != 2700 || ids[2699] != "2700" || !slices.Equal(ids, lines) {
+	if lines := strings.Fields(w.run(0, "plan", "--ids").stdout.String()); len(ids) != 2700 || ids[2699] != "2700" ||
+		!slices.Equal(ids, lines) {
 		t.Errorf("listed %d and %d ids, want the same 2,700", len(ids), len(lines))
 	}
 	if w.asked.Load() > 0 {

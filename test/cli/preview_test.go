@@ -44,7 +44,9 @@ func TestATestCopyCannotActForTheReader(t *testing.T) {
 	w.sql(`UPDATE users SET name = 'Ada', unsubscribe_token = 'theirs' WHERE id = 2`)
 	w.setup.PerReader, w.setup.Templates = true, map[string]string{"body.html": ownLinks}
 	w.setup.RecommenderURL = w.serve(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(rw, `{"items":[{"title":"News","url":"https://example.com/news","leave":"https://example.com/unsubscribe?t=theirs"}],
+		fmt.Fprint(rw,
+			`{"items":[{"title":"News","url":"https://example.com/news",`+
+				`"leave":"https://example.com/unsubscribe?t=theirs"}],
 			"settings":"https://example.com/settings/theirs","key":"theirs"}`)
 	}))
 	relay := w.relay(inbox.SMTPOptions{})
@@ -72,7 +74,8 @@ func TestATestCopyCannotActForTheReader(t *testing.T) {
 			matches(t, m.TemplateData, "https://example.com/news")
 		}
 		all := strings.ToLower(fmt.Sprintf("%+v", m))
-		if m.To != "me@example.com" || m.Subject != "[Test] News" || strings.Contains(all, "theirs") || strings.Contains(all, "asm_") || strings.Contains(all, sample.Email(2)) {
+		if m.To != "me@example.com" || m.Subject != "[Test] News" || strings.Contains(all, "theirs") ||
+			strings.Contains(all, "asm_") || strings.Contains(all, sample.Email(2)) {
 			t.Errorf("case %d: got %+v", i, m)
 		}
 		if m.Args["daybreak_campaign"] == w.bundle().Config.ID() {
@@ -85,7 +88,8 @@ func TestPreviewSaysWhyThereIsNoMail(t *testing.T) {
 	w := newWorld(t, 3)
 	w.sql(`UPDATE users SET suspended = true WHERE id = 1`)
 	w.sql(`UPDATE users SET unsubscribe_token = NULL WHERE id = 3`)
-	if p := decode[inspect.Preview](w.run(0, "preview", "-o", "json")); p.ID != "2" || p.Mail.Subject != sample.ItemByID(sample.ItemIDs(2)[0]).Title {
+	if p := decode[inspect.Preview](w.run(0, "preview", "-o", "json")); p.ID != "2" ||
+		p.Mail.Subject != sample.ItemByID(sample.ItemIDs(2)[0]).Title {
 		t.Errorf("got %+v, want the first eligible reader's digest", p)
 	}
 	w.run(0, "preview", "--reader", "1").says("<html", `would not get it \(suspended`)

@@ -16,7 +16,8 @@ func TestARenamedCampaignMailsNobodyAgain(t *testing.T) {
 	w.run(0, "run", "--send-now")
 	text, err := os.ReadFile(w.manifest)
 	must(t, err)
-	write(t, w.manifest, regexp.MustCompile(`(?m)^  name: `+w.bundle().Config.Name+`$`).ReplaceAllString(string(text), "  name: renamed"))
+	write(t, w.manifest, regexp.MustCompile(`(?m)^  name: `+w.bundle().Config.Name+`$`).ReplaceAllString(string(text),
+		"  name: renamed"))
 	w.run(1, "run", "--send-now").says("holds the ledger of campaign", "renamed")
 	if len(w.received()) != 3 {
 		t.Errorf("the provider has %d mails", len(w.received()))
@@ -65,7 +66,9 @@ func TestSendingNowFailsOnAnEmptyTableAndSendsOnceItIsFilled(t *testing.T) {
 func TestSendingNowFailsIfItsWriteBackIsLeft(t *testing.T) {
 	w := newWorld(t, 3)
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
-		s.WriteBack = &v1alpha1.WriteBack{URLSecretRef: s.Audience.URLSecretRef, OnSent: "INSERT INTO sent VALUES (:id)"}
+		s.WriteBack = &v1alpha1.WriteBack{
+			URLSecretRef: s.Audience.URLSecretRef, OnSent: "INSERT INTO sent VALUES (:id)",
+		}
 	})
 	w.run(1, "run", "--send-now").says("spec.writeBack.onSent")
 	w.sql(`CREATE TABLE sent (id integer)`)
@@ -81,7 +84,9 @@ func TestOneRejectedRowDoesNotFailEveryLaterRun(t *testing.T) {
 	w := newWorld(t, 2)
 	w.sql(`CREATE TABLE sent (id integer CHECK (id <> 1)); UPDATE users SET suspended = id = 2`)
 	w.edit(func(s *v1alpha1.DigestCampaignSpec) {
-		s.WriteBack = &v1alpha1.WriteBack{URLSecretRef: s.Audience.URLSecretRef, OnSent: "INSERT INTO sent VALUES (:id)"}
+		s.WriteBack = &v1alpha1.WriteBack{
+			URLSecretRef: s.Audience.URLSecretRef, OnSent: "INSERT INTO sent VALUES (:id)",
+		}
 	})
 	w.run(1, "run", "--send-now")
 	w.sql(`UPDATE users SET suspended = false`)

@@ -25,7 +25,8 @@ func TestMistakesInTheArgumentsAreNamed(t *testing.T) {
 
 func TestEveryCommandHasExamplesAndJSON(t *testing.T) {
 	t.Parallel()
-	for _, name := range strings.Fields("demo init check plan preview run status explain dashboard resend cancel unsuppress") {
+	for _, name := range strings.Fields(
+		"demo init check plan preview run status explain dashboard resend cancel unsuppress") {
 		start(t, name, "--help").wait(0).says("Examples:\n(?s:.*)daybreak "+name, "--output")
 	}
 }

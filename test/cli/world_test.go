@@ -47,7 +47,8 @@ func newWorld(t *testing.T, readers int) *world {
 		manifest: filepath.Join(dir, "campaign.yaml"),
 		data:     filepath.Join(dir, strings.Repeat("longer-than-a-socket-path-", 4)),
 	}
-	if err := (sample.Audience{Size: readers, AllEligible: true, Zone: w.zone}).Seed(t.Context(), w.db.URL); err != nil {
+	if err := (sample.Audience{Size: readers, AllEligible: true, Zone: w.zone}).Seed(t.Context(),
+		w.db.URL); err != nil {
 		t.Fatal(err)
 	}
 	sendgrid := inbox.SendGrid(sample.APIKey, w.deliver)

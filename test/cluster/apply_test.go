@@ -62,7 +62,8 @@ func TestInstallYAML(t *testing.T) {
 			s.Errorf("%d readers are eligible, and the status says %+v", audience.CountEligible(), day)
 		}
 		s.Logf("%+v", s.day())
-		if replicas := s.kubectl("get", "deployment/quickstart-send", "-o", "jsonpath={.spec.replicas}"); replicas != "2" {
+		if replicas := s.kubectl("get", "deployment/quickstart-send", "-o",
+			"jsonpath={.spec.replicas}"); replicas != "2" {
 			s.Errorf("the send role was scaled to 2, and has %s replicas", replicas)
 		}
 	})
@@ -74,7 +75,8 @@ func TestInstallYAML(t *testing.T) {
 	s.step("uninstall", func(s *site) {
 		s.pipe(first.quickstart, "delete", "-f", "-")
 		s.in(operatorNamespace).pipe(first.install, "delete", "-f", "-")
-		if left := s.kubectl("get", "crd,clusterrole,clusterrolebinding,namespace", "-o", "name"); strings.Contains(left, "daybreak") {
+		if left := s.kubectl("get", "crd,clusterrole,clusterrolebinding,namespace", "-o",
+			"name"); strings.Contains(left, "daybreak") {
 			s.Errorf("something is left among:\n%s", left)
 		}
 	})
@@ -114,7 +116,8 @@ func scaleAndDrift(s *site) {
 // rotateKey returns once the provider refuses the old key, so any later mail was sent with the new.
 func rotateKey(s *site) {
 	before := s.kubectl("get", "pods", ownedPods+",app.kubernetes.io/component=send", "-o", "name")
-	s.apply(s.kubectl("create", "secret", "generic", "sendgrid", "--from-literal=apiKey=SG.rotated", "--dry-run=client", "-o", "yaml"))
+	s.apply(s.kubectl("create", "secret", "generic", "sendgrid", "--from-literal=apiKey=SG.rotated", "--dry-run=client",
+		"-o", "yaml"))
 	s.until("the provider refuses the old key", func() bool {
 		code, _ := s.request(http.MethodPost, s.inbox+"/v3/mail/send", "{}", "Authorization", "Bearer SG.sample")
 		return code == http.StatusUnauthorized
@@ -131,7 +134,8 @@ func upgrade(s *site) {
 	s.in(operatorNamespace).apply(s.dist(secondImage).install)
 	s.in(operatorNamespace).rolledOut(operator)
 	s.until("every worker runs the new image", func() bool {
-		images := s.kubectl("get", "pods", ownedPods+",app.kubernetes.io/component!=nats", "-o", "jsonpath={..spec.containers[0].image}")
+		images := s.kubectl("get", "pods", ownedPods+",app.kubernetes.io/component!=nats", "-o",
+			"jsonpath={..spec.containers[0].image}")
 		return slices.Equal(slices.Compact(strings.Fields(images)), []string{secondImage})
 	})
 	if brokerUID() != before {
@@ -150,8 +154,10 @@ func recreate(s *site, from dist) {
 	s.apply(strings.Replace(from.quickstart, "SG.sample", "SG.rotated", 1))
 	s.wait("--for=condition=Ready", campaign)
 	s.awaitReason(v1alpha1.ConditionDelivering, "Complete")
-	if after := s.status(); after.Ledger.Identity != before.Ledger.Identity || after.Days[0].Sent != before.Days[0].Sent {
-		s.Errorf("the ledger was %+v with %+v, and is %+v with %+v", before.Ledger, before.Days, after.Ledger, after.Days)
+	if after := s.status(); after.Ledger.Identity != before.Ledger.Identity ||
+		after.Days[0].Sent != before.Days[0].Sent {
+		s.Errorf("the ledger was %+v with %+v, and is %+v with %+v", before.Ledger, before.Days, after.Ledger,
+			after.Days)
 	}
 	s.expectOneMailEach()
 }

@@ -36,7 +36,8 @@ func restore(s *site, archive string) {
 	})
 	s.until("the status reports it, and the day has ended again", func() bool {
 		status := s.status()
-		return status.Ledger.Incident != "" && status.Days[0].Phase == v1alpha1.PhaseComplete && status.Days[0].Unknown > 0
+		return status.Ledger.Incident != "" && status.Days[0].Phase == v1alpha1.PhaseComplete &&
+			status.Days[0].Unknown > 0
 	})
 	s.wait("--for=condition=Ready", campaign)
 	s.Logf("%s\n%+v", s.status().Ledger.Incident, s.day())

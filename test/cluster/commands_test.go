@@ -28,7 +28,8 @@ type person struct {
 func (s *site) person(role string) person {
 	s.Helper()
 	s.apply(s.kubectl("create", "serviceaccount", role, "--dry-run=client", "-o", "yaml"))
-	s.apply(s.kubectl("create", "rolebinding", role, "--clusterrole="+role, "--serviceaccount="+s.namespace+":"+role, "--dry-run=client", "-o", "yaml"))
+	s.apply(s.kubectl("create", "rolebinding", role, "--clusterrole="+role, "--serviceaccount="+s.namespace+":"+role,
+		"--dry-run=client", "-o", "yaml"))
 	s.until("the role is in force", func() bool {
 		return s.may("system:serviceaccount:"+s.namespace+":"+role, "get", "digestcampaigns")
 	})
@@ -52,13 +53,15 @@ func (p person) throughKubectl() person {
 }
 
 func (p person) arguments(command string, flags ...string) []string {
-	return slices.Concat(p.program[1:], []string{command, "quickstart", "-n", p.namespace, "--kubeconfig", p.kubeconfig}, flags)
+	return slices.Concat(p.program[1:],
+		[]string{command, "quickstart", "-n", p.namespace, "--kubeconfig", p.kubeconfig}, flags)
 }
 
 // expect runs a command, which must succeed and say something in JSON.
 func (p person) expect(want, command string, flags ...string) {
 	p.Helper()
-	if out, err := try("", p.program[0], p.arguments(command, append(flags, "-o", "json")...)...); err != nil || !strings.Contains(out, want) {
+	if out, err := try("", p.program[0], p.arguments(command, append(flags, "-o", "json")...)...); err != nil ||
+		!strings.Contains(out, want) {
 		p.Errorf("%s %s does not say %q: %v\n%.3000s", command, flags, want, err, out)
 	}
 }
@@ -90,7 +93,8 @@ func commands(s *site) {
 
 	viewer := s.person("daybreak-viewer")
 	viewer.expect(`"partial": `, "status")
-	if _, err := try("", viewer.program[0], viewer.arguments("explain", "--reader", id)...); err == nil || !strings.Contains(err.Error(), "forbidden") {
+	if _, err := try("", viewer.program[0], viewer.arguments("explain", "--reader", id)...); err == nil ||
+		!strings.Contains(err.Error(), "forbidden") {
 		s.Errorf("a viewer who asks about a reader gets %v, want a refusal", err)
 	}
 }
@@ -103,7 +107,8 @@ func cancel(s *site) {
 	}
 	s.awaitReason(v1alpha1.ConditionDelivering, "Complete")
 	_, total := s.received()
-	if day := s.day(); day.Sent != int64(total) || day.Skipped["cancelled"] != int64(audience.CountEligible()-total) || total == audience.CountEligible() {
+	if day := s.day(); day.Sent != int64(total) || day.Skipped["cancelled"] != int64(audience.CountEligible()-total) ||
+		total == audience.CountEligible() {
 		s.Errorf("%d of %d mails arrived, and the status says %+v", total, audience.CountEligible(), day)
 	}
 }
@@ -112,7 +117,8 @@ func cancel(s *site) {
 func resend(s *site) {
 	day := s.day()
 	_, before := s.received()
-	s.person("daybreak-support").expect(`"queued": `+strconv.FormatInt(day.Unknown, 10), "resend", "--date", day.Date, "--unknown", "--yes")
+	s.person("daybreak-support").expect(`"queued": `+strconv.FormatInt(day.Unknown, 10), "resend", "--date", day.Date,
+		"--unknown", "--yes")
 	s.until("nobody is unknown", func() bool {
 		day := s.day()
 		return day.Unknown == 0 && day.Phase == v1alpha1.PhaseComplete

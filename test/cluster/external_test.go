@@ -33,19 +33,23 @@ func (s *site) startExternalBroker() string {
 	s.kubectl("create", "secret", "generic", "shared-nats",
 		"--from-literal=nats.conf="+conf, "--from-literal=tls.crt="+certificate, "--from-literal=tls.key="+key)
 	s.apply(s.read("testdata/external-nats.yaml"))
-	s.kubectl("create", "secret", "generic", "nats", "--from-literal=creds="+creds, "--from-literal=ca.crt="+certificate)
+	s.kubectl("create", "secret", "generic", "nats", "--from-literal=creds="+creds,
+		"--from-literal=ca.crt="+certificate)
 	return fmt.Sprintf("{url: 'tls://%s:4222', credentialsSecretRef: {name: nats}}", host)
 }
 
 func (s *site) selfSigned(host string) (certificate, key string) {
 	public, private, err := ed25519.GenerateKey(rand.Reader)
 	s.must(err)
-	template := &x509.Certificate{DNSNames: []string{host}, NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		DNSNames: []string{host}, NotAfter: time.Now().Add(24 * time.Hour), IsCA: true, BasicConstraintsValid: true,
+	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
 	s.must(err)
 	encoded, err := x509.MarshalPKCS8PrivateKey(private)
 	s.must(err)
-	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed})),
+		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
 }
 
 // accounts returns the server's configuration, and the credentials file of a user whose account has JetStream.
@@ -68,7 +72,9 @@ func (s *site) accounts() (conf, creds string) {
 	userKey, user := identity(nkeys.PrefixByteUser)
 
 	account := jwt.NewAccountClaims(team)
-	account.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit}
+	account.Limits.JetStreamLimits = jwt.JetStreamLimits{
+		MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit, Streams: jwt.NoLimit, Consumer: jwt.NoLimit,
+	}
 	seed, err := userKey.Seed()
 	s.must(err)
 	file, err := jwt.FormatUserConfig(sign(jwt.NewUserClaims(user), teamKey), seed)

@@ -18,7 +18,8 @@ func TestHelm(t *testing.T) {
 	}
 	built := s.dist(firstImage)
 	quickstart := func(at *site) string {
-		return strings.NewReplacer("daybreak-quickstart", at.namespace, "--zones=3", "--zones=1").Replace(built.quickstart)
+		return strings.NewReplacer("daybreak-quickstart", at.namespace, "--zones=3",
+			"--zones=1").Replace(built.quickstart)
 	}
 
 	s.step("install", func(s *site) {
@@ -54,7 +55,8 @@ func TestHelm(t *testing.T) {
 	blog.check("commands", commands)
 
 	unwatched.check("other namespaces are out of reach", func(s *site) {
-		if seen := s.kubectl("get", "digestcampaign/daily", "-o", "jsonpath={.status.observedGeneration}"); seen != "-1" {
+		if seen := s.kubectl("get", "digestcampaign/daily", "-o",
+			"jsonpath={.status.observedGeneration}"); seen != "-1" {
 			s.Errorf("the operator has observed generation %s", seen)
 		}
 		const account = "system:serviceaccount:" + operatorNamespace + ":daybreak-operator"
@@ -65,10 +67,12 @@ func TestHelm(t *testing.T) {
 	s.step("upgrade", func(s *site) {
 		s.run("helm", "upgrade", "daybreak", s.dist(secondImage).chart, "--namespace", operatorNamespace,
 			"--reset-then-reuse-values", "--wait", "--timeout", patience.String())
-		s.in(blog.namespace).wait("deployment/quickstart-send", "--for=jsonpath={.spec.template.spec.containers[0].image}="+secondImage)
+		s.in(blog.namespace).wait("deployment/quickstart-send",
+			"--for=jsonpath={.spec.template.spec.containers[0].image}="+secondImage)
 	})
 	s.step("uninstalling keeps the campaigns", func(s *site) {
-		s.run("helm", "uninstall", "daybreak", "--namespace", operatorNamespace, "--wait", "--timeout", patience.String())
+		s.run("helm", "uninstall", "daybreak", "--namespace", operatorNamespace, "--wait", "--timeout",
+			patience.String())
 		s.in(blog.namespace).kubectl("get", campaign)
 		s.kubectl("delete", "crd/digestcampaigns.daybreak.email")
 		s.kubectl("delete", "namespaces", operatorNamespace, blog.namespace, forum.namespace)

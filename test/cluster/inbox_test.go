@@ -86,7 +86,8 @@ func (s *site) expectOneMailEach() {
 		}
 	}
 	if len(twice) > 0 || len(lost) > 0 || total != audience.CountEligible() {
-		s.Errorf("the inbox has %d mails for %d eligible readers: %d were mailed twice and %d lost. The status says %+v",
+		s.Errorf("the inbox has %d mails for %d eligible readers: %d were mailed twice and %d lost. The status "+
+			"says %+v",
 			total, audience.CountEligible(), len(twice), len(lost), s.day())
 	}
 }

@@ -12,7 +12,8 @@ import (
 // leastPrivilege looks at running Pods. That they exist shows that they pass restricted Pod Security.
 func leastPrivilege(s *site) {
 	for _, namespace := range []string{s.namespace, operatorNamespace} {
-		if level := s.kubectl("get", "namespace", namespace, "-o", `jsonpath={.metadata.labels.pod-security\.kubernetes\.io/enforce}`); level != "restricted" {
+		if level := s.kubectl("get", "namespace", namespace, "-o",
+			`jsonpath={.metadata.labels.pod-security\.kubernetes\.io/enforce}`); level != "restricted" {
 			s.Errorf("namespace %s enforces %q", namespace, level)
 		}
 	}
@@ -44,7 +45,8 @@ func leastPrivilege(s *site) {
 		}
 	}
 
-	rules := s.kubectl("get", "clusterroles", "daybreak-operator", "daybreak-viewer", "daybreak-editor", "daybreak-support", "-o", "jsonpath={..rules}")
+	rules := s.kubectl("get", "clusterroles", "daybreak-operator", "daybreak-viewer", "daybreak-editor",
+		"daybreak-support", "-o", "jsonpath={..rules}")
 	if strings.Contains(rules, "*") {
 		s.Errorf("a role has a wildcard: %s", rules)
 	}
@@ -59,6 +61,7 @@ func leastPrivilege(s *site) {
 }
 
 func (s *site) may(user, verb, resource string) bool {
-	answer, _ := try("", "kubectl", "auth", "can-i", verb, resource, "--namespace="+s.namespace, "--as="+user) // It exits with 1 for no.
+	// It exits with 1 for no.
+	answer, _ := try("", "kubectl", "auth", "can-i", verb, resource, "--namespace="+s.namespace, "--as="+user)
 	return answer == "yes\n"
 }

@@ -179,7 +179,10 @@ func (s *site) dist(image string) dist {
 	s.Helper()
 	dir := s.TempDir()
 	s.run("../../hack/dist.sh", image, "0.0.0-dev", dir)
-	return dist{s.read(filepath.Join(dir, "install.yaml")), s.read(filepath.Join(dir, "quickstart.yaml")), filepath.Join(dir, "daybreak-0.0.0-dev.tgz")}
+	return dist{
+		s.read(filepath.Join(dir, "install.yaml")), s.read(filepath.Join(dir, "quickstart.yaml")), filepath.Join(dir,
+			"daybreak-0.0.0-dev.tgz"),
+	}
 }
 
 func (s *site) read(path string) string {

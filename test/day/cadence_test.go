@@ -28,7 +28,8 @@ func TestSendHourOverridesTheTarget(t *testing.T) {
 	rig.Run(t, "2027-01-11 22:30", func(r *rig.Rig) {
 		r.Poll = 5 * time.Minute
 		r.Add(6, "UTC")
-		r.Exec(`UPDATE users SET send_hour = CASE id WHEN 1 THEN 5 WHEN 2 THEN 5 WHEN 3 THEN 13 WHEN 4 THEN 24 WHEN 5 THEN 5 END`)
+		r.Exec(`UPDATE users SET send_hour = CASE id WHEN 1 THEN 5 WHEN 2 THEN 5 WHEN 3 THEN 13 WHEN 4 THEN 24 WHEN ` +
+			`5 THEN 5 END`)
 		r.Edit(withColumn("send_hour"))
 		r.Start()
 		r.Until(today + " 05:01")
@@ -47,7 +48,8 @@ func TestDueGivesEachReaderTheirOwnCadence(t *testing.T) {
 	rig.Run(t, "2027-01-10 12:00", func(r *rig.Rig) {
 		r.Poll = 5 * time.Minute
 		// In Auckland the local date is not the one in UTC when the digest is due.
-		daily, everyOther, mondays, never := r.Add(1, "Pacific/Auckland"), r.Add(1, "Pacific/Auckland"), r.Add(1, "Pacific/Auckland"), r.Add(1, "Pacific/Auckland")
+		daily, everyOther, mondays, never := r.Add(1, "Pacific/Auckland"), r.Add(1, "Pacific/Auckland"), r.Add(1,
+			"Pacific/Auckland"), r.Add(1, "Pacific/Auckland")
 		r.Exec(`UPDATE users SET every_days = CASE id WHEN 1 THEN 1 WHEN 2 THEN 2 WHEN 3 THEN 7 END`)
 		r.Edit(withColumn(`CAST(julianday(:local_date) - julianday('2027-01-04') AS integer) % every_days = 0 AS due`))
 		runBetween(r, "2027-01-10 12:30", "2027-01-10 19:01")

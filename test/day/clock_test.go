@@ -18,14 +18,38 @@ func TestAwkwardClocks(t *testing.T) {
 		// after is how long past the target a second digest is watched for.
 		after time.Duration
 	}{
-		{"the lead window spans a gap", "America/New_York", 8, 0, "", digest{"2027-03-14", "2027-03-14 12:00"}, 2 * time.Hour},
-		{"the target happens twice", "America/New_York", 1, 30, "", digest{"2027-11-07", "2027-11-07 05:30"}, 2 * time.Hour},
-		{"the target is skipped", "America/New_York", 2, 30, "", digest{"2027-03-14", "2027-03-14 07:30"}, 2 * time.Hour},
+		{
+			"the lead window spans a gap", "America/New_York", 8, 0, "", digest{"2027-03-14", "2027-03-14 12:00"},
+			2 * time.Hour,
+		},
+		{
+			"the target happens twice", "America/New_York", 1, 30, "", digest{"2027-11-07", "2027-11-07 05:30"},
+			2 * time.Hour,
+		},
+		{
+			"the target is skipped", "America/New_York", 2, 30, "", digest{"2027-03-14", "2027-03-14 07:30"},
+			2 * time.Hour,
+		},
 		{"midnight is skipped", "America/Santiago", 0, 0, "", digest{"2027-09-05", "2027-09-05 04:00"}, 2 * time.Hour},
-		{"New Zealand springs forward", "Pacific/Chatham", 8, 0, "", digest{"2027-09-26", "2027-09-25 18:15"}, 2 * time.Hour},
-		{"the lead window opens between ticks", "Asia/Kathmandu", 8, 0, "", digest{"2027-01-12", "2027-01-12 02:15"}, time.Minute},
-		{"it is Monday only locally", "Pacific/Auckland", 8, 0, "Monday", digest{"2027-01-11", "2027-01-10 19:00"}, 24 * time.Hour},
-		{"the lead window opens the evening before", "America/New_York", 3, 0, "Tuesday", digest{"2027-01-12", "2027-01-12 08:00"}, 24 * time.Hour},
+		{
+			"New Zealand springs forward", "Pacific/Chatham", 8, 0, "", digest{"2027-09-26", "2027-09-25 18:15"},
+			2 * time.Hour,
+		},
+		{
+			"the lead window opens between ticks", "Asia/Kathmandu", 8, 0, "", digest{
+				"2027-01-12", "2027-01-12 02:15",
+			}, time.Minute,
+		},
+		{
+			"it is Monday only locally", "Pacific/Auckland", 8, 0, "Monday", digest{
+				"2027-01-11", "2027-01-10 19:00",
+			}, 24 * time.Hour,
+		},
+		{
+			"the lead window opens the evening before", "America/New_York", 3, 0, "Tuesday", digest{
+				"2027-01-12", "2027-01-12 08:00",
+			}, 24 * time.Hour,
+		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			target := rig.At(c.want.target)
@@ -48,7 +72,8 @@ func TestAwkwardClocks(t *testing.T) {
 
 				wantDigests(r, 1, c.want)
 				wantAllOnTime(r, c.want.date, 1)
-				if asks := r.Asks(); len(asks) != 1 || asks[0].At.Before(lead) || asks[0].At.After(lead.Add(10*time.Minute)) {
+				if asks := r.Asks(); len(asks) != 1 || asks[0].At.Before(lead) ||
+					asks[0].At.After(lead.Add(10*time.Minute)) {
 					r.Errorf("the recommender was asked %v, want once, within a tick of %s", asks, lead)
 				}
 			})
@@ -88,7 +113,8 @@ func TestZonesAsApplicationsStoreThem(t *testing.T) {
 			wantDigests(r, i+1, digest{"2027-01-12", c.target})
 		}
 		wantAllOnTime(r, "2027-01-12", len(targets))
-		if got, want := r.Status().Audience.UnreadableZones, map[string]int64{"Mars/Olympus": 2}; !maps.Equal(got, want) {
+		if got, want := r.Status().Audience.UnreadableZones, map[string]int64{"Mars/Olympus": 2}; !maps.Equal(got,
+			want) {
 			r.Errorf("the unreadable zones are %v, want %v", got, want)
 		}
 	})

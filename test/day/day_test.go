@@ -23,7 +23,9 @@ type digest struct{ date, target string }
 func wantDigests(r *rig.Rig, id int, want ...digest) {
 	r.Helper()
 	mails := r.MailsTo(id)
-	if !slices.EqualFunc(mails, want, func(m inbox.Mail, d digest) bool { return m.Subject == d.date && inWindow(m.At, rig.At(d.target)) }) {
+	if !slices.EqualFunc(mails, want, func(m inbox.Mail, d digest) bool {
+		return m.Subject == d.date && inWindow(m.At, rig.At(d.target))
+	}) {
 		var got []digest
 		for _, m := range mails {
 			got = append(got, digest{m.Subject, m.At.UTC().Format(time.DateTime)})
@@ -93,7 +95,8 @@ func TestEveryZoneGetsOneDigestADayOnTime(t *testing.T) {
 					for _, m := range r.MailsTo(id) {
 						got[m.Subject]++
 						if target := eightOClock(r, m.Subject, zone); !inWindow(m.At, target) || got[m.Subject] > 1 {
-							r.Errorf("%s: digest %d of %s came at %s", zone, got[m.Subject], m.Subject, m.At.In(target.Location()))
+							r.Errorf("%s: digest %d of %s came at %s", zone, got[m.Subject], m.Subject,
+								m.At.In(target.Location()))
 						}
 					}
 					for _, date := range c.dates {

@@ -86,7 +86,8 @@ func TestGoingLiveAgainSendsNoSurprise(t *testing.T) {
 		r.Edit(func(s *spec) { s.Mode = v1alpha1.ModeLive })
 		r.Until("2027-01-12 10:30")
 		if days := r.Status().Days; len(days) > 0 || len(r.Mails()) > 0 {
-			r.Errorf("%d mails left for a target that passed in shadow mode, and the status shows %+v", len(r.Mails()), days)
+			r.Errorf("%d mails left for a target that passed in shadow mode, and the status shows %+v", len(r.Mails()),
+				days)
 		}
 	})
 }

@@ -90,7 +90,8 @@ func TestADayIsSummarisedAndLaterForgotten(t *testing.T) {
 		}
 		for _, at := range []string{"2027-01-13 12:00", "2027-01-26 00:10"} {
 			if summarised, entries, _ := visit(at); !summarised || entries == 0 {
-				r.Errorf("at %s: summarised is %t with %d entries, want a summary and the entries too", at, summarised, entries)
+				r.Errorf("at %s: summarised is %t with %d entries, want a summary and the entries too", at, summarised,
+					entries)
 			}
 			if got := r.Day(today); !reflect.DeepEqual(got, finished) {
 				r.Errorf("at %s the summary is %+v, want %+v", at, got, finished)

@@ -34,7 +34,8 @@ func TestADailyLimitIsSharedBetweenZonesAndGoesToTheMostRecentlyActive(t *testin
 		r.Until("2027-01-12 13:10")
 		wantMailed(r, func(id int) bool { return (id-1)%500 >= 250 })
 		d := r.Day("2027-01-12")
-		if d.Phase != v1alpha1.PhaseComplete || d.Expected != 1000 || d.OnTime != 500 || d.Skipped["dailyLimit"] != 500 {
+		if d.Phase != v1alpha1.PhaseComplete || d.Expected != 1000 || d.OnTime != 500 ||
+			d.Skipped["dailyLimit"] != 500 {
 			r.Errorf("the day shows %+v", d)
 		}
 		if len(r.Asks()) != 500 {

@@ -48,7 +48,8 @@ func bins(asks []rig.Ask, from time.Time, width time.Duration) map[int]int {
 
 func wantLevelLoad(r *rig.Rig, byTarget map[time.Time]int) {
 	r.Helper()
-	peak, lowest := slices.Max(slices.Collect(maps.Values(bins(r.Asks(), rig.At("2027-01-01"), time.Minute)))), lowestPeak(byTarget)
+	peak, lowest := slices.Max(slices.Collect(maps.Values(bins(r.Asks(), rig.At("2027-01-01"), time.Minute)))),
+		lowestPeak(byTarget)
 	r.Logf("the peak is %d readers a minute, %.3f times the lowest possible, %.1f", peak, float64(peak)/lowest, lowest)
 	if float64(peak) > 1.1*lowest {
 		r.Error("that is over 10% too high")
@@ -94,7 +95,8 @@ func TestSendHoursAreLevelledLikeZones(t *testing.T) {
 
 		// So few readers come a chunk at a time, so the bins are hours.
 		lowest := 60 * lowestPeak(map[time.Time]int{
-			rig.At(today + " 07:00"): n / 6, rig.At(today + " 08:00"): n / 2, rig.At(today + " 09:00"): n / 6, rig.At(today + " 10:00"): n / 6,
+			rig.At(today + " 07:00"): n / 6, rig.At(today + " 08:00"): n / 2, rig.At(today + " 09:00"): n / 6,
+			rig.At(today + " 10:00"): n / 6,
 		})
 		for hour, asks := range bins(r.Asks(), rig.At(today), time.Hour) {
 			if float64(asks) > lowest+100 {
@@ -198,7 +200,8 @@ func TestOnScheduleNamesALimitThatIsEnough(t *testing.T) {
 				r.Start()
 				r.Until(today + " 07:51")
 				c := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "LimitTooLow")
-				named := regexp.MustCompile(`after the target .*spec\.rateLimits\.` + field + ` is 5, and (\d+) would be enough`).FindStringSubmatch(c.Message)
+				named := regexp.MustCompile(`after the target .*spec\.rateLimits\.` + field +
+					` is 5, and (\d+) would be enough`).FindStringSubmatch(c.Message)
 				if named == nil {
 					r.Fatalf("the message names no limit: %s", c.Message)
 				}

@@ -18,7 +18,9 @@ import (
 func sendNow(r *rig.Rig, until time.Time) (settled bool) {
 	r.StopWorkers()
 	r.StopSchedulers()
-	s := scheduler.New(scheduler.Options{Config: r.Config, Secrets: r.Secrets, NATS: r.NATS(), Alone: true, SendNow: true, Poll: time.Until(until) / 60})
+	s := scheduler.New(scheduler.Options{
+		Config: r.Config, Secrets: r.Secrets, NATS: r.NATS(), Alone: true, SendNow: true, Poll: time.Until(until) / 60,
+	})
 	ctx, stop := context.WithCancel(r.Context())
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -72,7 +74,8 @@ func TestAProviderThatSlowsDownGetsNoBatchFromAnOldRecheck(t *testing.T) {
 		r.ProviderTakes = 10 * time.Millisecond
 		var calls atomic.Int32
 		r.Accept = func() int {
-			if calls.Add(1) == 2 { // The first call timed the provider, and the rest of the chunk was rechecked together.
+			// The first call timed the provider, and the rest of the chunk was rechecked together.
+			if calls.Add(1) == 2 {
 				r.Exec(`UPDATE users SET unsubscribed = true WHERE id = 250`)
 				time.Sleep(2 * time.Second)
 			}
@@ -82,7 +85,8 @@ func TestAProviderThatSlowsDownGetsNoBatchFromAnOldRecheck(t *testing.T) {
 		sendNow(r, time.Now().Add(time.Minute))
 
 		if len(r.MailsTo(250)) != 0 || len(r.Mails()) != ledger.MaxChunk-1 || calls.Load() != 5 {
-			r.Errorf("%d mails left in %d calls, %d of them to the reader who had gone", len(r.Mails()), calls.Load(), len(r.MailsTo(250)))
+			r.Errorf("%d mails left in %d calls, %d of them to the reader who had gone", len(r.Mails()), calls.Load(),
+				len(r.MailsTo(250)))
 		}
 	})
 }
@@ -131,7 +135,8 @@ func TestAResendWhileItsChunkIsOpenUsesTheNewReply(t *testing.T) {
 		if err != nil {
 			r.Fatal(err)
 		}
-		if n, err := l.Resend(r.Context(), day, []outcome.State{outcome.Failed}, time.Now(), nil); n != 1 || err != nil {
+		if n, err := l.Resend(r.Context(), day, []outcome.State{outcome.Failed}, time.Now(), nil); n != 1 ||
+			err != nil {
 			r.Fatalf("%d readers were reopened: %v", n, err)
 		}
 		sendNow(r, time.Now().Add(time.Minute))

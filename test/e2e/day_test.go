@@ -46,7 +46,8 @@ func (w *witness) deliver(mail inbox.Mail) {
 	n := sample.Number(mail.To)
 	items := sample.ItemIDs(n)
 	own := slices.Equal(sample.ItemIDsIn(mail.HTML), items) && mail.Subject == sample.ItemByID(items[0]).Title &&
-		strings.Contains(mail.HTML, sample.UnsubscribeURL(n)) && strings.Contains(mail.Text, sample.UnsubscribeURL(n)) &&
+		strings.Contains(mail.HTML, sample.UnsubscribeURL(n)) && strings.Contains(mail.Text,
+		sample.UnsubscribeURL(n)) &&
 		mail.Headers["List-Unsubscribe"] == "<"+sample.UnsubscribeURL(n)+">"
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -69,7 +70,8 @@ func TestDayFromKubectlApply(t *testing.T) {
 	audience := sample.Audience{Size: 100_000, Zone: fmt.Sprintf("Etc/GMT%+d", -offset)}
 	must(t, audience.Seed(t.Context(), database.URL))
 	seen := &witness{asked: map[int]int{}, mailed: map[int]int{}}
-	recommender, provider := httptest.NewServer(&sample.Recommender{Observe: seen.ask}), httptest.NewServer(inbox.SendGrid(sample.APIKey, seen.deliver))
+	recommender, provider := httptest.NewServer(&sample.Recommender{Observe: seen.ask}),
+		httptest.NewServer(inbox.SendGrid(sample.APIKey, seen.deliver))
 	t.Cleanup(recommender.Close)
 	t.Cleanup(provider.Close)
 	broker := natstest.Start(t, &server.Options{Username: "daybreak", Password: "secret"})
@@ -78,19 +80,25 @@ func TestDayFromKubectlApply(t *testing.T) {
 	_, kubeconfig := cluster.ServiceAccount(t, "daybreak-system", "daybreak-operator")
 	operatorMetrics, probes := testenv.FreeAddress().String(), testenv.FreeAddress().String()
 	start(t, "operator", []string{"KUBECONFIG=" + kubeconfig}, binary,
-		"operator", "--worker-image=daybreak:test", "--watch-namespaces=default", "--metrics-address="+operatorMetrics, "--probe-address="+probes)
+		"operator", "--worker-image=daybreak:test", "--watch-namespaces=default", "--metrics-address="+operatorMetrics,
+		"--probe-address="+probes)
 	awaitHTTP(t, "http://"+probes+"/readyz")
 
 	target := time.Now().Add(leadWindow).Truncate(time.Minute).Add(time.Minute).In(time.FixedZone("", offset*3600))
 	setup := sample.Setup{
-		Namespace: "default", DatabaseURL: database.URL, RecommenderURL: recommender.URL, SendGridEndpoint: provider.URL,
-		Secrets: map[string]map[string]string{"nats": {"username": "daybreak", "password": "secret"}},
+		Namespace: "default", DatabaseURL: database.URL, RecommenderURL: recommender.URL,
+		SendGridEndpoint: provider.URL,
+		Secrets:          map[string]map[string]string{"nats": {"username": "daybreak", "password": "secret"}},
 		Edit: func(spec *v1alpha1.DigestCampaignSpec) {
 			spec.Schedule = v1alpha1.Schedule{
 				TargetHour: int32(target.Hour()), TargetMinute: int32(target.Minute()),
-				LeadWindow: metav1.Duration{Duration: leadWindow}, DeliveryWindow: metav1.Duration{Duration: deliveryWindow},
+				LeadWindow: metav1.Duration{Duration: leadWindow}, DeliveryWindow: metav1.Duration{
+					Duration: deliveryWindow,
+				},
 			}
-			spec.NATS.External = &v1alpha1.ExternalNATS{URL: broker.ClientURL(), CredentialsSecretRef: &v1alpha1.LocalRef{Name: "nats"}}
+			spec.NATS.External = &v1alpha1.ExternalNATS{
+				URL: broker.ClientURL(), CredentialsSecretRef: &v1alpha1.LocalRef{Name: "nats"},
+			}
 		},
 	}
 	cluster.Kubectl(t, string(setup.Manifest()), "apply", "-f", "-")
@@ -111,22 +119,28 @@ func TestDayFromKubectlApply(t *testing.T) {
 		time.Sleep(250 * time.Millisecond)
 		dc = v1alpha1.DigestCampaign{}
 		must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: "default", Name: "daily"}, &dc))
-		if i := slices.IndexFunc(dc.Status.Days, func(d v1alpha1.Day) bool { return d.Date == target.Format(time.DateOnly) }); i >= 0 {
+		if i := slices.IndexFunc(dc.Status.Days, func(d v1alpha1.Day) bool {
+			return d.Date == target.Format(time.DateOnly)
+		}); i >= 0 {
 			day = dc.Status.Days[i]
 		}
-		if c := meta.FindStatusCondition(dc.Status.Conditions, v1alpha1.ConditionDelivering); c != nil && c.Status == metav1.ConditionTrue {
+		if c := meta.FindStatusCondition(dc.Status.Conditions, v1alpha1.ConditionDelivering); c != nil &&
+			c.Status == metav1.ConditionTrue {
 			progress = slices.Compact(append(progress, c.Message))
 		}
 	}
 
 	seen.check(t, audience, target)
-	if n := int64(audience.CountEligible()); day.Expected != n || day.Selected != n || day.Generated != n || day.Sent != n || day.OnTime != n {
+	if n := int64(audience.CountEligible()); day.Expected != n || day.Selected != n || day.Generated != n ||
+		day.Sent != n || day.OnTime != n {
 		t.Errorf("%d readers are eligible, and the status says %+v", n, day)
 	}
 	if len(progress) < 3 {
 		t.Errorf("Delivering showed only %q", progress)
 	}
-	for kind, want := range map[string]bool{"Ready": true, "OnSchedule": true, "LastDayDelivered": true, "Delivering": false, "Stalled": false} {
+	for kind, want := range map[string]bool{
+		"Ready": true, "OnSchedule": true, "LastDayDelivered": true, "Delivering": false, "Stalled": false,
+	} {
 		if meta.IsStatusConditionTrue(dc.Status.Conditions, kind) != want {
 			t.Errorf("%s is not %v at the day's end: %+v", kind, want, dc.Status.Conditions)
 		}
@@ -147,13 +161,15 @@ func (w *witness) check(t *testing.T, audience sample.Audience, target time.Time
 			want = 1
 		}
 		if w.mailed[n] != want || min(w.asked[n], 1) != want {
-			t.Fatalf("reader %d was mailed %d times and asked about %d times, want %d", n, w.mailed[n], w.asked[n], want)
+			t.Fatalf("reader %d was mailed %d times and asked about %d times, want %d", n, w.mailed[n], w.asked[n],
+				want)
 		}
 	}
 	if len(w.wrong) > 0 {
 		t.Errorf("%d readers, such as %d, got a mail that is not their own", len(w.wrong), w.wrong[0])
 	}
 	if w.first.Before(target.Add(-deliveryWindow)) || w.last.After(target) {
-		t.Errorf("mail arrived from %s to %s before the target, outside the window of %s", target.Sub(w.first), target.Sub(w.last), deliveryWindow)
+		t.Errorf("mail arrived from %s to %s before the target, outside the window of %s", target.Sub(w.first),
+			target.Sub(w.last), deliveryWindow)
 	}
 }

@@ -53,7 +53,10 @@ func runDeployment(t *testing.T, cluster client.Client, name, binary string) str
 	awaitHTTP(t, "http://"+address+container.ReadinessProbe.HTTPGet.Path)
 
 	running := deployment.DeepCopy()
-	running.Status = appsv1.DeploymentStatus{ObservedGeneration: deployment.Generation, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1, AvailableReplicas: 1}
+	running.Status = appsv1.DeploymentStatus{
+		ObservedGeneration: deployment.Generation, Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: 1,
+		AvailableReplicas: 1,
+	}
 	must(t, cluster.Status().Patch(t.Context(), running, client.MergeFrom(&deployment)))
 	return address
 }

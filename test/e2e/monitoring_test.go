@@ -33,7 +33,8 @@ func startPrometheus(t *testing.T, targets []string) prometheus {
 	config := fmt.Sprintf(`scrape_configs: [{job_name: daybreak, scrape_interval: 2s, honor_labels: true,
   static_configs: [{targets: ["%s"], labels: {namespace: of-the-pod}}]}]`, strings.Join(targets, `", "`))
 	must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(config), 0o600))
-	start(t, "prometheus", []string{}, program, "--config.file="+filepath.Join(dir, "config.yaml"), "--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+p.address)
+	start(t, "prometheus", []string{}, program, "--config.file="+filepath.Join(dir, "config.yaml"),
+		"--storage.tsdb.path="+filepath.Join(dir, "data"), "--web.listen-address="+p.address)
 	return p
 }
 

@@ -76,7 +76,9 @@ func TestARestoredClusterRepeatsNoDigest(t *testing.T) {
 	backup := t.TempDir()
 	s.nats.whileDown(func() error { return os.CopyFS(backup, os.DirFS(s.nats.data)) })
 	copied := s.Received.Load()
-	s.await("mails that the copy lacks", func(st *v1alpha1.DigestCampaignStatus) bool { return s.Day(st).Sent > copied+500 })
+	s.await("mails that the copy lacks", func(st *v1alpha1.DigestCampaignStatus) bool {
+		return s.Day(st).Sent > copied+500
+	})
 
 	// Nothing but the status remembers them.
 	daybreak := append(s.allWorkers(), s.schedulers...)
@@ -97,7 +99,8 @@ func TestARestoredClusterRepeatsNoDigest(t *testing.T) {
 	}
 }
 
-// The database answers from before everyone opted out, and takes long over it. A sender that is frozen while it reads sees the same.
+// The database answers from before everyone opted out, and takes long over it. A sender that is frozen while it reads
+// sees the same.
 func TestAnAnswerThatIsSlowToComeIsNotSentOn(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, &world.World{Readers: 50}, func(s *spec) {
@@ -105,14 +108,18 @@ func TestAnAnswerThatIsSlowToComeIsNotSentOn(t *testing.T) {
 		s.Audience.Query = `SELECT *, (SELECT pg_advisory_xact_lock_shared(1)::text) AS waited FROM users`
 	})
 	s.start(1)
-	s.await("the digests", func(st *v1alpha1.DigestCampaignStatus) bool { return s.Day(st).Generated == int64(s.Readers) })
+	s.await("the digests", func(st *v1alpha1.DigestCampaignStatus) bool {
+		return s.Day(st).Generated == int64(s.Readers)
+	})
 	end(syscall.SIGTERM, s.workers[campaign.Shard]...) // So that what waits below is no census.
 	lock, err := s.db.DB.Begin()
 	must(t, err)
 	_, err = lock.Exec(`SELECT pg_advisory_xact_lock(1)`)
 	must(t, err)
 	s.nats.setClock(world.Target)
-	testenv.Await(t, "the sender's recheck", func() bool { return len(s.ids(`SELECT pid FROM pg_locks WHERE NOT granted`)) > 0 })
+	testenv.Await(t, "the sender's recheck", func() bool {
+		return len(s.ids(`SELECT pid FROM pg_locks WHERE NOT granted`)) > 0
+	})
 	s.everyoneOptsOut()
 	time.Sleep(stale)
 	must(t, lock.Rollback())

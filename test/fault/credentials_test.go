@@ -40,7 +40,11 @@ func TestExternalNATSLogins(t *testing.T) {
 	withTLS := func(clients tls.ClientAuthType) *server.Options {
 		pool := x509.NewCertPool()
 		pool.AddCert(ca.Leaf)
-		return &server.Options{TLSTimeout: 30, TLSConfig: &tls.Config{Certificates: []tls.Certificate{leaf.Certificate}, ClientAuth: clients, ClientCAs: pool}}
+		return &server.Options{
+			TLSTimeout: 30, TLSConfig: &tls.Config{
+				Certificates: []tls.Certificate{leaf.Certificate}, ClientAuth: clients, ClientCAs: pool,
+			},
+		}
 	}
 	for name, c := range map[string]struct {
 		server *server.Options
@@ -48,20 +52,40 @@ func TestExternalNATSLogins(t *testing.T) {
 		// stall is the reason that a person must act, and names what the message points at.
 		stall, names string
 	}{
-		"a password":              {server: withPassword, secret: secret{"username": "daybreak\n", "password": password + "\r\n"}},
-		"a token":                 {server: &server.Options{Authorization: password}, secret: secret{"token": password}},
-		"a creds file":            {server: operator, secret: secret{"creds": creds}},
-		"a creds file with CRLF":  {server: operator, secret: secret{"creds": strings.ReplaceAll(creds, "\n", "\r\n")}},
-		"a private CA":            {server: withTLS(tls.NoClientCert), secret: secret{"ca.crt": ca.crt}},
-		"a client certificate":    {server: withTLS(tls.RequireAndVerifyClientCert), secret: secret{"ca.crt": ca.crt, "tls.crt": leaf.crt, "tls.key": leaf.key}},
-		"a wrong password":        {withPassword, secret{"username": "daybreak", "password": password + "s"}, "BrokerRefused", "credentialsSecretRef"},
+		"a password": {
+			server: withPassword, secret: secret{"username": "daybreak\n", "password": password + "\r\n"},
+		},
+		"a token": {
+			server: &server.Options{Authorization: password}, secret: secret{"token": password},
+		},
+		"a creds file":           {server: operator, secret: secret{"creds": creds}},
+		"a creds file with CRLF": {server: operator, secret: secret{"creds": strings.ReplaceAll(creds, "\n", "\r\n")}},
+		"a private CA":           {server: withTLS(tls.NoClientCert), secret: secret{"ca.crt": ca.crt}},
+		"a client certificate": {
+			server: withTLS(tls.RequireAndVerifyClientCert), secret: secret{
+				"ca.crt": ca.crt, "tls.crt": leaf.crt, "tls.key": leaf.key,
+			},
+		},
+		"a wrong password": {
+			withPassword, secret{"username": "daybreak", "password": password + "s"}, "BrokerRefused",
+			"credentialsSecretRef",
+		},
 		"a stranger's creds file": {operator, secret{"creds": strangersCreds}, "BrokerRefused", "credentialsSecretRef"},
 		"creds that are none":     {operator, secret{"creds": password}, "SecretInvalid", "creds"},
 		"nothing of use":          {withPassword, secret{"pass": password}, "SecretInvalid", "password"},
-		"another CA":              {withTLS(tls.NoClientCert), secret{"ca.crt": otherCA.crt}, "BrokerUntrusted", "ca.crt"},
-		"a CA that is no PEM":     {withTLS(tls.NoClientCert), secret{"ca.crt": password}, "SecretInvalid", "ca.crt"},
-		"another's key":           {withTLS(tls.RequireAndVerifyClientCert), secret{"ca.crt": ca.crt, "tls.crt": leaf.crt, "tls.key": otherCA.key}, "SecretInvalid", "tls.key"},
-		"a server without TLS":    {withPassword, secret{"ca.crt": ca.crt, "username": "daybreak", "password": password}, "BrokerUntrusted", "TLS"},
+		"another CA": {
+			withTLS(tls.NoClientCert), secret{"ca.crt": otherCA.crt}, "BrokerUntrusted", "ca.crt",
+		},
+		"a CA that is no PEM": {withTLS(tls.NoClientCert), secret{"ca.crt": password}, "SecretInvalid", "ca.crt"},
+		"another's key": {
+			withTLS(tls.RequireAndVerifyClientCert), secret{
+				"ca.crt": ca.crt, "tls.crt": leaf.crt, "tls.key": otherCA.key,
+			}, "SecretInvalid", "tls.key",
+		},
+		"a server without TLS": {
+			withPassword, secret{"ca.crt": ca.crt, "username": "daybreak", "password": password}, "BrokerUntrusted",
+			"TLS",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			url := startNATS(t, c.server.Clone(), testenv.FreeAddress().Port).ClientURL()
@@ -74,7 +98,8 @@ func TestExternalNATSLogins(t *testing.T) {
 				must(t, err)
 				return
 			}
-			if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != c.stall || !strings.Contains(err.Error(), c.names) || strings.Contains(err.Error(), password) {
+			if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != c.stall ||
+				!strings.Contains(err.Error(), c.names) || strings.Contains(err.Error(), password) {
 				t.Errorf("got %#v; want %s, naming %s and no secret", err, c.stall, c.names)
 			}
 		})
@@ -87,7 +112,9 @@ func TestARotatedNATSPasswordNeedsNoRestart(t *testing.T) {
 	password.Store(new("old"))
 	port := testenv.FreeAddress().Port
 	old := startNATS(t, &server.Options{Username: "daybreak", Password: "old"}, port)
-	b, err := broker.Connect(externalAt(old.ClientURL()), func(string) (secret, error) { return secret{"username": "daybreak", "password": *password.Load()}, nil })
+	b, err := broker.Connect(externalAt(old.ClientURL()), func(string) (secret, error) {
+		return secret{"username": "daybreak", "password": *password.Load()}, nil
+	})
 	must(t, err)
 	defer b.Close()
 
@@ -142,8 +169,10 @@ func newOperator(t *testing.T) (options *server.Options, creds, strangersCreds s
 
 	claims, resolver := jwt.NewAccountClaims(accountID), &server.MemAccResolver{}
 	claims.Limits.JetStreamLimits = jwt.JetStreamLimits{MemoryStorage: jwt.NoLimit, DiskStorage: jwt.NoLimit}
-	must(t, errors.Join(resolver.Store(accountID, sign(claims, operator)), resolver.Store(systemID, sign(jwt.NewAccountClaims(systemID), operator))))
-	return &server.Options{TrustedKeys: []string{operatorID}, AccountResolver: resolver, SystemAccount: systemID}, credsOf(account), credsOf(stranger)
+	must(t, errors.Join(resolver.Store(accountID, sign(claims, operator)),
+		resolver.Store(systemID, sign(jwt.NewAccountClaims(systemID), operator))))
+	return &server.Options{TrustedKeys: []string{operatorID}, AccountResolver: resolver,
+		SystemAccount: systemID}, credsOf(account), credsOf(stranger)
 }
 
 type certificate struct {
@@ -156,7 +185,9 @@ func newCertificate(t *testing.T, issuer *certificate) *certificate {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	must(t, err)
 	template := &x509.Certificate{
-		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: rand.Text()}, IPAddresses: []net.IP{
+			net.IPv4(127, 0, 0, 1),
+		},
 		NotAfter: time.Now().Add(time.Hour), BasicConstraintsValid: true, IsCA: issuer == nil,
 	}
 	parent, signer := template, any(key)
@@ -167,7 +198,8 @@ func newCertificate(t *testing.T, issuer *certificate) *certificate {
 	must(t, err)
 	keyDER, err := x509.MarshalPKCS8PrivateKey(key)
 	must(t, err)
-	crt, keyPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
+	crt, keyPEM := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: der}),
+		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyDER})
 	pair, err := tls.X509KeyPair(crt, keyPEM)
 	must(t, err)
 	return &certificate{pair, string(crt), string(keyPEM)}

@@ -12,7 +12,8 @@ func (s *site) damageARecord() (mend func()) {
 			b, err := broker.Connect(s.cfg, s.secrets)
 			if err == nil {
 				defer b.Close()
-				_, err = b.Ledger.Put(s.Context(), broker.Record{Key: "meta.watched", Data: []byte(value), Sequence: broker.AnySequence})
+				_, err = b.Ledger.Put(s.Context(),
+					broker.Record{Key: "meta.watched", Data: []byte(value), Sequence: broker.AnySequence})
 			}
 			return err == nil
 		})

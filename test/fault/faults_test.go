@@ -150,7 +150,9 @@ func (s *site) edits(random *rand.Rand) []fault {
 	return []fault{
 		stopping(edit("suspend",
 			func(c *campaign.Config) { c.Spec.Suspend = true }, func(c *campaign.Config) { c.Spec.Suspend = false })),
-		edit("move targetHour", func(c *campaign.Config) { c.Spec.Schedule.TargetHour++ }, func(c *campaign.Config) { c.Spec.Schedule.TargetHour-- }),
+		edit("move targetHour", func(c *campaign.Config) { c.Spec.Schedule.TargetHour++ }, func(c *campaign.Config) {
+			c.Spec.Schedule.TargetHour--
+		}),
 		edit("lower the limits", func(c *campaign.Config) {
 			c.Spec.RateLimits.GeneratePerSecond, c.Spec.RateLimits.SendPerSecond = limit, limit
 		}, func(c *campaign.Config) { c.Spec.RateLimits = first }),

@@ -53,13 +53,15 @@ func TestMain(m *testing.M) {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
 	defer stop()
-	if err := map[string]func(context.Context, string) error{"scheduler": runScheduler, "nats": runNATS}[program](ctx, os.Args[1]); err != nil {
+	if err := map[string]func(context.Context, string) error{"scheduler": runScheduler, "nats": runNATS}[program](ctx,
+		os.Args[1]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-// runScheduler does for a scheduler what the operator does: it starts it from the last status, passes on edits, and writes the status.
+// runScheduler does for a scheduler what the operator does: it starts it from the last status, passes on edits, and
+// writes the status.
 func runScheduler(ctx context.Context, dir string) error {
 	cfg, err := readJSON[*campaign.Config](filepath.Join(dir, specFile))
 	if err != nil {
@@ -69,7 +71,9 @@ func runScheduler(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	s := scheduler.New(scheduler.Options{Config: cfg, Secrets: campaign.MountedSecrets(filepath.Join(dir, secretsPath)), Previous: *st.DeepCopy()})
+	s := scheduler.New(scheduler.Options{
+		Config: cfg, Secrets: campaign.MountedSecrets(filepath.Join(dir, secretsPath)), Previous: *st.DeepCopy(),
+	})
 	go s.Run(ctx)
 	for written := s.Report(); err == nil && ctx.Err() == nil; time.Sleep(100 * time.Millisecond) {
 		if cfg, err = readJSON[*campaign.Config](filepath.Join(dir, specFile)); err != nil {
@@ -102,11 +106,15 @@ func runNATS(ctx context.Context, file string) error {
 			natstest.Stop(s)
 			return nil
 		case received := <-signals:
-			limits := server.JetStreamAccountLimits{MaxMemory: -1, MaxStore: -1, MaxStreams: -1, MaxConsumers: -1, MaxAckPending: -1}
+			limits := server.JetStreamAccountLimits{
+				MaxMemory: -1, MaxStore: -1, MaxStreams: -1, MaxConsumers: -1, MaxAckPending: -1,
+			}
 			if received == syscall.SIGUSR1 {
 				limits.MaxStore = 1
 			}
-			if err := s.GlobalAccount().UpdateJetStreamLimits(map[string]server.JetStreamAccountLimits{"": limits}); err != nil {
+			if err := s.GlobalAccount().UpdateJetStreamLimits(map[string]server.JetStreamAccountLimits{
+				"": limits,
+			}); err != nil {
 				s.Errorf("setting the limits: %v", err)
 			}
 		}

@@ -33,7 +33,8 @@ func (o ongoing) pass(d time.Duration) {
 	}
 }
 
-// advanceIdeal must precede each change of the faults. The time that a mend takes counts as free, so the ceiling errs high.
+// advanceIdeal must precede each change of the faults. The time that a mend takes counts as free, so the ceiling errs
+// high.
 func (o ongoing) advanceIdeal() {
 	perSecond := o.site.cfg.Spec.RateLimits.SendPerSecond
 	for _, f := range o.faults {

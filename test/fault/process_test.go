@@ -23,14 +23,18 @@ type process struct {
 }
 
 func newProcess(t *testing.T, dir, name, program string, args ...string) *process {
-	p := &process{t: t, name: name, program: program, args: args, log: filepath.Join(dir, name+".log"), output: filepath.Join(dir, name+".out")}
+	p := &process{
+		t: t, name: name, program: program, args: args, log: filepath.Join(dir, name+".log"), output: filepath.Join(dir,
+			name+".out"),
+	}
 	t.Cleanup(func() {
 		run := p.run.Load()
 		if run.HasExited() && run.Cmd.ProcessState.ExitCode() > 0 {
 			t.Errorf("%s ended by itself", name)
 		}
 		run.Kill()
-		if log, _ := os.ReadFile(p.log); t.Failed() && len(log) > 0 && program != "nats" { // With -artifacts, every log is kept.
+		// With -artifacts, every log is kept.
+		if log, _ := os.ReadFile(p.log); t.Failed() && len(log) > 0 && program != "nats" {
 			t.Logf("the end of the log of %s:\n%s", name, log[max(0, len(log)-1500):])
 		}
 	})

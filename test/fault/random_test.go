@@ -52,7 +52,9 @@ func TestRandomFaults(t *testing.T) {
 }
 
 func (st storm) run(t *testing.T) {
-	s := newSite(t, &world.World{Readers: st.readers, SMTP: *overSMTP, Provider: world.Service{Latency: 100 * time.Millisecond}}, func(spec *spec) {
+	s := newSite(t, &world.World{
+		Readers: st.readers, SMTP: *overSMTP, Provider: world.Service{Latency: 100 * time.Millisecond},
+	}, func(spec *spec) {
 		withFeedback(spec)
 		spec.Safety.MaxSendsPerDay = *dailyLimit
 		spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = st.leadWindow, st.delivery
@@ -80,7 +82,9 @@ func (st storm) run(t *testing.T) {
 	s.complete()
 	stop()
 	leaving.Wait()
-	s.await("write-back", func(st *v1alpha1.DigestCampaignStatus) bool { return *st.WriteBack == v1alpha1.WriteBackStatus{} })
+	s.await("write-back", func(st *v1alpha1.DigestCampaignStatus) bool {
+		return *st.WriteBack == v1alpha1.WriteBackStatus{}
+	})
 	day, outcomes := s.audit()
 	if incident := s.status().Ledger.Incident; incident != "" || day.Failed+day.Expired > 0 {
 		t.Errorf("no fault should lose the ledger or use up a reader: %q, %+v", incident, day)
@@ -95,8 +99,10 @@ func (st storm) run(t *testing.T) {
 		left := s.ids(`SELECT id FROM users WHERE unsubscribed`)
 		return !slices.ContainsFunc(clicked, func(reader int) bool { return !left[reader] })
 	})
-	t.Logf("seed %d, %d faults, %s: %d readers, %d selected, %d sent (%d on time, %d while faults went on), %d skipped, %d unknown %v; the provider took %d; %d left by link",
-		*seed, dealt, time.Since(began).Round(time.Second), st.readers, day.Selected, day.Sent, day.OnTime, during, status.Sum(day.Skipped), day.Unknown, day.Reasons, s.Received.Load(), len(clicked))
+	t.Logf("seed %d, %d faults, %s: %d readers, %d selected, %d sent (%d on time, %d while faults went on), %d "+
+		"skipped, %d unknown %v; the provider took %d; %d left by link",
+		*seed, dealt, time.Since(began).Round(time.Second), st.readers, day.Selected, day.Sent, day.OnTime, during,
+		status.Sum(day.Skipped), day.Unknown, day.Reasons, s.Received.Load(), len(clicked))
 	if st.throughDelivery {
 		st.logOnTime(s, day, ideal)
 	}
@@ -106,7 +112,8 @@ func (st storm) run(t *testing.T) {
 func (st storm) logOnTime(s *site, day v1alpha1.Day, ideal *idealSender) {
 	owed, lasted := day.Selected-status.Sum(day.Skipped), st.closes().Sub(st.opens())
 	s.Logf("on time: %.1f%% (target 95%%); the ceiling is %.1f%%, since faults allowed no mail for %s of %s",
-		100*float64(day.OnTime)/float64(owed), 100*ideal.onTime/float64(st.readers), ideal.stopped.Round(time.Second), lasted)
+		100*float64(day.OnTime)/float64(owed), 100*ideal.onTime/float64(st.readers), ideal.stopped.Round(time.Second),
+		lasted)
 }
 
 // rage deals every kind of fault in a random order, deck after deck, and then mends what is left.
@@ -120,7 +127,8 @@ func (st storm) rage(s *site, random *rand.Rand, ideal *idealSender) (dealt int)
 	var deck []fault
 	for ; dealt == 0 || len(deck) > 0 || st.throughDelivery; dealt++ {
 		if mailed := s.Received.Load(); dealt%4 == 3 { // Faults that only ever meet a stopped pipeline prove little.
-			for end := time.Now().Add(min(10*time.Second, left())); s.Received.Load() == mailed && time.Now().Before(end); {
+			for end := time.Now().Add(min(10*time.Second, left())); s.Received.Load() == mailed &&
+				time.Now().Before(end); {
 				active.pass(100 * time.Millisecond)
 			}
 		}
@@ -139,7 +147,8 @@ func (st storm) rage(s *site, random *rand.Rand, ideal *idealSender) (dealt int)
 		i := slices.IndexFunc(deck, free)
 		f, lasts := deck[i], min(deck[i].lasts, st.longest)
 		deck, lasts = slices.Delete(deck, i, i+1), min(lasts-time.Duration(random.Int64N(int64(brief))), left())
-		s.Logf("%s, %d mailed: %s, for %s", s.nats.now().Format(time.TimeOnly), s.Received.Load(), f.name, lasts.Round(100*time.Millisecond))
+		s.Logf("%s, %d mailed: %s, for %s", s.nats.now().Format(time.TimeOnly), s.Received.Load(), f.name,
+			lasts.Round(100*time.Millisecond))
 		active.begin(f, lasts)
 	}
 	for len(active.faults) > 0 {

@@ -65,7 +65,8 @@ func TestAScanOutlivesWhatABusyClusterDoesToIt(t *testing.T) {
 			defer b.Close()
 			must(t, b.Configure(t.Context()))
 			for i := range 10 {
-				_, err := b.Ledger.Put(t.Context(), broker.Record{Key: fmt.Sprint("key.", i), Note: fmt.Sprint(i), Sequence: broker.AnySequence})
+				_, err := b.Ledger.Put(t.Context(),
+					broker.Record{Key: fmt.Sprint("key.", i), Note: fmt.Sprint(i), Sequence: broker.AnySequence})
 				must(t, err)
 			}
 			var seen string

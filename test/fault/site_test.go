@@ -45,18 +45,22 @@ const connections = 64
 func newSite(t *testing.T, w *world.World, edit func(*spec)) *site {
 	s := &site{T: t, World: w, dir: t.ArtifactDir(), db: testenv.Postgres(t), workers: map[campaign.Role][]*process{}}
 	s.nats, s.recommender, s.provider = startCluster(t, s.dir), serve(t, w), serveProvider(t, w)
-	must(t, sample.Audience{Size: w.Readers, AllEligible: true, Zone: "UTC", Now: world.Target}.Seed(t.Context(), s.db.URL))
+	must(t, sample.Audience{Size: w.Readers, AllEligible: true, Zone: "UTC", Now: world.Target}.Seed(t.Context(),
+		s.db.URL))
 	s.exec(`CREATE TABLE digests (id bigint PRIMARY KEY)`)
 
 	setup := world.Setup(s.db.URL, "http://"+s.recommender.address, "http://"+s.provider.address, func(spec *spec) {
 		spec.NATS.External = &v1alpha1.ExternalNATS{URL: s.nats.url, StreamReplicas: 3}
-		spec.Shards, spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = 4, 30*time.Second, 15*time.Second
+		spec.Shards, spec.Schedule.LeadWindow.Duration, spec.Schedule.DeliveryWindow.Duration = 4, 30*time.Second,
+			15*time.Second
 		if w.SMTP {
 			spec.Delivery = world.OverSMTP(s.provider.address, connections)
 		}
 		edit(spec)
 	})
-	setup.Secrets = map[string]map[string]string{"keys": {"2027-01": "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"}}
+	setup.Secrets = map[string]map[string]string{
+		"keys": {"2027-01": "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"},
+	}
 	bundle, err := manifest.Parse("site.yaml", setup.Manifest())
 	must(t, err)
 	s.cfg, s.secrets = bundle.Config, bundle.Secrets
@@ -75,7 +79,11 @@ func newSite(t *testing.T, w *world.World, edit func(*spec)) *site {
 
 // withFeedback adds the feedback role, with the built-in unsubscribe page and write-back.
 func withFeedback(s *spec) {
-	s.Unsubscribe = v1alpha1.Unsubscribe{Builtin: &v1alpha1.BuiltinUnsubscribe{BaseURL: publicURL, SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"}}}
+	s.Unsubscribe = v1alpha1.Unsubscribe{
+		Builtin: &v1alpha1.BuiltinUnsubscribe{
+			BaseURL: publicURL, SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"},
+		},
+	}
 	s.WriteBack = &v1alpha1.WriteBack{
 		URLSecretRef:   s.Audience.URLSecretRef,
 		OnSent:         `INSERT INTO digests VALUES (:id) ON CONFLICT DO NOTHING`,
@@ -117,8 +125,11 @@ func (s *site) start(replicas int) {
 			if role == campaign.Feedback {
 				s.public = append(s.public, public)
 			}
-			s.workers[role] = append(s.workers[role], newProcess(s.T, s.dir, fmt.Sprint(role, "-", i), "daybreak", "worker", string(role),
-				"--config", s.path(configFile), "--secrets", s.path(secretsPath), "--listen", "127.0.0.1:0", "--public", public))
+			s.workers[role] = append(s.workers[role],
+				newProcess(s.T, s.dir, fmt.Sprint(role, "-", i), "daybreak", "worker", string(role),
+					"--config", s.path(configFile), "--secrets", s.path(secretsPath), "--listen", "127.0.0.1:0",
+					"--public",
+					public))
 		}
 	}
 	s.await("the census", func(st *v1alpha1.DigestCampaignStatus) bool { return st.Audience != nil })

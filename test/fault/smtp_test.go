@@ -12,7 +12,8 @@ import (
 
 func TestSendersStoppedAndKilledOverSMTP(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, &world.World{Readers: 1500, SMTP: true, Provider: world.Service{Latency: 100 * time.Millisecond}}, func(*spec) {})
+	s := newSite(t, &world.World{Readers: 1500, SMTP: true, Provider: world.Service{Latency: 100 * time.Millisecond}},
+		func(*spec) {})
 	// The relay's mood, and not the timing, makes sure that mail is in flight at each signal.
 	s.Provider.Set(world.Slow)
 	s.start(2)
@@ -41,7 +42,8 @@ func TestSendersStoppedAndKilledOverSMTP(t *testing.T) {
 		}
 	}
 	lost := day.Reasons[string(outcome.ReasonSenderLost)]
-	if t.Logf("%d unknown", lost); lost == 0 || lost > int64(len(senders)*connections) || day.Sent+lost != int64(s.Readers) {
+	if t.Logf("%d unknown", lost); lost == 0 || lost > int64(len(senders)*connections) ||
+		day.Sent+lost != int64(s.Readers) {
 		t.Errorf("want at most one reader unknown for each connection, and the rest sent; the status has %+v", day)
 	}
 }

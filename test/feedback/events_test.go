@@ -34,10 +34,12 @@ func TestOpensKeepAReaderAndLeaversCostNothing(t *testing.T) {
 		l.wantCost(4, 2, 2, 1, 1, 1, 4)
 		l.wantRows(`SELECT id || why FROM users WHERE unsubscribed`, "5complained 6unsubscribed")
 		l.wantRows(`SELECT id FROM heard WHERE what = 'bounced'`, "4")
-		if got, want := l.Day("2027-01-12").Engagement, (v1alpha1.Engagement{Opened: 1, Bounced: 1, Blocked: 1, Complained: 1, Unsubscribed: 1}); got != want {
+		if got, want := l.Day("2027-01-12").Engagement,
+			(v1alpha1.Engagement{Opened: 1, Bounced: 1, Blocked: 1, Complained: 1, Unsubscribed: 1}); got != want {
 			t.Errorf("the first day shows %+v, want %+v", got, want)
 		}
-		if day := l.Day("2027-01-15"); day.Skipped["bounced"] != 1 || day.Filtered["inactive"] != 2 || day.Filtered["unsubscribed"] != 2 {
+		if day := l.Day("2027-01-15"); day.Skipped["bounced"] != 1 || day.Filtered["inactive"] != 2 ||
+			day.Filtered["unsubscribed"] != 2 {
 			t.Errorf("the last day shows %+v", day)
 		}
 
@@ -56,17 +58,22 @@ func TestRepeatsDisorderAndOtherMailCountOnce(t *testing.T) {
 		l.Until("2027-01-12 09:00")
 		one, two := l.last(1), l.last(2)
 		batch := []map[string]any{
-			one.Event("click", "url", "https://example.com/post"), one.Event("open"), one.Event("open"), one.Event("delivered"), one.Event("processed"),
+			one.Event("click", "url", "https://example.com/post"), one.Event("open"), one.Event("open"),
+			one.Event("delivered"), one.Event("processed"),
 			two.Event("delivered"), two.Event("click", "url", strings.Trim(two.Headers["List-Unsubscribe"], "<>")),
 			two.Event("group_unsubscribe", "asm_group_id", 99),
 			two.Event("bounce", "type", "bounce", "daybreak_campaign", "another-campaign"),
 			two.Event("open", "daybreak_ref", "2027-01-12.0.0.1.someoneelse"),
 			two.Event("open", "daybreak_ref", "../*.>"),
-			{"event": "bounce", "type": "bounce", "email": sample.Email(3), "timestamp": "yesterday", "category": []any{1, nil}},
+			{
+				"event": "bounce", "type": "bounce", "email": sample.Email(3), "timestamp": "yesterday",
+				"category": []any{1, nil},
+			},
 		}
 		l.report(batch...)
 		l.report(batch...)
-		if got, want := l.Day("2027-01-12").Engagement, (v1alpha1.Engagement{Delivered: 2, Opened: 1, Clicked: 1}); got != want {
+		if got, want := l.Day("2027-01-12").Engagement,
+			(v1alpha1.Engagement{Delivered: 2, Opened: 1, Clicked: 1}); got != want {
 			t.Errorf("the day shows %+v, want %+v", got, want)
 		}
 		l.wantRows(`SELECT DISTINCT id || ' ' || detail FROM heard WHERE what = 'clicked'`, "1 2027-01-12")
@@ -84,7 +91,10 @@ func TestAnEventSettlesAnUnknownReader(t *testing.T) {
 		if day := l.Day("2027-01-12"); day.Unknown != 2 {
 			t.Fatalf("the day shows %+v, want 2 unknown", day)
 		}
-		l.report(map[string]any{"event": "processed", "daybreak_campaign": l.Config.ID(), "daybreak_ref": l.refOf(1), "timestamp": time.Now().Unix()})
+		l.report(map[string]any{
+			"event": "processed", "daybreak_campaign": l.Config.ID(), "daybreak_ref": l.refOf(1),
+			"timestamp": time.Now().Unix(),
+		})
 		if day := l.Day("2027-01-12"); day.Unknown != 1 || day.Sent != 1 || day.OnTime != 1 {
 			t.Errorf("the day shows %+v, want 1 unknown and 1 sent on time", day)
 		}
@@ -98,12 +108,14 @@ func TestASuppressionFollowsTheAddressAndHoldsNone(t *testing.T) {
 		l.Until("2027-01-12 09:00")
 		var bounces []map[string]any
 		for id := 1; id <= 3; id++ {
-			bounces = append(bounces, l.last(id).Event("bounce", "type", "bounce", "email", strings.ToUpper(sample.Email(id))))
+			bounces = append(bounces,
+				l.last(id).Event("bounce", "type", "bounce", "email", strings.ToUpper(sample.Email(id))))
 		}
 		l.report(bounces...)
 		b := l.Broker()
 		l.Exec(`UPDATE users SET email = 'mended@example.com' WHERE id = 1`)
-		if reason, err := suppress.New(b).Lift(l.Context(), sample.Email(2)); reason != outcome.ReasonBounced || err != nil {
+		if reason, err := suppress.New(b).Lift(l.Context(), sample.Email(2)); reason != outcome.ReasonBounced ||
+			err != nil {
 			t.Fatalf("Lift gave %q, %v", reason, err)
 		}
 		l.report(bounces...) // A repeat does not undo what a person did.
@@ -138,7 +150,8 @@ func TestASendGridGroupIsFollowedInAnyOrder(t *testing.T) {
 		l.Until("2027-01-12 09:00")
 		l.report(l.last(2).Event("group_resubscribe", "asm_group_id", 7))
 		earlier := time.Now().Add(-time.Hour).Unix()
-		l.report(l.last(1).Event("group_unsubscribe", "asm_group_id", 7), l.last(2).Event("group_unsubscribe", "asm_group_id", 7, "timestamp", earlier))
+		l.report(l.last(1).Event("group_unsubscribe", "asm_group_id", 7),
+			l.last(2).Event("group_unsubscribe", "asm_group_id", 7, "timestamp", earlier))
 		l.through("2027-01-13")
 		l.wantCost(1, 2)
 	})
@@ -149,7 +162,8 @@ func TestNothingIsAcknowledgedWhileTheBrokerIsDown(t *testing.T) {
 		l.start()
 		l.Until("2027-01-12 09:00")
 		l.Stop()
-		events := must(l.sendgrid.Request("http://mail.example.com/events/sendgrid", must(json.Marshal([]any{l.last(1).Event("open")})), time.Now()))
+		events := must(l.sendgrid.Request("http://mail.example.com/events/sendgrid",
+			must(json.Marshal([]any{l.last(1).Event("open")})), time.Now()))
 		click := must(http.NewRequest(http.MethodPost, strings.Trim(l.last(1).Headers["List-Unsubscribe"], "<>"), nil))
 		for _, request := range []*http.Request{events, click} {
 			if code, _ := l.do(request); code != http.StatusServiceUnavailable {

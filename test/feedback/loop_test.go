@@ -46,8 +46,14 @@ func run(t *testing.T, readers int, test func(*loop)) {
 			"webhook": {"key": l.sendgrid.PublicKey},
 		}
 		r.Edit(func(spec *v1alpha1.DigestCampaignSpec) {
-			spec.Unsubscribe = v1alpha1.Unsubscribe{Builtin: &v1alpha1.BuiltinUnsubscribe{BaseURL: baseURL, SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"}}}
-			spec.Delivery.SendGrid.Events = &v1alpha1.SendGridEvents{PublicKeySecretRef: v1alpha1.SecretKeyRef{Name: "webhook", Key: "key"}}
+			spec.Unsubscribe = v1alpha1.Unsubscribe{
+				Builtin: &v1alpha1.BuiltinUnsubscribe{
+					BaseURL: baseURL, SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"},
+				},
+			}
+			spec.Delivery.SendGrid.Events = &v1alpha1.SendGridEvents{
+				PublicKeySecretRef: v1alpha1.SecretKeyRef{Name: "webhook", Key: "key"},
+			}
 			spec.WriteBack = &v1alpha1.WriteBack{
 				URLSecretRef:   spec.Audience.URLSecretRef,
 				OnSent:         `INSERT INTO heard VALUES ('sent', :id, :local_date || :item_ids)`,
@@ -75,7 +81,8 @@ func (l *loop) start() {
 	l.serve()
 }
 
-// skipTo lets the work in hand end, and stops all until a date's lead window nears. Idle hours would cost most of a test's time.
+// skipTo lets the work in hand end, and stops all until a date's lead window nears. Idle hours would cost most of a
+// test's time.
 func (l *loop) skipTo(date string) {
 	time.Sleep(time.Minute)
 	l.stop()
@@ -98,7 +105,9 @@ func (l *loop) serve() {
 	listener := bufconn.Listen(1 << 16)
 	l.client = &http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
-		DialContext:       func(ctx context.Context, _, _ string) (net.Conn, error) { return listener.DialContext(ctx) },
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			return listener.DialContext(ctx)
+		},
 	}}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)
@@ -149,7 +158,8 @@ func (l *loop) last(id int) inbox.Mail {
 func (l *loop) visit(id int, method, body, want string) {
 	l.Helper()
 	link := strings.Trim(l.last(id).Headers["List-Unsubscribe"], "<>")
-	if code, page := l.do(must(http.NewRequest(method, link, strings.NewReader(body)))); code != http.StatusOK || !strings.Contains(page, want) {
+	if code, page := l.do(must(http.NewRequest(method, link, strings.NewReader(body)))); code != http.StatusOK ||
+		!strings.Contains(page, want) {
 		l.Fatalf("%s %q for reader %d gave %d, and no %q in:\n%s", method, body, id, code, want, page)
 	}
 }
@@ -158,7 +168,8 @@ func (l *loop) visit(id int, method, body, want string) {
 func (l *loop) wantRows(query, want string) {
 	l.Helper()
 	var got string
-	if err := l.DB.QueryRow(`WITH found(v) AS (` + query + `) SELECT coalesce(group_concat(v, ' '), '') FROM found`).Scan(&got); err != nil {
+	if err := l.DB.QueryRow(`WITH found(v) AS (` + query + `) SELECT coalesce(group_concat(v, ' '), '') FROM found`).
+		Scan(&got); err != nil {
 		l.Fatal(err)
 	}
 	if got != want {

@@ -35,7 +35,9 @@ func TestDroppedMailIsNotDelivered(t *testing.T) {
 	run(t, 6, func(l *loop) {
 		l.sendFirstDay()
 		var drops []map[string]any
-		for i, why := range []string{"Invalid", "Spam Content", "Recipient List over Package Quota", "New", "Bounced Address"} {
+		for i, why := range []string{
+			"Invalid", "Spam Content", "Recipient List over Package Quota", "New", "Bounced Address",
+		} {
 			drops = append(drops, l.last(i+1).Event("dropped", "reason", why), l.last(i+1).Event("processed"))
 		}
 		l.report(drops...)
@@ -69,7 +71,8 @@ func TestDelayedBouncesAreMatchedByAddress(t *testing.T) {
 		l.sendFirstDay()
 		bounces := func(first int, more ...any) (events []map[string]any) {
 			for id := first; id < first+90; id++ {
-				events = append(events, inbox.Mail{To: sample.Email(id)}.Event("bounce", append(more, "type", "bounce")...))
+				events = append(events,
+					inbox.Mail{To: sample.Email(id)}.Event("bounce", append(more, "type", "bounce")...))
 			}
 			return events
 		}

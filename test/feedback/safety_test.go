@@ -13,7 +13,9 @@ import (
 func TestDailyLimitsHoldAcrossReplicasAndRestarts(t *testing.T) {
 	run(t, 2000, func(l *loop) {
 		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) {
-			spec.Safety.MaxSendsPerDay, spec.Safety.WarmUp = 730, &v1alpha1.WarmUp{StartDate: "2027-01-12", DailyLimits: []int64{250, 5000}}
+			spec.Safety.MaxSendsPerDay, spec.Safety.WarmUp = 730, &v1alpha1.WarmUp{
+				StartDate: "2027-01-12", DailyLimits: []int64{250, 5000},
+			}
 		})
 		l.start()
 		l.StartWorkers()
@@ -25,7 +27,8 @@ func TestDailyLimitsHoldAcrossReplicasAndRestarts(t *testing.T) {
 		l.StartWorkers()
 		l.Until("2027-01-13 09:00")
 		for date, limit := range map[string]int64{"2027-01-12": 250, "2027-01-13": 730} {
-			if day := l.Day(date); day.Sent != limit || day.Skipped["dailyLimit"] != 2000-limit || day.Generated > limit+200 {
+			if day := l.Day(date); day.Sent != limit || day.Skipped["dailyLimit"] != 2000-limit ||
+				day.Generated > limit+200 {
 				t.Errorf("%s shows %+v, want %d sent, few more generated, and the rest skipped", date, day, limit)
 			}
 		}

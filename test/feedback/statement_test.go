@@ -46,8 +46,10 @@ func TestByteIDsMustBeConvertedBeforeAnyMail(t *testing.T) {
 		l.Exec(`INSERT INTO people SELECT unhex('0' || id), email, name, 0 FROM users`)
 		use := func(id string) {
 			l.Edit(func(spec *v1alpha1.DigestCampaignSpec) {
-				spec.Recommender.HTTP.URL, spec.Recommender.HTTP.BatchURL = rig.Address+"/users/{{ .User.id }}/digest", ""
-				spec.Audience.Query = `SELECT id, email, name, 'UTC' AS time_zone, datetime('2027-01-11') AS last_active_at,
+				spec.Recommender.HTTP.URL, spec.Recommender.HTTP.BatchURL = rig.Address+"/users/{{ .User.id }}/digest",
+					""
+				spec.Audience.Query = `SELECT id, email, name, 'UTC' AS time_zone,
+					datetime('2027-01-11') AS last_active_at,
 					false AS unsubscribed, false AS suspended FROM people`
 				spec.WriteBack = &v1alpha1.WriteBack{
 					URLSecretRef: spec.Audience.URLSecretRef, OnSent: `UPDATE people SET mailed = 1 WHERE id = ` + id,

@@ -22,7 +22,9 @@ func TestUnsubscribing(t *testing.T) {
 		l.visit(scanned, http.MethodHead, "", "")
 		l.visit(undoes, http.MethodPost, "action=leave", "Undo")
 		l.visit(tooLate, http.MethodPost, "action=leave", "Undo")
-		l.visit(multipart, http.MethodPost, "--b\r\nContent-Disposition: form-data; name=\"List-Unsubscribe\"\r\n\r\nOne-Click\r\n--b--\r\n", "You are unsubscribed")
+		l.visit(multipart, http.MethodPost,
+			"--b\r\nContent-Disposition: form-data; name=\"List-Unsubscribe\"\r\n\r\nOne-Click\r\n--b--\r\n",
+			"You are unsubscribed")
 		l.visit(returns, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
 		time.Sleep(4 * time.Minute)
 		l.visit(undoes, http.MethodPost, "action=undo", "request is cancelled")
@@ -44,7 +46,8 @@ func TestLeavingStopsAGeneratedDigestThoughWriteBackDoesNothing(t *testing.T) {
 	run(t, 2, func(l *loop) {
 		var works string
 		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) {
-			works, spec.WriteBack.OnUnsubscribed = spec.WriteBack.OnUnsubscribed, `UPDATE users SET why = 'the wrong column' WHERE id = :id`
+			works, spec.WriteBack.OnUnsubscribed = spec.WriteBack.OnUnsubscribed,
+				`UPDATE users SET why = 'the wrong column' WHERE id = :id`
 		})
 		l.start()
 		l.Until("2027-01-12 09:00")
@@ -116,7 +119,8 @@ func TestASteadyStreamOfLeaversIsConfirmedAsItComes(t *testing.T) {
 			l.visit(id, http.MethodPost, "List-Unsubscribe=One-Click", "You are unsubscribed")
 			time.Sleep(time.Second)
 		}
-		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "1")); record.Reason != "" || record.At.IsZero() {
+		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "1")); record.Reason != "" ||
+			record.At.IsZero() {
 			t.Errorf("the first to leave is not yet left to the database: %+v", record)
 		}
 	})
@@ -124,7 +128,8 @@ func TestASteadyStreamOfLeaversIsConfirmedAsItComes(t *testing.T) {
 
 func TestALeaverWhoseRowTheQueryFailsOnStopsNoCensus(t *testing.T) {
 	run(t, 2, func(l *loop) {
-		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) { // SQLite refuses so large a blob. A census does not read this column.
+		// SQLite refuses so large a blob. A census does not read this column.
+		l.Edit(func(spec *v1alpha1.DigestCampaignSpec) {
 			spec.Audience.Query = `SELECT id, name, time_zone, last_active_at, unsubscribed, suspended,
 				iif(length(zeroblob(iif(name = 'poison', 2e9, 1))), email, NULL) AS email FROM users`
 		})

@@ -20,7 +20,8 @@ func TestSendsAndSkipsOutlastABrokenWriteBack(t *testing.T) {
 			if id == 2 {
 				return http.StatusNotFound, ""
 			}
-			return http.StatusOK, fmt.Sprintf(`{"items":[{"id":12345678901234567,"title":"A"},{"id":"post-%d","title":"B"}]}`, id)
+			return http.StatusOK,
+				fmt.Sprintf(`{"items":[{"id":12345678901234567,"title":"A"},{"id":"post-%d","title":"B"}]}`, id)
 		}
 		l.Exec(`ALTER TABLE heard RENAME TO away`)
 		l.start()
@@ -38,8 +39,10 @@ func TestSendsAndSkipsOutlastABrokenWriteBack(t *testing.T) {
 		l.Exec(`ALTER TABLE away RENAME TO heard`)
 		time.Sleep(10 * time.Minute)
 		l.wantRows(`SELECT count(DISTINCT id) FROM heard WHERE what = 'sent'`, "249")
-		l.wantRows(`SELECT DISTINCT what || ' ' || detail FROM heard WHERE id <= 2 ORDER BY id`, `sent 2027-01-12[12345678901234567,"post-1"] skipped noItems`)
-		if backlog, ready := *l.Status().WriteBack, l.Condition(v1alpha1.ConditionReady); backlog != (v1alpha1.WriteBackStatus{}) || ready.Status != "True" {
+		l.wantRows(`SELECT DISTINCT what || ' ' || detail FROM heard WHERE id <= 2 ORDER BY id`,
+			`sent 2027-01-12[12345678901234567,"post-1"] skipped noItems`)
+		if backlog, ready := *l.Status().WriteBack,
+			l.Condition(v1alpha1.ConditionReady); backlog != (v1alpha1.WriteBackStatus{}) || ready.Status != "True" {
 			t.Errorf("the backlog is %+v and Ready is %+v", backlog, ready)
 		}
 	})
@@ -59,7 +62,8 @@ func TestOnSentGetsOnlyTheItemsThatWereShown(t *testing.T) {
 		}
 		l.start()
 		l.Until("2027-01-12 09:00")
-		l.wantRows(`SELECT DISTINCT id || ' ' || detail FROM heard ORDER BY id`, `1 2027-01-12[11,12,13] 2 2027-01-12[11,12,13]`)
+		l.wantRows(`SELECT DISTINCT id || ' ' || detail FROM heard ORDER BY id`,
+			`1 2027-01-12[11,12,13] 2 2027-01-12[11,12,13]`)
 		if day := l.Day("2027-01-12"); day.Sent != 2 || day.DroppedItems != 0 {
 			t.Errorf("the day shows %+v, but what a template leaves out is not dropped", day)
 		}
@@ -100,11 +104,13 @@ func TestSingleRowsOutlastAStatementThatBeginsToRejectAll(t *testing.T) {
 		}
 		for range 15 {
 			time.Sleep(time.Minute)
-			if c, backlog := l.Condition(v1alpha1.ConditionStalled), l.Status().WriteBack; !strings.Contains(c.Message, "onUnsubscribed") || backlog.Batches == 0 {
+			if c, backlog := l.Condition(v1alpha1.ConditionStalled), l.Status().WriteBack; !strings.Contains(c.Message,
+				"onUnsubscribed") || backlog.Batches == 0 {
 				t.Fatalf("at %s, Stalled is %+v, and the backlog %+v", time.Now(), c, backlog)
 			}
 		}
-		l.report(l.last(1).Event("spamreport")) // This is taken, as is a row that changes nothing, so the others seem to be at fault.
+		// This is taken, as is a row that changes nothing, so the others seem to be at fault.
+		l.report(l.last(1).Event("spamreport"))
 		time.Sleep(10 * time.Minute)
 		l.Exec(`DROP TRIGGER reject`)
 		time.Sleep(30 * time.Minute)
@@ -128,17 +134,20 @@ func TestALoneRejectedUnsubscribeStallsNothingAndStaysInForce(t *testing.T) {
 			t.Errorf("Ready is %+v", ready)
 		}
 		time.Sleep(time.Minute)
-		if backlog, ready := *l.Status().WriteBack, l.Condition(v1alpha1.ConditionReady); backlog.Batches > 0 || ready.Status != "True" {
+		if backlog, ready := *l.Status().WriteBack, l.Condition(v1alpha1.ConditionReady); backlog.Batches > 0 ||
+			ready.Status != "True" {
 			t.Errorf("the backlog is %+v and Ready is %+v", backlog, ready)
 		}
 
 		// The query leaves the reader out for a while, but not because the database knows that they left.
 		l.StartWorkers()
 		l.Until("2027-01-12 12:00")
-		if record := must(suppress.New(l.Broker()).Reader(l.Context(), "2")); record.Reason != outcome.ReasonUnsubscribed {
+		if record := must(suppress.New(l.Broker()).Reader(l.Context(),
+			"2")); record.Reason != outcome.ReasonUnsubscribed {
 			t.Errorf("after a census, the suppression is %+v", record)
 		}
-		if ready, advice := l.Condition(v1alpha1.ConditionReady), l.Status().Audience.Advice; ready.Status != "True" || len(advice) > 0 {
+		if ready, advice := l.Condition(v1alpha1.ConditionReady), l.Status().Audience.Advice; ready.Status != "True" ||
+			len(advice) > 0 {
 			t.Errorf("after a census, Ready is %+v and the advice %q", ready, advice)
 		}
 	})
@@ -191,7 +200,8 @@ func TestReportsQueuedInFormat1AreStillApplied(t *testing.T) {
 		l.start()
 		time.Sleep(time.Minute)
 		const queued = `[{"kind":"clicked","ref":"2026-12-01.0.0.0.x","at":"2026-12-02T10:00:00Z","reader":"1"}]`
-		if err := l.Broker().Publish(l.Context(), broker.WriteBack, broker.Event{Data: queued}, time.Time{}); err != nil {
+		if err := l.Broker().Publish(l.Context(), broker.WriteBack, broker.Event{Data: queued},
+			time.Time{}); err != nil {
 			l.Fatal(err)
 		}
 		time.Sleep(time.Minute)

@@ -101,7 +101,8 @@ func TestAQueryThatDependsOnTheBatchMailsNobody(t *testing.T) {
 	for name, query := range map[string]string{
 		"a limit":   picks + " ORDER BY title LIMIT 10",
 		"a big one": picks + " ORDER BY title LIMIT 5000",
-		"a rank":    "SELECT * FROM (SELECT *, row_number() OVER () AS n FROM picks WHERE user_id IN (:ids)) WHERE n <= 2",
+		"a rank": "SELECT * FROM (SELECT *, row_number() OVER () AS n FROM picks WHERE user_id IN (:ids)) WHERE " +
+			"n <= 2",
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, 200, func(r *rig.Rig) {
@@ -109,7 +110,8 @@ func TestAQueryThatDependsOnTheBatchMailsNobody(t *testing.T) {
 				useQuery(r, query)
 				deliver(r)
 				wantCondition(r, v1alpha1.ConditionStalled, metav1.ConditionTrue, "RecommenderDependsOnBatch")
-				if fix := r.Condition(v1alpha1.ConditionStalled).Message; len(r.Mails()) > 0 || !strings.Contains(fix, "PARTITION") {
+				if fix := r.Condition(v1alpha1.ConditionStalled).Message; len(r.Mails()) > 0 || !strings.Contains(fix,
+					"PARTITION") {
 					r.Errorf("%d mails left, and the fix is %q", len(r.Mails()), fix)
 				}
 			})
@@ -151,7 +153,8 @@ func TestRepliesOfANewerReleaseAreLeftAlone(t *testing.T) {
 		r.Start()
 		time.Sleep(time.Until(rig.At(opens).Add(-10 * time.Second))) // The first chunk leaves as delivery opens.
 		eachChunk(r, func(b *broker.Broker, c *ledger.Chunk) error {
-			newer, err := b.Digests.Put(r.Context(), broker.Record{Key: c.Key.String(), Data: []byte{2}, Sequence: broker.AnySequence})
+			newer, err := b.Digests.Put(r.Context(),
+				broker.Record{Key: c.Key.String(), Data: []byte{2}, Sequence: broker.AnySequence})
 			return errors.Join(err, c.Update(r.Context(), func(e *ledger.Entry) bool {
 				e.Digests = []uint64{newer}
 				return true

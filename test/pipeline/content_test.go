@@ -16,7 +16,8 @@ import (
 
 func TestValuesPrintAsWritten(t *testing.T) {
 	eachWay(t, 1, func(r *rig.Rig) {
-		const body = `[{{ .User.name }}]{{ range .Items }}[{{ .summary }}][{{ .author }}][{{ .id }}][{{ .minutes }}]{{ end }}`
+		const body = `[{{ .User.name }}]{{ range .Items }}[{{ .summary }}][{{ .author }}][{{ .id }}][{{ .minutes ` +
+			`}}]{{ end }}`
 		r.Setup.Templates = map[string]string{"body.html": body, "body.txt": body}
 		r.Edit(func(s *spec) { s.Message.Subject = body })
 		r.Exec(`UPDATE users SET name = NULL`)
@@ -42,7 +43,8 @@ func TestTextStaysText(t *testing.T) {
 		`"quoted" \n \u0041 &amp;`,
 	}
 	eachWay(t, len(texts), func(r *rig.Rig) {
-		r.Edit(func(s *spec) { s.Shards, s.Message.Subject = 1, "{{ (index .Items 0).title }}" }) // They share one request.
+		// They share one request.
+		r.Edit(func(s *spec) { s.Shards, s.Message.Subject = 1, "{{ (index .Items 0).title }}" })
 		for i, text := range texts {
 			r.Exec(`UPDATE users SET name = ? WHERE id = ?`, text, i+1)
 		}
@@ -55,7 +57,8 @@ func TestTextStaysText(t *testing.T) {
 		words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 		for i, text := range texts {
 			m := mailOf(r, i+1)
-			if want := fmt.Sprintf(`<p>%s</p><h2>%[1]s</h2><a href="https://example.com/unsubscribe/token%d">Leave</a>`, html.EscapeString(text), i+1); m.HTML != want {
+			if want := fmt.Sprintf(`<p>%s</p><h2>%[1]s</h2><a href="https://example.com/unsubscribe/token%d">Leave</a>`,
+				html.EscapeString(text), i+1); m.HTML != want {
 				r.Errorf("the HTML is %q, want %q", m.HTML, want)
 			}
 			if words(m.Subject) != words(text) || strings.ContainsAny(m.Subject, "\r\n") || m.Headers["Bcc"] != "" {
@@ -110,10 +113,13 @@ func TestAMailHasItsReadersSenderAndTheDefaultHeaders(t *testing.T) {
 
 func TestAColumnThatTheQueryLacksStopsAllMailUntilItIsAdded(t *testing.T) {
 	run(t, 3, func(r *rig.Rig) {
-		r.Setup.Templates = map[string]string{"body.html": `{{ if eq .User.id 3 }}{{ .User.nickname }}{{ end }}` + rig.Template}
+		r.Setup.Templates = map[string]string{
+			"body.html": `{{ if eq .User.id 3 }}{{ .User.nickname }}{{ end }}` + rig.Template,
+		}
 		r.Start()
 		r.Until(today + " 07:58")
-		if c := r.Condition(v1alpha1.ConditionStalled); c.Status != metav1.ConditionTrue || !strings.Contains(c.Message, "nickname") {
+		if c := r.Condition(v1alpha1.ConditionStalled); c.Status != metav1.ConditionTrue || !strings.Contains(c.Message,
+			"nickname") {
 			r.Errorf("Stalled is %+v, want it to name the column", c)
 		}
 		if len(r.Mails())+len(r.Asks()) > 0 {

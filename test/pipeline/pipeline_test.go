@@ -85,7 +85,8 @@ func wantDay(r *rig.Rig, sent int64, skipped, failed counts) {
 	for _, n := range failed {
 		failures += n
 	}
-	if d.Phase != v1alpha1.PhaseComplete || d.Selected != selected+failures || d.Sent != sent || d.OnTime != sent || d.Failed != failures ||
+	if d.Phase != v1alpha1.PhaseComplete || d.Selected != selected+failures || d.Sent != sent || d.OnTime != sent ||
+		d.Failed != failures ||
 		!maps.Equal(d.Skipped, skipped) || !maps.Equal(d.Reasons, failed) {
 		r.Errorf("want %d sent on time, skipped %v and failed %v; the status has %+v", sent, skipped, failed, d)
 	}

@@ -32,7 +32,10 @@ func TestFilteredReadersCostNothing(t *testing.T) {
 			UPDATE users SET last_active_at = '2026-11-29 00:00:00' WHERE id = 7`)
 		deliver(r)
 		wantDay(r, 1, nil, nil)
-		want := counts{"lastActiveIsNull": 1, "unsubscribedIsNull": 1, "suspendedIsNull": 1, "inactive": 1, "unsubscribed": 1, "suspended": 1}
+		want := counts{
+			"lastActiveIsNull": 1, "unsubscribedIsNull": 1, "suspendedIsNull": 1, "inactive": 1, "unsubscribed": 1,
+			"suspended": 1,
+		}
 		if got := r.Day(today).Filtered; !maps.Equal(got, want) {
 			r.Errorf("filtered is %v, want %v", got, want)
 		}
@@ -72,7 +75,8 @@ func TestABadRowThatANewSenderReadsFirstHoldsUpNobody(t *testing.T) {
 		r.Add(30, "UTC")
 		r.Edit(func(s *spec) {
 			s.Shards, s.RateLimits.SendPerSecond = 1, 1
-			s.Audience.Query = `SELECT *, length(zeroblob(iif(name = 'poison', 2e9, 1))) AS size FROM users` // SQLite refuses so large a blob.
+			// SQLite refuses so large a blob.
+			s.Audience.Query = `SELECT *, length(zeroblob(iif(name = 'poison', 2e9, 1))) AS size FROM users`
 		})
 		r.Start()
 		r.Until("2027-01-12 06:50")

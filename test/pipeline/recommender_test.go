@@ -20,7 +20,9 @@ func TestNoItemsMeansNoMail(t *testing.T) {
 			if id == 1 {
 				return http.StatusNotFound, "no such reader"
 			}
-			return http.StatusOK, []string{2: `{"items":[]}`, 3: `{"items":[{"title":"a"}]}`, 4: `{"items":[{"title":"a"},{"title":"b"}]}`}[id]
+			return http.StatusOK, []string{
+				2: `{"items":[]}`, 3: `{"items":[{"title":"a"}]}`, 4: `{"items":[{"title":"a"},{"title":"b"}]}`,
+			}[id]
 		}
 		deliver(r)
 		wantDay(r, 1, counts{"noItems": 2, "tooFewItems": 1}, nil)
@@ -35,7 +37,8 @@ func TestAURLThatIsNotFoundForAnyoneIsLoud(t *testing.T) {
 		r.Setup.PerReader = true
 		r.Edit(func(s *spec) { s.Recommender.HTTP.URL = rig.Address + "/user/{{ .User.id }}/digest" })
 		wantFalse := func(kind string) {
-			if c := r.Condition(kind); c.Status != metav1.ConditionFalse || c.Reason != "NoItems" || !strings.Contains(c.Message, "spec.recommender.http") {
+			if c := r.Condition(kind); c.Status != metav1.ConditionFalse || c.Reason != "NoItems" ||
+				!strings.Contains(c.Message, "spec.recommender.http") {
 				r.Errorf("at %s, %s is %+v", time.Now(), kind, c)
 			}
 		}
@@ -70,9 +73,15 @@ func TestOneBadReplyFailsAlone(t *testing.T) {
 		reply  func() (int, string)
 		reason string
 	}{
-		"an error": {func() (int, string) { return http.StatusInternalServerError, "cannot serve reader1@example.com" }, "recommenderError"},
-		"5 MB":     {func() (int, string) { return http.StatusOK, huge }, "replyTooLarge"},
-		"a hang":   {func() (int, string) { time.Sleep(30 * time.Second); return http.StatusOK, "{}" }, "recommenderTimeout"},
+		"an error": {
+			func() (int, string) {
+				return http.StatusInternalServerError, "cannot serve reader1@example.com"
+			}, "recommenderError",
+		},
+		"5 MB": {func() (int, string) { return http.StatusOK, huge }, "replyTooLarge"},
+		"a hang": {
+			func() (int, string) { time.Sleep(30 * time.Second); return http.StatusOK, "{}" }, "recommenderTimeout",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachWay(t, 100, func(r *rig.Rig) {
@@ -87,7 +96,8 @@ func TestOneBadReplyFailsAlone(t *testing.T) {
 				deliver(r)
 				wantDay(r, 99, nil, counts{c.reason: 1})
 				for id := bad + 1; id <= 100; id++ {
-					if html := mailOf(r, id).HTML; !strings.Contains(html, fmt.Sprintf("<p>Reader %d</p><h2>For %[1]d</h2>", id)) {
+					if html := mailOf(r, id).HTML; !strings.Contains(html,
+						fmt.Sprintf("<p>Reader %d</p><h2>For %[1]d</h2>", id)) {
 						r.Fatalf("reader %d got %s", id, html)
 					}
 				}
@@ -122,7 +132,8 @@ func TestARefusedKeyStallsWithoutShowingIt(t *testing.T) {
 		}
 		r.Start()
 		time.Sleep(time.Until(mended) - time.Second)
-		if c := r.Condition(v1alpha1.ConditionStalled); c.Status != metav1.ConditionTrue || c.Reason != "RecommenderDenied" {
+		if c := r.Condition(v1alpha1.ConditionStalled); c.Status != metav1.ConditionTrue ||
+			c.Reason != "RecommenderDenied" {
 			r.Errorf("Stalled is %+v", c)
 		}
 		wantNoLeak(r)

@@ -24,7 +24,8 @@ func (r *Rig) Add(n int, zone any) (first int) {
 	}
 	r.Exec(`WITH RECURSIVE ids(id) AS (SELECT ?1 UNION ALL SELECT id + 1 FROM ids WHERE id + 1 < ?1 + ?2)
 		INSERT INTO users (id, email, name, time_zone, unsubscribe_token, last_active_at)
-		SELECT id, 'reader' || id || '@example.com', 'Reader ' || id, ?3, 'token' || id, ?4 FROM ids`, first, n, zone, time.Now().UTC().Format(time.DateTime))
+		SELECT id, 'reader' || id || '@example.com', 'Reader ' || id, ?3, 'token' || id, ?4 FROM ids`, first, n, zone,
+		time.Now().UTC().Format(time.DateTime))
 	return first
 }
 
@@ -87,6 +88,7 @@ func (r *Rig) WantCondition(kind string, status metav1.ConditionStatus, reason s
 func (r *Rig) Await(what string, within time.Duration, holds func() bool) {
 	r.Helper()
 	if !testenv.PollFor(within, 100*time.Millisecond, holds) {
-		r.Fatalf("at %s, still waiting for %s; the status is %+v", time.Now().UTC().Format(time.TimeOnly), what, r.Status())
+		r.Fatalf("at %s, still waiting for %s; the status is %+v", time.Now().UTC().Format(time.TimeOnly), what,
+			r.Status())
 	}
 }

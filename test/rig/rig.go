@@ -29,7 +29,8 @@ import (
 )
 
 // Template is a small body.html that shows whose mail it is, and of which date.
-const Template = `<p>{{ .User.name }}</p>{{ range .Items }}<h2>{{ .title }}</h2>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`
+const Template = `<p>{{ .User.name }}</p>{{ range .Items }}<h2>{{ .title }}</h2>{{ end }}<a href="{{ ` +
+	`.UnsubscribeURL }}">Leave</a>`
 
 // rarely is for chores that guard against failures which a rig without Faults does not have.
 const rarely = 24 * time.Hour
@@ -82,7 +83,10 @@ func Run(t *testing.T, start string, test func(*Rig)) {
 	testenv.Bubble(t, func(t *testing.T) {
 		time.Sleep(time.Until(At(start)))
 		database, services := testenv.SQLite(t), newServices()
-		r := &Rig{T: t, Services: services, Handler: services.handler(), DB: database.DB, Poll: time.Minute, Data: t.TempDir()}
+		r := &Rig{
+			T: t, Services: services, Handler: services.handler(), DB: database.DB, Poll: time.Minute,
+			Data: t.TempDir(),
+		}
 		r.takeOverNetwork()
 		r.Exec(schema)
 		r.Setup = sample.Setup{

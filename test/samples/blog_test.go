@@ -36,7 +36,8 @@ func TestBlog(t *testing.T) {
 		if subject := m.Get("Subject").Str; subject != "Tea & toast, and 1 more" || strings.Contains(m.Raw, "Absent") {
 			t.Errorf("%s got %q:\n%s", name, subject, m.Get("Text"))
 		}
-		wantInOrder(t, m.Get("HTML").Str, "https://blog.example.com/tea", "Tea &amp; toast", "A short history", "Bread", leave)
+		wantInOrder(t, m.Get("HTML").Str, "https://blog.example.com/tea", "Tea &amp; toast", "A short history", "Bread",
+			leave)
 		wantInOrder(t, m.Get("Text").Str, "Tea & toast", "Bread", leave)
 		wantInOrder(t, m.Get("ListUnsubscribe").Raw, leave, "One-Click")
 	}

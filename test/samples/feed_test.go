@@ -16,14 +16,16 @@ import (
 func TestFeed(t *testing.T) {
 	db := testenv.Postgres(t)
 	feed := load(t, "feed", db)
-	const ann, bo, off = "00000000-0000-4000-8000-00000000000a", "00000000-0000-4000-8000-00000000000b", "00000000-0000-4000-8000-00000000000c"
+	const ann, bo, off = "00000000-0000-4000-8000-00000000000a", "00000000-0000-4000-8000-00000000000b",
+		"00000000-0000-4000-8000-00000000000c"
 	zone, _ := noonZone()
 	execute(t, db, fmt.Sprintf(`
 		INSERT INTO accounts VALUES
 			('%[2]s', 'ann@example.com', NULL, '%[1]s', now(), true, false),
 			('%[3]s', 'bo@example.com', 'Bo', '%[1]s', now(), true, false),
 			('%[4]s', 'off@example.com', 'Off', '%[1]s', now(), false, false);
-		INSERT INTO posts SELECT 'p' || n, 'Post ' || n, 'Source', n, CASE n WHEN 3 THEN now() END FROM generate_series(1, 9) n`, zone, ann, bo, off))
+		INSERT INTO posts SELECT 'p' || n, 'Post ' || n, 'Source', n, CASE n WHEN 3 THEN now() END
+		FROM generate_series(1, 9) n`, zone, ann, bo, off))
 
 	ranked := map[string][]string{ann: {"p7", "p3", "p1", "p9", "p2", "p5", "p4"}, bo: {"p1", "p3", "p2"}}
 	mails := make(chan inbox.Mail, 10)
@@ -54,5 +56,6 @@ func TestFeed(t *testing.T) {
 	if m.To != "ann@example.com" || m.Subject != "Post 7" || strings.Count(m.HTML, "<h2") != 5 {
 		t.Errorf("%s got %q:\n%s", m.To, m.Subject, m.HTML)
 	}
-	wantInOrder(t, m.HTML, "Good morning, reader.", "/posts/p7", "Source · 7 min", "Post 1", "Post 9", "Post 2", "Post 5", inbox.GroupUnsubscribeURL)
+	wantInOrder(t, m.HTML, "Good morning, reader.", "/posts/p7", "Source · 7 min", "Post 1", "Post 9", "Post 2",
+		"Post 5", inbox.GroupUnsubscribeURL)
 }

@@ -21,8 +21,10 @@ func TestForum(t *testing.T) {
 		{"daily", "en", 3, 1}, {"weekly", "de", 14, 7}, {"third", "pt-BR", 9, 3}, {"other", "ja", 0, 1},
 		{"early", "en", 13, 7}, {"never", "en", 7, 0}, {"unwatching", "en", 1, 1},
 	} {
-		execute(t, db, fmt.Sprintf(`INSERT INTO members VALUES (%d, '%s@example.com', '%[2]s', '%s', '%s', '%s' - INTERVAL %d DAY, UTC_TIMESTAMP(), NULL, %d, 6, '%[2]s')`,
-			id+1, m.name, m.locale, zone, date, m.joined, m.everyDays))
+		execute(t, db,
+			fmt.Sprintf(`INSERT INTO members VALUES (%d, '%s@example.com', '%[2]s', '%s', '%s', '%s' - INTERVAL %d `+
+				`DAY, UTC_TIMESTAMP(), NULL, %d, 6, '%[2]s')`,
+				id+1, m.name, m.locale, zone, date, m.joined, m.everyDays))
 	}
 	execute(t, db, `
 		INSERT INTO watches SELECT id, 1 FROM members WHERE username <> 'unwatching';
@@ -43,10 +45,12 @@ func TestForum(t *testing.T) {
 		subject, greeting string
 		topics            []string
 	}{
-		"daily":  {"New on the forum: Yesterday", "Hello daily", []string{"Yesterday"}},
-		"weekly": {"Neu im Forum: Three days ago", "Hallo weekly", []string{"Three days ago", "Six days ago", "Yesterday"}},
-		"third":  {"Novo no fórum: Three days ago", "Olá third", []string{"Three days ago", "Yesterday"}},
-		"other":  {"New on the forum: Yesterday", "Hello other", []string{"Yesterday"}},
+		"daily": {"New on the forum: Yesterday", "Hello daily", []string{"Yesterday"}},
+		"weekly": {
+			"Neu im Forum: Three days ago", "Hallo weekly", []string{"Three days ago", "Six days ago", "Yesterday"},
+		},
+		"third": {"Novo no fórum: Three days ago", "Olá third", []string{"Three days ago", "Yesterday"}},
+		"other": {"New on the forum: Yesterday", "Hello other", []string{"Yesterday"}},
 	} {
 		m := inboxes[name+"@example.com"]
 		html := m.Get("HTML").Str

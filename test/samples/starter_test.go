@@ -32,7 +32,8 @@ func TestKubectlDeploysTheStarterAndTheSamples(t *testing.T) {
 			t.Fatal(err)
 		}
 		if !reflect.DeepEqual(deployed.Config.Spec, local.Config.Spec) || local.Notes != nil ||
-			!maps.Equal(deployed.Config.Templates, local.Config.Templates) || local.Config.Templates["body.html"] == "" {
+			!maps.Equal(deployed.Config.Templates, local.Config.Templates) ||
+			local.Config.Templates["body.html"] == "" {
 			t.Errorf("%s: the cluster has %s, and the files %s, with the notes %q",
 				dir, deployed.Config.Encode(), local.Config.Encode(), local.Notes)
 		}

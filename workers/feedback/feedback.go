@@ -31,7 +31,9 @@ type feedback struct {
 }
 
 // withReports makes an event handler of a function that takes a batch of reports.
-func (f *feedback) withReports(work func(context.Context, []worker.Report) error) func(context.Context, broker.Event) error {
+func (f *feedback) withReports(
+	work func(context.Context, []worker.Report) error,
+) func(context.Context, broker.Event) error {
 	return func(ctx context.Context, event broker.Event) error {
 		var reports []worker.Report
 		if err := json.Unmarshal([]byte(event.Data), &reports); err != nil || len(reports) == 0 {
@@ -46,9 +48,13 @@ func (f *feedback) withReports(work func(context.Context, []worker.Report) error
 
 // Run is the feedback role.
 func Run(ctx context.Context, w *worker.Worker) error {
-	f := &feedback{Worker: w, webhook: providers.New(w.Config, w.Secrets).Webhook(), breakers: map[string]*statementBreaker{}}
+	f := &feedback{
+		Worker: w, webhook: providers.New(w.Config, w.Secrets).Webhook(), breakers: map[string]*statementBreaker{},
+	}
 	for _, field := range []string{"onSent", "onSkipped", "onOpened", "onClicked", "onUnsubscribed", "onBounced"} {
-		f.breakers[field] = &statementBreaker{Breaker: w.NewBreaker(field, "WriteBackUnavailable"), rejections: map[batchKey]rejection{}}
+		f.breakers[field] = &statementBreaker{
+			Breaker: w.NewBreaker(field, "WriteBackUnavailable"), rejections: map[batchKey]rejection{},
+		}
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var consumers sync.WaitGroup

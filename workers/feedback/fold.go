@@ -15,17 +15,21 @@ import (
 
 var (
 	suppressionOf = map[outcome.EventKind]outcome.Reason{
-		outcome.EventBounced: outcome.ReasonBounced, outcome.EventComplained: outcome.ReasonComplained, outcome.EventUnsubscribed: outcome.ReasonUnsubscribed,
+		outcome.EventBounced: outcome.ReasonBounced, outcome.EventComplained: outcome.ReasonComplained,
+		outcome.EventUnsubscribed: outcome.ReasonUnsubscribed,
 		outcome.EventResubscribed: "",
 	}
 	seenOf = map[outcome.EventKind]ledger.Seen{
-		outcome.EventDelivered: ledger.Delivered, outcome.EventOpened: ledger.Opened, outcome.EventClicked: ledger.Clicked,
-		outcome.EventBounced: ledger.Bounced, outcome.EventComplained: ledger.Complained, outcome.EventUnsubscribed: ledger.Unsubscribed,
-		outcome.EventBlocked: ledger.Blocked,
+		outcome.EventDelivered: ledger.Delivered, outcome.EventOpened: ledger.Opened,
+		outcome.EventClicked: ledger.Clicked,
+		outcome.EventBounced: ledger.Bounced, outcome.EventComplained: ledger.Complained,
+		outcome.EventUnsubscribed: ledger.Unsubscribed,
+		outcome.EventBlocked:      ledger.Blocked,
 	}
 )
 
-// fold applies reports to the suppressions and the ledger, and queues them for write-back. Doing it twice changes nothing.
+// fold applies reports to the suppressions and the ledger, and queues them for write-back. Doing it twice changes
+// nothing.
 func (f *feedback) fold(ctx context.Context, reports []worker.Report) error {
 	reports, err := f.matchByAddress(ctx, reports)
 	if err != nil {

@@ -41,7 +41,8 @@ func (f *feedback) serve(ctx context.Context) error {
 	}
 	server := &http.Server{
 		Handler: f.routes(), MaxHeaderBytes: 16 << 10,
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 75 * time.Second,
+		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: 15 * time.Second, WriteTimeout: 30 * time.Second,
+		IdleTimeout: 75 * time.Second,
 	}
 	go func() { _ = server.Serve(netutil.LimitListener(listener, maxPublicConnections)) }() // It ends with Shutdown.
 	for keys := f.NewBreaker("keys", "SecretInvalid"); ctx.Err() == nil; {
@@ -110,7 +111,9 @@ func (f *feedback) storeEvents(ctx context.Context, events []provider.Event) err
 	}
 	reports := make([]worker.Report, len(events))
 	for i, event := range events {
-		reports[i] = worker.Report{Kind: event.Kind, Earlier: event.Earlier, Ref: event.Ref, At: event.At, Dropped: event.Dropped}
+		reports[i] = worker.Report{
+			Kind: event.Kind, Earlier: event.Earlier, Ref: event.Ref, At: event.At, Dropped: event.Dropped,
+		}
 		switch {
 		case event.Ref == "":
 			reports[i].Unmatched = new(hasher.Hash(event.Address))

@@ -17,7 +17,9 @@ import (
 // row returns the parameters of a report's statement.
 func row(r worker.Report) database.Params {
 	key, _, _ := ledger.ParseRef(r.Ref)
-	row := database.Params{"id": r.Reader, "local_date": database.Date(key.Date), "at": r.At.UTC(), "reason": string(r.Reason)}
+	row := database.Params{
+		"id": r.Reader, "local_date": database.Date(key.Date), "at": r.At.UTC(), "reason": string(r.Reason),
+	}
 	switch r.Kind {
 	case outcome.EventSent:
 		row[audience.ParamItemIDs], row[audience.ParamItemID] = r.Items, r.Item

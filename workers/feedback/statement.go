@@ -27,7 +27,9 @@ type statement struct{ field, text string }
 
 // exec runs a statement for some rows, and returns the positions of those that it passed over: rows that the database
 // rejects while it takes others, as when their reader has been deleted. With again, they were passed over before.
-func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params, again bool) (rejected map[int]bool, err error) {
+func (f *feedback) exec(
+	ctx context.Context, s statement, rows []database.Params, again bool,
+) (rejected map[int]bool, err error) {
 	if s.text == "" || len(rows) == 0 {
 		return nil, nil
 	}
@@ -60,7 +62,8 @@ func (f *feedback) exec(ctx context.Context, s statement, rows []database.Params
 		} else if expected := again && !breaker.Down(); !expected && !breaker.blameless(batch, len(readers)) {
 			return whole
 		}
-		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error", errs.Scrub(whole.Error()))
+		f.Log.Warn("the database rejected some rows, which are passed over", "readers", len(readers), "error",
+			errs.Scrub(whole.Error()))
 		return nil
 	})
 	if outage, ok := errors.AsType[call.Outage](err); ok {
@@ -96,7 +99,9 @@ func (b *statementBreaker) took(batch batchKey) {
 	defer b.mu.Unlock()
 	b.writes, b.streak = b.writes+1, 0
 	// Another replica may have written the others long ago.
-	maps.DeleteFunc(b.rejections, func(key batchKey, r rejection) bool { return key == batch || time.Since(r.at) > time.Hour })
+	maps.DeleteFunc(b.rejections, func(key batchKey, r rejection) bool {
+		return key == batch || time.Since(r.at) > time.Hour
+	})
 }
 
 // blameless notes a batch that was rejected whole, and reports whether that says nothing against

@@ -71,7 +71,9 @@ func (f *feedback) writeOutcomes(ctx context.Context, j worker.Job) error {
 	written := map[int]outcome.State{}
 	for _, at := range j.Owed() {
 		p := j.Readers[at]
-		r := worker.Report{Kind: outcome.EventSent, Ref: j.Ref(at), Reader: j.IDs[at], At: time.Unix(p.At, 0), Reason: p.Reason}
+		r := worker.Report{
+			Kind: outcome.EventSent, Ref: j.Ref(at), Reader: j.IDs[at], At: time.Unix(p.At, 0), Reason: p.Reason,
+		}
 		written[at], r.Items = p.State, cmp.Or(j.Items[at], "[]")
 		switch {
 		case p.State == outcome.Skipped:

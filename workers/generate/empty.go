@@ -99,7 +99,8 @@ func (g *generator) haveLostItems(
 			continue
 		}
 		asked := []question{{reader: w.reader}}
-		if _, err := g.askPaced(ctx, worker.Job{Chunk: w.job.Chunk, Permit: j.Permit}, asked); err != nil || asked[0].hasItems() {
+		if _, err := g.askPaced(ctx, worker.Job{Chunk: w.job.Chunk, Permit: j.Permit}, asked); err != nil ||
+			asked[0].hasItems() {
 			return false, err
 		}
 		lost = lost || asked[0].isEmpty() && (!mailed || asked[0].reply.Bodiless)

@@ -83,7 +83,9 @@ func newGenerator(w *worker.Worker) (*generator, error) {
 	leadLeft <- 0
 	return &generator{
 		Worker: w, source: source, asking: semaphore.NewWeighted(maxAsking), doubting: semaphore.NewWeighted(1),
-		calls:         &call.Limit{Most: maxCalls, Timeout: recommender.Timeout(w.Config.Spec.Recommender), Patience: patience},
+		calls: &call.Limit{
+			Most: maxCalls, Timeout: recommender.Timeout(w.Config.Spec.Recommender), Patience: patience,
+		},
 		leadLeft:      leadLeft,
 		recommender:   w.NewBreaker("recommender", "RecommenderUnavailable"),
 		memory:        memory,

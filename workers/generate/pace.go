@@ -22,7 +22,9 @@ func (g *generator) askPaced(ctx context.Context, j worker.Job, questions []ques
 
 // startCalls starts each call at its time in the chunk's span, or at the rate
 // limit if that has passed. The caller must then wait for them.
-func (g *generator) startCalls(ctx context.Context, j worker.Job, questions []question) (wait func() ([]failure, error)) {
+func (g *generator) startCalls(
+	ctx context.Context, j worker.Job, questions []question,
+) (wait func() ([]failure, error)) {
 	// An outage stops new calls. Those under way finish, since their answers are paid for.
 	starting, stop := context.WithCancel(ctx)
 	wasDown := g.recommender.Down()

@@ -95,18 +95,22 @@ func retryDelay(tries int, untilSend time.Duration) time.Duration {
 
 // store returns the sequences of the stored replies. It waits out an outage
 // rather than ask for them again, but leaves a full broker's last space to the senders.
-func (g *generator) store(ctx context.Context, key ledger.Key, ids []string, answers []replies.Reply) ([]uint64, error) {
+func (g *generator) store(
+	ctx context.Context, key ledger.Key, ids []string, answers []replies.Reply,
+) ([]uint64, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
 	var stored []uint64
 	for parts, failures := replies.Pack(ids, answers), 0; len(parts) > 0; {
-		sequence, err := g.Broker.Digests.Put(ctx, broker.Record{Key: key.String(), Data: parts[0], Sequence: broker.AnySequence})
+		sequence, err := g.Broker.Digests.Put(ctx,
+			broker.Record{Key: key.String(), Data: parts[0], Sequence: broker.AnySequence})
 		if err == nil {
 			stored, parts = append(stored, sequence), parts[1:]
 			continue
 		}
-		if failures++; errors.Is(err, broker.ErrFull) || call.Sleep(ctx, min(call.Backoff(failures), time.Second)) != nil {
+		if failures++; errors.Is(err, broker.ErrFull) || call.Sleep(ctx,
+			min(call.Backoff(failures), time.Second)) != nil {
 			return nil, err
 		}
 	}

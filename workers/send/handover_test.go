@@ -34,12 +34,16 @@ func wantStates(t *testing.T, e *ledger.Entry, want string) {
 }
 
 var eachOutcome = []provider.Result{
-	{Outcome: provider.Sent}, {Outcome: provider.Failed, Reason: "refused"}, {Outcome: provider.Unknown, Reason: "broke"}, {Outcome: provider.NotTaken},
+	{Outcome: provider.Sent}, {Outcome: provider.Failed, Reason: "refused"}, {
+		Outcome: provider.Unknown, Reason: "broke",
+	}, {Outcome: provider.NotTaken},
 }
 
 // marking returns a write that marks some of a batch's readers.
 func marking(token string, b *renderedBatch, from, to int) *write {
-	return &write{token: token, batch: &renderedBatch{at: b.at[from:to], messages: b.messages[from:to]}, count: to - from}
+	return &write{
+		token: token, batch: &renderedBatch{at: b.at[from:to], messages: b.messages[from:to]}, count: to - from,
+	}
 }
 
 // settling returns a write that settles some calls.
@@ -100,7 +104,8 @@ func TestSettleRecordsEachOutcomeOnce(t *testing.T) {
 		e, b := fourWaiting()
 		marking("t", b, 0, 4).mark(e, targetTime)
 		w := settling("t", &attempt{at: b.at, results: eachOutcome, err: c.err, endedAt: c.endedAt})
-		if !w.settle(e) || w.settle(e) || e.Mark != nil || e.Readers[0].Late != c.late || e.Readers[3].Tries != c.tries {
+		if !w.settle(e) || w.settle(e) || e.Mark != nil || e.Readers[0].Late != c.late ||
+			e.Readers[3].Tries != c.tries {
 			t.Errorf("%s: the entry is %+v", name, e)
 		}
 		wantStates(t, e, "sent failed/refused unknown/broke generated")

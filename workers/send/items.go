@@ -16,7 +16,8 @@ const maxItemIDs = 4000
 func itemIDs(items []string, shown []int, readers int) string {
 	ids, bytesLeft := make([]string, 0, len(shown)), maxItemIDs*campaign.Batch/max(readers, campaign.Batch)
 	for _, i := range shown {
-		if id := gjson.Get(items[i], "id"); (id.Type == gjson.Number || id.Type == gjson.String) && len(id.Raw) < bytesLeft {
+		if id := gjson.Get(items[i], "id"); (id.Type == gjson.Number || id.Type == gjson.String) &&
+			len(id.Raw) < bytesLeft {
 			ids, bytesLeft = append(ids, id.Raw), bytesLeft-len(id.Raw)-1
 		}
 	}

@@ -20,7 +20,8 @@ func TestTheItemIDsOfAChunkOfAnySizeFitItsEntry(t *testing.T) {
 	items := []string{`{"id":"` + strings.Repeat("x", 200) + `"}`}
 	for _, readers := range []int{1, campaign.Batch, ledger.MaxChunk} {
 		ids := itemIDs(items, make([]int, 50), readers)
-		if all := readers * len(ids); all > (maxItemIDs+2)*campaign.Batch || len(ids) < 200 || !json.Valid([]byte(ids)) {
+		if all := readers * len(ids); all > (maxItemIDs+2)*campaign.Batch || len(ids) < 200 ||
+			!json.Valid([]byte(ids)) {
 			t.Errorf("%d readers come to %d bytes, each with %s", readers, all, ids)
 		}
 	}

@@ -62,7 +62,8 @@ func (d *delivery) load(ctx context.Context, waiting []int) error {
 		if err != nil && !errors.Is(err, broker.ErrNotFound) {
 			return err
 		}
-		if d.loaded = append(d.loaded, sequence); err != nil || r.Key != d.Key.String() { // A stream that was lost uses its sequences again.
+		// A stream that was lost uses its sequences again.
+		if d.loaded = append(d.loaded, sequence); err != nil || r.Key != d.Key.String() {
 			continue
 		}
 		next := 0 // A part is in the chunk's order.

@@ -53,7 +53,8 @@ type sender struct {
 
 func newSender(w *worker.Worker) *sender {
 	s := &sender{
-		Worker: w, provider: providers.New(w.Config, w.Secrets), breaker: w.NewBreaker("provider", "ProviderUnavailable"),
+		Worker: w, provider: providers.New(w.Config, w.Secrets), breaker: w.NewBreaker("provider",
+			"ProviderUnavailable"),
 		composer: compose.New(w.Config, w.Templates, w.DB), signing: w.NewBreaker("keys", "SecretInvalid"),
 		keepItems: audience.WantsItems(w.Config.Spec.WriteBack),
 		memory:    &replies.Budget{Bytes: replyBytes, AtFirst: campaign.Batch},
@@ -168,7 +169,8 @@ func (h *handover) round(ctx context.Context, waiting []int) error {
 // retryAfter is the wait after each time that a mail is put off. The tries fall just after one, two and five minutes,
 // which is how long relays commonly greylist.
 var retryAfter = [...]time.Duration{
-	2 * time.Second, 15 * time.Second, 45 * time.Second, time.Minute, 3 * time.Minute, 8 * time.Minute, 15 * time.Minute,
+	2 * time.Second, 15 * time.Second, 45 * time.Second, time.Minute, 3 * time.Minute, 8 * time.Minute,
+	15 * time.Minute,
 }
 
 // postpone sets a later time for the readers that the provider deferred, if any.

@@ -24,7 +24,8 @@ func (s *sender) watchProvider(ctx context.Context) {
 	// A failed check holds back no mail. It reports under the same name, so mail that is taken clears it.
 	checks := s.NewBreaker(s.breaker.Name, s.breaker.Reason)
 	for call.Sleep(ctx, watchEvery) == nil {
-		if s.breaker.Down() || s.breaker.AnsweredWithin(trustFor) || checks.AnsweredWithin(trustFor) || !s.mailIsComing(ctx) {
+		if s.breaker.Down() || s.breaker.AnsweredWithin(trustFor) || checks.AnsweredWithin(trustFor) ||
+			!s.mailIsComing(ctx) {
 			continue
 		}
 		start := time.Now()

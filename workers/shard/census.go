@@ -42,7 +42,9 @@ func (s *selector) census(ctx context.Context, current permit.Permit, since time
 }
 
 // TakeCensus counts a campaign's audience, and returns the query's columns too.
-func TakeCensus(ctx context.Context, cfg *campaign.Config, db *audience.DB, now time.Time) (*ledger.Census, []string, error) {
+func TakeCensus(
+	ctx context.Context, cfg *campaign.Config, db *audience.DB, now time.Time,
+) (*ledger.Census, []string, error) {
 	spec := &cfg.Spec
 	count := func(date schedule.Date, shards int) (*audience.Census, error) {
 		window := schedule.WindowOf(spec.Schedule, date, zone.Or(spec.Audience.DefaultTimeZone, ""), headcount.NoHour)
@@ -53,10 +55,14 @@ func TakeCensus(ctx context.Context, cfg *campaign.Config, db *audience.DB, now 
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := db.CheckWriteBack(ctx, audience.When{Now: now, Date: string(today), TargetAt: now}, cfg.WriteBack()); err != nil {
+	if err := db.CheckWriteBack(ctx, audience.When{Now: now, Date: string(today), TargetAt: now},
+		cfg.WriteBack()); err != nil {
 		return nil, nil, err
 	}
-	census := &ledger.Census{At: now, Config: cfg.Hash(), Query: spec.Audience.Query, Bounds: found.Bounds, Advice: found.Advice, Counts: found.Counts}
+	census := &ledger.Census{
+		At: now, Config: cfg.Hash(), Query: spec.Audience.Query, Bounds: found.Bounds, Advice: found.Advice,
+		Counts: found.Counts,
+	}
 	if db.Dated() { // Who is due differs by date, and it is always yesterday or tomorrow somewhere.
 		census.Dated = map[schedule.Date][]headcount.Count{}
 		for _, date := range []schedule.Date{today.Add(-1), today.Add(1)} {

@@ -45,7 +45,8 @@ func (s *selector) confirm(ctx context.Context, current permit.Permit, again boo
 			switch skip := readers.Rows[i].Skip; {
 			case showsAsLeft(skip, batch[i].Written):
 				err = s.Suppressed.Confirm(ctx, batch[i])
-			case again && waited > time.Minute && skip != outcome.ReasonGone: // A deleted reader's row may never be taken.
+				// A deleted reader's row may never be taken.
+			case again && waited > time.Minute && skip != outcome.ReasonGone:
 				if err = s.PublishLeaver(ctx, batch[i]); waited > confirmWithin {
 					overdue++
 				}

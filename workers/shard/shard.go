@@ -59,7 +59,9 @@ func (s *selector) handle(ctx context.Context, event broker.Event) error {
 
 // selectShard reads the ids of a cohort's eligible readers in one shard, drops
 // those that the date already holds, and cuts the rest into chunks.
-func (s *selector) selectShard(ctx context.Context, current permit.Permit, date schedule.Date, cohortIndex, shard int) error {
+func (s *selector) selectShard(
+	ctx context.Context, current permit.Permit, date schedule.Date, cohortIndex, shard int,
+) error {
 	done, err := s.Ledger.IsDone(ctx, date, cohortIndex, shard)
 	if done || err != nil || s.Broker.Now().After(date.Over().Add(schedule.GiveUpAfter)) {
 		return err

@@ -29,7 +29,8 @@ func TestAChunkIsTimedByItsPositionInLine(t *testing.T) {
 	} {
 		cohort := &ledger.Cohort{Groups: []headcount.Count{{Eligible: c.expected}}, Generate: generate, Send: send}
 		e := newEntry(cohort, 0, c.position, make([]string, 100), targetTime)
-		from, to, sendAt := e.Generate.From.Sub(generate.From)/time.Second, e.Generate.To.Sub(generate.From)/time.Second, e.SendAt.Sub(send.From)/time.Second
+		from, to, sendAt := e.Generate.From.Sub(generate.From)/time.Second,
+			e.Generate.To.Sub(generate.From)/time.Second, e.SendAt.Sub(send.From)/time.Second
 		if from != c.from || to != c.to || sendAt != c.sendAt || len(e.In(outcome.Selected)) != 100 {
 			t.Errorf("%s: generated from %d to %d, and sent at %d", name, from, to, sendAt)
 		}

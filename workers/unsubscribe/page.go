@@ -36,14 +36,39 @@ type view struct {
 }
 
 var (
-	ask     = view{code: http.StatusOK, Title: "Unsubscribe from this digest?", Text: "You will get no more of these emails.", Action: "leave", Button: "Unsubscribe"}
-	left    = view{code: http.StatusOK, Title: "You are unsubscribed", Text: "You will get no more of these emails. If that was a mistake, you can undo it in the next few minutes.", Action: "undo", Button: "Undo"}
-	gone    = view{code: http.StatusOK, Title: "You are unsubscribed", Text: "You will get no more of these emails. To get them again, use the settings of your account."}
-	stayed  = view{code: http.StatusOK, Title: "Your request is cancelled", Text: "Nothing has changed.", Action: "leave", Button: "Unsubscribe"}
-	invalid = view{code: http.StatusNotFound, Title: "This link does not work", Text: "It may have been cut short. Try the link in a recent email, or the settings of your account."}
-	tooBig  = view{code: http.StatusRequestEntityTooLarge, Title: "That did not work", Text: "The request was too large. Nothing has changed."}
-	busy    = view{code: http.StatusTooManyRequests, Title: "That did not work", Text: "Too many requests are arriving. Please reload this page in a minute."}
-	broken  = view{code: http.StatusServiceUnavailable, Title: "That did not work", Text: "Something is wrong on our side. Please reload this page in a minute."}
+	ask = view{
+		code: http.StatusOK, Title: "Unsubscribe from this digest?", Text: "You will get no more of these emails.",
+		Action: "leave", Button: "Unsubscribe",
+	}
+	left = view{
+		code: http.StatusOK, Title: "You are unsubscribed",
+		Text:   "You will get no more of these emails. If that was a mistake, you can undo it in the next few minutes.",
+		Action: "undo", Button: "Undo",
+	}
+	gone = view{
+		code: http.StatusOK, Title: "You are unsubscribed",
+		Text: "You will get no more of these emails. To get them again, use the settings of your account.",
+	}
+	stayed = view{
+		code: http.StatusOK, Title: "Your request is cancelled", Text: "Nothing has changed.", Action: "leave",
+		Button: "Unsubscribe",
+	}
+	invalid = view{
+		code: http.StatusNotFound, Title: "This link does not work",
+		Text: "It may have been cut short. Try the link in a recent email, or the settings of your account.",
+	}
+	tooBig = view{
+		code: http.StatusRequestEntityTooLarge, Title: "That did not work",
+		Text: "The request was too large. Nothing has changed.",
+	}
+	busy = view{
+		code: http.StatusTooManyRequests, Title: "That did not work",
+		Text: "Too many requests are arriving. Please reload this page in a minute.",
+	}
+	broken = view{
+		code: http.StatusServiceUnavailable, Title: "That did not work",
+		Text: "Something is wrong on our side. Please reload this page in a minute.",
+	}
 )
 
 // Roll is where leaving is recorded. Each method returns nil only once the change is durable.
@@ -65,7 +90,10 @@ type Page struct {
 
 // NewPage returns the page of a campaign. failed is told why a reader had to be asked to try again.
 func NewPage(cfg *campaign.Config, secrets campaign.Secrets, roll Roll, failed func(error)) *Page {
-	return &Page{cfg: cfg, secrets: secrets, roll: roll, failed: failed, limiter: rate.NewLimiter(changesPerSecond, changesBurst)}
+	return &Page{
+		cfg: cfg, secrets: secrets, roll: roll, failed: failed, limiter: rate.NewLimiter(changesPerSecond,
+			changesBurst),
+	}
 }
 
 // ServeHTTP answers a request for an unsubscribe link.

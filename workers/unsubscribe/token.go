@@ -47,7 +47,9 @@ func LoadKeys(cfg *campaign.Config, secrets campaign.Secrets) (*Keys, error) {
 	k := &Keys{baseURL: strings.TrimRight(builtin.BaseURL, "/"), campaign: []byte(cfg.ID())}
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(all))) {
 		if len(all[name]) < shortestKey {
-			return nil, errs.NewStalling("SecretInvalid", "the key %q of Secret %q is too short to sign with: use at least %d random characters, as from openssl rand -hex 32",
+			return nil, errs.NewStalling("SecretInvalid",
+				"the key %q of Secret %q is too short to sign with: use at least %d random characters, as from "+
+					"openssl rand -hex 32",
 				name, builtin.SigningKeysSecretRef.Name, shortestKey)
 		}
 		key := sha256.Sum256([]byte(all[name]))
@@ -58,7 +60,8 @@ func LoadKeys(cfg *campaign.Config, secrets campaign.Secrets) (*Keys, error) {
 		k.ciphers = append(k.ciphers, aead)
 	}
 	if len(k.ciphers) == 0 {
-		return nil, errs.NewStalling("SecretInvalid", "Secret %q holds no signing key: add one, as from openssl rand -hex 32", builtin.SigningKeysSecretRef.Name)
+		return nil, errs.NewStalling("SecretInvalid",
+			"Secret %q holds no signing key: add one, as from openssl rand -hex 32", builtin.SigningKeysSecretRef.Name)
 	}
 	return k, nil
 }

@@ -25,7 +25,9 @@ var claim = Claim{Ref: "2027-01-12.3.0.7.abc", Reader: "ada lovelace@example.com
 func campaignWith(name string, keys map[string]string) (*campaign.Config, campaign.Secrets) {
 	cfg := &campaign.Config{Name: name}
 	cfg.Spec.Message.From.Name = "Q&A <b>Weekly</b>"
-	cfg.Spec.Unsubscribe.Builtin = &v1alpha1.BuiltinUnsubscribe{BaseURL: "https://mail.example.com/", SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"}}
+	cfg.Spec.Unsubscribe.Builtin = &v1alpha1.BuiltinUnsubscribe{
+		BaseURL: "https://mail.example.com/", SigningKeysSecretRef: v1alpha1.LocalRef{Name: "keys"},
+	}
 	return cfg, campaign.StaticSecrets(map[string]map[string]string{"keys": keys})
 }
 
@@ -40,7 +42,8 @@ func keysOf(t testing.TB, name string, keys map[string]string) *Keys {
 
 func TestTokens(t *testing.T) {
 	old, both, current := keysOf(t, "daily", map[string]string{"2026": oldKey}),
-		keysOf(t, "daily", map[string]string{"2026": oldKey, "2027": newKey + "\n"}), keysOf(t, "daily", map[string]string{"renamed": newKey})
+		keysOf(t, "daily", map[string]string{"2026": oldKey, "2027": newKey + "\n"}), keysOf(t, "daily",
+			map[string]string{"renamed": newKey})
 	link := old.Link(claim)
 	token, ok := strings.CutPrefix(link, "https://mail.example.com/unsubscribe/")
 	if raw, _ := base64.RawURLEncoding.DecodeString(token); !ok || strings.Contains(string(raw), "example") {
@@ -51,19 +54,23 @@ func TestTokens(t *testing.T) {
 		token string
 		opens bool
 	}{
-		"after a key is added":          {both, token, true},
-		"sealed by the last key":        {current, path.Base(both.Link(claim)), true},
-		"after its key is removed":      {current, token, false},
-		"in a campaign that shares it":  {keysOf(t, "weekly", map[string]string{"2026": oldKey}), token, false},
-		"cut short":                     {old, token[:len(token)-2], false},
-		"as the first release wrote it": {old, "AWM-gSgoyVwbe3kPeM0b4HVY0T05Mn_KuKPGVECjdQhZ-i2vujxM3b63bf4qYvgZ0_u6S8Ts-nmi2p2q-dxz2SbR7YnyxtmPkq5Q4umHaVDac6B-FSg", true},
+		"after a key is added":         {both, token, true},
+		"sealed by the last key":       {current, path.Base(both.Link(claim)), true},
+		"after its key is removed":     {current, token, false},
+		"in a campaign that shares it": {keysOf(t, "weekly", map[string]string{"2026": oldKey}), token, false},
+		"cut short":                    {old, token[:len(token)-2], false},
+		"as the first release wrote it": {
+			old, "AWM-gSgoyVwbe3kPeM0b4HVY0T05Mn_KuKPGVECjdQhZ-i2vujxM3b63bf4qYvgZ0" +
+				"_u6S8Ts-nmi2p2q-dxz2SbR7YnyxtmPkq5Q4umHaVDac6B-FSg", true,
+		},
 	} {
 		if got, ok := c.keys.Open(c.token); ok != c.opens || (ok && got != claim) {
 			t.Errorf("%s: opened %+v, %t", name, got, ok)
 		}
 	}
 	for _, keys := range []map[string]string{{}, {"2027": "short"}} {
-		if _, err := LoadKeys(campaignWith("daily", keys)); err == nil || !strings.Contains(err.Error(), `Secret "keys"`) {
+		if _, err := LoadKeys(campaignWith("daily", keys)); err == nil || !strings.Contains(err.Error(),
+			`Secret "keys"`) {
 			t.Errorf("the keys %q gave %v", keys, err)
 		}
 	}
@@ -113,7 +120,8 @@ func newPage(t *testing.T) (page *Page, roll *notebook, target string) {
 	keys := map[string]string{"2027": newKey}
 	cfg, secrets := campaignWith("daily", keys)
 	roll = &notebook{}
-	return NewPage(cfg, secrets, roll, func(err error) { t.Error(err) }), roll, Path + path.Base(keysOf(t, "daily", keys).Link(claim))
+	return NewPage(cfg, secrets, roll,
+		func(err error) { t.Error(err) }), roll, Path + path.Base(keysOf(t, "daily", keys).Link(claim))
 }
 
 func TestThePageInABrowser(t *testing.T) {
@@ -142,7 +150,8 @@ func TestRefusals(t *testing.T) {
 		page.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, target, strings.NewReader(body)))
 		return reply.Code
 	}
-	if wrong, large := post(target+"x", ""), post(target, strings.Repeat("x", maxForm+1)); wrong != 404 || large != 413 {
+	if wrong, large := post(target+"x", ""), post(target, strings.Repeat("x", maxForm+1)); wrong != 404 ||
+		large != 413 {
 		t.Errorf("a wrong token gave %d and a large body %d", wrong, large)
 	}
 	page.limiter.SetLimit(0)

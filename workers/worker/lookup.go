@@ -59,8 +59,9 @@ func (w *Worker) FitRecheck(readers int) int {
 func (w *Worker) noteRecheck(readers int, took time.Duration) error {
 	if took > LongestRead {
 		w.readAtOnce.Store(int64(max(readers/2, 1)))
-		return fmt.Errorf("spec.audience.query was too slow for %d readers: just before sending it must answer within %s: "+
-			"check the database's load, and status.audience.advice", readers, LongestRead)
+		return fmt.Errorf(
+			"spec.audience.query was too slow for %d readers: just before sending it must answer within %s: "+
+				"check the database's load, and status.audience.advice", readers, LongestRead)
 	}
 	if took < LongestRead/4 {
 		w.readAtOnce.CompareAndSwap(int64(readers), 2*int64(readers))

@@ -25,26 +25,33 @@ func newMetrics(registry prometheus.Registerer, cfg *campaign.Config, role campa
 	factory := promauto.With(registry)
 	labels := prometheus.Labels{"namespace": cfg.Namespace, "campaign": cfg.Name, "stage": string(role)}
 	counter := func(name, help, label string, values ...string) *prometheus.CounterVec {
-		vec := factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels}, []string{label})
+		vec := factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels},
+			[]string{label})
 		for _, value := range values { // A series that starts at 0 shows its first increase.
 			vec.WithLabelValues(value)
 		}
 		return vec
 	}
 	seconds := func(name, help string) prometheus.HistogramOpts {
-		return prometheus.HistogramOpts{Name: name, Help: help, ConstLabels: labels, Buckets: prometheus.ExponentialBuckets(0.002, 2.5, 12)}
+		return prometheus.HistogramOpts{
+			Name: name, Help: help, ConstLabels: labels, Buckets: prometheus.ExponentialBuckets(0.002, 2.5, 12),
+		}
 	}
 	return &Metrics{
 		events: counter("daybreak_events_total", "Attempts at events, by result.", "result", "done", "later", "error"),
-		readers: counter("daybreak_readers_total", "Readers that this worker moved, by the state that they reached.", "outcome",
+		readers: counter("daybreak_readers_total", "Readers that this worker moved, by the state that they reached.",
+			"outcome",
 			"selected", "generated", "sent", "skipped", "failed", "expired", "unknown"),
 		errors: counter("daybreak_dependency_errors_total", "Calls to a dependency that failed.", "dependency",
 			"database", "recommender", "provider"),
 		dropped: factory.NewCounter(prometheus.CounterOpts{
-			Name: "daybreak_dropped_items_total", Help: "Items left out of sent mail to fit the size limit.", ConstLabels: labels,
+			Name: "daybreak_dropped_items_total", Help: "Items left out of sent mail to fit the size limit.",
+			ConstLabels: labels,
 		}),
-		eventSeconds: factory.NewHistogram(seconds("daybreak_event_duration_seconds", "Time spent on one attempt at an event, waits included.")),
-		callSeconds:  factory.NewHistogramVec(seconds("daybreak_dependency_duration_seconds", "Time of one call to a dependency."), []string{"dependency"}),
+		eventSeconds: factory.NewHistogram(seconds("daybreak_event_duration_seconds",
+			"Time spent on one attempt at an event, waits included.")),
+		callSeconds: factory.NewHistogramVec(seconds("daybreak_dependency_duration_seconds",
+			"Time of one call to a dependency."), []string{"dependency"}),
 	}
 }
 

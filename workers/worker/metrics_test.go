@@ -14,7 +14,9 @@ func TestDroppedItemsAreCountedOnceWhenTheirMailIsSent(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	newMetrics(registry, &campaign.Config{}, campaign.Send).Moved(
 		[]outcome.State{outcome.Sending, outcome.Sent, outcome.Sending},
-		[]ledger.Progress{{State: outcome.Sent, Dropped: 5}, {State: outcome.Sent, Dropped: 3}, {State: outcome.Failed, Dropped: 1}},
+		[]ledger.Progress{
+			{State: outcome.Sent, Dropped: 5}, {State: outcome.Sent, Dropped: 3}, {State: outcome.Failed, Dropped: 1},
+		},
 	)
 	families, err := registry.Gather()
 	got := 0.0

@@ -17,13 +17,15 @@ func (w *Worker) Quotas(j Job) (quotas []ledger.Quota) {
 		return nil
 	}
 	if j.Allowance > 0 {
-		quotas = append(quotas, ledger.Quota{Date: j.Date, Stage: w.Role, Part: fmt.Sprint(j.Cohort), Limit: j.Allowance})
+		quotas = append(quotas,
+			ledger.Quota{Date: j.Date, Stage: w.Role, Part: fmt.Sprint(j.Cohort), Limit: j.Allowance})
 	}
 	if w.Role == campaign.Send || quotas == nil { // A round may be making up for digests that expired.
 		quotas = append(quotas, ledger.Quota{Date: j.Date, Stage: w.Role, Limit: limit, Used: j.Permit.Mailed[j.Date]})
 	}
 	if q := &quotas[0]; w.Role == campaign.Generate {
-		// The limit is kept when sending. Here it only spares the recommender, with a margin for readers who leave meanwhile.
+		// The limit is kept when sending. Here it only spares the recommender, with a margin for readers who leave
+		// meanwhile.
 		q.Limit += min(q.Limit/10+1, math.MaxInt64-q.Limit)
 	}
 	return quotas

@@ -16,7 +16,8 @@ import (
 	"daybreak.email/daybreak/internal/source/database"
 )
 
-var errRowRejected = errs.NewRefusal(outcome.ReasonRowRejected, "spec.audience.query fails on a value in the reader's row")
+var errRowRejected = errs.NewRefusal(outcome.ReasonRowRejected,
+	"spec.audience.query fails on a value in the reader's row")
 
 // Read returns what the database and the suppressions say of some of a chunk's
 // readers. The answer may be as old as the question, so it returns when that was asked.
@@ -57,7 +58,9 @@ func (w *Worker) readVouched(ctx context.Context, j Job, ids []string) (*audienc
 
 // ReadApart is DB.Read, except that a row on which the query fails, as with a bad cast, is
 // only that reader's Err. rejection is then what the database said of one such row.
-func (w *Worker) ReadApart(ctx context.Context, when audience.When, ids []string) (all *audience.Readers, rejection, err error) {
+func (w *Worker) ReadApart(
+	ctx context.Context, when audience.When, ids []string,
+) (all *audience.Readers, rejection, err error) {
 	if all, err = w.readRows(ctx, when, ids); !Rejected(err) || len(ids) == 0 {
 		return all, nil, err
 	}
@@ -74,7 +77,9 @@ func (w *Worker) ReadApart(ctx context.Context, when audience.When, ids []string
 			}
 			return nil, err
 		},
-		Blame: func(id *string, err error) { rejection, rows[*id] = err, audience.Reader{ID: *id, Err: errRowRejected} },
+		Blame: func(id *string, err error) {
+			rejection, rows[*id] = err, audience.Reader{ID: *id, Err: errRowRejected}
+		},
 	}.Run([]call.Failure[string]{{Batch: ids, Err: err}})
 	for _, id := range ids {
 		all.Rows = append(all.Rows, rows[id])
@@ -100,7 +105,8 @@ func Rejected(err error) bool {
 	return ok && stalling.Reason == database.ValueRejected
 }
 
-// suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just left.
+// suppress marks the readers whom the database still shows as wanting mail, but who have bounced, complained or just
+// left.
 func (w *Worker) suppress(ctx context.Context, since time.Time, readers []audience.Reader) error {
 	var staleness time.Duration
 	if !slices.Contains(w.Config.Roles(), campaign.Feedback) { // Nothing is adding to the list.

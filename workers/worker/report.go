@@ -57,5 +57,6 @@ func (w *Worker) PublishLeaver(ctx context.Context, record suppress.Record) erro
 	if at.After(record.At) { // An undo in the last moment must land first.
 		at = at.Add(10 * time.Second)
 	}
-	return w.PublishReports(ctx, campaign.Feedback, []Report{{Kind: outcome.EventUnsubscribed, Ref: record.Ref, At: record.At, Reader: record.Reader}}, at)
+	return w.PublishReports(ctx, campaign.Feedback,
+		[]Report{{Kind: outcome.EventUnsubscribed, Ref: record.Ref, At: record.At, Reader: record.Reader}}, at)
 }

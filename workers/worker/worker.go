@@ -78,7 +78,9 @@ func Run(ctx context.Context, role campaign.Role, opts Options, work func(contex
 	if opts.Listen == nil {
 		opts.Listen = net.Listen
 	}
-	w := &Worker{Options: opts, Role: role, Hash: opts.Config.Hash(), Metrics: newMetrics(opts.Registry, opts.Config, role)}
+	w := &Worker{
+		Options: opts, Role: role, Hash: opts.Config.Hash(), Metrics: newMetrics(opts.Registry, opts.Config, role),
+	}
 	var err error
 	if w.Templates, err = render.Compile(opts.Config); err != nil {
 		return err
@@ -133,7 +135,9 @@ func (w *Worker) ReportProblem(ctx context.Context, dependency string, p *errs.P
 }
 
 // Consume handles a queue's events, so many at a time, until ctx ends. It then finishes what is in flight.
-func (w *Worker) Consume(ctx context.Context, queue campaign.Role, slots int, handle func(context.Context, broker.Event) error) {
+func (w *Worker) Consume(
+	ctx context.Context, queue campaign.Role, slots int, handle func(context.Context, broker.Event) error,
+) {
 	w.Broker.Consume(ctx, broker.Consumer{
 		Stage: queue, Slots: slots, Handle: handle, InOutage: w.inOutage, Observe: w.Metrics.Event, Log: w.Log,
 	})
@@ -163,7 +167,9 @@ func (w *Worker) AwaitPermit(ctx context.Context) (permit.Permit, error) {
 }
 
 // TakeSlot is Pacer.Take, for work that began under an earlier permit.
-func (w *Worker) TakeSlot(ctx context.Context, began permit.Permit, readers int, longest time.Duration) (permit.Slot, error) {
+func (w *Worker) TakeSlot(
+	ctx context.Context, began permit.Permit, readers int, longest time.Duration,
+) (permit.Slot, error) {
 	slot, err := w.pacer.Take(ctx, readers, longest)
 	if err != nil {
 		return slot, err
@@ -190,7 +196,9 @@ func (w *Worker) WithChunk(work func(context.Context, Job) error) func(context.C
 		}
 		chunk, err := w.Ledger.Chunk(ctx, ledger.KeyOf(event))
 		if err == nil {
-			err = w.UpdateChunk(ctx, chunk, func(e *ledger.Entry) bool { return e.Expire(chunk.Date, current, w.Broker.Now()) })
+			err = w.UpdateChunk(ctx, chunk, func(e *ledger.Entry) bool {
+				return e.Expire(chunk.Date, current, w.Broker.Now())
+			})
 		}
 		if err == nil {
 			err = work(ctx, Job{Chunk: chunk, Permit: current})

@@ -25,7 +25,8 @@ const maxRequest = 30_000_000
 func SendGrid(apiKey string, deliver func(Mail)) http.Handler {
 	return mailSend(apiKey, func(body []byte) (int, []apiError) {
 		var r request
-		if err := json.Unmarshal(body, &r, json.RejectUnknownMembers(true), jsontext.AllowDuplicateNames(true)); err != nil {
+		if err := json.Unmarshal(body, &r, json.RejectUnknownMembers(true),
+			jsontext.AllowDuplicateNames(true)); err != nil {
 			return http.StatusBadRequest, []apiError{{Message: "Bad Request: " + err.Error()}}
 		}
 		if problems := r.validate(); problems != nil {
@@ -76,8 +77,10 @@ func mailSend(apiKey string, accept func(body []byte) (int, []apiError)) http.Ha
 		case err != nil:
 			answer(w, http.StatusBadRequest, []apiError{{Message: "Bad Request"}})
 		case r.Header.Get("Authorization") != "Bearer "+apiKey:
-			answer(w, http.StatusUnauthorized, []apiError{{Message: "The provided authorization grant is invalid, expired, or revoked"}})
-		case !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") || r.Header.Get("Content-Encoding") != "":
+			answer(w, http.StatusUnauthorized,
+				[]apiError{{Message: "The provided authorization grant is invalid, expired, or revoked"}})
+		case !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") ||
+			r.Header.Get("Content-Encoding") != "":
 			answer(w, http.StatusUnsupportedMediaType, []apiError{{Message: "Content-Type should be application/json"}})
 		default:
 			status, problems := accept(body.Bytes())

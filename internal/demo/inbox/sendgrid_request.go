@@ -76,16 +76,21 @@ func (r *request) validate() []apiError {
 		p.address("reply_to", *r.ReplyTo)
 	}
 	p.headers("headers", r.Headers, r.ASM != nil)
-	p.require(len(r.Content) > 0 || r.TemplateID != "", "content", "Unless a valid template_id is provided, the content parameter is required.")
+	p.require(len(r.Content) > 0 || r.TemplateID != "", "content",
+		"Unless a valid template_id is provided, the content parameter is required.")
 	for i, c := range r.Content {
-		p.require(c.Value != "", fmt.Sprintf("content.%d.value", i), "The content value must be a string at least one character in length.")
-		p.require(c.Type == "text/html" || c.Type == "text/plain" && i == 0, "content", "If present, text/plain must be first, followed by text/html.")
+		p.require(c.Value != "", fmt.Sprintf("content.%d.value", i),
+			"The content value must be a string at least one character in length.")
+		p.require(c.Type == "text/html" || c.Type == "text/plain" && i == 0, "content",
+			"If present, text/plain must be first, followed by text/html.")
 	}
 	p.require(len(r.Categories) <= 10, "categories", "Categories are limited to 10 per request.")
 	for i, category := range r.Categories {
-		p.require(len(category) <= 255 && !slices.Contains(r.Categories[:i], category), "categories", "Categories must be unique, and at most 255 characters.")
+		p.require(len(category) <= 255 && !slices.Contains(r.Categories[:i], category), "categories",
+			"Categories must be unique, and at most 255 characters.")
 	}
-	p.require(r.IPPool == nil || len(*r.IPPool) >= 2 && len(*r.IPPool) <= 64, "ip_pool_name", "The IP pool name must be 2 to 64 characters.")
+	p.require(r.IPPool == nil || len(*r.IPPool) >= 2 && len(*r.IPPool) <= 64, "ip_pool_name",
+		"The IP pool name must be 2 to 64 characters.")
 	p.require(r.ASM == nil || r.ASM.GroupID > 0, "asm.group_id", "The ASM group ID must be a positive integer.")
 
 	recipients := 0
@@ -93,8 +98,10 @@ func (r *request) validate() []apiError {
 		p.personalization(fmt.Sprintf("personalizations.%d.", i), r, one)
 		recipients += len(one.To)
 	}
-	p.require(len(r.Personalizations) > 0, "personalizations", "The personalizations field is required and must have at least one personalization.")
-	p.require(len(r.Personalizations) <= 1000 && recipients <= 1000, "personalizations", "A request may have at most 1000 personalizations and 1000 recipients.")
+	p.require(len(r.Personalizations) > 0, "personalizations",
+		"The personalizations field is required and must have at least one personalization.")
+	p.require(len(r.Personalizations) <= 1000 && recipients <= 1000, "personalizations",
+		"A request may have at most 1000 personalizations and 1000 recipients.")
 	return p
 }
 
@@ -110,19 +117,26 @@ func (p *problems) personalization(path string, r *request, one personalization)
 	if one.Subject == nil {
 		p.require(r.Subject != "" || r.TemplateID != "", "subject", "The subject is required.")
 	} else {
-		p.require(*one.Subject != "" && !strings.ContainsAny(*one.Subject, "\r\n"), path+"subject", "The subject must be one line of at least one character.")
+		p.require(*one.Subject != "" && !strings.ContainsAny(*one.Subject, "\r\n"), path+"subject",
+			"The subject must be one line of at least one character.")
 	}
 	p.headers(path+"headers", one.Headers, r.ASM != nil)
-	p.require(size(r.CustomArgs)+size(one.CustomArgs) <= 10_000, path+"custom_args", "Custom arguments are limited to 10000 bytes.")
-	p.require(len(one.Substitutions) <= 150, path+"substitutions", "Substitutions are limited to 150 per personalization block.")
-	p.require(size(one.Substitutions) <= 10_000, path+"substitutions", "Substitutions are limited to 10000 bytes per personalization block.")
-	p.require(!dynamic || one.Substitutions == nil, path+"substitutions", "Substitutions may not be used with dynamic templating")
-	p.require(one.TemplateData == nil || dynamic && one.TemplateData.Kind() == '{', path+"dynamic_template_data", "Dynamic template data must be an object, and needs a dynamic template.")
+	p.require(size(r.CustomArgs)+size(one.CustomArgs) <= 10_000, path+"custom_args",
+		"Custom arguments are limited to 10000 bytes.")
+	p.require(len(one.Substitutions) <= 150, path+"substitutions",
+		"Substitutions are limited to 150 per personalization block.")
+	p.require(size(one.Substitutions) <= 10_000, path+"substitutions",
+		"Substitutions are limited to 10000 bytes per personalization block.")
+	p.require(!dynamic || one.Substitutions == nil, path+"substitutions",
+		"Substitutions may not be used with dynamic templating")
+	p.require(one.TemplateData == nil || dynamic && one.TemplateData.Kind() == '{', path+"dynamic_template_data",
+		"Dynamic template data must be an object, and needs a dynamic template.")
 }
 
 func (p *problems) address(path string, a address) {
 	parsed, err := mail.ParseAddress(a.Email)
-	p.require(err == nil && parsed.Address == a.Email && isASCII(a.Email), path+".email", "Does not contain a valid address.")
+	p.require(err == nil && parsed.Address == a.Email && isASCII(a.Email), path+".email",
+		"Does not contain a valid address.")
 	p.require(!strings.ContainsAny(a.Name, ",;"), path+".name", "A name may not contain a comma or a semicolon.")
 }
 
@@ -130,7 +144,8 @@ func (p *problems) headers(path string, headers map[string]string, grouped bool)
 	for name, value := range headers {
 		name = strings.ToLower(name)
 		p.require(!slices.Contains(reservedHeaders, name), path, "A reserved header may not be overwritten.")
-		p.require(name != "" && !strings.ContainsAny(name, ": \r\n") && !strings.ContainsAny(value, "\r\n"), path, "A header must be a name and one line.")
+		p.require(name != "" && !strings.ContainsAny(name, ": \r\n") && !strings.ContainsAny(value, "\r\n"), path,
+			"A header must be a name and one line.")
 		p.require(!grouped || name != "list-unsubscribe", path, "List-Unsubscribe may not be used with asm.")
 	}
 }

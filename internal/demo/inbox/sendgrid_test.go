@@ -56,12 +56,20 @@ func TestSendGridNamesTheFieldThatBreaksARule(t *testing.T) {
 		{"categories", object{"categories": strings.Split("abcdefghijk", "")}, nil},
 		{"ip_pool_name", object{"ip_pool_name": "x"}, nil},
 		{"content", object{"content": nil}, nil},
-		{"content", object{"content": []object{{"type": "text/html", "value": "x"}, {"type": "text/plain", "value": "x"}}}, nil},
+		{
+			"content", object{
+				"content": []object{{"type": "text/html", "value": "x"}, {"type": "text/plain", "value": "x"}},
+			}, nil,
+		},
 		{"content.0.value", object{"content": []object{{"type": "text/html", "value": ""}}}, nil},
 		{"subject", nil, object{"subject": nil}},
 		{"personalizations.0.to.0.email", nil, object{"to": []object{{"email": "ann"}}}},
 		{"personalizations.0.headers", nil, object{"headers": object{"reply-TO": "x"}}},
-		{"personalizations.0.headers", object{"asm": object{"group_id": 1}}, object{"headers": object{"List-Unsubscribe": "x"}}},
+		{
+			"personalizations.0.headers", object{"asm": object{"group_id": 1}}, object{
+				"headers": object{"List-Unsubscribe": "x"},
+			},
+		},
 		{"personalizations.0.substitutions", nil, object{"substitutions": many}},
 		{"personalizations.0.substitutions", nil, object{"substitutions": object{"-n-": strings.Repeat("x", 9998)}}},
 		{"personalizations.0.substitutions", object{"template_id": "d-1"}, object{"substitutions": object{"-n-": "x"}}},
@@ -91,10 +99,15 @@ func TestSendGridDeliversNothingUnlessItAnswers202(t *testing.T) {
 func TestSendGridSubstitutesEverywhereUnescapedAndNested(t *testing.T) {
 	var got Mail
 	reply := post(SendGrid("key", func(m Mail) { got = m }), "key", body(
-		object{"content": []object{{"type": "text/plain", "value": "--a--a-"}, {"type": "text/html", "value": "%long% -c- -a"}}},
+		object{
+			"content": []object{
+				{"type": "text/plain", "value": "--a--a-"}, {"type": "text/html", "value": "%long% -c- -a"},
+			},
+		},
 		object{"subject": "-a-!", "substitutions": object{"-a-": "<A>", "%long%": "[-a-]"}},
 	))
-	if got.Subject != "<A>!" || got.Text != "-<A><A>" || got.HTML != "[<A>] -c- -a" || reply.Header().Get("X-Message-Id") == "" {
+	if got.Subject != "<A>!" || got.Text != "-<A><A>" || got.HTML != "[<A>] -c- -a" ||
+		reply.Header().Get("X-Message-Id") == "" {
 		t.Errorf("%d: got %+v", reply.Code, got)
 	}
 }

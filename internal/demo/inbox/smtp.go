@@ -91,7 +91,9 @@ func (s *session) Mail(from string, options *smtp.MailOptions) error {
 
 func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
 	if !s.utf8 && !isASCII(to) {
-		return &smtp.SMTPError{Code: 553, EnhancedCode: smtp.EnhancedCode{5, 6, 7}, Message: "This address needs SMTPUTF8"}
+		return &smtp.SMTPError{
+			Code: 553, EnhancedCode: smtp.EnhancedCode{5, 6, 7}, Message: "This address needs SMTPUTF8",
+		}
 	}
 	err := s.intercept(Recipient, to)
 	if err == nil {

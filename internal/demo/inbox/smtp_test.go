@@ -14,11 +14,12 @@ func TestSMTPRefusesWhatAMailProgramWouldMisread(t *testing.T) {
 		t.Fatalf("a sound message gives %+v, %v", m, err)
 	}
 	for name, raw := range map[string]string{
-		"bare line feed":   header + "\r\nHello\nagain\r\n",
-		"8-bit text":       header + "\r\né\r\n",
-		"two subjects":     header + "Subject: a\r\nSubject: b\r\n\r\n",
-		"no date":          "Content-Type: text/plain\r\n\r\n",
-		"no last boundary": strings.Replace(header, "text/plain", "multipart/alternative; boundary=b", 1) + "\r\n--b\r\nContent-Type: text/plain\r\n\r\nHello\r\n",
+		"bare line feed": header + "\r\nHello\nagain\r\n",
+		"8-bit text":     header + "\r\né\r\n",
+		"two subjects":   header + "Subject: a\r\nSubject: b\r\n\r\n",
+		"no date":        "Content-Type: text/plain\r\n\r\n",
+		"no last boundary": strings.Replace(header, "text/plain", "multipart/alternative; boundary=b",
+			1) + "\r\n--b\r\nContent-Type: text/plain\r\n\r\nHello\r\n",
 	} {
 		if _, err := decodeMIME([]byte(raw), false); err == nil {
 			t.Errorf("%s: accepted", name)

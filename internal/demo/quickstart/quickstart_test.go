@@ -32,7 +32,8 @@ func TestMailIsDueWithinMinutesAtAnyTimeOfDay(t *testing.T) {
 				t.Fatalf("at %s: %v", now, err)
 			}
 			window := schedule.WindowOf(bundle.Config.Spec.Schedule, date, loc, -1)
-			if wait := window.Opens.Sub(now) - time.Duration(i)*time.Minute; wait < 2*time.Minute || wait > 3*time.Minute {
+			if wait := window.Opens.Sub(now) - time.Duration(i)*time.Minute; wait < 2*time.Minute ||
+				wait > 3*time.Minute {
 				t.Fatalf("at %s, delivery to zone %d, %s, opens at %s", now, i, name, window.Opens)
 			}
 		}
@@ -79,7 +80,8 @@ func TestInboxFollowsItsKeyAndShowsMail(t *testing.T) {
 		}
 	}
 	for path, want := range map[string]string{
-		"/": `<a href="/mails/1"><b>&lt;i&gt;Q`, "/mails/1": "<p>Hello</p>", "/mails/2": "only the latest", "/received": `{"a@example.com":1}`,
+		"/": `<a href="/mails/1"><b>&lt;i&gt;Q`, "/mails/1": "<p>Hello</p>", "/mails/2": "only the latest",
+		"/received": `{"a@example.com":1}`,
 	} {
 		if got := call("GET", path, nil).Body.String(); !strings.Contains(got, want) {
 			t.Errorf("%s lacks %q:\n%s", path, want, got)

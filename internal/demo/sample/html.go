@@ -22,10 +22,12 @@ func appendHTMLItem(b []byte, id, paragraphs int) []byte {
 		case 0:
 			item.Summary += `<p class="lead" dir="auto"><strong>` + phrase(leads) + "</strong></p>\n"
 		case 1:
-			item.Summary += fmt.Sprintf(`<p>%s <a href="https://example.com/t/%d" data-preview="1">%s</a>&hellip;</p>`+"\n",
+			item.Summary += fmt.Sprintf(`<p>%s <a href="https://example.com/t/%d" data-preview="1">%s</a>&hellip;</p>`+
+				"\n",
 				phrase(middles), id, phrase(subjects))
 		case 2:
-			item.Summary += `<blockquote><p><span class="quote"><em>` + phrase(endings) + "</em></span></p></blockquote>\n"
+			item.Summary += `<blockquote><p><span class="quote"><em>` + phrase(endings) +
+				"</em></span></p></blockquote>\n"
 		}
 	}
 	published := firstPublished.Add(time.Duration(draw(id, "published", 7*24*60)) * time.Minute)

@@ -31,13 +31,26 @@ type Item struct {
 
 // No phrase holds a character that JSON escapes: appendItem relies on it.
 var (
-	openings = phrases("What we learned from|A field guide to|The quiet return of|Q&A: making sense of|Why it's time to rethink|The hidden cost of|Notes on|In praise of|A short history of|The trouble with|A beginner's look at|Ten years of|The case for|Living with|The odd economics of|Second thoughts on")
-	subjects = phrases("night trains|sourdough starters|public libraries|urban beekeeping|paper maps|four-day weeks|tidal power|repair cafés|slow software|community radio|rooftop farms|cargo bikes|film cameras|seed banks|chess clubs|heat pumps|street markets|open-water swimming|tiny forests|letter writing|canal boats|amateur astronomy|shared kitchens|mechanical clocks")
-	settings = phrases("in a small town|on a tight budget|after the boom|in the far north|at city scale|for busy people|in winter|without the hype|by the numbers|on an island|one street at a time|from the inside")
-	leads    = phrases("It began as a weekend experiment.|Nobody expected the idea to last.|The first attempt went badly wrong.|A dusty ledger held the first clue.|Three neighbours had the same problem.|The usual advice turned out to be backwards.|One late delivery changed the whole plan.|It looks simple until you try it.")
-	middles  = phrases("We spent a year following|Twelve veterans explain|New figures cast fresh light on|An unlikely team took on|Old photographs tell the story of|A patient sceptic measured|Readers wrote in about|Two rivals compare notes on")
-	endings  = phrases("and the results surprised everyone involved.|and found that small habits mattered most.|with costs, mistakes and a checklist to keep.|and the hardest part wasn't the money.|from the first sketch to the opening day.|and there is still plenty left to argue about.|with a few lessons that travel well.|and what comes next may matter more.")
-	topics   = phrases("Science|Cities|Food & Drink|Technology|Work|Travel|Design|Climate|Culture|History|Health|Money")
+	openings = phrases("What we learned from|A field guide to|The quiet return of|Q&A: making sense of|Why it's " +
+		"time to rethink|The hidden cost of|Notes on|In praise of|A short history of|The trouble with|A beginner's " +
+		"look at|Ten years of|The case for|Living with|The odd economics of|Second thoughts on")
+	subjects = phrases("night trains|sourdough starters|public libraries|urban beekeeping|paper maps|four-day " +
+		"weeks|tidal power|repair cafés|slow software|community radio|rooftop farms|cargo bikes|film cameras|seed " +
+		"banks|chess clubs|heat pumps|street markets|open-water swimming|tiny forests|letter writing|canal " +
+		"boats|amateur astronomy|shared kitchens|mechanical clocks")
+	settings = phrases("in a small town|on a tight budget|after the boom|in the far north|at city scale|for busy " +
+		"people|in winter|without the hype|by the numbers|on an island|one street at a time|from the inside")
+	leads = phrases("It began as a weekend experiment.|Nobody expected the idea to last.|The first attempt went " +
+		"badly wrong.|A dusty ledger held the first clue.|Three neighbours had the same problem.|The usual advice " +
+		"turned out to be backwards.|One late delivery changed the whole plan.|It looks simple until you try it.")
+	middles = phrases("We spent a year following|Twelve veterans explain|New figures cast fresh light on|An " +
+		"unlikely team took on|Old photographs tell the story of|A patient sceptic measured|Readers wrote in " +
+		"about|Two rivals compare notes on")
+	endings = phrases("and the results surprised everyone involved.|and found that small habits mattered " +
+		"most.|with costs, mistakes and a checklist to keep.|and the hardest part wasn't the money.|from the first " +
+		"sketch to the opening day.|and there is still plenty left to argue about.|with a few lessons that travel " +
+		"well.|and what comes next may matter more.")
+	topics = phrases("Science|Cities|Food & Drink|Technology|Work|Travel|Design|Climate|Culture|History|Health|Money")
 )
 
 func phrases(list string) []string { return strings.Split(list, "|") }
@@ -48,14 +61,16 @@ const postPrefix = "https://example.com/posts/"
 func ItemByID(id int) Item {
 	number, subject := strconv.Itoa(id), pick(id, "subject", subjects)
 	return Item{
-		ID:      id,
-		Author:  pick(id, "author", givenNames) + " " + pick(id, "authorFamily", familyNames),
-		URL:     postPrefix + number + "?ref=digest",
-		Title:   pick(id, "opening", openings) + " " + subject + " " + pick(id, "setting", settings),
-		Summary: pick(id, "lead", leads) + " " + pick(id, "middle", middles) + " " + subject + ", " + pick(id, "ending", endings),
+		ID:     id,
+		Author: pick(id, "author", givenNames) + " " + pick(id, "authorFamily", familyNames),
+		URL:    postPrefix + number + "?ref=digest",
+		Title:  pick(id, "opening", openings) + " " + subject + " " + pick(id, "setting", settings),
+		Summary: pick(id, "lead", leads) + " " + pick(id, "middle", middles) + " " + subject + ", " + pick(id, "ending",
+			endings),
 		Topic:   pick(id, "topic", topics),
 		Minutes: 2 + draw(id, "minutes", 18),
-		Image:   "https://images.example.com/covers/" + strconv.FormatUint(hash(id, "image"), 16) + "/square-240x240.jpg?quality=80",
+		Image: "https://images.example.com/covers/" + strconv.FormatUint(hash(id, "image"),
+			16) + "/square-240x240.jpg?quality=80",
 	}
 }
 

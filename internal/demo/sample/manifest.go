@@ -52,15 +52,21 @@ func (s Setup) Campaign() *v1alpha1.DigestCampaign {
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},
 		ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: s.Namespace},
 		Spec: v1alpha1.DigestCampaignSpec{
-			Schedule:    v1alpha1.Schedule{TargetHour: 8},
-			Audience:    v1alpha1.Audience{URLSecretRef: v1alpha1.SecretKeyRef{Name: name + "-db", Key: "url"}, Query: AudienceQuery},
+			Schedule: v1alpha1.Schedule{TargetHour: 8},
+			Audience: v1alpha1.Audience{
+				URLSecretRef: v1alpha1.SecretKeyRef{Name: name + "-db", Key: "url"}, Query: AudienceQuery,
+			},
 			Recommender: v1alpha1.Recommender{HTTP: source},
 			Message: v1alpha1.Message{
 				From:     v1alpha1.Address{Name: "Example Reader", Email: "digest@example.com"},
 				Subject:  "{{ (index .Items 0).title }}",
 				Template: &v1alpha1.Template{ConfigMapRef: v1alpha1.LocalRef{Name: name + "-template"}},
 			},
-			Unsubscribe: v1alpha1.Unsubscribe{Link: &v1alpha1.UnsubscribeLink{URL: unsubscribePrefix + "{{ .User.unsubscribe_token }}", OneClick: true}},
+			Unsubscribe: v1alpha1.Unsubscribe{
+				Link: &v1alpha1.UnsubscribeLink{
+					URL: unsubscribePrefix + "{{ .User.unsubscribe_token }}", OneClick: true,
+				},
+			},
 			Delivery: v1alpha1.Delivery{SendGrid: &v1alpha1.SendGrid{
 				APIKeySecretRef: v1alpha1.SecretKeyRef{Name: name + "-sendgrid", Key: "apiKey"},
 				Endpoint:        s.SendGridEndpoint,
@@ -96,7 +102,9 @@ func (s Setup) Manifest() []byte {
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
 		add(map[string]any{"apiVersion": "v1", "kind": "Secret", "metadata": meta(name), "stringData": secrets[name]})
 	}
-	add(map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": meta(dc.Name + "-template"), "data": templates})
+	add(map[string]any{
+		"apiVersion": "v1", "kind": "ConfigMap", "metadata": meta(dc.Name + "-template"), "data": templates,
+	})
 	add(dc)
 	return out
 }

@@ -113,10 +113,15 @@ const unsubscribePrefix = "https://example.com/unsubscribe/"
 func token(n int) string { return fmt.Sprintf("%016x%08x", hash(n, "token"), n) }
 
 var (
-	givenNames  = strings.Fields("Ada Amara Ben Carmen Dev Elif Farid Grace Hana Ines Jonas Kofi Lena Mateo Noor Olu Priya Quinn Rosa Sven Tomás Uma Wen Zoë")
-	familyNames = strings.Fields("Adeyemi Berg Costa Dubois Evans Fischer García Haddad Ito Jensen Kowalski Larsen Mehta Novak Okafor Park Rossi Silva Tanaka Weber")
+	givenNames = strings.Fields("Ada Amara Ben Carmen Dev Elif Farid Grace Hana Ines Jonas Kofi Lena Mateo Noor " +
+		"Olu Priya Quinn Rosa Sven Tomás Uma Wen Zoë")
+	familyNames = strings.Fields("Adeyemi Berg Costa Dubois Evans Fischer García Haddad Ito Jensen Kowalski Larsen " +
+		"Mehta Novak Okafor Park Rossi Silva Tanaka Weber")
 	// The empty name is NULL.
-	awkwardNames = []string{"", "", "山田 花子", "Олена Коваль", "ليلى حداد", "अनन्या शर्मा", "김민준", "Siobhán O'Neill", `Robert "Bob" Lane`, "Ann & Sam <3"}
+	awkwardNames = []string{
+		"", "", "山田 花子", "Олена Коваль", "ليلى حداد", "अनन्या शर्मा", "김민준", "Siobhán O'Neill", `Robert "Bob" Lane`,
+		"Ann & Sam <3",
+	}
 )
 
 func name(n int) string {

@@ -55,7 +55,8 @@ func TestReadersMatchTheWorkload(t *testing.T) {
 func TestOptions(t *testing.T) {
 	a := Audience{Size: 1000, AllEligible: true, Zone: "Asia/Tokyo", UUIDs: true}
 	for n := 1; n <= a.Size; n++ {
-		if r := a.Reader(n); r.Zone != a.Zone || r.Inactive || len(r.ID) != 36 || Number(r.ID) != n || Number(r.Email) != n {
+		if r := a.Reader(n); r.Zone != a.Zone || r.Inactive || len(r.ID) != 36 || Number(r.ID) != n ||
+			Number(r.Email) != n {
 			t.Fatalf("reader %d is %+v", n, r)
 		}
 	}
@@ -78,7 +79,8 @@ func TestItemsFollowZipf(t *testing.T) {
 	for _, id := range []int{1, 2, 10} {
 		near(t, "an item's share of first places", asFirst[id]/readers*float64(id), 1/harmonic, 0.015)
 	}
-	if first, second := UnsharedItemIDs(1), UnsharedItemIDs(2); first[0] <= CatalogueSize || second[0] <= first[ItemsPerReader-1] {
+	if first, second := UnsharedItemIDs(1), UnsharedItemIDs(2); first[0] <= CatalogueSize ||
+		second[0] <= first[ItemsPerReader-1] {
 		t.Errorf("%v and %v overlap", first, second)
 	}
 }
@@ -103,17 +105,20 @@ func TestRecommenderReportsWhoWasAskedFor(t *testing.T) {
 		rec.ServeHTTP(w, httptest.NewRequest(method, path, strings.NewReader(body)))
 		return w
 	}
-	if got := ItemIDsIn(call(http.MethodGet, "/users/"+uuids.ID(7)+"/digest", "").Body.String()); !slices.Equal(got, ItemIDs(7)) {
+	if got := ItemIDsIn(call(http.MethodGet, "/users/"+uuids.ID(7)+"/digest", "").Body.String()); !slices.Equal(got,
+		ItemIDs(7)) {
 		t.Errorf("got %v, want %v", got, ItemIDs(7))
 	}
 	var batch struct {
 		Users map[string]struct{ Items []int }
 	}
-	err := json.Unmarshal(call(http.MethodPost, "/digests", `{"users":[{"id":8},{"id":"x"},{"id":"`+uuids.ID(9)+`"}]}`).Body.Bytes(), &batch)
+	err := json.Unmarshal(call(http.MethodPost, "/digests",
+		`{"users":[{"id":8},{"id":"x"},{"id":"`+uuids.ID(9)+`"}]}`).Body.Bytes(), &batch)
 	if err != nil || len(batch.Users) != 2 || !slices.Equal(batch.Users[uuids.ID(9)].Items, ItemIDs(9)) {
 		t.Errorf("got %+v, %v", batch, err)
 	}
-	if status := call(http.MethodGet, "/users/x/digest", "").Code; status != http.StatusNotFound || !slices.Equal(asked, []int{7, 8, 9}) {
+	if status := call(http.MethodGet, "/users/x/digest", "").Code; status != http.StatusNotFound || !slices.Equal(asked,
+		[]int{7, 8, 9}) {
 		t.Errorf("a stranger got %d, and %v were asked for", status, asked)
 	}
 }
@@ -126,7 +131,8 @@ func BenchmarkRecommender(b *testing.B) {
 	for name, rec := range map[string]*Recommender{"shared": {}, "unshared": {Unshared: true}} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				rec.ServeHTTP(&httptest.ResponseRecorder{}, httptest.NewRequest(http.MethodPost, "/digests", strings.NewReader(body+"]}")))
+				rec.ServeHTTP(&httptest.ResponseRecorder{},
+					httptest.NewRequest(http.MethodPost, "/digests", strings.NewReader(body+"]}")))
 			}
 		})
 	}

@@ -76,7 +76,8 @@ func seedPostgres(ctx context.Context, databaseURL string, t table) error {
 		rows := pgx.CopyFromFunc(func() ([]any, error) {
 			row, _ := next() // A nil row ends the copy.
 			for i, value := range row {
-				if t.columns[i].sqlType == uuidType { // The driver takes a string only after it has tried, and failed, in other ways.
+				// The driver takes a string only after it has tried, and failed, in other ways.
+				if t.columns[i].sqlType == uuidType {
 					var id pgtype.UUID
 					if err := id.Scan(value); err != nil {
 						return nil, err
@@ -120,13 +121,16 @@ func seedSQLite(ctx context.Context, path string, t table) error {
 	return insert(ctx, "sqlite", path, t, types, 16, "ANALYZE ")
 }
 
-func insert(ctx context.Context, driver, source string, t table, types *strings.Replacer, rowsAtOnce int, analyze string) error {
+func insert(
+	ctx context.Context, driver, source string, t table, types *strings.Replacer, rowsAtOnce int, analyze string,
+) error {
 	db, err := sql.Open(driver, source)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	if _, err := db.ExecContext(ctx, "CREATE TABLE "+t.name+" ("+types.Replace(t.definition())+", PRIMARY KEY ("+t.key+"))"); err != nil {
+	if _, err := db.ExecContext(ctx,
+		"CREATE TABLE "+t.name+" ("+types.Replace(t.definition())+", PRIMARY KEY ("+t.key+"))"); err != nil {
 		return err
 	}
 	tx, err := db.BeginTx(ctx, nil)

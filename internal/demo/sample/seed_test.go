@@ -10,27 +10,32 @@ import (
 )
 
 func TestSeed(t *testing.T) {
-	for name, start := range map[string]func(testing.TB) *testenv.Database{"PostgreSQL": testenv.Postgres, "MySQL": testenv.MySQL, "SQLite": testenv.SQLite} {
+	for name, start := range map[string]func(testing.TB) *testenv.Database{
+		"PostgreSQL": testenv.Postgres, "MySQL": testenv.MySQL, "SQLite": testenv.SQLite,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			database := start(t)
 			database.DB.SetMaxIdleConns(0) // A prepared statement would outlive its table.
 			for _, a := range []Audience{{Size: 1003}, {Size: 1003, UUIDs: true}} {
-				if err := errors.Join(a.Seed(t.Context(), database.URL), a.SeedRecommendations(t.Context(), database.URL)); err != nil {
+				if err := errors.Join(a.Seed(t.Context(), database.URL),
+					a.SeedRecommendations(t.Context(), database.URL)); err != nil {
 					t.Fatal(err)
 				}
 				if a.Seed(t.Context(), database.URL) == nil {
 					t.Error("an existing table was seeded again")
 				}
 				checkUsers(t, database.DB, a)
-				if got := count(t, database.DB, "recommendations r JOIN users u ON u.id = r.user_id"); got != a.CountEligible()*ItemsPerReader {
+				if got := count(t, database.DB,
+					"recommendations r JOIN users u ON u.id = r.user_id"); got != a.CountEligible()*ItemsPerReader {
 					t.Errorf("%d recommendations", got)
 				}
 				if _, err := database.DB.Exec("DROP TABLE users; DROP TABLE recommendations"); err != nil {
 					t.Fatal(err)
 				}
 			}
-			if err := SeedPosts(t.Context(), database.URL); err != nil || count(t, database.DB, "posts") != CatalogueSize {
+			if err := SeedPosts(t.Context(), database.URL); err != nil || count(t, database.DB,
+				"posts") != CatalogueSize {
 				t.Errorf("the catalogue is not all there: %v", err)
 			}
 		})
@@ -55,7 +60,8 @@ func checkUsers(t *testing.T, db *sql.DB, a Audience) {
 		var got Reader
 		var name sql.NullString
 		var lastActive time.Time
-		if err := rows.Scan(&got.ID, &got.Email, &name, &got.Zone, &got.UnsubscribeToken, &lastActive, &got.Unsubscribed, &got.Suspended); err != nil {
+		if err := rows.Scan(&got.ID, &got.Email, &name, &got.Zone, &got.UnsubscribeToken, &lastActive,
+			&got.Unsubscribed, &got.Suspended); err != nil {
 			t.Fatal(err)
 		}
 		got.Name, got.Inactive = name.String, time.Since(lastActive) > 45*24*time.Hour

@@ -8,7 +8,8 @@ import (
 // Queries over the seeded tables. Each runs on all three databases.
 const (
 	// AudienceQuery reads the table that Audience.Seed fills.
-	AudienceQuery = `SELECT id, email, name, time_zone, unsubscribe_token, last_active_at, unsubscribed, suspended FROM users`
+	AudienceQuery = `SELECT id, email, name, time_zone, unsubscribe_token, last_active_at, unsubscribed, suspended ` +
+		`FROM users`
 	// ItemQuery is an itemQuery over the table that SeedPosts fills.
 	ItemQuery = `SELECT id, author, url, title, summary, topic, minutes, image FROM posts WHERE id IN (:ids)`
 	// TopPostsQuery is a recommender.sql that gives everyone the items 1 to 10.
@@ -32,7 +33,9 @@ func (a Audience) Seed(ctx context.Context, databaseURL string) error {
 		name: "users", key: "id",
 		columns: []column{
 			{"id", a.idType()}, {"email", "varchar(254)"}, {"name", "varchar(100)"}, {"time_zone", "varchar(64)"},
-			{"unsubscribe_token", "varchar(64)"}, {"last_active_at", instantType}, {"unsubscribed", "boolean"}, {"suspended", "boolean"},
+			{"unsubscribe_token", "varchar(64)"}, {"last_active_at", instantType}, {"unsubscribed", "boolean"}, {
+				"suspended", "boolean",
+			},
 		},
 		rows: func(yield func([]any) bool) {
 			for n := 1; n <= a.Size; n++ {
@@ -46,7 +49,9 @@ func (a Audience) Seed(ctx context.Context, databaseURL string) error {
 					name = r.Name
 				}
 				lastActive := now.Add(-time.Duration(idleHours) * time.Hour)
-				if !yield([]any{a.idValue(n), r.Email, name, r.Zone, r.UnsubscribeToken, lastActive, r.Unsubscribed, r.Suspended}) {
+				if !yield([]any{
+					a.idValue(n), r.Email, name, r.Zone, r.UnsubscribeToken, lastActive, r.Unsubscribed, r.Suspended,
+				}) {
 					return
 				}
 			}
@@ -65,7 +70,9 @@ func SeedPosts(ctx context.Context, databaseURL string) error {
 		rows: func(yield func([]any) bool) {
 			for id := 1; id <= CatalogueSize; id++ {
 				item := ItemByID(id)
-				if !yield([]any{id, item.Author, item.URL, item.Title, item.Summary, item.Topic, item.Minutes, item.Image}) {
+				if !yield([]any{
+					id, item.Author, item.URL, item.Title, item.Summary, item.Topic, item.Minutes, item.Image,
+				}) {
 					return
 				}
 			}

@@ -60,7 +60,8 @@ func compileRules() (*rules, error) {
 		return nil, err
 	}
 	var props apiextensions.JSONSchemaProps
-	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(
+		definition.Spec.Versions[0].Schema.OpenAPIV3Schema, &props, nil); err != nil {
 		return nil, err
 	}
 	structure, err := schema.NewStructural(&props)
@@ -81,11 +82,14 @@ func admit(object map[string]any) (*v1alpha1.DigestCampaign, error) {
 		return nil, fmt.Errorf("reading the built-in CRD: %w", err)
 	}
 	delete(object, "status")
-	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
+	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object,
+		objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, fmt.Errorf("metadata: %w", err)
 	}
-	unknown = append(unknown, pruning.PruneWithOptions(object, r.structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
+	unknown = append(unknown,
+		pruning.PruneWithOptions(object, r.structure, true,
+			schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})...)
 	if len(unknown) > 0 {
 		return nil, listProblems(unknown, func(path string) string {
 			return fmt.Sprintf("unknown field %q: check its spelling and indentation", path)
@@ -116,7 +120,8 @@ func admitMetadata(meta *metav1.ObjectMeta) error {
 	if meta.Namespace == "" {
 		meta.Namespace = metav1.NamespaceDefault
 	}
-	if problems := apivalidation.ValidateObjectMeta(meta, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata")); len(problems) > 0 {
+	if problems := apivalidation.ValidateObjectMeta(meta, true, apivalidation.NameIsDNSSubdomain,
+		field.NewPath("metadata")); len(problems) > 0 {
 		return listProblems(problems, describe)
 	}
 	return nil

@@ -51,8 +51,9 @@ func patched(t testing.TB, patch string) []byte {
 
 // Patches that several cases build on.
 const (
-	smtp      = `delivery: {sendgrid: null, smtp: {host: relay}}`
-	builtin   = `unsubscribe: {link: null, builtin: {baseURL: 'https://example.com', signingKeysSecretRef: {name: keys}}}`
+	smtp    = `delivery: {sendgrid: null, smtp: {host: relay}}`
+	builtin = `unsubscribe: {link: null, builtin: {baseURL: 'https://example.com', signingKeysSecretRef: {name: ` +
+		`keys}}}`
 	writeBack = `writeBack: {urlSecretRef: {name: db, key: url}`
 )
 
@@ -62,13 +63,17 @@ func TestDefaults(t *testing.T) {
 			"mode": "Live", "shards": "16", "schedule.targetMinute": "",
 			"schedule.leadWindow": "6h0m0s", "schedule.deliveryWindow": "1h0m0s", "schedule.expireAfter": "4h0m0s",
 			"audience.activeWithinDays": "45", "audience.defaultTimeZone": "UTC",
-			"recommender.minItems": "1", "recommender.maxItems": "10", "recommender.http.itemsPath": "items", "recommender.http.timeout": "5s",
-			"delivery.sendgrid.endpoint": "https://api.sendgrid.com", "safety.maxBouncePercent": "5", "safety.maxComplaintPercent": "0.3",
+			"recommender.minItems": "1", "recommender.maxItems": "10", "recommender.http.itemsPath": "items",
+			"recommender.http.timeout":   "5s",
+			"delivery.sendgrid.endpoint": "https://api.sendgrid.com", "safety.maxBouncePercent": "5",
+			"safety.maxComplaintPercent": "0.3",
 		},
-		smtp:                                     {"delivery.smtp.port": "587", "delivery.smtp.tls": "StartTLS", "delivery.smtp.maxConnections": "16"},
-		`audience: {activeWithinDays: 0}`:        {"audience.activeWithinDays": "0"},
-		`nats: {managed: {}}`:                    {"nats.managed.storage": "10Gi"},
-		`nats: {external: {url: 'nats://nats'}}`: {"nats.external.streamReplicas": "1"},
+		smtp: {
+			"delivery.smtp.port": "587", "delivery.smtp.tls": "StartTLS", "delivery.smtp.maxConnections": "16",
+		},
+		`audience: {activeWithinDays: 0}`:                         {"audience.activeWithinDays": "0"},
+		`nats: {managed: {}}`:                                     {"nats.managed.storage": "10Gi"},
+		`nats: {external: {url: 'nats://nats'}}`:                  {"nats.external.streamReplicas": "1"},
 		`workers: {send: {caBundle: {configMapRef: {name: ca}}}}`: {"workers.send.caBundle.key": "ca.crt"},
 	} {
 		bundle, err := Parse("test", patched(t, "spec: {"+patch+"}"))
@@ -91,7 +96,8 @@ func TestValidSpecs(t *testing.T) {
 		`unsubscribe: {link: null, sendgridGroupID: 1}`,
 		`message: {subject: null}, delivery: {sendgrid: {templateID: d-1}}`,
 		`schedule: {leadWindow: 30s, deliveryWindow: 5s, expireAfter: 1s}`,
-		`schedule: {targetHour: 23, targetMinute: 59, leadWindow: 20h, deliveryWindow: 1h30m, expireAfter: 24h, days: [Monday]}`,
+		`schedule: {targetHour: 23, targetMinute: 59, leadWindow: 20h, deliveryWindow: 1h30m, expireAfter: 24h, ` +
+			`days: [Monday]}`,
 		`recommender: {http: null, sql: {query: x}, minItems: 10}`,
 		`recommender: {http: {body: '{}', timeout: 10ms}}`,
 		`recommender: {http: {url: null, batchURL: 'https://rex/', method: POST, timeout: 2m}}`,
@@ -255,7 +261,8 @@ func TestNoTextFieldLetsATemplateThroughUnrendered(t *testing.T) {
 				return regexp.MustCompile(v.Pattern).MatchString(start + "{{.a}}")
 			})
 		for _, rule := range s.XValidations {
-			refuses = refuses || strings.Contains(rule.Message, "no template") || strings.Contains(rule.Rule, "duration(")
+			refuses = refuses || strings.Contains(rule.Message, "no template") || strings.Contains(rule.Rule,
+				"duration(")
 		}
 		if !refuses {
 			t.Errorf("%s takes {{ and does not render it", path)
@@ -268,11 +275,13 @@ func TestNoTextFieldLetsATemplateThroughUnrendered(t *testing.T) {
 
 func TestAdmit(t *testing.T) {
 	var dc v1alpha1.DigestCampaign
-	if err := yaml.Unmarshal([]byte(regexp.MustCompile(`(?m)^(kind|apiVersion):.*`).ReplaceAllString(minimal, "")), &dc); err != nil {
+	if err := yaml.Unmarshal([]byte(regexp.MustCompile(`(?m)^(kind|apiVersion):.*`).ReplaceAllString(minimal, "")),
+		&dc); err != nil {
 		t.Fatal(err)
 	}
 	for range 2 { // What was admitted is admitted again.
-		if err := Admit(&dc); err != nil || dc.Namespace != "default" || dc.Spec.Schedule.LeadWindow.Duration != 6*time.Hour || dc.Status.ObservedGeneration != -1 {
+		if err := Admit(&dc); err != nil || dc.Namespace != "default" ||
+			dc.Spec.Schedule.LeadWindow.Duration != 6*time.Hour || dc.Status.ObservedGeneration != -1 {
 			t.Fatalf("got %+v, %v", dc, err)
 		}
 	}

@@ -52,7 +52,9 @@ func decodeConfigMap(object map[string]any) (content, error) {
 
 // split takes an object's values out before the rest is decoded, so that no
 // library's error can quote one.
-func split(object map[string]any, textField, base64Field string, rest any) (map[string]string, map[string][]byte, error) {
+func split(
+	object map[string]any, textField, base64Field string, rest any,
+) (map[string]string, map[string][]byte, error) {
 	text, err := takeStrings(object, textField)
 	if err != nil {
 		return nil, nil, err
@@ -80,7 +82,8 @@ func takeStrings(object map[string]any, field string) (map[string]string, error)
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if len(validation.IsConfigMapKey(key)) > 0 {
 			// It is not quoted: without a space after the colon, the value is part of the key.
-			return nil, fmt.Errorf("a key of %s has more than letters, digits and - _ . in it: write each as key: value, with a space after the colon", field)
+			return nil, fmt.Errorf("a key of %s has more than letters, digits and - _ . in it: write each as key: "+
+				"value, with a space after the colon", field)
 		}
 		if text[key], ok = values[key].(string); !ok && values[key] != nil {
 			return nil, fmt.Errorf("%s.%s must be text: put its value in quotes", field, key)
@@ -97,7 +100,9 @@ func decodeStrictly(object map[string]any, into any) error {
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, into, strictjson.DisallowUnknownFields)
 	if len(unknown) > 0 {
-		return listProblems(unknown, func(err error) string { return err.Error() + ": check its spelling and indentation" })
+		return listProblems(unknown, func(err error) string {
+			return err.Error() + ": check its spelling and indentation"
+		})
 	}
 	return err
 }

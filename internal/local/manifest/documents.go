@@ -65,7 +65,8 @@ func jsonDocuments(values []json.RawMessage) iter.Seq2[document, error] {
 			var decoded any
 			duplicates, err := strictjson.UnmarshalStrict(value, &decoded, strictjson.DisallowDuplicateFields)
 			if err != nil {
-				err = errors.New("a number is out of range: put it in quotes") // All else was checked, and the error quotes it.
+				// All else was checked, and the error quotes it.
+				err = errors.New("a number is out of range: put it in quotes")
 			} else if len(duplicates) > 0 {
 				err = listProblems(duplicates, func(err error) string { return err.Error() + ": keep one of the two" })
 			}
@@ -101,7 +102,8 @@ func yamlDocuments(text []byte) iter.Seq2[document, error] {
 // a password that starts with * for an alias.
 func syntaxError(err error) error {
 	if strings.Contains(err.Error(), "unknown anchor") {
-		return errors.New("a value starts with *, which YAML reads as an alias, and no anchor has its name: put the value in quotes")
+		return errors.New(
+			"a value starts with *, which YAML reads as an alias, and no anchor has its name: put the value in quotes")
 	}
 	return errors.New("not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: ") +
 		": use plain spaces, not tabs or no-break spaces, and put a value with punctuation in quotes")

@@ -92,7 +92,8 @@ images: [{name: daybreak, newTag: v2}]
 patches: []
 `},
 		"every source": {
-			"d/body.html": "", "d/dist/out.html": "<p>Built</p>", "d/parts/partial.foot.html": "Bye", "d/key": "SG.key\n",
+			"d/body.html": "", "d/dist/out.html": "<p>Built</p>", "d/parts/partial.foot.html": "Bye",
+			"d/key":  "SG.key\n",
 			"d/.env": "\ufeff# comment\r\n\r\n  url=\"a=b\" \r\nempty\nlast=#1",
 			kustomizationFile: noHash + `bases: [campaign.yaml]
 configMapGenerator:
@@ -136,14 +137,15 @@ func TestMistakesInAKustomizedDirectory(t *testing.T) {
 		return tree{kustomizationFile: strings.Replace(usual, from, to, 1), "outside.html": "<p>"}
 	}
 	for want, files := range map[string]tree{
-		"does not apply namePrefix or patches":   with("patches: [{path: p.yaml}]\nnamePrefix: a-"),
-		"`kubectl kustomize d` into `-f -`":      overlay(usual+"components: [../c]", ""),
-		"does not apply labels.fields":           with("labels: [{pairs: {a: b}, fields: [{path: spec/x}]}]"),
-		`unknown field "namspace"`:               with("namspace: mail"),
-		"metadata.namespace":                     with("namespace: Mail"),
-		"only the first document":                with("---\nnamespace: mail"),
-		"literals[0] must be KEY=VALUE":          with("secretGenerator: [{name: db, literals: [" + private + "]}]"),
-		"wrong kind of value":                    with("secretGenerator: [{name: db, literals: [url: " + private + "]}]"),
+		"does not apply namePrefix or patches": with("patches: [{path: p.yaml}]\nnamePrefix: a-"),
+		"`kubectl kustomize d` into `-f -`":    overlay(usual+"components: [../c]", ""),
+		"does not apply labels.fields":         with("labels: [{pairs: {a: b}, fields: [{path: spec/x}]}]"),
+		`unknown field "namspace"`:             with("namspace: mail"),
+		"metadata.namespace":                   with("namespace: Mail"),
+		"only the first document":              with("---\nnamespace: mail"),
+		"literals[0] must be KEY=VALUE":        with("secretGenerator: [{name: db, literals: [" + private + "]}]"),
+		"wrong kind of value": with("secretGenerator: [{name: db, literals: [url: " + private +
+			"]}]"),
 		"disableNameSuffixHash: true":            {kustomizationFile: generated},
 		"d/body.fr.html would not be used":       {"d/body.fr.html": "<p>"},
 		"d/Partial.top.HTML would not be used":   {"d/Partial.top.HTML": "<p>"},

@@ -86,19 +86,26 @@ var savedForms = map[string]string{
 	"UTF-16, big end":      utf16(unicode.BigEndian, clean),
 	"comments and empties": "# Mail\n--- # first\n" + join("", "# nothing\n", clean+"...\n", "null\n", ""),
 	"campaign first":       join(templated, configMap, secret),
-	"data":                 join(secretHead+"type: Opaque\ndata: {url: "+encode(private+"\n")+"}\n", configMap, templated),
-	"stringData wins":      join(secret+"data: {url: "+encode("old")+"}\n", configMap, templated),
-	"binaryData":           join(secret, mapHead+"binaryData: {logo.png: iVBORw0KGgo=, body.html: "+encode(utf16(unicode.LittleEndian, body))+"}\n", templated),
-	"JSON values":          asJSON("\n"),
-	"JSON documents":       asJSON("\n---\n"),
-	"JSON escapes":         strings.NewReplacer("🌅", `\ud83c\udf05`, "/", `\/`, `":`, "\":\r\n\t").Replace(asJSON("")),
-	"List in JSON":         `{"apiVersion":"v1","kind":"List","items":[` + asJSON(",") + `]}`,
-	"List in YAML":         "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: ''}\nitems:\n- " + asJSON("\n- "),
-	"other kinds":          join("apiVersion: apps/v1\nkind: Deployment\nspec: {replcas: .5}\n", "apiVersion: vault.example/v1\nkind: Secret\nmetadata: {name: db}\n", clean),
-	"from kubectl get":     strings.Replace(clean, "{name: daily}", "{name: daily, namespace: default, uid: a, generation: 3, creationTimestamp: 2027-01-12T08:00:00Z}", 1) + "status: {fromALaterRelease: 1}\n",
-	"empty fields":         clean + "  shards:\n  workers:\n",
-	"YAML 1.1 booleans":    clean + "  suspend: no\n",
-	"anchors and merges":   strings.NewReplacer("urlSecretRef:", "urlSecretRef: &db", "{name: sendgrid, key: apiKey}", "{name: sendgrid, <<: *db, key: apiKey}").Replace(clean),
+	"data": join(secretHead+"type: Opaque\ndata: {url: "+encode(private+"\n")+"}\n", configMap,
+		templated),
+	"stringData wins": join(secret+"data: {url: "+encode("old")+"}\n", configMap, templated),
+	"binaryData": join(secret,
+		mapHead+"binaryData: {logo.png: iVBORw0KGgo=, body.html: "+encode(utf16(unicode.LittleEndian, body))+"}\n",
+		templated),
+	"JSON values":    asJSON("\n"),
+	"JSON documents": asJSON("\n---\n"),
+	"JSON escapes":   strings.NewReplacer("🌅", `\ud83c\udf05`, "/", `\/`, `":`, "\":\r\n\t").Replace(asJSON("")),
+	"List in JSON":   `{"apiVersion":"v1","kind":"List","items":[` + asJSON(",") + `]}`,
+	"List in YAML":   "apiVersion: v1\nkind: List\nmetadata: {resourceVersion: ''}\nitems:\n- " + asJSON("\n- "),
+	"other kinds": join("apiVersion: apps/v1\nkind: Deployment\nspec: {replcas: .5}\n",
+		"apiVersion: vault.example/v1\nkind: Secret\nmetadata: {name: db}\n", clean),
+	"from kubectl get": strings.Replace(clean, "{name: daily}",
+		"{name: daily, namespace: default, uid: a, generation: 3, creationTimestamp: 2027-01-12T08:00:00Z}",
+		1) + "status: {fromALaterRelease: 1}\n",
+	"empty fields":      clean + "  shards:\n  workers:\n",
+	"YAML 1.1 booleans": clean + "  suspend: no\n",
+	"anchors and merges": strings.NewReplacer("urlSecretRef:", "urlSecretRef: &db", "{name: sendgrid, key: apiKey}",
+		"{name: sendgrid, <<: *db, key: apiKey}").Replace(clean),
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
@@ -117,20 +124,43 @@ func aliasBomb(first string) string {
 }
 
 var mistakes = map[string]struct{ text, want string }{
-	"misspelt in the campaign": {clean + "  shard: 4\n", `app.yaml, document 3: DigestCampaign "daily": unknown field "spec.shard"`},
-	"misspelt in a Secret":     {secretHead + "stringdata: {url: " + private + "}", `app.yaml, document 1: Secret "db": unknown field "stringdata"`},
-	"misspelt in a ConfigMap":  {join(secret, mapHead+"stringData: {a: b}"), `document 2: ConfigMap "mail": unknown field "stringData"`},
-	"misspelt in a List":       {"apiVersion: v1\nkind: List\nitem: []", `unknown field "item"`},
-	"misspelt within a List":   {`{"apiVersion":"v1","kind":"List","items":[` + strings.Replace(asJSON(","), "query", "sql", 1) + `]}`, `document 1: items[2]: DigestCampaign "daily": unknown field "spec.audience.sql"`},
-	"a List in a List":         {"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: List, items: []}]}", "List within a List"},
-	"misspelt kind":            {strings.Replace(clean, "kind: DigestCampaign", "kind: Digest", 1), "kind: DigestCampaign"},
-	"wrong version":            {strings.Replace(clean, "v1alpha1", "v1", 1), "write apiVersion: daybreak.email/v1alpha1"},
-	"kind in lower case":       {strings.Replace(clean, "kind: Secret", "kind: secret", 1), "kind: Secret or ConfigMap"},
-	"not an object":            {private, "apiVersion or kind is missing"},
-	"duplicate field":          {clean + "  schedule: {targetHour: 9}\n", `document 3: line 29: duplicate field "spec.schedule"`},
-	"duplicate in a Secret":    {secret + "  url: " + private, `line 6: duplicate field "stringData.url"`},
-	"duplicate in JSON":        {`{"spec":{"shards":1,"shards":2}}`, `duplicate field "spec.shards"`},
-	"two campaigns":            {join(clean, minimal), `document 4: DigestCampaign "daily": there is already the campaign "daily" (app.yaml, document 3)`},
+	"misspelt in the campaign": {
+		clean + "  shard: 4\n", `app.yaml, document 3: DigestCampaign "daily": unknown field "spec.shard"`,
+	},
+	"misspelt in a Secret": {
+		secretHead + "stringdata: {url: " + private + "}",
+		`app.yaml, document 1: Secret "db": unknown field "stringdata"`,
+	},
+	"misspelt in a ConfigMap": {
+		join(secret, mapHead+"stringData: {a: b}"), `document 2: ConfigMap "mail": unknown field "stringData"`,
+	},
+	"misspelt in a List": {"apiVersion: v1\nkind: List\nitem: []", `unknown field "item"`},
+	"misspelt within a List": {
+		`{"apiVersion":"v1","kind":"List","items":[` + strings.Replace(asJSON(","), "query", "sql", 1) + `]}`,
+		`document 1: items[2]: DigestCampaign "daily": unknown field "spec.audience.sql"`,
+	},
+	"a List in a List": {
+		"{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: List, items: []}]}", "List within a List",
+	},
+	"misspelt kind": {
+		strings.Replace(clean, "kind: DigestCampaign", "kind: Digest", 1), "kind: DigestCampaign",
+	},
+	"wrong version": {
+		strings.Replace(clean, "v1alpha1", "v1", 1), "write apiVersion: daybreak.email/v1alpha1",
+	},
+	"kind in lower case": {
+		strings.Replace(clean, "kind: Secret", "kind: secret", 1), "kind: Secret or ConfigMap",
+	},
+	"not an object": {private, "apiVersion or kind is missing"},
+	"duplicate field": {
+		clean + "  schedule: {targetHour: 9}\n", `document 3: line 29: duplicate field "spec.schedule"`,
+	},
+	"duplicate in a Secret": {secret + "  url: " + private, `line 6: duplicate field "stringData.url"`},
+	"duplicate in JSON":     {`{"spec":{"shards":1,"shards":2}}`, `duplicate field "spec.shards"`},
+	"two campaigns": {
+		join(clean, minimal),
+		`document 4: DigestCampaign "daily": there is already the campaign "daily" (app.yaml, document 3)`,
+	},
 	"one Secret twice":         {join(clean, secret), "also in app.yaml, document 1"},
 	"no campaign":              {secret, "no DigestCampaign in app.yaml"},
 	"empty file":               {"", "no DigestCampaign in app.yaml"},
@@ -148,12 +178,15 @@ var mistakes = map[string]struct{ text, want string }{
 	"a colon in a value":       {secret + "  pass: " + private + ": x", "not valid YAML: line 6"},
 	"a key in both":            {configMap + "binaryData: {body.html: ''}", "both data and binaryData"},
 	"Latin-1":                  {strings.ReplaceAll(clean, "ë", "\xeb"), "app.yaml is not Unicode text"},
-	"a template in Latin-1":    {join(mapHead+"binaryData: {body.html: "+encode("Zo\xeb")+"}\n", templated), `body.html in ConfigMap "mail" is not Unicode`},
-	"too large":                {clean + strings.Repeat("#", maxFile), "larger than 4 MiB"},
-	"many aliases":             {aliasBomb("x"), "expands to more than"},
-	"large aliases":            {aliasBomb(strings.Repeat("x", 1<<20)), "expands to more than"},
-	"an alias of itself":       {"a: &a [*a]", "nested more than"},
-	"deep":                     {"a: " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "nested more than"},
+	"a template in Latin-1": {
+		join(mapHead+"binaryData: {body.html: "+encode("Zo\xeb")+"}\n", templated),
+		`body.html in ConfigMap "mail" is not Unicode`,
+	},
+	"too large":          {clean + strings.Repeat("#", maxFile), "larger than 4 MiB"},
+	"many aliases":       {aliasBomb("x"), "expands to more than"},
+	"large aliases":      {aliasBomb(strings.Repeat("x", 1<<20)), "expands to more than"},
+	"an alias of itself": {"a: &a [*a]", "nested more than"},
+	"deep":               {"a: " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "nested more than"},
 }
 
 func TestMistakes(t *testing.T) {
@@ -167,7 +200,8 @@ func TestReferencesStayInTheNamespace(t *testing.T) {
 	elsewhere := strings.NewReplacer("metadata: {", "metadata: {namespace: other, ").Replace
 	wantFault := func(err error, reason, text string) {
 		t.Helper()
-		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != reason || !strings.Contains(fault.Message, text) {
+		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != reason ||
+			!strings.Contains(fault.Message, text) {
 			t.Errorf("got %v, want the Fault %s with %q", err, reason, text)
 		}
 	}
@@ -188,7 +222,9 @@ func TestReferencesStayInTheNamespace(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	dir := t.TempDir()
-	for name, text := range map[string]string{"secret.yml": secret, "mail.YAML": configMap, "campaign.txt": templated, ".#mail.yaml": "{"} {
+	for name, text := range map[string]string{
+		"secret.yml": secret, "mail.YAML": configMap, "campaign.txt": templated, ".#mail.yaml": "{",
+	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -220,7 +256,9 @@ func TestSampleManifestLoads(t *testing.T) {
 	}
 	spec := got.Config.Spec
 	for ref, want := range map[v1alpha1.SecretKeyRef]string{
-		spec.Audience.URLSecretRef: "sqlite:app.db", spec.Delivery.SendGrid.APIKeySecretRef: sample.APIKey, {Name: "extra", Key: "pin"}: "no",
+		spec.Audience.URLSecretRef: "sqlite:app.db", spec.Delivery.SendGrid.APIKeySecretRef: sample.APIKey, {
+			Name: "extra", Key: "pin",
+		}: "no",
 	} {
 		if value, err := got.Secrets.Value(ref); value != want {
 			t.Errorf("%v is %q, %v", ref, value, err)
@@ -246,7 +284,8 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if decoded, err := campaign.Decode(bundle.Config.Encode()); err != nil || decoded.Hash() != bundle.Config.Hash() {
+		if decoded, err := campaign.Decode(bundle.Config.Encode()); err != nil ||
+			decoded.Hash() != bundle.Config.Hash() {
 			t.Fatalf("%s came back as %+v, %v", bundle.Config.Encode(), decoded, err)
 		}
 	})

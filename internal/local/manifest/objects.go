@@ -76,8 +76,10 @@ func (o *objects) add(location string, from origin, document any) error {
 	case (ours || apiVersion == "v1") && strings.HasSuffix(kind, kindList):
 		return o.addList(location, from, object)
 	case ours || strings.EqualFold(kind, v1alpha1.Kind):
-		return fmt.Errorf("%s %s is not known: write apiVersion: %s and kind: %s", apiVersion, kind, v1alpha1.GroupVersion, v1alpha1.Kind)
-	case !strings.Contains(apiVersion, "/") && (strings.EqualFold(kind, kindSecret) || strings.EqualFold(kind, kindConfigMap)):
+		return fmt.Errorf("%s %s is not known: write apiVersion: %s and kind: %s", apiVersion, kind,
+			v1alpha1.GroupVersion, v1alpha1.Kind)
+	case !strings.Contains(apiVersion, "/") &&
+		(strings.EqualFold(kind, kindSecret) || strings.EqualFold(kind, kindConfigMap)):
 		return fmt.Errorf("%s %s is not known: write apiVersion: v1, and kind: Secret or ConfigMap", apiVersion, kind)
 	}
 	if err != nil {
@@ -222,8 +224,11 @@ func (o *objects) find(kind, name string) (content, error) {
 	}
 	for key := range o.values {
 		if key.kind == kind && key.name == name {
-			return content{}, errs.NewStalling(reason, "%s %q was not found in the campaign's namespace, %q: the files have it in another, so set its metadata.namespace", kind, name, namespace)
+			return content{}, errs.NewStalling(reason,
+				"%s %q was not found in the campaign's namespace, %q: the files have it in another, so set its "+
+					"metadata.namespace", kind, name, namespace)
 		}
 	}
-	return content{}, errs.NewStalling(reason, "%s %q was not found: add it to the manifest, or add its file with another -f", kind, name)
+	return content{}, errs.NewStalling(reason,
+		"%s %q was not found: add it to the manifest, or add its file with another -f", kind, name)
 }

@@ -41,7 +41,8 @@ func (l *loader) checkTemplatesListed(b *Bundle) error {
 		name := filepath.Base(file)
 		if source, ok := b.Config.Sources[templateKey(name)]; ok {
 			// It may be what the listed file is built from.
-			b.Notes = append(b.Notes, fmt.Sprintf("%s is not used: the campaign's %s is in %s", file, name, source.File))
+			b.Notes = append(b.Notes,
+				fmt.Sprintf("%s is not used: the campaign's %s is in %s", file, name, source.File))
 		} else if templateName.MatchString(name) {
 			return errs.NewStalling("TemplateMissing", "%s would not be used: list it under the files of the "+
 				"kustomization's configMapGenerator, or move it out of the directory", file)

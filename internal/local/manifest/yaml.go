@@ -23,7 +23,8 @@ type treeReader struct{ budget int }
 
 func (t *treeReader) value(node *yaml.Node, path []string) (any, error) {
 	if t.budget -= nodeCost + len(node.Value); t.budget < 0 {
-		return nil, fmt.Errorf("line %d: the file expands to more than %d MiB: use fewer values and aliases", node.Line, maxExpanded>>20)
+		return nil, fmt.Errorf("line %d: the file expands to more than %d MiB: use fewer values and aliases", node.Line,
+			maxExpanded>>20)
 	}
 	if len(path) > maxDepth {
 		return nil, fmt.Errorf("line %d: values are nested more than %d deep", node.Line, maxDepth)
@@ -52,11 +53,13 @@ func (t *treeReader) mapping(node *yaml.Node, path []string) (map[string]any, er
 	for i := 0; i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		if key.Kind != yaml.ScalarNode {
-			return nil, fmt.Errorf("line %d: %s is not text to YAML: put a value that starts with {{ in quotes", key.Line, strings.Join(path, "."))
+			return nil, fmt.Errorf("line %d: %s is not text to YAML: put a value that starts with {{ in quotes",
+				key.Line, strings.Join(path, "."))
 		}
 		field := append(path, key.Value)
 		if _, twice := object[key.Value]; twice {
-			return nil, fmt.Errorf("line %d: duplicate field %q: keep one of the two", key.Line, strings.Join(field, "."))
+			return nil, fmt.Errorf("line %d: duplicate field %q: keep one of the two", key.Line,
+				strings.Join(field, "."))
 		}
 		t.budget -= len(key.Value)
 		var err error
@@ -67,7 +70,8 @@ func (t *treeReader) mapping(node *yaml.Node, path []string) (map[string]any, er
 	if merged, ok := object["<<"]; ok {
 		delete(object, "<<")
 		if !merge(object, merged) {
-			return nil, fmt.Errorf("line %d: << must be followed by an alias of a mapping, or a list of them", node.Line)
+			return nil, fmt.Errorf("line %d: << must be followed by an alias of a mapping, or a list of them",
+				node.Line)
 		}
 	}
 	return object, nil
@@ -119,5 +123,6 @@ func scalar(node *yaml.Node, path []string) (any, error) {
 		return number, nil
 	}
 	// kubectl would drop the first word of a password that starts with !, as a tag.
-	return nil, fmt.Errorf("line %d: YAML cannot read the value of %s: put it in quotes", node.Line, strings.Join(path, "."))
+	return nil, fmt.Errorf("line %d: YAML cannot read the value of %s: put it in quotes", node.Line,
+		strings.Join(path, "."))
 }

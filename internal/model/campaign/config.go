@@ -61,7 +61,8 @@ func Decode(data []byte) (*Config, error) {
 		return nil, fmt.Errorf("reading the campaign's configuration: %w", err)
 	}
 	if c.Version != version {
-		return nil, fmt.Errorf("the campaign's configuration has version %d and this program reads %d: run the same image as the operator", c.Version, version)
+		return nil, fmt.Errorf("the campaign's configuration has version %d and this program reads %d: run the same "+
+			"image as the operator", c.Version, version)
 	}
 	return &c, nil
 }

@@ -12,7 +12,9 @@ import (
 func config(edit func(*v1alpha1.DigestCampaignSpec)) *Config {
 	dc := &v1alpha1.DigestCampaign{}
 	dc.Namespace, dc.Name = "news", "daily"
-	dc.Spec.Audience = v1alpha1.Audience{URLSecretRef: v1alpha1.SecretKeyRef{Name: "db", Key: "url"}, ActiveWithinDays: new(int32(0))}
+	dc.Spec.Audience = v1alpha1.Audience{
+		URLSecretRef: v1alpha1.SecretKeyRef{Name: "db", Key: "url"}, ActiveWithinDays: new(int32(0)),
+	}
 	edit(&dc.Spec)
 	return New(dc, map[string]string{"body.html": "<p>é</p>"})
 }
@@ -64,7 +66,8 @@ func TestOnlyWhatWorkersReadChangesTheHash(t *testing.T) {
 
 func TestWorkersReadWhatTheOperatorWrote(t *testing.T) {
 	written := config(func(s *v1alpha1.DigestCampaignSpec) { s.Schedule.LeadWindow.Duration = 90e9 })
-	if read, err := Decode(written.Encode()); err != nil || !reflect.DeepEqual(read, written) || read.Hash() != written.Hash() {
+	if read, err := Decode(written.Encode()); err != nil || !reflect.DeepEqual(read, written) ||
+		read.Hash() != written.Hash() {
 		t.Errorf("read %+v (%v), want %+v", read, err, written)
 	}
 	for data, want := range map[string]string{`{"version":2}`: "same image", `{"version":`: "reading"} {

@@ -23,7 +23,8 @@ func (s Secrets) Value(ref v1alpha1.SecretKeyRef) (string, error) {
 	}
 	value := strings.TrimSpace(data[ref.Key])
 	if value == "" {
-		return "", errs.NewStalling("SecretMissing", "Secret %q has no value under the key %q: add it", ref.Name, ref.Key)
+		return "", errs.NewStalling("SecretMissing", "Secret %q has no value under the key %q: add it", ref.Name,
+			ref.Key)
 	}
 	return value, nil
 }

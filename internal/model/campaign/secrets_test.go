@@ -20,7 +20,9 @@ func TestEachRoleReadsOnlyItsOwnSecrets(t *testing.T) {
 	cfg := config(func(s *v1alpha1.DigestCampaignSpec) {
 		s.NATS.External = &v1alpha1.ExternalNATS{CredentialsSecretRef: &v1alpha1.LocalRef{Name: "nats"}}
 		s.Recommender.HTTP = &v1alpha1.HTTPRecommender{HeadersSecretRef: &v1alpha1.LocalRef{Name: "recommender"}}
-		s.Delivery.SendGrid = &v1alpha1.SendGrid{APIKeySecretRef: key("sendgrid"), Events: &v1alpha1.SendGridEvents{PublicKeySecretRef: key("webhook")}}
+		s.Delivery.SendGrid = &v1alpha1.SendGrid{
+			APIKeySecretRef: key("sendgrid"), Events: &v1alpha1.SendGridEvents{PublicKeySecretRef: key("webhook")},
+		}
 		s.Delivery.SMTP = &v1alpha1.SMTP{CredentialsSecretRef: &v1alpha1.LocalRef{Name: "smtp"}}
 		s.Unsubscribe.Builtin = &v1alpha1.BuiltinUnsubscribe{SigningKeysSecretRef: v1alpha1.LocalRef{Name: "signing"}}
 		s.WriteBack = &v1alpha1.WriteBack{URLSecretRef: key("writer")}
@@ -49,7 +51,8 @@ func TestFeedbackRunsOnlyWhenItHasWork(t *testing.T) {
 		"builtin":   func(s *spec) { s.Unsubscribe.Builtin = &v1alpha1.BuiltinUnsubscribe{} },
 		"writeBack": func(s *spec) { s.WriteBack = &v1alpha1.WriteBack{} },
 	} {
-		if roles := config(edit).Roles(); slices.Contains(roles, Feedback) != (name != "nothing") || !slices.Equal(roles[:3], Stages) {
+		if roles := config(edit).Roles(); slices.Contains(roles, Feedback) != (name != "nothing") ||
+			!slices.Equal(roles[:3], Stages) {
 			t.Errorf("with %s the roles are %v", name, roles)
 		}
 	}
@@ -60,9 +63,14 @@ func TestAMissingValueStallsAndNamesIt(t *testing.T) {
 	if got, err := secrets.Value(v1alpha1.SecretKeyRef{Name: "db", Key: "url"}); got != "sqlite:a" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
-	for want, ref := range map[string]v1alpha1.SecretKeyRef{`"other"`: {Name: "other", Key: "url"}, `"uri"`: {Name: "db", Key: "uri"}, `"blank"`: {Name: "db", Key: "blank"}} {
+	for want, ref := range map[string]v1alpha1.SecretKeyRef{
+		`"other"`: {Name: "other", Key: "url"}, `"uri"`: {Name: "db", Key: "uri"}, `"blank"`: {
+			Name: "db", Key: "blank",
+		},
+	} {
 		_, err := secrets.Value(ref)
-		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "SecretMissing" || !strings.Contains(fault.Message, want) {
+		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "SecretMissing" ||
+			!strings.Contains(fault.Message, want) {
 			t.Errorf("%v gives %v, want a Stalling error naming %s", ref, err, want)
 		}
 	}
@@ -79,12 +87,15 @@ func TestMountedSecretsFollowARotation(t *testing.T) {
 		err := errors.Join(os.Mkdir(dir, 0o700), os.Symlink("..data/url", filepath.Join(dir, "url")))
 		for _, value := range []string{"old", "new"} {
 			version := filepath.Join(dir, ".."+value)
-			err = errors.Join(err, os.Mkdir(version, 0o700), os.WriteFile(filepath.Join(version, "url"), []byte(value+"\n"), 0o600),
-				os.Symlink(version, filepath.Join(dir, "..tmp")), os.Rename(filepath.Join(dir, "..tmp"), filepath.Join(dir, "..data")))
+			err = errors.Join(err, os.Mkdir(version, 0o700),
+				os.WriteFile(filepath.Join(version, "url"), []byte(value+"\n"), 0o600),
+				os.Symlink(version, filepath.Join(dir, "..tmp")), os.Rename(filepath.Join(dir, "..tmp"),
+					filepath.Join(dir, "..data")))
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got, err := secrets.All(&v1alpha1.LocalRef{Name: "db"}); err != nil || !maps.Equal(got, map[string]string{"url": value}) {
+			if got, err := secrets.All(&v1alpha1.LocalRef{Name: "db"}); err != nil || !maps.Equal(got,
+				map[string]string{"url": value}) {
 				t.Errorf("got %v (%v), want the %s value", got, err, value)
 			}
 			time.Sleep(time.Second)

@@ -57,7 +57,8 @@ func ParseAddress(stored string) (string, error) {
 }
 
 func invalid(cause string) error {
-	return errs.NewRefusal(outcome.ReasonInvalidAddress, "the email address %s: store one address, with no name or brackets around it", cause)
+	return errs.NewRefusal(outcome.ReasonInvalidAddress,
+		"the email address %s: store one address, with no name or brackets around it", cause)
 }
 
 // isPadding reports what copying and importing leave around an address.

@@ -26,13 +26,18 @@ var sendable = map[string]string{
 }
 
 var unsendable = []string{
-	"", " ", "ann", "@example.com", "ann@", "ann@example", "ann@example.", "ann@example.com.", "ann@.com", "ann@example..com",
-	".ann@example.com", "ann.@example.com", "a..nn@example.com", "a nn@example.com", `"a nn"@example.com`, "ann@exam ple.com",
-	"ann@-example.com", "ann@example-.com", "ann@exa_mple.com", "ann@127.0.0.1", "ann@[127.0.0.1]", "ann(work)@example.com",
-	"Ann <ann@example.com>", "<ann@example.com>", "ann@example.com, bob@example.com", "ann@example.com;", "mailto:ann@example.com",
+	"", " ", "ann", "@example.com", "ann@", "ann@example", "ann@example.", "ann@example.com.", "ann@.com",
+	"ann@example..com",
+	".ann@example.com", "ann.@example.com", "a..nn@example.com", "a nn@example.com", `"a nn"@example.com`,
+	"ann@exam ple.com",
+	"ann@-example.com", "ann@example-.com", "ann@exa_mple.com", "ann@127.0.0.1", "ann@[127.0.0.1]",
+	"ann(work)@example.com",
+	"Ann <ann@example.com>", "<ann@example.com>", "ann@example.com, bob@example.com", "ann@example.com;",
+	"mailto:ann@example.com",
 	"ann@example.com\r\nBcc: eve", "ann@example.com> NOTIFY=NEVER", "ann\x00@example.com", "a\u2028nn@example.com",
 	"a\u202enn@example.com", "a\xffnn@example.com", "ann@ex\xffample.com", "ann@example.com＞",
-	"a" + strings.Repeat("n", 64) + "@example.com", "ann@" + strings.Repeat("x", 64) + ".com", longest + "m", "ann@" + strings.Repeat("é.", 1<<16),
+	"a" + strings.Repeat("n", 64) + "@example.com", "ann@" + strings.Repeat("x", 64) + ".com", longest + "m",
+	"ann@" + strings.Repeat("é.", 1<<16),
 }
 
 func TestParseAddress(t *testing.T) {

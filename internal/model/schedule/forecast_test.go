@@ -22,13 +22,29 @@ func TestForecast(t *testing.T) {
 		rates rates
 		want  Lateness
 	}{
-		"no limits":                  {"00:00", []Load{{eight, both(1e9)}}, nil, Lateness{}},
-		"just enough":                {"00:00", []Load{{eight, both(3600)}}, rates{campaign.Send: 1}, Lateness{}},
-		"sending waits for its hour": {"00:00", []Load{{eight, both(3660)}}, rates{campaign.Send: 1}, Lateness{campaign.Send, eight.Target, time.Minute}},
-		"generation is slower":       {"00:00", []Load{{eight, both(8 * 3600)}}, rates{campaign.Generate: 1, campaign.Send: 4}, Lateness{campaign.Generate, eight.Target, 130 * time.Minute}},
-		"a backlog delays the next":  {"00:00", []Load{{eight, both(4000)}, {nine, both(3800)}}, rates{campaign.Send: 1}, Lateness{campaign.Send, nine.Target, 10 * time.Minute}},
-		"the target has passed":      {"08:05", []Load{{eight, left{campaign.Send: 1}}}, nil, Lateness{campaign.Send, eight.Target, 5 * time.Minute}},
-		"nothing is left":            {"08:05", []Load{{eight, left{}}}, nil, Lateness{}},
+		"no limits":   {"00:00", []Load{{eight, both(1e9)}}, nil, Lateness{}},
+		"just enough": {"00:00", []Load{{eight, both(3600)}}, rates{campaign.Send: 1}, Lateness{}},
+		"sending waits for its hour": {
+			"00:00", []Load{{eight, both(3660)}}, rates{campaign.Send: 1}, Lateness{
+				campaign.Send, eight.Target, time.Minute,
+			},
+		},
+		"generation is slower": {
+			"00:00", []Load{{eight, both(8 * 3600)}}, rates{campaign.Generate: 1, campaign.Send: 4}, Lateness{
+				campaign.Generate, eight.Target, 130 * time.Minute,
+			},
+		},
+		"a backlog delays the next": {
+			"00:00", []Load{{eight, both(4000)}, {nine, both(3800)}}, rates{campaign.Send: 1}, Lateness{
+				campaign.Send, nine.Target, 10 * time.Minute,
+			},
+		},
+		"the target has passed": {
+			"08:05", []Load{{eight, left{campaign.Send: 1}}}, nil, Lateness{
+				campaign.Send, eight.Target, 5 * time.Minute,
+			},
+		},
+		"nothing is left": {"08:05", []Load{{eight, left{}}}, nil, Lateness{}},
 	} {
 		var got Lateness
 		if late := Forecast(utc("2027-01-12 "+c.now), c.loads, c.rates); late != nil {
@@ -63,7 +79,8 @@ func TestEnoughMeetsEveryTarget(t *testing.T) {
 		if late := Forecast(now, loads, rates{stage: float64(enough)}); enough == 0 || late != nil {
 			t.Fatalf("at %s, %d a second leaves %v late: %+v", now, enough, loads, late)
 		}
-		if lowest := densest(demands); stage == campaign.Generate && now.Before(demands[0].Lead) && float64(enough) >= lowest+1 {
+		if lowest := densest(demands); stage == campaign.Generate && now.Before(demands[0].Lead) &&
+			float64(enough) >= lowest+1 {
 			t.Fatalf("%d a second is named where %g would do, for %v", enough, lowest, loads)
 		}
 	}

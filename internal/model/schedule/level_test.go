@@ -15,7 +15,10 @@ func randomDemands(random *rand.Rand) []Demand {
 	demands, target := make([]Demand, 1+random.IntN(12)), utc("2027-01-12 08:00")
 	for i := range demands {
 		target = target.Add(time.Duration(random.IntN(1<<random.IntN(7))) * 15 * time.Minute)
-		w := Window{Lead: target.Add(-6 * time.Hour), Opens: target.Add(-time.Hour), Target: target, Expires: target.Add(4 * time.Hour)}
+		w := Window{
+			Lead: target.Add(-6 * time.Hour), Opens: target.Add(-time.Hour), Target: target,
+			Expires: target.Add(4 * time.Hour),
+		}
 		demands[i] = Demand{Window: w, Readers: 1 + random.Int64N(1<<random.IntN(22))}
 	}
 	return demands

@@ -57,7 +57,8 @@ func TestAtAgreesWithTheClocksOfEveryZone(t *testing.T) {
 	const step = 15 * time.Minute
 	gaps := 0
 	for _, zone := range everyZone(t) {
-		for change := utc("2026-01-01"); !change.IsZero() && change.Year() < 2030; _, change = change.In(zone).ZoneBounds() {
+		for change := utc("2026-01-01"); !change.IsZero() &&
+			change.Year() < 2030; _, change = change.In(zone).ZoneBounds() {
 			shown := func(at time.Time) time.Time {
 				_, offset := at.In(zone).Zone()
 				return at.UTC().Add(time.Duration(offset) * time.Second)
@@ -92,14 +93,19 @@ func TestWindowOf(t *testing.T) {
 		target, expires string
 	}{
 		{"the schedule's hour", "America/New_York", "2027-03-14", -1, "2027-03-14 12:00", "2027-03-14 16:00"},
-		{"midnight comes before expireAfter", "Europe/Berlin", "2027-01-12", 22, "2027-01-12 21:00", "2027-01-12 23:00"},
+		{
+			"midnight comes before expireAfter", "Europe/Berlin", "2027-01-12", 22, "2027-01-12 21:00",
+			"2027-01-12 23:00",
+		},
 		{"the date has no midnight", "America/Santiago", "2027-09-05", 0, "2027-09-05 04:00", "2027-09-05 08:00"},
 		{"the next date has no midnight", "America/Santiago", "2027-09-04", 23, "2027-09-05 03:00", "2027-09-05 04:00"},
 		{"the last hour happens twice", "America/Santiago", "2027-04-03", 23, "2027-04-04 02:00", "2027-04-04 04:00"},
 		{"the last hour is skipped", "America/Nuuk", "2027-03-27", 23, "2027-03-28 01:00", "2027-03-28 01:00"},
 	} {
 		target := utc(c.target)
-		want := Window{Lead: target.Add(-6 * time.Hour), Opens: target.Add(-time.Hour), Target: target, Expires: utc(c.expires)}
+		want := Window{
+			Lead: target.Add(-6 * time.Hour), Opens: target.Add(-time.Hour), Target: target, Expires: utc(c.expires),
+		}
 		if got := WindowOf(defaults, c.date, location(t, c.zone), c.hour); got != want {
 			t.Errorf("%s: got %v, want %v", c.name, got, want)
 		}
@@ -114,7 +120,8 @@ func TestSendNowTakesTheLocalDateAndEndsWithIt(t *testing.T) {
 		"Pacific/Pago_Pago":  {"2027-01-11", "2027-01-12 11:00"},
 	} {
 		date, w := SendNow(defaults, now, location(t, zone))
-		if end := utc(want[1]); date != Date(want[0]) || w != (Window{Lead: now, Opens: now, Target: end, Expires: end}) {
+		if end := utc(want[1]); date != Date(want[0]) ||
+			w != (Window{Lead: now, Opens: now, Target: end, Expires: end}) {
 			t.Errorf("%s: got %s and %v, want %v", zone, date, w, want)
 		}
 	}
@@ -128,7 +135,8 @@ func TestEachStageEndsWithAReserve(t *testing.T) {
 	} {
 		target := utc("2027-01-12 08:00")
 		w := Window{Lead: target.Add(-c.lead), Opens: target.Add(-c.delivery), Target: target}
-		if target.Sub(w.GenerateBy()) != c.generateBy || w.Sending() != (Span{From: w.Opens, To: target.Add(-c.sendBy)}) {
+		if target.Sub(w.GenerateBy()) != c.generateBy ||
+			w.Sending() != (Span{From: w.Opens, To: target.Add(-c.sendBy)}) {
 			t.Errorf("%+v: generation ends at %s, and sending takes %v", c, w.GenerateBy(), w.Sending())
 		}
 	}

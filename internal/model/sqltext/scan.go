@@ -18,9 +18,12 @@ const (
 )
 
 var tokens = map[Dialect]*regexp.Regexp{
-	Postgres: regexp.MustCompile(`(?s)^(?:--[^\r\n]*|/\*|[Ee]` + escaped + `|` + plain + `|\$(?:[A-Za-z_]\w*)?\$|\$\d+|` + common + `)`),
-	MySQL:    regexp.MustCompile(`(?s)^(?:(?:#|--[ \t\r])[^\n]*|--(?:\n|$)|/\*|` + escaped + `|"(?:[^"\\]|\\.)*"|` + backquote + `|` + common + `)`),
-	SQLite:   regexp.MustCompile(`(?s)^(?:--[^\n]*|/\*|` + plain + `|` + backquote + `|\[[^\]]*\]|[$@]\w+|` + common + `)`),
+	Postgres: regexp.MustCompile(`(?s)^(?:--[^\r\n]*|/\*|[Ee]` + escaped + `|` + plain +
+		`|\$(?:[A-Za-z_]\w*)?\$|\$\d+|` + common + `)`),
+	MySQL: regexp.MustCompile(`(?s)^(?:(?:#|--[ \t\r])[^\n]*|--(?:\n|$)|/\*|` + escaped + `|"(?:[^"\\]|\\.)*"|` +
+		backquote + `|` + common + `)`),
+	SQLite: regexp.MustCompile(`(?s)^(?:--[^\n]*|/\*|` + plain + `|` + backquote + `|\[[^\]]*\]|[$@]\w+|` + common +
+		`)`),
 }
 
 // MustParse is Parse for the program's own SQL. It panics on a mistake.
@@ -61,7 +64,8 @@ func scan(dialect Dialect, sql string) (*Statement, error) {
 			brackets++
 		case token == "]":
 			brackets--
-		case len(token) > 1 && token[0] == ':' && token[1] != ':' && (brackets <= 0 || !endsValue(sql[at-1])): // Not the slice a[i:j].
+			// Not the slice a[i:j].
+		case len(token) > 1 && token[0] == ':' && token[1] != ':' && (brackets <= 0 || !endsValue(sql[at-1])):
 			s.Text, s.Names = append(s.Text, text.String()), append(s.Names, strings.ToLower(token[1:]))
 			text.Reset()
 			outline.WriteString(token)

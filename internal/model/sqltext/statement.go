@@ -51,7 +51,8 @@ func Parse(dialect Dialect, field, sql string) (*Statement, error) {
 func ParseQuery(dialect Dialect, field, sql string) (*Statement, error) {
 	s, err := Parse(dialect, field, sql)
 	if err == nil && (!reads.MatchString(s.outline) || into.MatchString(s.outline)) {
-		return nil, errs.NewStalling(QueryInvalid, "%s may only read: write one SELECT, with or without WITH, and with no INTO", field)
+		return nil, errs.NewStalling(QueryInvalid,
+			"%s may only read: write one SELECT, with or without WITH, and with no INTO", field)
 	}
 	return s, err
 }

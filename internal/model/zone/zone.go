@@ -51,7 +51,8 @@ func Parse(value string) (*time.Location, error) {
 		cache.Unlock()
 	}
 	if loc == nil {
-		return nil, fmt.Errorf("%q is not a time zone: use an IANA name such as Europe/Paris, or an offset such as +05:30", value)
+		return nil, fmt.Errorf(
+			"%q is not a time zone: use an IANA name such as Europe/Paris, or an offset such as +05:30", value)
 	}
 	return loc, nil
 }

@@ -61,7 +61,8 @@ func TestSpellings(t *testing.T) {
 func TestUnreadable(t *testing.T) {
 	for _, value := range []string{
 		"", "  ", "Mars/Olympus", "Local", "local", "localtime", "posixrules", "Factory", "right/UTC", "America",
-		"CST", "IST", "BST", "PST", "EDT", "+15:00", "-13", "+05:60", "-300", "5", "UTC+", "(GMT-05:00)", "(GMT-05:00) Atlantis",
+		"CST", "IST", "BST", "PST", "EDT", "+15:00", "-13", "+05:60", "-300", "5", "UTC+", "(GMT-05:00)",
+		"(GMT-05:00) Atlantis",
 		"/UTC", "./UTC", "Europe/../UTC", "zone.tab", "UTC\x00", strings.Repeat("a", 1000),
 	} {
 		for range 2 { // The second answer comes from the cache.

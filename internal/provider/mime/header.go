@@ -23,7 +23,8 @@ func appendHeader(b []byte, name, value string) []byte {
 		b = appendURLs(b, value)
 	case isPlain(value):
 		b = append(b, value...)
-	case (strings.EqualFold(name, "List-Id") || strings.EqualFold(name, "Sender")) && bracket > 0 && isPlain(value[bracket:]):
+	case (strings.EqualFold(name, "List-Id") || strings.EqualFold(name, "Sender")) && bracket > 0 &&
+		isPlain(value[bracket:]):
 		// RFC 2047 allows no encoded word in the brackets.
 		b = append(appendWords(b, strings.TrimSpace(value[:bracket])), "\r\n "+value[bracket:]...)
 	default:

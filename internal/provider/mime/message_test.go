@@ -50,7 +50,9 @@ func TestMessageIDIsStableAndNamesNoReader(t *testing.T) {
 
 func TestLongAndForeignHeadersFitTheirLinesAndReadBack(t *testing.T) {
 	link := "<https://example.com/?=?&t=" + strings.Repeat("0123456789", 300) + ">"
-	for _, name := range []string{`Example, "Inc."; \ News`, "=?utf-8?q?x?=", "x\r\nBcc: eve@example.com", strings.Repeat("日本語", 80)} {
+	for _, name := range []string{
+		`Example, "Inc."; \ News`, "=?utf-8?q?x?=", "x\r\nBcc: eve@example.com", strings.Repeat("日本語", 80),
+	} {
 		m := to("ann")[0]
 		m.Headers = []mail.Header{{Name: "List-Unsubscribe", Value: link}}
 		raw, header := compose(v1alpha1.Address{Name: name, Email: "digest@example.com"}, m)
@@ -78,7 +80,8 @@ func FuzzPrintable(f *testing.F) {
 		body := mail.Body{Shape: &mail.Shape{Static: []string{before, after}}, Values: []string{value}}
 		_, encoded, _ := strings.Cut(string(new(Writer).appendPart(nil, "text/plain", body)), "\r\n\r\n")
 		for line := range strings.SplitSeq(encoded, "\r\n") {
-			if len(line) > 76 || strings.HasPrefix(line, ".") || strings.HasSuffix(line, " ") || strings.ContainsAny(line, "\r\n\t") || !IsASCII(line) {
+			if len(line) > 76 || strings.HasPrefix(line, ".") || strings.HasSuffix(line, " ") ||
+				strings.ContainsAny(line, "\r\n\t") || !IsASCII(line) {
 				t.Errorf("bad line %q", line)
 			}
 		}

@@ -83,7 +83,8 @@ func (f *fixture) deliver(t *testing.T, messages []*mail.Message, requests int) 
 		t.Fatalf("Send = %v, %v in %d requests; want all sent in %d", results, err, len(f.requests), requests)
 	}
 	for _, m := range messages {
-		if got := f.mails[m.To]; got.HTML != m.HTML.String() || got.Text != m.Text.String() || got.Subject != m.Subject {
+		if got := f.mails[m.To]; got.HTML != m.HTML.String() || got.Text != m.Text.String() ||
+			got.Subject != m.Subject {
 			t.Fatalf("%s got %+v", m.To, got)
 		}
 	}
@@ -106,7 +107,11 @@ func digests(n, values int) []*mail.Message {
 	}
 	messages := make([]*mail.Message, n)
 	for i := range messages {
-		m := &mail.Message{To: fmt.Sprintf("reader%d@example.com", i), Subject: "Today", Ref: fmt.Sprint("ref.", i), HTML: mail.Body{Shape: shape}}
+		m := &mail.Message{
+			To: fmt.Sprintf("reader%d@example.com", i), Subject: "Today", Ref: fmt.Sprint("ref.", i), HTML: mail.Body{
+				Shape: shape,
+			},
+		}
 		for v := range values {
 			m.HTML.Values = append(m.HTML.Values, fmt.Sprint(i, "/", v))
 		}

@@ -55,11 +55,15 @@ func (r reply) result() (provider.Result, error) {
 	case http.StatusAccepted:
 		return provider.Result{Outcome: provider.Sent}, nil
 	case http.StatusOK:
-		return notTaken, errs.NewStalling("ProviderSandbox", "SendGrid answered 200, which means that it sent nothing: turn sandbox mode off, or check spec.delivery.sendgrid.endpoint")
+		return notTaken, errs.NewStalling("ProviderSandbox",
+			"SendGrid answered 200, which means that it sent nothing: turn sandbox mode off, or check "+
+				"spec.delivery.sendgrid.endpoint")
 	case http.StatusBadRequest:
 		return notTaken, r.rejected()
 	case http.StatusUnauthorized, http.StatusForbidden:
-		return notTaken, errs.NewStalling("ProviderDenied", "SendGrid answered %s: check that the API key has the mail.send scope, that spec.message.from is a verified sender, and that the account has credits", r.summary())
+		return notTaken, errs.NewStalling("ProviderDenied",
+			"SendGrid answered %s: check that the API key has the mail.send scope, that spec.message.from is a "+
+				"verified sender, and that the account has credits", r.summary())
 	case http.StatusRequestEntityTooLarge: // A request of several readers is split instead.
 		return provider.Result{Outcome: provider.Failed, Reason: outcome.ReasonMessageTooLarge, Said: r.summary()}, nil
 	case http.StatusTooManyRequests:
@@ -79,13 +83,16 @@ func (r reply) result() (provider.Result, error) {
 func (r reply) broken() (provider.Result, error) {
 	cause := errs.Scrub(r.err.Error())
 	if r.written {
-		return provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, fmt.Errorf("no reply from SendGrid: %s", cause)
+		return provider.Result{Outcome: provider.Unknown,
+			Reason: outcome.ReasonReplyLost}, fmt.Errorf("no reply from SendGrid: %s", cause)
 	}
 	if _, ok := errors.AsType[*errs.Stalling](r.err); ok {
 		return provider.Result{}, r.err
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](r.err); ok {
-		return provider.Result{}, errs.NewStalling("ProviderTLS", "SendGrid's certificate cannot be verified (%s): check spec.delivery.sendgrid.endpoint, or trust your proxy's CA", cause)
+		return provider.Result{}, errs.NewStalling("ProviderTLS",
+			"SendGrid's certificate cannot be verified (%s): check spec.delivery.sendgrid.endpoint, or trust your "+
+				"proxy's CA", cause)
 	}
 	return provider.Result{}, fmt.Errorf("cannot reach SendGrid: %s", cause)
 }
@@ -166,5 +173,6 @@ func (r reply) summary() string {
 }
 
 func badEndpoint(cause string) error {
-	return errs.NewStalling("ProviderEndpoint", "spec.delivery.sendgrid.endpoint is not SendGrid's API, since %s: set it to the base URL, without /v3", cause)
+	return errs.NewStalling("ProviderEndpoint",
+		"spec.delivery.sendgrid.endpoint is not SendGrid's API, since %s: set it to the base URL, without /v3", cause)
 }

@@ -52,7 +52,10 @@ func TestRepliesThatAreAboutTheWholeRequest(t *testing.T) {
 		{400, blame(`"personalizations"`), provider.NotTaken, "ProviderRejected"},
 		{400, blame(`"personalizations.2.to.0.email"`), provider.NotTaken, "ProviderRejected"},
 		{400, blame(`"personalizations.-1.to.0.email"`), provider.NotTaken, "ProviderRejected"},
-		{400, blame(`"personalizations.0.headers"`, `"personalizations.1.headers"`), provider.NotTaken, "ProviderRejected"},
+		{
+			400, blame(`"personalizations.0.headers"`, `"personalizations.1.headers"`), provider.NotTaken,
+			"ProviderRejected",
+		},
 		{401, blame(`null`), provider.NotTaken, "ProviderDenied"},
 		{403, blame(`"from"`), provider.NotTaken, "ProviderDenied"},
 		{403, "<html>", provider.NotTaken, "ProviderDenied"},
@@ -95,7 +98,8 @@ func TestNamedReadersFailAndTheRestGoInOneMoreRequest(t *testing.T) {
 	messages[3].To, messages[99].To, messages[50].Subject = "ü@example.com", "a b@example.com", "two\nlines"
 	results, err := f.send(t, messages)
 	if err != nil || count(results, provider.Sent) != 97 || len(f.mails) != 97 || len(f.requests) != 3 ||
-		results[3].Reason != "addressRejected" || results[99].Reason != "addressRejected" || results[50].Reason != "messageRejected" {
+		results[3].Reason != "addressRejected" || results[99].Reason != "addressRejected" ||
+		results[50].Reason != "messageRejected" {
 		t.Errorf("%v, %v after %d requests", results, err, len(f.requests))
 	}
 }
@@ -122,7 +126,8 @@ func TestTooLargeIsSplitDownToTheMailAtFault(t *testing.T) {
 		return len(request.Raw) > 4000
 	}
 	results, err := f.send(t, messages)
-	if err != nil || count(results, provider.Sent) != 15 || len(f.mails) != 15 || results[5].Reason != "messageTooLarge" {
+	if err != nil || count(results, provider.Sent) != 15 || len(f.mails) != 15 ||
+		results[5].Reason != "messageTooLarge" {
 		t.Errorf("%v, %v", results, err)
 	}
 }
@@ -134,7 +139,8 @@ func TestAnOutageStopsTheRequestsThatHaveNotStarted(t *testing.T) {
 		return true
 	}
 	results, _ := f.send(t, digests(100, 151))
-	if unknown := count(results, provider.Unknown); unknown != len(f.requests) || unknown > maxRequests || count(results, provider.NotTaken) != 100-unknown {
+	if unknown := count(results, provider.Unknown); unknown != len(f.requests) || unknown > maxRequests ||
+		count(results, provider.NotTaken) != 100-unknown {
 		t.Errorf("%v after %d requests", results, len(f.requests))
 	}
 }
@@ -152,7 +158,8 @@ func TestThrottlingSaysHowLongToWait(t *testing.T) {
 			return true
 		}
 		_, err := f.send(t, digests(1, 1))
-		if throttled, ok := errors.AsType[*call.Throttled](err); !ok || throttled.Wait < want[0] || throttled.Wait > want[1] {
+		if throttled, ok := errors.AsType[*call.Throttled](err); !ok || throttled.Wait < want[0] ||
+			throttled.Wait > want[1] {
 			t.Errorf("reset %q: %#v", reset, err)
 		}
 	}
@@ -172,7 +179,9 @@ func TestAReplyThatBreaksOffIsUnknown(t *testing.T) {
 
 func TestARequestThatWasCutOffIsNotTaken(t *testing.T) {
 	f, messages := newFixture(t), digests(1, 1)
-	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		panic(http.ErrAbortHandler)
+	}))
 	defer server.Close()
 	f.cfg.Spec.Delivery.SendGrid.Endpoint = server.URL
 	messages[0].HTML.Values[0] = strings.Repeat("x", 25<<20) // More than the sockets can hold.

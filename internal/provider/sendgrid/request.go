@@ -156,7 +156,8 @@ func (e *encoder) copyTokens(b []byte, tokens []token, l outgoing) []byte {
 	for i := range tokens {
 		b = append(append(append(b, tokens[i].member[:]...), l.value(tokens[i].slot)...), '"', ',')
 	}
-	if copied := b[start:]; !needsNoEscape(copied, 4*len(tokens)) || (e.grouped && bytes.Contains(copied, []byte(groupTags))) {
+	if copied := b[start:]; !needsNoEscape(copied, 4*len(tokens)) ||
+		(e.grouped && bytes.Contains(copied, []byte(groupTags))) {
 		return e.escapeTokens(b[:start], tokens, l)
 	}
 	return b

@@ -70,11 +70,13 @@ func TestCampaignSettingsReachSendGrid(t *testing.T) {
 
 	got := f.mails[messages[1].To]
 	args := map[string]string{"daybreak_campaign": f.cfg.ID(), "daybreak_ref": "ref.1"}
-	if got.From != "Example Inc. News <digest@example.com>" || got.ReplyTo != "Help <help@example.com>" || !maps.Equal(got.Args, args) {
+	if got.From != "Example Inc. News <digest@example.com>" || got.ReplyTo != "Help <help@example.com>" ||
+		!maps.Equal(got.Args, args) {
 		t.Errorf("got %+v", got)
 	}
 	const want = `[["digest","daily"],"bulk",false]`
-	if got := f.requests[0].Get("[categories,ip_pool_name,tracking_settings.subscription_tracking.enable]").Raw; got != want {
+	if got := f.requests[0].Get("[categories,ip_pool_name,tracking_settings.subscription_tracking.enable]").
+		Raw; got != want {
 		t.Errorf("settings = %s, want %s", got, want)
 	}
 }
@@ -104,11 +106,13 @@ func TestDynamicTemplateGetsDataAndASubjectThatIsNotHandlebars(t *testing.T) {
 		{To: "a@example.com", Subject: "On {{{user}}}", TemplateData: `{"user":{"id":12345678901234567}}`},
 		{To: "b@example.com", TemplateData: "{\"name\":\"\xff\"}"},
 	})
-	if err != nil || len(f.requests) != 1 || f.requests[0].Get("template_id").Str != "d-123" || f.requests[0].Get("content").Exists() {
+	if err != nil || len(f.requests) != 1 || f.requests[0].Get("template_id").Str != "d-123" ||
+		f.requests[0].Get("content").Exists() {
 		t.Fatalf("%v after %v", err, f.requests)
 	}
 	a, b := f.mails["a@example.com"], f.mails["b@example.com"]
-	if a.TemplateData != `{"subject":"On {{{user}}}","user":{"id":12345678901234567}}` || b.TemplateData != "{\"subject\":\"\",\"name\":\"\uFFFD\"}" {
+	if a.TemplateData != `{"subject":"On {{{user}}}","user":{"id":12345678901234567}}` ||
+		b.TemplateData != "{\"subject\":\"\",\"name\":\"\uFFFD\"}" {
 		t.Errorf("data = %s and %s", a.TemplateData, b.TemplateData)
 	}
 	if strings.Contains(a.Subject, "{{") || strings.ReplaceAll(a.Subject, wordJoiner, "") != "On {{{user}}}" {
@@ -128,7 +132,8 @@ func TestAnEmptyPartDoesNotStallTheCampaign(t *testing.T) {
 func TestEveryByteThatJSONEscapesIsNoticedAnywhereInAValue(t *testing.T) {
 	for _, special := range []string{`"`, `\`, "\x00", "\n", "\x1f", "\xff", "\xe6\x97", `","to":"`} {
 		for before := range 40 {
-			value := []byte(`"k":"` + strings.Repeat("é", before/2) + strings.Repeat("a", before%2) + special + strings.Repeat("b", 39-before) + `",`)
+			value := []byte(`"k":"` + strings.Repeat("é", before/2) + strings.Repeat("a",
+				before%2) + special + strings.Repeat("b", 39-before) + `",`)
 			if needsNoEscape(value, 4) {
 				t.Errorf("%q would go as it is", value)
 			}
@@ -143,7 +148,9 @@ func TestEveryByteThatJSONEscapesIsNoticedAnywhereInAValue(t *testing.T) {
 }
 
 func FuzzAppendString(f *testing.F) {
-	for _, special := range []string{"", `"`, `\`, "\x00", "\n", "\x1f", "\x7f", "é", "🌅", "\xff", "\xe6\x97", "\uFFFD"} {
+	for _, special := range []string{
+		"", `"`, `\`, "\x00", "\n", "\x1f", "\x7f", "é", "🌅", "\xff", "\xe6\x97", "\uFFFD",
+	} {
 		for before := range 18 {
 			f.Add(strings.Repeat("a", before) + special + strings.Repeat("b", 17-before))
 		}

@@ -42,7 +42,9 @@ type sendGrid struct {
 
 // New returns the provider for a campaign that has delivery.sendgrid.
 func New(cfg *campaign.Config, secrets campaign.Secrets) provider.Provider {
-	s := &sendGrid{api: newAPI(cfg.Spec.Delivery.SendGrid, secrets), encoder: newEncoder(cfg), from: cfg.Spec.Message.From}
+	s := &sendGrid{
+		api: newAPI(cfg.Spec.Delivery.SendGrid, secrets), encoder: newEncoder(cfg), from: cfg.Spec.Message.From,
+	}
 	if cfg.Events() != nil {
 		s.webhook = webhook.New(cfg, secrets)
 	}

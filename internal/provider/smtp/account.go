@@ -28,9 +28,12 @@ func (r *relay) account() (account, error) {
 	case err != nil:
 		return a, err
 	case ref != nil && (a == account{} || (a.username == "") != (a.password == "")):
-		return a, errs.NewStalling("SecretMissing", "Secret %q needs the keys username and password, or ca.crt alone: add them", ref.Name)
+		return a, errs.NewStalling("SecretMissing",
+			"Secret %q needs the keys username and password, or ca.crt alone: add them", ref.Name)
 	case a.username != "" && r.spec.TLS == v1alpha1.TLSNone && !outbound.IsLoopback(r.spec.Host):
-		return a, errs.NewStalling(reasonTLS, "spec.delivery.smtp.tls is None, which would send the password to %s in plain text: use StartTLS or Implicit, or remove the credentials", r.spec.Host)
+		return a, errs.NewStalling(reasonTLS,
+			"spec.delivery.smtp.tls is None, which would send the password to %s in plain text: use StartTLS or "+
+				"Implicit, or remove the credentials", r.spec.Host)
 	}
 	return a, nil
 }
@@ -46,7 +49,8 @@ func (r *relay) tlsConfig(a account) (*tls.Config, error) {
 		return nil, err
 	}
 	if !config.RootCAs.AppendCertsFromPEM([]byte(strings.TrimPrefix(a.ca, "\uFEFF"))) {
-		return nil, errs.NewStalling(reasonTLS, "ca.crt in Secret %q holds no certificate: store the CA in PEM form", r.spec.CredentialsSecretRef.Name)
+		return nil, errs.NewStalling(reasonTLS, "ca.crt in Secret %q holds no certificate: store the CA in PEM form",
+			r.spec.CredentialsSecretRef.Name)
 	}
 	return config, nil
 }
@@ -64,7 +68,9 @@ func (s *signIn) Start(server *netsmtp.ServerInfo) (string, []byte, error) {
 	case slices.Contains(server.Auth, "LOGIN"):
 		return "LOGIN", nil, nil
 	}
-	return "", nil, errs.NewStalling(reasonDenied, "the SMTP relay %s offers neither AUTH PLAIN nor AUTH LOGIN: check spec.delivery.smtp.port and tls, or remove the credentials", server.Name)
+	return "", nil, errs.NewStalling(reasonDenied,
+		"the SMTP relay %s offers neither AUTH PLAIN nor AUTH LOGIN: check spec.delivery.smtp.port and tls, or "+
+			"remove the credentials", server.Name)
 }
 
 // Next answers LOGIN's prompts by their order, since their wording varies.

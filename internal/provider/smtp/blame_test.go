@@ -45,7 +45,9 @@ func TestNoWordingFailsEveryone(t *testing.T) {
 			address, _ := script{at: reply}.serve(t)
 			fresh := open(t, config(address, v1alpha1.TLSNone, 1), nil)
 			working := vouchFor(open(t, config(address, v1alpha1.TLSNone, 1), nil))
-			for p, want := range map[provider.Provider]provider.Outcome{fresh: provider.NotTaken, working: provider.Failed} {
+			for p, want := range map[provider.Provider]provider.Outcome{
+				fresh: provider.NotTaken, working: provider.Failed,
+			} {
 				for range 20 {
 					results, err := p.Send(t.Context(), to("ann"))
 					said := strings.Replace(reply, "ann@example.com", "[address]", 1)

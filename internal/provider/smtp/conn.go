@@ -105,7 +105,9 @@ func (c *conn) handshake(mode v1alpha1.TLSMode, config *tls.Config, name string)
 	}
 	if mode != v1alpha1.TLSImplicit && mode != v1alpha1.TLSNone {
 		if offered, _ := c.client.Extension("STARTTLS"); !offered {
-			return errs.NewStalling(reasonTLS, "the SMTP relay %s does not offer STARTTLS: check spec.delivery.smtp.port, or set tls to None if the network is trusted", c.address)
+			return errs.NewStalling(reasonTLS,
+				"the SMTP relay %s does not offer STARTTLS: check spec.delivery.smtp.port, or set tls to None if "+
+					"the network is trusted", c.address)
 		}
 		if err := c.client.StartTLS(config); err != nil {
 			return c.sessionError(stepStartTLS, err)

@@ -24,9 +24,11 @@ func TestTLSIsVerifiedAndNeverGivenUp(t *testing.T) {
 		tls            *tls.Config
 		ca, want       string
 	}{
-		"STARTTLS":               {starts, starts, good, string(cert), "sent"},
-		"implicit":               {implicit, implicit, good, string(cert), "sent"},
-		"CA saved on Windows":    {starts, starts, good, "\uFEFF" + strings.ReplaceAll(string(cert), "\n", "\r\n"), "sent"},
+		"STARTTLS": {starts, starts, good, string(cert), "sent"},
+		"implicit": {implicit, implicit, good, string(cert), "sent"},
+		"CA saved on Windows": {
+			starts, starts, good, "\uFEFF" + strings.ReplaceAll(string(cert), "\n", "\r\n"), "sent",
+		},
 		"STARTTLS, unknown CA":   {starts, starts, good, "", refused},
 		"implicit, unknown CA":   {implicit, implicit, good, string(otherCert), refused},
 		"another host's":         {starts, starts, misnamed, string(otherCert), refused},
@@ -36,7 +38,9 @@ func TestTLSIsVerifiedAndNeverGivenUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var delivered atomic.Int32
-			server := inbox.SMTP(inbox.SMTPOptions{Username: "digest", Password: "hunter2"}, func(inbox.Mail) { delivered.Add(1) })
+			server := inbox.SMTP(inbox.SMTPOptions{Username: "digest", Password: "hunter2"}, func(inbox.Mail) {
+				delivered.Add(1)
+			})
 			server.AllowInsecureAuth = false
 			listener := listen(t)
 			if c.server == implicit {
@@ -46,7 +50,8 @@ func TestTLSIsVerifiedAndNeverGivenUp(t *testing.T) {
 			}
 			go func() { _ = server.Serve(listener) }()
 
-			p := open(t, config(listener.Addr(), c.client, 1), map[string]string{"username": "digest", "password": "hunter2", "ca.crt": c.ca})
+			p := open(t, config(listener.Addr(), c.client, 1),
+				map[string]string{"username": "digest", "password": "hunter2", "ca.crt": c.ca})
 			if got := sendAndDescribe(t, p, to("ann")); got != c.want || (delivered.Load() == 1) != (got == "sent") {
 				t.Errorf("got %q with %d delivered, want %q", got, delivered.Load(), c.want)
 			}
@@ -56,7 +61,10 @@ func TestTLSIsVerifiedAndNeverGivenUp(t *testing.T) {
 
 func TestAPasswordIsNotSentInPlainTextBeyondLoopback(t *testing.T) {
 	cfg := config(listen(t).Addr(), v1alpha1.TLSNone, 1)
-	for host, allowed := range map[string]bool{"localhost": true, "::1": true, "127.0.0.1": true, "relay.invalid": false, "192.0.2.1": false, "localhost.invalid": false} {
+	for host, allowed := range map[string]bool{
+		"localhost": true, "::1": true, "127.0.0.1": true, "relay.invalid": false, "192.0.2.1": false,
+		"localhost.invalid": false,
+	} {
 		cfg.Spec.Delivery.SMTP.Host = host
 		r := open(t, cfg, map[string]string{"username": "digest", "password": "hunter2"}).(*relay)
 		if _, err := r.account(); (err == nil) != allowed {
@@ -85,7 +93,8 @@ func TestSigningIn(t *testing.T) {
 		"misspelt keys": {script{}, map[string]string{"user": "digest", "pass": "hunter2"}, "notTaken SecretMissing"},
 	} {
 		address, _ := c.script.serve(t)
-		if got := sendAndDescribe(t, open(t, config(address, v1alpha1.TLSNone, 1), c.secret), to("ann")); got != c.want {
+		if got := sendAndDescribe(t, open(t, config(address, v1alpha1.TLSNone, 1), c.secret),
+			to("ann")); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -94,7 +103,9 @@ func TestSigningIn(t *testing.T) {
 func TestCapacityIsOneMailForEachConnection(t *testing.T) {
 	address := listen(t).Addr()
 	for connections, want := range map[int32][2]int{1: {1, 1}, 2: {2, 1}, 3: {3, 1}, 16: {16, 1}} {
-		if calls, messages := open(t, config(address, v1alpha1.TLSNone, connections), nil).Capacity(); [2]int{calls, messages} != want {
+		if calls, messages := open(t, config(address, v1alpha1.TLSNone, connections), nil).Capacity(); [2]int{
+			calls, messages,
+		} != want {
 			t.Errorf("with %d connections: %d calls of %d", connections, calls, messages)
 		}
 	}
@@ -121,7 +132,11 @@ func TestAConnectionSurvivesARefusedRecipient(t *testing.T) {
 }
 
 func TestAStaleConnectionIsReplacedUnnoticed(t *testing.T) {
-	for _, end := range []error{inbox.ErrHangUp, &gosmtp.SMTPError{Code: 421, Message: "Idle too long"}, &gosmtp.SMTPError{Code: 554, Message: "Too many messages"}} {
+	for _, end := range []error{
+		inbox.ErrHangUp, &gosmtp.SMTPError{Code: 421, Message: "Idle too long"}, &gosmtp.SMTPError{
+			Code: 554, Message: "Too many messages",
+		},
+	} {
 		var transactions, delivered atomic.Int32
 		server := inbox.SMTP(inbox.SMTPOptions{Intercept: func(step inbox.Step, _ string) error {
 			if step == inbox.Sender && transactions.Add(1) == 2 {
@@ -131,7 +146,8 @@ func TestAStaleConnectionIsReplacedUnnoticed(t *testing.T) {
 		}}, func(inbox.Mail) { delivered.Add(1) })
 		listener := listen(t)
 		go func() { _ = server.Serve(listener) }()
-		if got := sendAndDescribe(t, open(t, config(listener.Addr(), v1alpha1.TLSNone, 1), nil), to("ann", "bob")); got != "sent sent" || delivered.Load() != 2 {
+		if got := sendAndDescribe(t, open(t, config(listener.Addr(), v1alpha1.TLSNone, 1), nil),
+			to("ann", "bob")); got != "sent sent" || delivered.Load() != 2 {
 			t.Errorf("after %v: got %q with %d delivered", end, got, delivered.Load())
 		}
 	}

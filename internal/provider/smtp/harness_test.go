@@ -39,7 +39,9 @@ func listen(t *testing.T) net.Listener {
 func config(address net.Addr, mode v1alpha1.TLSMode, connections int32) *campaign.Config {
 	cfg := &campaign.Config{Namespace: "mail", Name: "daily"}
 	cfg.Spec.Message.From.Email = "digest@example.com"
-	cfg.Spec.Delivery.SMTP = &v1alpha1.SMTP{Host: "127.0.0.1", Port: int32(address.(*net.TCPAddr).Port), TLS: mode, MaxConnections: connections}
+	cfg.Spec.Delivery.SMTP = &v1alpha1.SMTP{
+		Host: "127.0.0.1", Port: int32(address.(*net.TCPAddr).Port), TLS: mode, MaxConnections: connections,
+	}
 	return cfg
 }
 
@@ -58,7 +60,8 @@ func to(names ...string) []*mail.Message {
 	body := mail.Body{Shape: &mail.Shape{Static: []string{"Hello"}}}
 	var messages []*mail.Message
 	for i, name := range names {
-		messages = append(messages, &mail.Message{To: name + "@example.com", Subject: "Today", Text: body, Ref: fmt.Sprint("ref.", i)})
+		messages = append(messages,
+			&mail.Message{To: name + "@example.com", Subject: "Today", Text: body, Ref: fmt.Sprint("ref.", i)})
 	}
 	return messages
 }
@@ -85,9 +88,15 @@ func sendAndDescribe(t *testing.T, p provider.Provider, messages []*mail.Message
 // certificate returns a self-signed certificate for one IP address, and its key.
 func certificate(ip string) (certPEM, keyPEM []byte) {
 	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))
-	template := &x509.Certificate{IPAddresses: []net.IP{net.ParseIP(ip)}, NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		IPAddresses: []net.IP{net.ParseIP(ip)}, NotAfter: time.Now().Add(time.Hour), IsCA: true,
+		BasicConstraintsValid: true,
+	}
 	template.Subject.CommonName = "Test relay"
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))}),
+	return pem.EncodeToMemory(&pem.Block{
+			Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, template, template, key.Public(),
+				key)),
+		}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})
 }
 

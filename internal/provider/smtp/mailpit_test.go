@@ -34,7 +34,8 @@ func startMailpit(t *testing.T, tlsFlag string) *mailpit {
 	m := &mailpit{testenv.FreeAddress(), testenv.FreeAddress(), string(cert)}
 
 	cmd := exec.Command(program, "--smtp", m.smtp.String(), "--listen", m.api.String(), "--database", "mail.db",
-		"--smtp-tls-cert", "cert", "--smtp-tls-key", "key", tlsFlag, "--smtp-auth-file", "users", "--smtp-allowed-recipients", "example",
+		"--smtp-tls-cert", "cert", "--smtp-tls-key", "key", tlsFlag, "--smtp-auth-file", "users",
+		"--smtp-allowed-recipients", "example",
 		"--smtp-strict-rfc-headers", "--smtp-disable-rdns", "--disable-version-check")
 	cmd.Dir = dir
 	testenv.Start(t, "Mailpit", cmd)
@@ -61,7 +62,9 @@ func TestMailpitReadsEveryScript(t *testing.T) {
 		"priya@example.com":          "आज का सारांश",
 	}
 	shape := &mail.Shape{Static: []string{"Today: \n.\n.", "\n" + strings.Repeat("long ", 400) + "end"}}
-	for mode, flag := range map[v1alpha1.TLSMode]string{v1alpha1.TLSStartTLS: "--smtp-require-starttls", v1alpha1.TLSImplicit: "--smtp-require-tls"} {
+	for mode, flag := range map[v1alpha1.TLSMode]string{
+		v1alpha1.TLSStartTLS: "--smtp-require-starttls", v1alpha1.TLSImplicit: "--smtp-require-tls",
+	} {
 		t.Run(string(mode), func(t *testing.T) {
 			server := startMailpit(t, flag)
 			cfg := config(server.smtp, mode, 2)
@@ -87,7 +90,8 @@ func TestMailpitReadsEveryScript(t *testing.T) {
 				got := server.get(t, "message/"+server.get(t, "messages").Get(`messages.#(MessageID=="`+id+`").ID`).Str)
 				body := strings.ReplaceAll(m.Text.String(), "\n", "\r\n")
 				for path, want := range map[string]string{
-					"To.0.Address": m.To, "From.Name": cfg.Spec.Message.From.Name, "Subject": m.Subject, "Text": body, "HTML": body,
+					"To.0.Address": m.To, "From.Name": cfg.Spec.Message.From.Name, "Subject": m.Subject, "Text": body,
+					"HTML":                    body,
 					"ListUnsubscribe.Links.0": "https://example.com/leave?t=1",
 				} {
 					if got.Get(path).Str != want {
@@ -98,7 +102,8 @@ func TestMailpitReadsEveryScript(t *testing.T) {
 
 			wrong := open(t, cfg, map[string]string{"username": "digest", "password": "wrong", "ca.crt": server.ca})
 			anonymous := open(t, cfg, map[string]string{"ca.crt": server.ca})
-			if got := sendAndDescribe(t, wrong, to("ann")) + ", " + sendAndDescribe(t, anonymous, to("ann")); got != "notTaken ProviderDenied, notTaken ProviderDenied" {
+			if got := sendAndDescribe(t, wrong, to("ann")) + ", " + sendAndDescribe(t, anonymous,
+				to("ann")); got != "notTaken ProviderDenied, notTaken ProviderDenied" {
 				t.Errorf("with a wrong password, and with none: %s", got)
 			}
 		})

@@ -27,15 +27,20 @@ type step struct{ name, reason, fix string }
 
 var (
 	stepConnect  = step{name: "connecting"}
-	stepGreeting = step{"the greeting", reasonDenied, "check spec.delivery.smtp.host, and that the relay admits this network"}
+	stepGreeting = step{
+		"the greeting", reasonDenied, "check spec.delivery.smtp.host, and that the relay admits this network",
+	}
 	stepStartTLS = step{"STARTTLS", reasonTLS, "check spec.delivery.smtp.port and tls"}
-	stepAuth     = step{"AUTH", reasonDenied, "check the username and password in spec.delivery.smtp.credentialsSecretRef"}
-	stepMail     = step{"MAIL FROM", reasonDenied, fixSender}
-	stepRcpt     = step{"RCPT TO", reasonDenied, fixSender}
-	stepData     = step{"DATA", reasonDenied, fixSender}
+	stepAuth     = step{
+		"AUTH", reasonDenied, "check the username and password in spec.delivery.smtp.credentialsSecretRef",
+	}
+	stepMail = step{"MAIL FROM", reasonDenied, fixSender}
+	stepRcpt = step{"RCPT TO", reasonDenied, fixSender}
+	stepData = step{"DATA", reasonDenied, fixSender}
 )
 
-const fixSender = "check spec.delivery.smtp.credentialsSecretRef, and that the account may send as spec.message.from and is within its quota"
+const fixSender = "check spec.delivery.smtp.credentialsSecretRef, and that the account may send as " +
+	"spec.message.from and is within its quota"
 
 // transactionResult is what became of one message.
 type transactionResult struct {
@@ -58,14 +63,16 @@ func failed(reason outcome.Reason) transactionResult {
 // relays keep those until RCPT TO or the end of the message, and give them the
 // codes of a bad recipient, so their words are all there is to go by.
 var aboutSender = regexp.MustCompile(`(?i)^530 |^... [45]\.1\.[78] |` +
-	`relay(ing)?( access)?( is)? (denied|not (permitted|allowed)|prohibited)|(unable to|not( permitted to| allowed to)?) relay|` +
+	`relay(ing)?( access)?( is)? (denied|not (permitted|allowed)|prohibited)|(unable to|not( permitted to| allowed ` +
+	`to)?) relay|` +
 	`authentication (is )?required|not authenticated|(sender( address)?|client host|helo command) rejected|` +
 	`sender verify failed|not verified|verified sender|SendAsDenied|5\.7\.1 .*access denied|not authorized to`)
 
 // aboutQuota matches a limit on how much the account may send, or how fast. Microsoft 365 files a copy of each mail
 // in the sender's mailbox, so its "mailbox full" at submission is about the sender too.
-var aboutQuota = regexp.MustCompile(`(?i)(sending|relay) (limit|quota|rate)|throttl|rate limit|too (much mail|many \w+) from|` +
-	`SubmissionQuota|mailbox full.*STOREDRV\.Submission|sending (is )?paused`)
+var aboutQuota = regexp.MustCompile(
+	`(?i)(sending|relay) (limit|quota|rate)|throttl|rate limit|too (much mail|many \w+) from|` +
+		`SubmissionQuota|mailbox full.*STOREDRV\.Submission|sending (is )?paused`)
 
 // aboutMailbox matches RFC 3463's codes for the address and the mailbox, and the usual words of relays that give none.
 var aboutMailbox = regexp.MustCompile(
@@ -132,22 +139,28 @@ func (c *conn) sessionError(at step, err error) error {
 		return err
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errs.NewStalling(reasonTLS, "the certificate of the SMTP relay %s cannot be verified (%s): check spec.delivery.smtp.host, or add the relay's CA to the credentials Secret as ca.crt", c.address, c.words(err))
+		return errs.NewStalling(reasonTLS,
+			"the certificate of the SMTP relay %s cannot be verified (%s): check spec.delivery.smtp.host, or add "+
+				"the relay's CA to the credentials Secret as ca.crt", c.address, c.words(err))
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok && at == stepGreeting {
-		return errs.NewStalling(reasonTLS, "the SMTP relay %s does not start with TLS: set spec.delivery.smtp.tls to StartTLS, or use port 465", c.address)
+		return errs.NewStalling(reasonTLS,
+			"the SMTP relay %s does not start with TLS: set spec.delivery.smtp.tls to StartTLS, or use port 465",
+			c.address)
 	}
 	if reply, ok := errors.AsType[*textproto.Error](err); ok && reply.Code/100 == 5 {
 		return c.stalling(at, err)
 	}
 	if at == stepGreeting && !isRefusal(err) {
-		return fmt.Errorf("the SMTP relay %s sent no greeting (%s): if its port starts with TLS, as 465 does, spec.delivery.smtp.tls must be Implicit", c.address, c.words(err))
+		return fmt.Errorf("the SMTP relay %s sent no greeting (%s): if its port starts with TLS, as 465 does, "+
+			"spec.delivery.smtp.tls must be Implicit", c.address, c.words(err))
 	}
 	return fmt.Errorf("the SMTP relay %s failed at %s: %s", c.address, at.name, c.words(err))
 }
 
 func (c *conn) stalling(at step, err error) error {
-	return errs.NewStalling(at.reason, "the SMTP relay %s refused %s (%s): %s", c.address, at.name, c.words(err), at.fix)
+	return errs.NewStalling(at.reason, "the SMTP relay %s refused %s (%s): %s", c.address, at.name, c.words(err),
+		at.fix)
 }
 
 // words returns what the relay or the network said, on one line and fit for a condition.

@@ -20,7 +20,10 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		{"RCPT", "450 4.7.1 Greylisted", "notTaken"},
 		{"RCPT", "450 4.2.0 <digest@example.com>: Sender address rejected: Greylisted", "notTaken"},
 		{"RCPT", "450 4.2.1 Peak SMTP relay limit exceeded for customer", "notTaken outage"},
-		{".", "554 5.2.2 mailbox full; STOREDRV.Submission.Exception:QuotaExceededException", "notTaken ProviderDenied"},
+		{
+			".", "554 5.2.2 mailbox full; STOREDRV.Submission.Exception:QuotaExceededException",
+			"notTaken ProviderDenied",
+		},
 		{".", "550 5.2.252 Sender throttled due to continuous invalid recipients errors", "notTaken ProviderDenied"},
 		{"RCPT", "450 4.2.1 This user is getting too much mail", "notTaken"},
 		{"RCPT", "452 4.2.2 Mailbox full", "notTaken"},
@@ -31,7 +34,10 @@ func TestWhatEachReplyMeans(t *testing.T) {
 		{"RCPT", "454 4.7.1 <ann@example.com>: Relay access denied", "notTaken ProviderDenied"},
 		{"RCPT", "550 relay not permitted", "notTaken ProviderDenied"},
 		{"RCPT", "550 5.7.1 Unable to relay", "notTaken ProviderDenied"},
-		{"RCPT", "553 5.7.1 <digest@example.com>: Sender address rejected: not owned by user", "notTaken ProviderDenied"},
+		{
+			"RCPT", "553 5.7.1 <digest@example.com>: Sender address rejected: not owned by user",
+			"notTaken ProviderDenied",
+		},
 		{"RCPT", "554 5.7.1 <ann@example.com>: Recipient address rejected: Access denied", "notTaken ProviderDenied"},
 		{"RCPT", "550 5.4.1 Recipient address rejected: Access denied", "failed:addressRejected"},
 		{".", "554 Access denied: User is not authorized to perform ses:SendRawEmail", "notTaken ProviderDenied"},
@@ -91,12 +97,14 @@ func TestTheRelaysExtensionsDecideWhatCanBeSent(t *testing.T) {
 	messages := to("ann", "jürgen", "bob")
 	messages[2].Subject = strings.Repeat("x", 1000)
 	cfg := config(address, v1alpha1.TLSNone, 1)
-	if got := sendAndDescribe(t, open(t, cfg, nil), messages); got != "sent failed:needsSMTPUTF8 failed:messageTooLarge" || tr.count("MAIL") != 1 {
+	if got := sendAndDescribe(t, open(t, cfg, nil),
+		messages); got != "sent failed:needsSMTPUTF8 failed:messageTooLarge" || tr.count("MAIL") != 1 {
 		t.Errorf("got %q after %d transactions", got, tr.count("MAIL"))
 	}
 	for _, from := range []string{"jürgen@example.com", "a..b@example.com"} {
 		cfg.Spec.Message.From.Email = from
-		if _, err := open(t, cfg, nil).Send(t.Context(), to("ann")); err == nil || !strings.Contains(err.Error(), "spec.message.from") {
+		if _, err := open(t, cfg, nil).Send(t.Context(), to("ann")); err == nil || !strings.Contains(err.Error(),
+			"spec.message.from") {
 			t.Errorf("from %s: %v", from, err)
 		}
 	}

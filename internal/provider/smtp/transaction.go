@@ -27,7 +27,11 @@ func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) t
 	case c.maxSize > 0 && len(c.buffer) > c.maxSize:
 		return failed(outcome.ReasonMessageTooLarge)
 	case writer.NeedsUTF8 && !c.utf8:
-		return transactionResult{err: errs.NewStalling(reasonRejected, "the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo", c.address)}
+		return transactionResult{
+			err: errs.NewStalling(reasonRejected,
+				"the SMTP relay %s lacks SMTPUTF8: use only ASCII before the @ in spec.message.from and replyTo",
+				c.address),
+		}
 	case !mime.IsASCII(m.To) && !c.utf8:
 		return failed(outcome.ReasonNeedsSMTPUTF8)
 	case writer.NeedsUTF8 || !mime.IsASCII(m.To):
@@ -61,7 +65,10 @@ func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) t
 		return c.refused(stepData, err, m.To)
 	}
 	c.broken = true
-	return transactionResult{Result: provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost}, err: c.sessionError(stepData, err)}
+	return transactionResult{
+		Result: provider.Result{Outcome: provider.Unknown, Reason: outcome.ReasonReplyLost},
+		err:    c.sessionError(stepData, err),
+	}
 }
 
 // open sends MAIL, RCPT and DATA, and returns the first step that did not succeed.

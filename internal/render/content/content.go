@@ -36,7 +36,9 @@ type Converter struct {
 
 // The converters, named as templates call them.
 var (
-	StripHTML    = &Converter{func(source string, _ *url.URL) (any, error) { return textpart.Words(asShown(source)), nil }}
+	StripHTML = &Converter{
+		func(source string, _ *url.URL) (any, error) { return textpart.Words(asShown(source)), nil },
+	}
 	SanitizeHTML = &Converter{toMarkup}
 	Markdown     = &Converter{fromMarkdown}
 )

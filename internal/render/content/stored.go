@@ -48,7 +48,9 @@ func asShown(source string) string {
 func isEmoji(n *html.Node) bool {
 	alt := htmlscan.Attribute(n, "alt")
 	return n.DataAtom == atom.Img && alt != "" && !strings.ContainsFunc(alt, func(c rune) bool { return c < 0x80 }) &&
-		slices.ContainsFunc(strings.Fields(htmlscan.Attribute(n, "class")), func(c string) bool { return c == "emoji" || c == "wp-smiley" })
+		slices.ContainsFunc(strings.Fields(htmlscan.Attribute(n, "class")), func(c string) bool {
+			return c == "emoji" || c == "wp-smiley"
+		})
 }
 
 // plainTag gives div for the blocks that mail programs do not know, so that their words stay apart.

@@ -45,8 +45,9 @@ func Draw(t *rapid.T) Case {
 		}
 	}
 	cfg.Spec.Message = v1alpha1.Message{
-		From:     v1alpha1.Address{Email: "digest@example.com"},
-		Subject:  "{{ $id := (index .Items 0).id }}" + pick(t, subjects...), // A digest must find something in its items.
+		From: v1alpha1.Address{Email: "digest@example.com"},
+		// A digest must find something in its items.
+		Subject:  "{{ $id := (index .Items 0).id }}" + pick(t, subjects...),
 		Template: &v1alpha1.Template{ConfigMapRef: v1alpha1.LocalRef{Name: "random"}},
 
 		VariantColumn: "language",
@@ -81,9 +82,10 @@ func Draw(t *rapid.T) Case {
 
 func drawItem(t *rapid.T) string {
 	item := map[string]any{
-		"id":       pick(t, 1, 2, 12345678901234567),
-		"title":    drawText(t),
-		"url":      pick(t, "https://example.com/", "HTTP://example.com/?q=", "/", "javascript:", "mailto:", " tel:", "//", "") + drawText(t),
+		"id":    pick(t, 1, 2, 12345678901234567),
+		"title": drawText(t),
+		"url": pick(t, "https://example.com/", "HTTP://example.com/?q=", "/", "javascript:", "mailto:", " tel:",
+			"//", "") + drawText(t),
 		"starts":   pick(t, "2027-01-31T23:30:00Z", "2027-02-01T03:00:00+05:30"),
 		"html":     pick(t, contents...).html,
 		"markdown": pick(t, contents...).markdown,
@@ -102,8 +104,10 @@ func drawItem(t *rapid.T) string {
 // drawText favours what means something to HTML, a URL, a script, a template or a provider.
 func drawText(t *rapid.T) string {
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{
-		"a", "Ann", "red", " ", "Q&A: <b>it's</b> here", `"`, "&amp;", "+", "=", `\`, "/", "?x=1&y=2", "#", "%41", "%4", "%",
-		"\n", "\r\n", "é", "日本", "مرحبا", "🌅", "</script>", "-->", "--", "--!", "<![endif]-->", "{{ .User.email }}", "-name-", "%1%", "{{1}}", "[%0%]", "$1", "`",
+		"a", "Ann", "red", " ", "Q&A: <b>it's</b> here", `"`, "&amp;", "+", "=", `\`, "/", "?x=1&y=2", "#", "%41", "%4",
+		"%",
+		"\n", "\r\n", "é", "日本", "مرحبا", "🌅", "</script>", "-->", "--", "--!", "<![endif]-->", "{{ .User.email }}",
+		"-name-", "%1%", "{{1}}", "[%0%]", "$1", "`",
 	}), 0, 3).Draw(t, "text"), "")
 }
 

@@ -40,7 +40,8 @@ func (g *generator) printable(s scope) string {
 	text, number := g.expression(s, kindText), g.expression(s, kindInt)
 	item := g.expression(s, kindItem)
 	return pick(g.t,
-		`date "15:04 January" `+field(item, "starts"), `date "15:04" `+field(item, "starts")+" | upper", `date (date "15" `+field(item, "starts")+`) "2027-01-05T12:00:00Z"`,
+		`date "15:04 January" `+field(item, "starts"), `date "15:04" `+field(item, "starts")+" | upper",
+		`date (date "15" `+field(item, "starts")+`) "2027-01-05T12:00:00Z"`,
 		"stripHTML "+field(item, "html"), "base64url "+text,
 		`hmacSHA256 "links" `+number+" | hex", `withQuery "q" `+text+` "https://example.com/?a=1#top"`,
 		text, g.expression(s, kindOther), number, text, text+" | upper", "add 1 "+number, "len "+text,
@@ -52,7 +53,8 @@ func (g *generator) printable(s scope) string {
 func (g *generator) condition(s scope) string {
 	text, number := g.expression(s, kindText), g.expression(s, kindInt)
 	return pick(g.t,
-		g.expression(s, kindOther), text, "gt "+number+" 2", `eq (date "2" `+field(g.expression(s, kindItem), "starts")+`) "1"`,
+		g.expression(s, kindOther), text, "gt "+number+" 2", `eq (date "2" `+field(g.expression(s, kindItem),
+			"starts")+`) "1"`,
 		"not "+text, fmt.Sprintf(`eq %s "a" "Ann" ""`, text),
 		fmt.Sprintf("and %s (le %s 3)", text, number), fmt.Sprintf("lt %s %s", text, g.expression(s, kindText)),
 	)

@@ -27,7 +27,9 @@ var contents = []content{
 }
 
 func contentOf(source string) content {
-	return contents[slices.IndexFunc(contents, func(c content) bool { return c.html == source || c.markdown == source })]
+	return contents[slices.IndexFunc(contents, func(c content) bool {
+		return c.html == source || c.markdown == source
+	})]
 }
 
 // funcs gives the functions that the generator uses, for the values that it gives them.

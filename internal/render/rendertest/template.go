@@ -22,8 +22,10 @@ var textBodies = []string{
 
 // places are the contexts that a value can stand in: at each @, or at a ^ where it starts a link.
 var places = []string{
-	"@", "@", "<b>@</b>", "@@", `<a href="^">link</a>`, `<a href="https://example.com/@?q=@#@">@</a>`, `<a href='/@'>x</a>`,
-	`<img src="^" alt="@">`, `<img srcset="a@">`, `<p title=@>`, `<p @="x">`, `<p style="color:@">`, `<p style="background:url('^')">`,
+	"@", "@", "<b>@</b>", "@@", `<a href="^">link</a>`, `<a href="https://example.com/@?q=@#@">@</a>`,
+	`<a href='/@'>x</a>`,
+	`<img src="^" alt="@">`, `<img srcset="a@">`, `<p title=@>`, `<p @="x">`, `<p style="color:@">`,
+	`<p style="background:url('^')">`,
 	`<style>p { font-family: "@"; color: @ }</style>`, `<script>f(@, "@", /a@/)</script>`, `<a onclick="f(@)">x</a>`,
 	`<textarea>@</textarea>`, `<title>@</title>`, `<!-- @ -->`, `<a href="^@">x</a>`,
 	`<!--[if mso]><v:roundrect href="^" title="@" arcsize=@>@</v:roundrect><![endif]-->`,
@@ -32,10 +34,14 @@ var places = []string{
 }
 
 // partialPlaces are those in which html/template takes a partial, within a range too.
-var partialPlaces = []string{"@", `<a href="/@?q=@">x</a>`, `<p title="@">`, `<script>f("@")</script>`, `<title>@</title>`, `<p style="color:@">`}
+var partialPlaces = []string{
+	"@", `<a href="/@?q=@">x</a>`, `<p title="@">`, `<script>f("@")</script>`, `<title>@</title>`,
+	`<p style="color:@">`,
+}
 
 var statics = []string{
-	"text", " ", "\n  ", "<br>", "<p>", "</p>", "1 < 2", "&amp;", "<!-- note -->", "{{/* note */}}", "é", "<td>", "-name-", "%1%",
+	"text", " ", "\n  ", "<br>", "<p>", "</p>", "1 < 2", "&amp;", "<!-- note -->", "{{/* note */}}", "é", "<td>",
+	"-name-", "%1%",
 	`<?xml version="1.0"?>`, "<!--[if mso]><table><tr><td><![endif]-->", "<!--[if mso]></td></tr></table><![endif]-->",
 }
 
@@ -80,11 +86,14 @@ func drawTemplates(t *rapid.T) map[string]string {
 	files := map[string]string{"partial.word.html": `w{{ template "letter" . }}`, "partial.letter.html": "{{ . }}\n"}
 	for i := range rapid.IntRange(0, 2).Draw(t, "partials") {
 		p := binding{fmt.Sprint("p", i), pick(t, kindItem, kindItem, kindRoot)}
-		files["partial."+p.name+".html"] = "<hr>" + g.list(scope{names: []binding{{".", p.kind}, {"$", p.kind}}, depth: 2})
+		files["partial."+p.name+".html"] = "<hr>" + g.list(scope{
+			names: []binding{{".", p.kind}, {"$", p.kind}}, depth: 2,
+		})
 		g.partials = append(g.partials, p)
 	}
 	top := scope{names: []binding{{".", kindRoot}, {"$", kindRoot}, {"$outer", kindText}}}
-	files["body.html"] = "{{ $outer := .User.email }}<body>" + g.list(top) + g.loop(top, ".Items", kindItem) + "{{ $outer }}" + g.list(top)
+	files["body.html"] = "{{ $outer := .User.email }}<body>" + g.list(top) + g.loop(top, ".Items",
+		kindItem) + "{{ $outer }}" + g.list(top)
 	if rapid.Bool().Draw(t, "hasText") {
 		files["body.txt"] = pick(t, textBodies...)
 	}
@@ -144,7 +153,8 @@ func (g *generator) node(s *scope) string {
 		item := g.expression(*s, kindItem)
 		lists := []binding{{field(item, "tags"), kindText}, {field(item, "author"), kindText}}
 		if s.names[1].kind == kindRoot {
-			lists = append(lists, binding{"$.Items", kindItem}, binding{"slice $.Items 1", kindItem}, binding{"$.Data.more", kindItem})
+			lists = append(lists, binding{"$.Items", kindItem}, binding{"slice $.Items 1", kindItem},
+				binding{"$.Data.more", kindItem})
 		}
 		list := pick(g.t, lists...)
 		return g.loop(*s, list.name, list.kind)
@@ -169,7 +179,8 @@ func (g *generator) loop(s scope, list string, element kind) string {
 		item := g.variable(kindItem)
 		own := body
 		own.names = []binding{{".", kindItem}, item}
-		return g.action(header) + g.action(item.name+" := .") + g.list(own) + pick(g.t, "", g.node(&body)) + g.action("end")
+		return g.action(header) + g.action(item.name+" := .") + g.list(own) + pick(g.t, "",
+			g.node(&body)) + g.action("end")
 	}
 	return g.block(header, body, "else", s.with(s.names[0].kind))
 }

@@ -95,7 +95,8 @@ func (w *textWriter) gapAround(tag atom.Atom) gap {
 			return newLine // A row is usually one item, and its lines belong together.
 		}
 		return blankLine
-	case atom.Hr, atom.Ul, atom.Ol, atom.Dl, atom.Blockquote, atom.Pre, atom.Section, atom.Article, atom.Header, atom.Footer:
+	case atom.Hr, atom.Ul, atom.Ol, atom.Dl, atom.Blockquote, atom.Pre, atom.Section, atom.Article, atom.Header,
+		atom.Footer:
 		return blankLine
 	}
 	return noGap

@@ -32,7 +32,9 @@ func activity(previous *Snapshot, now time.Time, days []v1alpha1.Day) []Activity
 		latest.Generated += max(0, day.Generated-before.Generated)
 		latest.Sent += max(0, day.Sent-before.Sent)
 	}
-	all := slices.DeleteFunc(slices.Clone(previous.Activity), func(a Activity) bool { return now.Sub(a.To) > activityLife })
+	all := slices.DeleteFunc(slices.Clone(previous.Activity), func(a Activity) bool {
+		return now.Sub(a.To) > activityLife
+	})
 	if latest.Generated+latest.Sent > 0 {
 		all = append(all, latest)
 	}

@@ -14,7 +14,9 @@ import (
 const fairSent, fairHarmed = 200, 10
 
 // NextBrake decides whether the brake engages or is released, and reports whether that is a change.
-func NextBrake(brake ledger.Brake, safety v1alpha1.Safety, days []v1alpha1.Day, release, freshToken string) (ledger.Brake, bool) {
+func NextBrake(
+	brake ledger.Brake, safety v1alpha1.Safety, days []v1alpha1.Day, release, freshToken string,
+) (ledger.Brake, bool) {
 	if brake.Engaged {
 		if release != brake.Token {
 			return brake, false
@@ -29,11 +31,18 @@ func NextBrake(brake ledger.Brake, safety v1alpha1.Safety, days []v1alpha1.Day, 
 			all, excused        int64
 			limit               float64
 		}{
-			{"TooManyBounces", "bounced", "maxBouncePercent", d.Bounced, excused.Bounced, float64(safety.MaxBouncePercent)},
-			{"TooManyComplaints", "were reported as spam", "maxComplaintPercent", d.Complained, excused.Complained, maxComplaints},
+			{
+				"TooManyBounces", "bounced", "maxBouncePercent", d.Bounced, excused.Bounced,
+				float64(safety.MaxBouncePercent),
+			},
+			{
+				"TooManyComplaints", "were reported as spam", "maxComplaintPercent", d.Complained, excused.Complained,
+				maxComplaints,
+			},
 		} {
 			// After a release, it takes new mail to engage it again: late reports on the old are expected.
-			if rule.limit < 100 && exceeds(rule.all, d.Sent, rule.limit) && exceeds(rule.all-rule.excused, d.Sent-excused.Sent, rule.limit) {
+			if rule.limit < 100 && exceeds(rule.all, d.Sent, rule.limit) && exceeds(rule.all-rule.excused,
+				d.Sent-excused.Sent, rule.limit) {
 				brake.Engaged, brake.Reason, brake.Token = true, rule.reason, freshToken
 				brake.Cause = fmt.Sprintf("%s of the %s mails of %s %s, and spec.safety.%s is %g",
 					humanize.Comma(rule.all), humanize.Comma(d.Sent), d.Date, rule.what, rule.field, rule.limit)
@@ -69,5 +78,6 @@ func refusedDay(safety v1alpha1.Safety, d *v1alpha1.Day) string {
 
 func brakeProblem(brake ledger.Brake) Problem {
 	return Problem{Reason: brake.Reason, Stalled: true, Message: fmt.Sprintf(
-		"the brake has stopped sending: %s; mend the audience, then annotate the campaign with %s=%s", brake.Cause, v1alpha1.ReleaseBrakeAnnotation, brake.Token)}
+		"the brake has stopped sending: %s; mend the audience, then annotate the campaign with %s=%s", brake.Cause,
+		v1alpha1.ReleaseBrakeAnnotation, brake.Token)}
 }

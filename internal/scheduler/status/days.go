@@ -48,7 +48,11 @@ func FoldDay(day *ledger.Day, upcoming []*ledger.Cohort, now time.Time) v1alpha1
 			groups[group.Group] = group
 		}
 		if missed := int32(ToSelect(cohort)); abandoned && missed > 0 {
-			counts.Add(&ledger.Counts{Selected: missed, Ended: map[string]int32{outcome.Key(outcome.Expired, outcome.ReasonNeverSelected): missed}}, 1)
+			counts.Add(&ledger.Counts{
+				Selected: missed, Ended: map[string]int32{
+					outcome.Key(outcome.Expired, outcome.ReasonNeverSelected): missed,
+				},
+			}, 1)
 		}
 	}
 	more := false
@@ -73,7 +77,9 @@ func FoldDay(day *ledger.Day, upcoming []*ledger.Cohort, now time.Time) v1alpha1
 		out.Phase = v1alpha1.PhaseComplete
 	case finished || !started(day, now):
 		out.Phase = v1alpha1.PhaseWaiting
-	case slices.ContainsFunc(day.Cohorts, func(c *ledger.CohortProgress) bool { return c.Counts.ToSend > 0 && !now.Before(c.Opens) }):
+	case slices.ContainsFunc(day.Cohorts, func(c *ledger.CohortProgress) bool {
+		return c.Counts.ToSend > 0 && !now.Before(c.Opens)
+	}):
 		out.Phase = v1alpha1.PhaseSending
 	default:
 		out.Phase = v1alpha1.PhaseGenerating
@@ -83,7 +89,9 @@ func FoldDay(day *ledger.Day, upcoming []*ledger.Cohort, now time.Time) v1alpha1
 
 // started reports whether any unfinished cohort's lead window is open.
 func started(day *ledger.Day, now time.Time) bool {
-	return len(day.Open) > 0 || slices.ContainsFunc(day.Cohorts, func(c *ledger.CohortProgress) bool { return !now.Before(c.Lead) })
+	return len(day.Open) > 0 || slices.ContainsFunc(day.Cohorts, func(c *ledger.CohortProgress) bool {
+		return !now.Before(c.Lead)
+	})
 }
 
 // ToSelect estimates the readers that a cohort has yet to gain.
@@ -102,7 +110,9 @@ func addCounts(out *v1alpha1.Day, c *ledger.Counts) {
 	out.Blocked += int64(c.Blocked)
 	out.Shortened += int64(c.Shortened)
 	out.DroppedItems += c.Dropped
-	totals := map[outcome.State]*int64{outcome.Failed: &out.Failed, outcome.Expired: &out.Expired, outcome.Unknown: &out.Unknown}
+	totals := map[outcome.State]*int64{
+		outcome.Failed: &out.Failed, outcome.Expired: &out.Expired, outcome.Unknown: &out.Unknown,
+	}
 	for key, n := range c.Ended {
 		state, reason, _ := strings.Cut(key, "/")
 		if total := totals[outcome.State(state)]; total != nil {
@@ -112,7 +122,9 @@ func addCounts(out *v1alpha1.Day, c *ledger.Counts) {
 			Count(&out.Skipped, reason, int64(n))
 		}
 	}
-	for bit, total := range []*int64{&out.Delivered, &out.Opened, &out.Clicked, &out.Bounced, &out.Complained, &out.Unsubscribed} {
+	for bit, total := range []*int64{
+		&out.Delivered, &out.Opened, &out.Clicked, &out.Bounced, &out.Complained, &out.Unsubscribed,
+	} {
 		*total += int64(c.Seen[bit])
 	}
 }

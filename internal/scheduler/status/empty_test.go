@@ -8,13 +8,16 @@ import (
 
 func TestEmptyDaysAreJudgedByEvidence(t *testing.T) {
 	day := func(date string, had, empty, waiting int64) v1alpha1.Day {
-		d := v1alpha1.Day{Date: date, Selected: had + empty + waiting, Generated: had, Skipped: byReason{"noItems": empty}}
+		d := v1alpha1.Day{
+			Date: date, Selected: had + empty + waiting, Generated: had, Skipped: byReason{"noItems": empty},
+		}
 		if waiting == 0 {
 			d.Phase = v1alpha1.PhaseComplete
 		}
 		return d
 	}
-	const personal, latest, fresh = "SELECT * FROM r WHERE id IN (:ids)", "SELECT * FROM p LIMIT 9", "SELECT * FROM p WHERE new"
+	const personal, latest, fresh = "SELECT * FROM r WHERE id IN (:ids)", "SELECT * FROM p LIMIT 9",
+		"SELECT * FROM p WHERE new"
 	for name, c := range map[string]struct {
 		query               string
 		allow               *bool
@@ -25,16 +28,22 @@ func TestEmptyDaysAreJudgedByEvidence(t *testing.T) {
 		"notifications, first day":    {query: personal, had: 150, empty: 2850},
 		"notifications, a slow start": {query: personal, empty: 299, waiting: 2701},
 		"nobody of many":              {query: personal, empty: 300, waiting: 2700, faulty: true},
-		"far fewer than usual":        {query: personal, before: [][2]int64{{2900, 100}}, had: 20, empty: 1500, waiting: 1480, faulty: true},
-		"a lean start":                {query: personal, before: [][2]int64{{2000, 1000}}, had: 20, empty: 900, waiting: 2080},
-		"as lean as last weekend":     {query: personal, before: [][2]int64{{2900, 100}, {200, 2800}}, had: 150, empty: 2850},
-		"empty again":                 {query: personal, before: [][2]int64{{0, 3000}}, empty: 3000, faulty: true},
-		"small and sparse":            {query: personal, before: [][2]int64{{1, 19}, {0, 20}}, empty: 20},
-		"small and usually full":      {query: personal, before: [][2]int64{{10, 0}}, empty: 10, faulty: true},
-		"nothing new":                 {query: fresh, before: [][2]int64{{3000, 0}}, empty: 3000},
-		"no posts at all":             {query: latest, empty: 3000, faulty: true},
-		"allowed":                     {query: personal, allow: new(true), empty: 3000},
-		"not allowed":                 {query: fresh, allow: new(false), empty: 3000, faulty: true},
+		"far fewer than usual": {
+			query: personal, before: [][2]int64{{2900, 100}}, had: 20, empty: 1500, waiting: 1480, faulty: true,
+		},
+		"a lean start": {
+			query: personal, before: [][2]int64{{2000, 1000}}, had: 20, empty: 900, waiting: 2080,
+		},
+		"as lean as last weekend": {
+			query: personal, before: [][2]int64{{2900, 100}, {200, 2800}}, had: 150, empty: 2850,
+		},
+		"empty again":            {query: personal, before: [][2]int64{{0, 3000}}, empty: 3000, faulty: true},
+		"small and sparse":       {query: personal, before: [][2]int64{{1, 19}, {0, 20}}, empty: 20},
+		"small and usually full": {query: personal, before: [][2]int64{{10, 0}}, empty: 10, faulty: true},
+		"nothing new":            {query: fresh, before: [][2]int64{{3000, 0}}, empty: 3000},
+		"no posts at all":        {query: latest, empty: 3000, faulty: true},
+		"allowed":                {query: personal, allow: new(true), empty: 3000},
+		"not allowed":            {query: fresh, allow: new(false), empty: 3000, faulty: true},
 	} {
 		spec := &v1alpha1.DigestCampaignSpec{}
 		spec.Recommender = v1alpha1.Recommender{SQL: &v1alpha1.SQLRecommender{Query: c.query}, AllowEmptyDays: c.allow}

@@ -37,7 +37,10 @@ func Fold(f *Facts) *Report {
 		braked.Problems = append([]Problem{brakeProblem(brake)}, f.Problems...)
 		f = &braked
 	}
-	r := &Report{Loaded: true, Days: Days(f), Problems: f.Problems, Audience: foldAudience(f.View.Census), Ledger: &v1alpha1.LedgerStatus{}}
+	r := &Report{
+		Loaded: true, Days: Days(f), Problems: f.Problems, Audience: foldAudience(f.View.Census),
+		Ledger: &v1alpha1.LedgerStatus{},
+	}
 	soonest := func(current *time.Time, t time.Time) {
 		if current.IsZero() || t.Before(*current) {
 			*current = t
@@ -46,7 +49,10 @@ func Fold(f *Facts) *Report {
 	for _, cohort := range planned(f.View) {
 		unfinished := cohort.Counts.Unfinished()
 		if unfinished > 0 {
-			pending := v1alpha1.PendingCohort{Date: string(cohort.Date), Opens: metav1.NewTime(cohort.Opens.Truncate(time.Second)), Unfinished: unfinished}
+			pending := v1alpha1.PendingCohort{
+				Date: string(cohort.Date), Opens: metav1.NewTime(cohort.Opens.Truncate(time.Second)),
+				Unfinished: unfinished,
+			}
 			r.Ledger.Pending = append(r.Ledger.Pending, pending)
 		}
 		if unfinished+ToSelect(cohort) > 0 && f.Now.Before(cohort.Expires) {
@@ -63,7 +69,8 @@ func Fold(f *Facts) *Report {
 	}
 	r.Conditions = []metav1.Condition{delivering(f, r), OnSchedule(f, r.Days), lastDayDelivered(f.Spec, r.Days)}
 	if brake.Engaged {
-		r.Conditions = append(r.Conditions, condition(v1alpha1.ConditionBraked, true, brake.Reason, f.Problems[0].Message))
+		r.Conditions = append(r.Conditions,
+			condition(v1alpha1.ConditionBraked, true, brake.Reason, f.Problems[0].Message))
 	}
 	return r
 }
@@ -138,7 +145,8 @@ func lastDayDelivered(spec *v1alpha1.DigestCampaignSpec, days []v1alpha1.Day) me
 		}
 	}
 	if len(short) > 0 {
-		message := fmt.Sprintf("%s: %s, of %s readers; status.days gives the reasons", d.Date, strings.Join(short, ", "), humanize.Comma(d.Selected))
+		message := fmt.Sprintf("%s: %s, of %s readers; status.days gives the reasons", d.Date,
+			strings.Join(short, ", "), humanize.Comma(d.Selected))
 		return condition(v1alpha1.ConditionLastDayDelivered, false, "ReadersMissed", message)
 	}
 	if fault := FaultOf(spec, &d, days); fault != nil {
@@ -147,7 +155,8 @@ func lastDayDelivered(spec *v1alpha1.DigestCampaignSpec, days []v1alpha1.Day) me
 	if message := refusedDay(spec.Safety, &d); message != "" {
 		return condition(v1alpha1.ConditionLastDayDelivered, false, "MailRefused", message)
 	}
-	message := fmt.Sprintf("%s: %s sent on time, %s skipped", d.Date, humanize.Comma(d.Sent), humanize.Comma(Sum(d.Skipped)))
+	message := fmt.Sprintf("%s: %s sent on time, %s skipped", d.Date, humanize.Comma(d.Sent),
+		humanize.Comma(Sum(d.Skipped)))
 	return condition(v1alpha1.ConditionLastDayDelivered, true, "Delivered", message)
 }
 
@@ -162,8 +171,10 @@ func foldAudience(census *ledger.Census) *v1alpha1.AudienceStatus {
 	const shownZones, shownRunes = 10, 48
 	out := &v1alpha1.AudienceStatus{Advice: census.Advice}
 	if n := census.Unconfirmed; n > 0 {
-		out.Advice = append(slices.Clip(out.Advice), fmt.Sprintf("%s readers have unsubscribed, but spec.audience.query does not show it, and only the broker "+
-			"keeps them from getting mail: check that spec.writeBack.onUnsubscribed sets what the query reads", humanize.Comma(int64(n))))
+		out.Advice = append(slices.Clip(out.Advice),
+			fmt.Sprintf("%s readers have unsubscribed, but spec.audience.query does not show it, and only the broker "+
+				"keeps them from getting mail: check that spec.writeBack.onUnsubscribed sets what the query reads",
+				humanize.Comma(int64(n))))
 	}
 	var unreadable map[string]int64
 	for _, count := range census.Counts {

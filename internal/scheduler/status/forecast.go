@@ -45,7 +45,9 @@ func OnSchedule(f *Facts, days []v1alpha1.Day) metav1.Condition {
 		rates[stage] = float64(LimitOf(f.Spec, stage))
 		measured, behind := f.Measured[stage]
 		if behind && measured == 0 {
-			return condition(kind, false, "StageStuck", fmt.Sprintf("the %s stage has work that is due and makes no progress: check that its workers run, and their logs", stage))
+			return condition(kind, false, "StageStuck",
+				fmt.Sprintf("the %s stage has work that is due and makes no progress: check that its workers run, "+
+					"and their logs", stage))
 		}
 		// A stage that runs near its limit is held back by the limit, not by its own speed.
 		if behind && (rates[stage] == 0 || measured < 0.8*rates[stage]) {
@@ -57,16 +59,20 @@ func OnSchedule(f *Facts, days []v1alpha1.Day) metav1.Condition {
 		return condition(kind, true, "OnSchedule", "every coming target can be met")
 	}
 
-	message := fmt.Sprintf("the %s stage will finish about %s after the target at %s", late.Stage, rough(late.By), late.Target.Format(time.RFC3339))
+	message := fmt.Sprintf("the %s stage will finish about %s after the target at %s", late.Stage, rough(late.By),
+		late.Target.Format(time.RFC3339))
 	enough, limit := schedule.Enough(f.Now, loads, late.Stage), LimitOf(f.Spec, late.Stage)
 	switch {
 	case !late.Target.After(f.Now):
 		return condition(kind, false, "TargetMissed", message+", which has passed")
 	case limit > 0 && rates[late.Stage] == float64(limit):
-		return condition(kind, false, "LimitTooLow", fmt.Sprintf("%s: spec.rateLimits.%sPerSecond is %d, and %d would be enough", message, late.Stage, limit, enough))
+		return condition(kind, false, "LimitTooLow",
+			fmt.Sprintf("%s: spec.rateLimits.%sPerSecond is %d, and %d would be enough", message, late.Stage, limit,
+				enough))
 	}
 	return condition(kind, false, "StageTooSlow", fmt.Sprintf(
-		"%s: it passes %s readers a second, and %d would be enough; add replicas under spec.workers.%s, or speed up what it calls",
+		"%s: it passes %s readers a second, and %d would be enough; add replicas under spec.workers.%s, or speed up "+
+			"what it calls",
 		message, humanize.FtoaWithDigits(rates[late.Stage], 2), enough, late.Stage))
 }
 
@@ -78,7 +84,8 @@ func loadsOf(f *Facts) []schedule.Load {
 		}
 		if toSelect+toGenerate+toSend > 0 && f.Now.Before(w.Expires) {
 			loads = append(loads, schedule.Load{Window: w, Left: map[campaign.Role]int64{
-				campaign.Shard: toSelect, campaign.Generate: toSelect + toGenerate, campaign.Send: toSelect + toGenerate + toSend,
+				campaign.Shard: toSelect, campaign.Generate: toSelect + toGenerate, campaign.Send: toSelect +
+					toGenerate + toSend,
 			}})
 		}
 	}

@@ -29,16 +29,28 @@ func TestOnSchedule(t *testing.T) {
 		"no limit":             {backlog(6e6), 0, nil, []string{"True OnSchedule"}},
 		"a limit that will do": {backlog(6e6), 2000, nil, []string{"True OnSchedule"}},
 		"a low limit": {backlog(6e6), 1000, nil, []string{
-			"False LimitTooLow: the send stage will finish about 45m0s after the target at 2027-01-12T08:00:00Z", "sendPerSecond is 1000, and 2000 would be enough"}},
+			"False LimitTooLow: the send stage will finish about 45m0s after the target at 2027-01-12T08:00:00Z",
+			"sendPerSecond is 1000, and 2000 would be enough"}},
 		"held back by the limit": {backlog(6e6), 1000, rates{campaign.Send: 950}, []string{"False LimitTooLow"}},
 		"slower than the limit": {backlog(6e6), 5000, rates{campaign.Send: 1500}, []string{
 			"False StageTooSlow", "passes 1500 readers a second, and 2000 would be enough", "spec.workers.send"}},
 		"behind, and catching up": {backlog(6e6), 0, rates{campaign.Send: 3000}, []string{"True OnSchedule"}},
-		"stuck":                   {backlog(1), 0, rates{campaign.Send: 0}, []string{"False StageStuck: the send stage"}},
-		"a cohort to come":        {facts(clock(1, 0), ledger.Counts{}, cohort(20, 33_000)), 5, nil, []string{"False LimitTooLow", "T20:00:00Z", "10 would be enough"}},
-		"past the target":         {facts(clock(8, 30), straggler, cohort(20, 10)), 5, nil, []string{"False TargetMissed", "T08:00:00Z, which has passed"}},
-		"past one target, and short for the next": {facts(clock(8, 30), straggler, cohort(20, 33_000)), 5, nil, []string{
-			"False LimitTooLow", "T20:00:00Z", "10 would be enough"}},
+		"stuck": {
+			backlog(1), 0, rates{campaign.Send: 0}, []string{"False StageStuck: the send stage"},
+		},
+		"a cohort to come": {
+			facts(clock(1, 0), ledger.Counts{}, cohort(20, 33_000)), 5, nil, []string{
+				"False LimitTooLow", "T20:00:00Z", "10 would be enough",
+			},
+		},
+		"past the target": {
+			facts(clock(8, 30), straggler, cohort(20, 10)), 5, nil, []string{
+				"False TargetMissed", "T08:00:00Z, which has passed",
+			},
+		},
+		"past one target, and short for the next": {facts(clock(8, 30), straggler, cohort(20, 33_000)), 5, nil,
+			[]string{
+				"False LimitTooLow", "T20:00:00Z", "10 would be enough"}},
 		"zones sent together": {merged, 500, nil, []string{"False LimitTooLow", "T09:00:00Z"}},
 		"past expiry":         {facts(clock(12, 0), straggler), 5, nil, []string{"True OnSchedule"}},
 	} {
@@ -54,9 +66,11 @@ func TestOnSchedule(t *testing.T) {
 
 func TestOnScheduleMakesNoPromiseThatItCannotBackUp(t *testing.T) {
 	for want, edit := range map[string]func(*Facts){
-		"Unknown Suspended":               func(f *Facts) { f.Spec.Suspend = true },
-		"Unknown AwaitingCensus":          func(f *Facts) { f.View.Census = nil },
-		"False ProviderUnavailable: down": func(f *Facts) { f.Problems = []Problem{{Reason: "ProviderUnavailable", Message: "down"}} },
+		"Unknown Suspended":      func(f *Facts) { f.Spec.Suspend = true },
+		"Unknown AwaitingCensus": func(f *Facts) { f.View.Census = nil },
+		"False ProviderUnavailable: down": func(f *Facts) {
+			f.Problems = []Problem{{Reason: "ProviderUnavailable", Message: "down"}}
+		},
 	} {
 		f := facts(clock(3, 0), ledger.Counts{})
 		edit(f)

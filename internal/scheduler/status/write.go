@@ -32,7 +32,8 @@ func Write(st *v1alpha1.DigestCampaignStatus, generation int64, report *Report, 
 	}
 	problems := slices.Concat(own, report.Problems)
 	if !report.Checked {
-		problems = append(problems, Problem{Reason: "AwaitingCensus", Message: "waiting for a shard worker to count the audience"})
+		problems = append(problems,
+			Problem{Reason: "AwaitingCensus", Message: "waiting for a shard worker to count the audience"})
 	}
 	conditions := slices.Concat(readiness(problems), report.Conditions)
 	for _, transient := range []string{v1alpha1.ConditionReconciling, v1alpha1.ConditionStalled} {
@@ -49,7 +50,9 @@ func Write(st *v1alpha1.DigestCampaignStatus, generation int64, report *Report, 
 // readiness follows kstatus: Stalled and Reconciling are present only while true, and never together.
 func readiness(problems []Problem) []metav1.Condition {
 	if len(problems) == 0 {
-		return []metav1.Condition{condition(v1alpha1.ConditionReady, true, "Ready", "the workers are running and the audience is counted")}
+		return []metav1.Condition{
+			condition(v1alpha1.ConditionReady, true, "Ready", "the workers are running and the audience is counted"),
+		}
 	}
 	worst, kind := problems[0], v1alpha1.ConditionReconciling
 	if i := slices.IndexFunc(problems, func(p Problem) bool { return p.Stalled }); i >= 0 {

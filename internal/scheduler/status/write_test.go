@@ -30,7 +30,8 @@ func checked(problems ...Problem) *Report {
 // One status goes through all the steps, so a condition that is left behind shows.
 func TestKstatusReadsEachState(t *testing.T) {
 	outage := errs.ProblemOf("DatabaseUnavailable", errors.New("postgres://app:hunter2@db is down"))
-	fault := errs.ProblemOf("DatabaseUnavailable", fmt.Errorf("counting: %w", errs.NewStalling("QueryInvalid", "no column email")))
+	fault := errs.ProblemOf("DatabaseUnavailable",
+		fmt.Errorf("counting: %w", errs.NewStalling("QueryInvalid", "no column email")))
 	dc := &v1alpha1.DigestCampaign{}
 	dc.Generation = 3
 	for _, c := range []struct {
@@ -52,8 +53,10 @@ func TestKstatusReadsEachState(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := kstatus.Compute(&unstructured.Unstructured{Object: object})
-		if ready := meta.FindStatusCondition(dc.Status.Conditions, v1alpha1.ConditionReady); err != nil || got.Status != c.want || ready.Message != c.message {
-			t.Errorf("kstatus reads %+v (%v) from %+v, want %s and %q", got, err, dc.Status.Conditions, c.want, c.message)
+		if ready := meta.FindStatusCondition(dc.Status.Conditions, v1alpha1.ConditionReady); err != nil ||
+			got.Status != c.want || ready.Message != c.message {
+			t.Errorf("kstatus reads %+v (%v) from %+v, want %s and %q", got, err, dc.Status.Conditions, c.want,
+				c.message)
 		}
 	}
 }

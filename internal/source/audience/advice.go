@@ -20,18 +20,27 @@ const (
 
 // OptionalIndex is the one Advice that is no fault of the query.
 const OptionalIndex = "Optional: each cohort reads every row of a shard to find its own. " +
-	"An index on the columns behind time_zone and id, in that order, lets it read only those: CREATE INDEX users_zone_id ON users (time_zone, id)."
+	"An index on the columns behind time_zone and id, in that order, lets it read only those: CREATE INDEX " +
+	"users_zone_id ON users (time_zone, id)."
 
 // causes are what keeps a database from folding a test on id into a query, likeliest first.
 var causes = []struct {
 	pattern *regexp.Regexp
 	advice  string
 }{
-	{regexp.MustCompile("(\\)|::\\s*\\w+|\\|\\|\\s*\\S+|\\+\\s*\\d+)\\s*(AS\\s+)?[\"`]?ID[\"`]?\\s*(,|FROM\\b)|\\bID\\s*::\\s*\\w+\\s*(,|FROM\\b)"),
+	{regexp.MustCompile(
+		"(\\)|::\\s*\\w+|\\|\\|\\s*\\S+|\\+\\s*\\d+)\\s*(AS\\s+)?[\"`]?ID[\"`]?\\s*(,|FROM\\b)" +
+			"|\\bID\\s*::\\s*\\w+\\s*(,|FROM\\b)"),
 		"id is cast or computed: select the primary key as it is"},
 	{regexp.MustCompile(`\)\s*OVER\b`), "a window function must see every row: use a correlated subquery"},
-	{regexp.MustCompile(`\bGROUP\s+BY\b|\bSELECT\s+DISTINCT\b`), "a grouped subquery is computed for every reader before the join: use a correlated subquery"},
-	{regexp.MustCompile(`\b(LIMIT|OFFSET|FETCH)\s+([02-9]|1\d|FIRST|NEXT)`), "LIMIT is applied before the test on id: remove it, and take a slice with WHERE"},
+	{
+		regexp.MustCompile(`\bGROUP\s+BY\b|\bSELECT\s+DISTINCT\b`),
+		"a grouped subquery is computed for every reader before the join: use a correlated subquery",
+	},
+	{
+		regexp.MustCompile(`\b(LIMIT|OFFSET|FETCH)\s+([02-9]|1\d|FIRST|NEXT)`),
+		"LIMIT is applied before the test on id: remove it, and take a slice with WHERE",
+	},
 }
 
 func (v *view) advise(ctx context.Context, w When, rows int64, counts []headcount.Count) []string {
@@ -49,9 +58,11 @@ func (v *view) advise(ctx context.Context, w When, rows int64, counts []headcoun
 func (v *view) adviseQuery(ctx context.Context, w When, rows int64) []string {
 	// Two ids, since planners carry a single one to places that a list does not
 	// reach. These are valid as integers, UUIDs, bytes and text.
-	id, ids := v.ref("id"), v.id.Values([]string{"00000000000000000000000000000010", "00000000000000000000000000000011"})
+	id, ids := v.ref("id"),
+		v.id.Values([]string{"00000000000000000000000000000010", "00000000000000000000000000000011"})
 	stage, table := "chunk", v.scanned(ctx, w, rows, id+" IN (:_ids)", database.Params{"_ids": ids})
-	byShard := v.scanned(ctx, w, rows, id+" >= :_from AND "+id+" < :_to", database.Params{"_from": ids[0], "_to": ids[1]})
+	byShard := v.scanned(ctx, w, rows, id+" >= :_from AND "+id+" < :_to",
+		database.Params{"_from": ids[0], "_to": ids[1]})
 	switch {
 	case table != "" && byShard != "":
 		stage = "shard and each chunk"
@@ -60,12 +71,16 @@ func (v *view) adviseQuery(ctx context.Context, w When, rows int64) []string {
 	case table == "":
 		return nil
 	}
-	return []string{fmt.Sprintf("Each %s scans the table %q, instead of reading its own ids. Likely cause in %s: %s.", stage, table, queryField, v.likelyCause())}
+	return []string{
+		fmt.Sprintf("Each %s scans the table %q, instead of reading its own ids. Likely cause in %s: %s.", stage, table,
+			queryField, v.likelyCause()),
+	}
 }
 
 func (v *view) adviseIndex(ctx context.Context, w When, rows int64, counts []headcount.Count) []string {
 	zones := slices.CompactFunc(slices.Clone(counts), func(a, b headcount.Count) bool { return a.Zone == b.Zone })
-	if len(zones) < manyZones || v.scanned(ctx, w, rows, v.indexedZone()+" IN (:_zones)", database.Params{"_zones": database.List{"No/Where"}}) == "" {
+	if len(zones) < manyZones || v.scanned(ctx, w, rows, v.indexedZone()+" IN (:_zones)",
+		database.Params{"_zones": database.List{"No/Where"}}) == "" {
 		return nil
 	}
 	return []string{OptionalIndex}

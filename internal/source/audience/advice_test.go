@@ -12,7 +12,9 @@ import (
 func TestAdvice(t *testing.T) {
 	onEach(t, func(f fixture) {
 		const readers = smallAudience + 1000
-		f.table("people", "id "+f.pick("bigint", "bigint", "integer")+" PRIMARY KEY, number int, plan_id int, time_zone varchar(20), uid varchar(40) UNIQUE",
+		f.table("people",
+			"id "+f.pick("bigint", "bigint",
+				"integer")+" PRIMARY KEY, number int, plan_id int, time_zone varchar(20), uid varchar(40) UNIQUE",
 			"SELECT n, n, n % 3, concat('zone', n % 50), concat('u', n) FROM "+f.series(readers))
 		f.table("visits", "user_id bigint, day int", "SELECT id, 1 FROM people")
 		f.table("plans", "id int, name text", "VALUES (0, 'free'), (1, 'paid'), (2, 'team')")
@@ -22,7 +24,8 @@ func TestAdvice(t *testing.T) {
 		}
 		analyze()
 
-		const grouped = "people.id, v.last, %s FROM people LEFT JOIN (SELECT user_id, max(day) AS last FROM visits GROUP BY user_id) v ON v.user_id = people.id"
+		const grouped = "people.id, v.last, %s FROM people LEFT JOIN (SELECT user_id, max(day) AS last FROM visits " +
+			"GROUP BY user_id) v ON v.user_id = people.id"
 		for query, cause := range map[string]string{
 			"id, %s FROM people":                                                                                    "",
 			"uid AS id, %s FROM people":                                                                             "",
@@ -32,7 +35,8 @@ func TestAdvice(t *testing.T) {
 			"id, (SELECT max(day) FROM visits WHERE user_id = people.id) AS last, %s FROM people":                   "",
 			"id, %s FROM people WHERE EXISTS (SELECT 1 FROM visits WHERE user_id = people.id)":                      "",
 			"id, (SELECT day FROM visits WHERE user_id = people.id ORDER BY day DESC LIMIT 1) AS d, %s FROM people": "",
-			"CAST(id AS char(20)) AS id, %s FROM people WHERE id < 1000":                                            "", // Small.
+			// Small.
+			"CAST(id AS char(20)) AS id, %s FROM people WHERE id < 1000": "",
 
 			"CAST(id AS " + f.pick("text", "char", "text") + ") AS id, %s FROM people": "id is cast",
 			"id, %s FROM people ORDER BY id LIMIT 1000000":                             "LIMIT",
@@ -46,12 +50,15 @@ func TestAdvice(t *testing.T) {
 			}
 		}
 
-		db := f.open("SELECT id, time_zone, 'a@example.com' AS email, false AS unsubscribed, false AS suspended FROM people")
+		db := f.open(
+			"SELECT id, time_zone, 'a@example.com' AS email, false AS unsubscribed, false AS suspended FROM people")
 		census := f.census(db, 1)
 		f.equal("a modest audience", census.Advice, "[]")
 		v := db.current.Load()
-		f.equal("an audience in few zones", v.adviseIndex(f.Context(), when, readers, census.Counts[:manyZones-1]), "[]")
-		f.equal("an audience in many zones", v.adviseIndex(f.Context(), when, readers, census.Counts), "["+OptionalIndex+"]")
+		f.equal("an audience in few zones", v.adviseIndex(f.Context(), when, readers, census.Counts[:manyZones-1]),
+			"[]")
+		f.equal("an audience in many zones", v.adviseIndex(f.Context(), when, readers, census.Counts),
+			"["+OptionalIndex+"]")
 		f.exec("CREATE INDEX people_zone_id ON people (time_zone, id)")
 		analyze()
 		f.census(db, 1) // SQLite's EXPLAIN sees a new index only after a query has.

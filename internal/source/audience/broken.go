@@ -111,7 +111,8 @@ func (v *view) isBroken(name string) string {
 func (v *view) intact(names ...string) (tests []filter) {
 	for _, name := range names {
 		if v.broken[name] != nil {
-			tests = append(tests, filter{"NOT (" + v.isBroken(name) + ")", outcome.ReasonRowRejected, outcome.ReasonIDIsNull})
+			tests = append(tests,
+				filter{"NOT (" + v.isBroken(name) + ")", outcome.ReasonRowRejected, outcome.ReasonIDIsNull})
 		}
 	}
 	return tests

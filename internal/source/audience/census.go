@@ -80,7 +80,8 @@ func (v *view) count(ctx context.Context, w When) (counts []headcount.Count, row
 		if !seen {
 			if i = len(counts); i == maxGroups {
 				return errs.NewStalling(database.QueryInvalid,
-					"%s returns more than %d different pairs of time_zone and send_hour: check that time_zone is the right column, and map free text to NULL", queryField, maxGroups)
+					"%s returns more than %d different pairs of time_zone and send_hour: check that time_zone is "+
+						"the right column, and map free text to NULL", queryField, maxGroups)
 			}
 			index[group], counts = i, append(counts, headcount.Count{Group: group})
 		}
@@ -95,7 +96,9 @@ func (v *view) count(ctx context.Context, w When) (counts []headcount.Count, row
 		}
 		return nil
 	})
-	slices.SortFunc(counts, func(a, b headcount.Count) int { return cmp.Or(cmp.Compare(a.Zone, b.Zone), a.Hour-b.Hour) })
+	slices.SortFunc(counts, func(a, b headcount.Count) int {
+		return cmp.Or(cmp.Compare(a.Zone, b.Zone), a.Hour-b.Hour)
+	})
 	return counts, rows, err
 }
 
@@ -111,7 +114,8 @@ func (v *view) bounds(ctx context.Context, w When, rows int64, shards int) ([]st
 		database.MySQL:    "rand()",
 		database.SQLite:   "(random() & 4294967295) / 4294967296.0",
 	}[v.conn.Dialect]
-	statement := v.selecting(id, fmt.Sprintf("WHERE %s IS NOT NULL AND %s < %.12f ORDER BY 1", id, random, float64(sampled)/float64(rows)))
+	statement := v.selecting(id,
+		fmt.Sprintf("WHERE %s IS NOT NULL AND %s < %.12f ORDER BY 1", id, random, float64(sampled)/float64(rows)))
 
 	var kept []string
 	seen, stride := int64(0), max(1, sampled/int64(shards*keptPerShard))

@@ -26,7 +26,8 @@ func (f fixture) try(url string) error {
 
 func (f fixture) outage(err error, word string) {
 	f.Helper()
-	if _, fault := errors.AsType[*errs.Stalling](err); fault || err == nil || !strings.Contains(err.Error(), `Secret "app-db"`) || !strings.Contains(err.Error(), word) {
+	if _, fault := errors.AsType[*errs.Stalling](err); fault || err == nil || !strings.Contains(err.Error(),
+		`Secret "app-db"`) || !strings.Contains(err.Error(), word) {
 		f.Errorf("want an outage that names the Secret and says %q, got %#v", word, err)
 	}
 }
@@ -36,14 +37,17 @@ func TestLoginsAndURLs(t *testing.T) {
 		if f.dialect == database.SQLite {
 			missing := filepath.Join(f.TempDir(), "a b#1%.db")
 			f.fault(f.try("sqlite:"+missing), database.Refused, `Secret "app-db"`)
-			f.fault(OpenWriter(urlRef, secretsFor("sqlite:"+missing)).Exec(f.Context(), "", "DELETE FROM t", []map[string]any{{}}), database.Refused)
+			f.fault(OpenWriter(urlRef, secretsFor("sqlite:"+missing)).Exec(f.Context(), "", "DELETE FROM t",
+				[]map[string]any{{}}), database.Refused)
 			if files, _ := os.ReadDir(filepath.Dir(missing)); len(files) > 0 {
 				f.Errorf("%s was created", files[0].Name())
 			}
 			f.ok(os.WriteFile(missing, nil, 0o400))
 			directory, _ := os.Getwd()
 			relative, _ := filepath.Rel(directory, missing)
-			for _, url := range []string{"sqlite:" + missing, "sqlite://" + missing, "sqlite3:" + relative, "\uFEFFsqlite:" + missing + "\r\n"} {
+			for _, url := range []string{
+				"sqlite:" + missing, "sqlite://" + missing, "sqlite3:" + relative, "\uFEFFsqlite:" + missing + "\r\n",
+			} {
 				f.ok(f.try(url))
 			}
 			return
@@ -59,7 +63,9 @@ func TestLoginsAndURLs(t *testing.T) {
 			return u.Scheme + "://" + url.UserPassword("reader", password).String() + "@" + u.Host + rest
 		}
 		f.ok(f.try(at(password, u.Path)))
-		f.ok(f.try(strings.Replace(at(password, u.Path+f.pick("?pgbouncer=true&schema=public", "?ssl-mode=REQUIRED&charset=utf8mb4", "")), "postgres:", "postgresql:", 1)))
+		f.ok(f.try(strings.Replace(at(password,
+			u.Path+f.pick("?pgbouncer=true&schema=public", "?ssl-mode=REQUIRED&charset=utf8mb4",
+				"")), "postgres:", "postgresql:", 1)))
 		f.ok(f.try(at(password, u.Path+"?sslmode=disable")))
 
 		for url, reason := range map[string]string{
@@ -68,10 +74,14 @@ func TestLoginsAndURLs(t *testing.T) {
 			at(password, u.Path+"?sslmode=verify-full"): database.Refused,
 			at(password, u.Path+"?sslmod=require"):      f.pick(database.Refused, database.URLInvalid, ""),
 			at(password, u.Path+"?sslmode=sure"):        database.URLInvalid,
-			at(password, u.Path+"?sslmode=verify-ca&sslrootcert="+filepath.Join(f.TempDir(), "none")): database.URLInvalid,
-			u.Scheme + "://" + u.Host + "/s3cr3t@" + u.Host + u.Path:                                  database.URLInvalid,
-			u.Scheme + "://reader:s3cr3t%zz@" + u.Host + u.Path:                                       database.URLInvalid,
-			"reader:s3cr3t@tcp(" + u.Host + ")/app":                                                   database.URLInvalid,
+			at(password,
+				u.Path+"?sslmode=verify-ca&sslrootcert="+filepath.Join(f.TempDir(), "none")): database.URLInvalid,
+			u.Scheme + "://" + u.Host + "/s3cr3t@" + u.Host +
+				u.Path: database.URLInvalid,
+			u.Scheme + "://reader:s3cr3t%zz@" + u.Host +
+				u.Path: database.URLInvalid,
+			"reader:s3cr3t@tcp(" + u.Host +
+				")/app": database.URLInvalid,
 		} {
 			err := f.try(url)
 			if f.fault(err, reason, `Secret "app-db"`); err != nil && strings.Contains(err.Error(), "s3cr3t") {
@@ -86,7 +96,8 @@ func TestErrorsCarryNoAddress(t *testing.T) {
 		f.table("private", "email varchar(50) PRIMARY KEY", "VALUES ('ada@example.com')")
 		writer := OpenWriter(urlRef, secretsFor(f.URL))
 		defer writer.Close()
-		statement := f.pick("SELECT email::int FROM private", "INSERT INTO private VALUES (:email)", "SELECT json_extract('{}', email) FROM private")
+		statement := f.pick("SELECT email::int FROM private", "INSERT INTO private VALUES (:email)",
+			"SELECT json_extract('{}', email) FROM private")
 		err := writer.Exec(f.Context(), "field", statement, []map[string]any{{"email": "ada@example.com"}})
 		if err == nil || strings.Contains(err.Error(), "ada") || !strings.Contains(err.Error(), "[address]") {
 			f.Errorf("got %v", err)
@@ -102,12 +113,15 @@ func TestASlowQueryIsAnOutage(t *testing.T) {
 		f.ok(err)
 		// SQLite's has a first row at once, and then a long search.
 		slow, err := sqltext.Parse(f.dialect, "", f.pick("SELECT pg_sleep(600)", "SELECT benchmark(1e12, 1 + rand())",
-			"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2000000) SELECT i FROM n WHERE i = 1"))
+			"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 2000000) SELECT i FROM n "+
+				"WHERE i = 1"))
 		f.ok(err)
-		_, err = conn.Query(f.Context(), database.Query{Statement: slow, Timeout: 20 * time.Millisecond}, func([]database.Column, []any) error { return nil })
+		_, err = conn.Query(f.Context(), database.Query{Statement: slow, Timeout: 20 * time.Millisecond},
+			func([]database.Column, []any) error { return nil })
 		f.outage(err, "no answer within 20ms")
 		running := f.pick("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
-			"SELECT count(*) FROM information_schema.processlist WHERE info LIKE '%benchmark(1e12%' AND id <> connection_id()", "SELECT 0")
+			"SELECT count(*) FROM information_schema.processlist WHERE info LIKE '%benchmark(1e12%' AND id <> "+
+				"connection_id()", "SELECT 0")
 		for n, deadline := 1, time.Now().Add(time.Minute); n > 0; time.Sleep(20 * time.Millisecond) {
 			if f.ok(f.DB.QueryRow(running).Scan(&n)); time.Now().After(deadline) {
 				f.Fatal("the server still runs the query")
@@ -129,7 +143,9 @@ func TestARotatedURLIsFollowed(t *testing.T) {
 		other := newFixture(f.TB, database.SQLite)
 		other.table("place", "id text", "VALUES ('two')")
 		var current atomic.Value
-		db := Open(v1alpha1.Audience{URLSecretRef: urlRef, Query: "SELECT id, " + others + " FROM place", ActiveWithinDays: new(int32(0))},
+		db := Open(v1alpha1.Audience{
+			URLSecretRef: urlRef, Query: "SELECT id, " + others + " FROM place", ActiveWithinDays: new(int32(0)),
+		},
 			func(string) (map[string]string, error) { return map[string]string{"url": current.Load().(string)}, nil })
 		defer db.Close()
 

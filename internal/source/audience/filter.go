@@ -43,13 +43,16 @@ func (v *view) consent() []filter {
 
 // filters is every test. A reader is counted under the first that they fail.
 func (v *view) filters() []filter {
-	all := append([]filter{{v.ref("id") + " IS NOT NULL", outcome.ReasonIDIsNull, outcome.ReasonIDIsNull}}, v.consent()...)
+	all := append([]filter{{v.ref("id") + " IS NOT NULL", outcome.ReasonIDIsNull, outcome.ReasonIDIsNull}},
+		v.consent()...)
 	if v.activeDays > 0 {
 		all = append(all, v.intact("last_active_at")...)
-		all = append(all, filter{v.lastActive() + " >= :_active_since", outcome.ReasonInactive, outcome.ReasonLastActiveIsNull})
+		all = append(all,
+			filter{v.lastActive() + " >= :_active_since", outcome.ReasonInactive, outcome.ReasonLastActiveIsNull})
 	}
 	if v.has("due") {
-		all = append(all, v.flag("due", true, outcome.ReasonNotDue, outcome.ReasonDueIsNull, outcome.ReasonDueIsUnreadable)...)
+		all = append(all,
+			v.flag("due", true, outcome.ReasonNotDue, outcome.ReasonDueIsNull, outcome.ReasonDueIsUnreadable)...)
 	}
 	return append(all, v.intact("time_zone", "send_hour")...)
 }
@@ -58,7 +61,8 @@ func (v *view) filters() []filter {
 func reason(filters []filter) string {
 	sql := "NULL"
 	for _, f := range slices.Backward(filters) {
-		sql = fmt.Sprintf("CASE (%s) WHEN TRUE THEN %s WHEN FALSE THEN '%s' ELSE '%s' END", f.passes, sql, f.reason, f.nullReason)
+		sql = fmt.Sprintf("CASE (%s) WHEN TRUE THEN %s WHEN FALSE THEN '%s' ELSE '%s' END", f.passes, sql, f.reason,
+			f.nullReason)
 	}
 	return sql
 }
@@ -147,7 +151,8 @@ func (v *view) hour() string {
 	if v.conn.Dialect == database.SQLite {
 		inRange = whole
 	}
-	return fmt.Sprintf("coalesce(CASE WHEN %s BETWEEN 0 AND 23 THEN CASE WHEN %s = %s THEN %[2]s END END, %[4]d)", inRange, whole, hour, headcount.NoHour)
+	return fmt.Sprintf("coalesce(CASE WHEN %s BETWEEN 0 AND 23 THEN CASE WHEN %s = %s THEN %[2]s END END, %[4]d)",
+		inRange, whole, hour, headcount.NoHour)
 }
 
 // groupOf reads the values of zone and hour.

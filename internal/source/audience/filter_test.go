@@ -26,17 +26,20 @@ func TestEachRowHasOneReasonAtEveryStage(t *testing.T) {
 			{"false, false, " + seen + ", false", "notDue", ""},
 			{"false, false, " + seen + ", NULL", "dueIsNull", ""},
 		}
-		f.table("reasons", "id int, unsubscribed boolean, suspended boolean, last_active_at "+f.pick("timestamptz", "datetime", "datetime")+", due boolean",
+		f.table("reasons", "id int, unsubscribed boolean, suspended boolean, last_active_at "+f.pick("timestamptz",
+			"datetime", "datetime")+", due boolean",
 			"VALUES (NULL, "+rows[0].values+")")
 		db := f.openAt(f.URL, "SELECT reasons.*, 'a@example.com' AS email, 'UTC' AS time_zone FROM reasons", 45)
 		for i, row := range rows {
 			f.exec("INSERT INTO reasons VALUES (%d, %s)", i, row.values)
 			found, err := db.Find(f.Context(), when, "id", fmt.Sprint(i))
 			f.ok(err)
-			f.equal(row.values, []any{found[0].Filtered, found[0].Skip, f.read(db, fmt.Sprint(i))[0].Skip}, fmt.Sprint([]string{row.filtered, row.skip, row.skip}))
+			f.equal(row.values, []any{found[0].Filtered, found[0].Skip, f.read(db, fmt.Sprint(i))[0].Skip},
+				fmt.Sprint([]string{row.filtered, row.skip, row.skip}))
 		}
 		f.equal("census", f.census(db, 1).Counts,
-			"[{{UTC -1} 2 map[dueIsNull:1 idIsNull:1 inactive:1 lastActiveIsNull:1 notDue:1 suspended:1 suspendedIsNull:1 unsubscribed:2 unsubscribedIsNull:1]}]")
+			"[{{UTC -1} 2 map[dueIsNull:1 idIsNull:1 inactive:1 lastActiveIsNull:1 notDue:1 suspended:1 "+
+				"suspendedIsNull:1 unsubscribed:2 unsubscribedIsNull:1]}]")
 		f.equal("selected", f.selected(db, Range{}, utc, 10), "[0 8]")
 		sample, err := db.Sample(f.Context(), when, 5)
 		f.ok(err)
@@ -73,7 +76,8 @@ func TestAFlagInDoubtMeansNoMail(t *testing.T) {
 			if columnType == "varchar(10)" {
 				f.exec("INSERT INTO %s VALUES (20, 'maybe'), (21, ''), (22, '2026-01-01'), (23, '0x')", table)
 			}
-			off := f.open("SELECT id, " + strings.Replace(others, "false AS unsubscribed", "flag AS unsubscribed", 1) + " FROM " + table)
+			off := f.open("SELECT id, " + strings.Replace(others, "false AS unsubscribed", "flag AS unsubscribed",
+				1) + " FROM " + table)
 			f.equal(columnType+" as unsubscribed", f.selected(off, Range{}, utc, 10), fmt.Sprint(no))
 			due := f.open("SELECT id, flag AS due, " + others + " FROM " + table)
 			f.equal(columnType+" as due", f.selected(due, Range{}, utc, 10), fmt.Sprint(yes))
@@ -88,9 +92,11 @@ func TestLastActiveInEveryType(t *testing.T) {
 		cases := [][]string{{"timestamp", clock[0], clock[1]}, {"date", "'2026-11-27'", "'2026-11-29'"}}
 		switch f.dialect {
 		case database.Postgres:
-			cases = append(cases, []string{"timestamptz", "'2026-11-28 14:59:59+09'", "'2026-11-28 01:00:00-05'"}, []string{"timestamptz", "'-infinity'", "'infinity'"})
+			cases = append(cases, []string{"timestamptz", "'2026-11-28 14:59:59+09'", "'2026-11-28 01:00:00-05'"},
+				[]string{"timestamptz", "'-infinity'", "'infinity'"})
 		case database.MySQL:
-			cases = append(cases, []string{"datetime(6)", "'2026-11-28 05:59:59.999'", clock[1]}, []string{"varchar(30)", clock[0], clock[1]})
+			cases = append(cases, []string{"datetime(6)", "'2026-11-28 05:59:59.999'", clock[1]},
+				[]string{"varchar(30)", clock[0], clock[1]})
 		case database.SQLite:
 			for _, pair := range [][]string{
 				{"'2026-11-28T05:59:59Z'", "'2026-11-28T06:00:00.123Z'"},
@@ -121,25 +127,34 @@ func TestLastActiveInEveryType(t *testing.T) {
 
 func TestGroupsPartitionReadersWhateverTheCollation(t *testing.T) {
 	onEach(t, func(f fixture) {
-		f.table("zones", "id int PRIMARY KEY, send_hour int, time_zone "+f.pick("text", "varchar(300) CHARACTER SET latin1 COLLATE latin1_swedish_ci", "text COLLATE NOCASE"),
-			`VALUES (1, NULL, 'UTC'), (2, NULL, 'utc'), (3, NULL, 'UTC '), (4, NULL, NULL), (5, NULL, ''), (6, NULL, ' '),
-			(7, 0, 'UTC'), (8, 23, 'UTC'), (9, 24, 'UTC'), (10, -1, 'UTC'), (11, 23, 'São "Paulo", {x}'), (12, NULL, '`+strings.Repeat("x", 200)+`')`)
+		f.table("zones", "id int PRIMARY KEY, send_hour int, time_zone "+f.pick("text",
+			"varchar(300) CHARACTER SET latin1 COLLATE latin1_swedish_ci", "text COLLATE NOCASE"),
+			`VALUES (1, NULL, 'UTC'), (2, NULL, 'utc'), (3, NULL, 'UTC '), (4, NULL, NULL),
+			(5, NULL, ''), (6, NULL, ' '),
+			(7, 0, 'UTC'), (8, 23, 'UTC'), (9, 24, 'UTC'), (10, -1, 'UTC'), (11, 23, 'São "Paulo", {x}'), (12, NULL, '`+
+				strings.Repeat("x", 200)+`')`)
 		db := f.open("SELECT zones.*, 'a@example.com' AS email, false AS unsubscribed, false AS suspended FROM zones")
 		var got []string
 		var groups []headcount.Group
 		for _, count := range f.census(db, 1).Counts {
 			groups = append(groups, count.Group)
-			got = append(got, fmt.Sprintf("%q/%d=%d%v", count.Zone, count.Hour, count.Eligible, f.selected(db, Range{}, []headcount.Group{count.Group}, 2)))
+			got = append(got, fmt.Sprintf("%q/%d=%d%v", count.Zone, count.Hour, count.Eligible,
+				f.selected(db, Range{}, []headcount.Group{count.Group}, 2)))
 		}
-		f.equal("groups", got, `[""/-1=3[4 5 12] " "/-1=1[6] "São \"Paulo\", {x}"/23=1[11] "UTC"/-1=3[1 9 10] "UTC"/0=1[7] "UTC"/23=1[8] "UTC "/-1=1[3] "utc"/-1=1[2]]`)
+		f.equal("groups", got,
+			`[""/-1=3[4 5 12] " "/-1=1[6] "São \"Paulo\", {x}"/23=1[11] "UTC"/-1=3[1 9 10] "UTC"/0=1[7] `+
+				`"UTC"/23=1[8] "UTC "/-1=1[3] "utc"/-1=1[2]]`)
 		f.equal("all at once", f.selected(db, Range{}, groups, 5), "[1 2 3 4 5 6 7 8 9 10 11 12]")
-		f.equal("pairs, not their product", f.selected(db, Range{}, []headcount.Group{{Zone: "utc", Hour: headcount.NoHour}, {Zone: "UTC", Hour: 0}}, 5), "[2 7]")
+		f.equal("pairs, not their product",
+			f.selected(db, Range{}, []headcount.Group{{Zone: "utc", Hour: headcount.NoHour}, {Zone: "UTC", Hour: 0}},
+				5), "[2 7]")
 
 		if f.dialect == database.SQLite {
 			f.table("untyped", "id, zone", "VALUES (1, -5), (2, 5.5), (3, CAST('UTC' AS BLOB))")
 			db := f.open("SELECT id, " + strings.Replace(others, "'UTC'", "zone", 1) + " FROM untyped")
 			for i, count := range f.census(db, 1).Counts {
-				f.equal(count.Zone, f.selected(db, Range{}, []headcount.Group{count.Group}, 5), fmt.Sprint([]int{i + 1}))
+				f.equal(count.Zone, f.selected(db, Range{}, []headcount.Group{count.Group}, 5),
+					fmt.Sprint([]int{i + 1}))
 			}
 		}
 
@@ -163,7 +178,10 @@ func TestShardsAreEvenAndCoverEveryKindOfID(t *testing.T) {
 	onEach(t, func(f fixture) {
 		kinds := [][2]string{
 			{"bigint", "n * n * 50 - 1000"},
-			{f.pick(`text COLLATE "unicode"`, "varchar(40)", "text COLLATE NOCASE"), "concat(CASE WHEN n % 2 = 0 THEN 'a' ELSE 'B''\"é,' END, n)"},
+			{
+				f.pick(`text COLLATE "unicode"`, "varchar(40)", "text COLLATE NOCASE"),
+				"concat(CASE WHEN n % 2 = 0 THEN 'a' ELSE 'B''\"é,' END, n)",
+			},
 			{"varchar(40)", "concat('', n)"},
 			{f.pick("uuid", "binary(16)", "blob"), f.pick("md5(n::text)::uuid", "random_bytes(16)", "randomblob(16)")},
 			{f.pick("bytea", "bigint unsigned", ""), f.pick("int4send(n)", "18446744073709551615 - n", "n")},
@@ -185,7 +203,8 @@ func TestShardsAreEvenAndCoverEveryKindOfID(t *testing.T) {
 				for _, reader := range f.read(db, ids[0], ids[len(ids)/2], ids[len(ids)-1]) {
 					found, err := db.ShardOf(f.Context(), bounds, reader.ID)
 					f.ok(err)
-					f.equal(kind[0], []any{found, reader.Skip, reader.Fields["id"]}, fmt.Sprint([]any{shard, "", reader.ID}))
+					f.equal(kind[0], []any{found, reader.Skip, reader.Fields["id"]},
+						fmt.Sprint([]any{shard, "", reader.ID}))
 				}
 			}
 			if !slices.Equal(all, f.selected(db, Range{}, utc, readers)) || len(all) != readers {
@@ -200,17 +219,20 @@ func TestShardsKeepTheirReadersWhenACastIsRemoved(t *testing.T) {
 	onEach(t, func(f fixture) {
 		f.table("recast", "id bigint PRIMARY KEY", "SELECT n FROM "+f.series(150))
 		plain := f.open("SELECT id, " + others + " FROM recast")
-		cast := f.open("SELECT " + f.pick("id::text", "CAST(id AS CHAR)", "CAST(id AS TEXT)") + " AS id, " + others + " FROM recast")
+		cast := f.open("SELECT " + f.pick("id::text", "CAST(id AS CHAR)",
+			"CAST(id AS TEXT)") + " AS id, " + others + " FROM recast")
 		bounds := f.census(cast, 8).Bounds
 		for shard := range len(bounds) + 1 {
-			before, after := f.selected(cast, ShardRange(bounds, shard), utc, 7), f.selected(plain, ShardRange(bounds, shard), utc, 7)
+			before, after := f.selected(cast, ShardRange(bounds, shard), utc, 7), f.selected(plain,
+				ShardRange(bounds, shard), utc, 7)
 			slices.Sort(after)
 			f.equal("the shard's readers", after, fmt.Sprint(before))
 			found, err := plain.ShardOf(f.Context(), bounds, after[0])
 			f.ok(err)
 			f.equal("the shard of its first", found, fmt.Sprint(shard))
 		}
-		f.fault(cast.Select(f.Context(), when, ShardRange(f.census(plain, 8).Bounds, 1), utc, 10, nil), database.QueryInvalid, "another type")
+		f.fault(cast.Select(f.Context(), when, ShardRange(f.census(plain, 8).Bounds, 1), utc, 10, nil),
+			database.QueryInvalid, "another type")
 	})
 }
 

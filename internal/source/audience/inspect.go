@@ -43,7 +43,9 @@ func (db *DB) Find(ctx context.Context, w When, column, value string) ([]Profile
 	return nil, fmt.Errorf("readers are found by id or email, not by %q", column)
 }
 
-func (v *view) profiles(ctx context.Context, w When, expression string, values database.List) (found []Profile, err error) {
+func (v *view) profiles(
+	ctx context.Context, w When, expression string, values database.List,
+) (found []Profile, err error) {
 	s := scope{expression + " IN (:_values)", database.Params{"_values": values}}
 	add := func(_ []database.Column, row []any) error {
 		reader, rest := v.whole.reader(database.Key(row[slices.Index(v.names, "id")]), row), row[len(v.names)+1:]
@@ -52,12 +54,14 @@ func (v *view) profiles(ctx context.Context, w When, expression string, values d
 				found[i].Err, reader.Err = errDuplicateID, errDuplicateID
 			}
 		}
-		found = append(found, Profile{Reader: reader, Group: groupOf(rest[0], rest[1]), Filtered: outcome.Reason(textOf(rest[2]))})
+		found = append(found,
+			Profile{Reader: reader, Group: groupOf(rest[0], rest[1]), Filtered: outcome.Reason(textOf(rest[2]))})
 		return nil
 	}
 	err = v.aroundBroken(ctx, w, s, func(v *view) error {
 		found = nil
-		what := strings.Join([]string{v.fields(v.names), reason(v.consent()), v.zone(), v.hour(), reason(v.filters())}, ", ")
+		what := strings.Join([]string{v.fields(v.names), reason(v.consent()), v.zone(), v.hour(), reason(v.filters())},
+			", ")
 		statement := v.selecting(what, fmt.Sprintf("WHERE %s LIMIT %d", s.where, maxProfiles))
 		return v.run(ctx, w, statement, s.params, pageTimeout, add)
 	})
@@ -86,6 +90,7 @@ func (db *DB) DuplicateIDs(ctx context.Context, w When, limit int) ([]string, er
 	if err != nil {
 		return nil, err
 	}
-	rest := fmt.Sprintf("WHERE %s IS NOT NULL GROUP BY 1 HAVING count(*) > 1 ORDER BY 1 LIMIT %d", v.ref("id"), max(0, limit))
+	rest := fmt.Sprintf("WHERE %s IS NOT NULL GROUP BY 1 HAVING count(*) > 1 ORDER BY 1 LIMIT %d", v.ref("id"),
+		max(0, limit))
 	return v.keys(ctx, w, v.selecting(v.ref("id"), rest), nil, censusTimeout)
 }

@@ -23,7 +23,10 @@ import (
 
 var (
 	// Tuesday. The activity filter cuts off at 2026-11-28 06:00 UTC.
-	when = When{Now: time.Date(2027, 1, 12, 6, 0, 0, 0, time.UTC), Date: "2027-01-12", TargetAt: time.Date(2027, 1, 12, 13, 0, 0, 0, time.UTC)}
+	when = When{
+		Now: time.Date(2027, 1, 12, 6, 0, 0, 0, time.UTC), Date: "2027-01-12", TargetAt: time.Date(2027, 1, 12, 13, 0,
+			0, 0, time.UTC),
+	}
 
 	urlRef = v1alpha1.SecretKeyRef{Name: "app-db", Key: "url"}
 
@@ -104,7 +107,8 @@ func (f fixture) table(name, columns, source string) {
 
 // series is a FROM item with the column n, from 1 to count.
 func (f fixture) series(count int) string {
-	const digit = "(SELECT 0 d UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4 UNION ALL SELECT 5 UNION ALL SELECT 6 UNION ALL SELECT 7 UNION ALL SELECT 8 UNION ALL SELECT 9)"
+	const digit = "(SELECT 0 d UNION ALL SELECT 1 UNION ALL SELECT 2 UNION ALL SELECT 3 UNION ALL SELECT 4 UNION " +
+		"ALL SELECT 5 UNION ALL SELECT 6 UNION ALL SELECT 7 UNION ALL SELECT 8 UNION ALL SELECT 9)"
 	sum, from := "1", []string{}
 	for place := 1; place <= count; place *= 10 {
 		sum, from = fmt.Sprintf("%s + %d * d%[2]d.d", sum, place), append(from, fmt.Sprintf("%s d%d", digit, place))

@@ -22,8 +22,10 @@ import (
 const maxRowBytes = 64 << 10
 
 var (
-	errRowTooLarge = errs.NewRefusal(outcome.ReasonRowTooLarge, "the reader's row holds more than %d KiB: select less in %s", maxRowBytes>>10, queryField)
-	errDuplicateID = errs.NewRefusal(outcome.ReasonDuplicateID, "%s returns several rows with the reader's id: make it return one", queryField)
+	errRowTooLarge = errs.NewRefusal(outcome.ReasonRowTooLarge,
+		"the reader's row holds more than %d KiB: select less in %s", maxRowBytes>>10, queryField)
+	errDuplicateID = errs.NewRefusal(outcome.ReasonDuplicateID,
+		"%s returns several rows with the reader's id: make it return one", queryField)
 )
 
 // Reader is one row of the query, as it is now.
@@ -91,18 +93,19 @@ func (db *DB) read(ctx context.Context, w When, ids []string, pick func(*view) *
 		rows[i], places[id] = Reader{ID: id, Skip: outcome.ReasonGone}, i
 	}
 	idColumn := slices.Index(l.names, "id")
-	err = v.run(ctx, w, l.statement, database.Params{"_ids": v.id.Values(ids)}, LookupTimeout, func(_ []database.Column, row []any) error {
-		i, asked := places[database.Key(row[idColumn])]
-		if !asked { // A collation matched another spelling.
+	err = v.run(ctx, w, l.statement, database.Params{"_ids": v.id.Values(ids)}, LookupTimeout,
+		func(_ []database.Column, row []any) error {
+			i, asked := places[database.Key(row[idColumn])]
+			if !asked { // A collation matched another spelling.
+				return nil
+			}
+			reader := l.reader(ids[i], row)
+			if earlier := rows[i].Skip; earlier != outcome.ReasonGone {
+				reader = Reader{ID: ids[i], Skip: cmp.Or(earlier, reader.Skip), Err: errDuplicateID}
+			}
+			rows[i] = reader
 			return nil
-		}
-		reader := l.reader(ids[i], row)
-		if earlier := rows[i].Skip; earlier != outcome.ReasonGone {
-			reader = Reader{ID: ids[i], Skip: cmp.Or(earlier, reader.Skip), Err: errDuplicateID}
-		}
-		rows[i] = reader
-		return nil
-	})
+		})
 	if err != nil {
 		return nil, err
 	}

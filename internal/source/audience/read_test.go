@@ -14,22 +14,30 @@ import (
 func TestReadSeesTheDatabaseAsItIsNow(t *testing.T) {
 	onEach(t, func(f fixture) {
 		f.table("changes", "id int PRIMARY KEY, email varchar(50), unsubscribed boolean",
-			"VALUES (0, 'zero@example.com', false), (1, 'a@example.com', false), (2, 'b@example.com', false), (3, 'c@example.com', false), (4, NULL, false)")
+			"VALUES (0, 'zero@example.com', false), (1, 'a@example.com', false), (2, 'b@example.com', false), (3, "+
+				"'c@example.com', false), (4, NULL, false)")
 		db := f.open("SELECT changes.*, 'UTC' AS time_zone, false AS suspended FROM changes")
 		f.read(db, "1", "2", "3")
-		f.exec("UPDATE changes SET unsubscribed = true WHERE id = 1; DELETE FROM changes WHERE id = 2; UPDATE changes SET email = ' New@example.com' WHERE id = 3")
+		f.exec("UPDATE changes SET unsubscribed = true WHERE id = 1; DELETE FROM changes WHERE id = 2; UPDATE " +
+			"changes SET email = ' New@example.com' WHERE id = 3")
 		var got []string
 		for _, r := range f.read(db, "3", "2", "1", "4", "x') OR 1=1", "99999999999", "3") {
 			got = append(got, r.ID+"|"+r.Email+"|"+string(r.Skip))
 		}
-		f.equal("readers", got, "[3| New@example.com| 2||gone 1|a@example.com|unsubscribed 4|| x') OR 1=1||gone 99999999999||gone 3| New@example.com|]")
+		f.equal("readers", got,
+			"[3| New@example.com| 2||gone 1|a@example.com|unsubscribed 4|| x') OR 1=1||gone 99999999999||gone 3| "+
+				"New@example.com|]")
 		f.equal("no ids", f.read(db), "[]")
 		screened, err := db.Screen(f.Context(), when, []string{"1", "2", "3"})
 		f.ok(err)
-		f.equal("screened", screened.Rows, "[{1 a@example.com map[email:a@example.com id:1] unsubscribed <nil>} {2  map[] gone <nil>} {3  New@example.com map[email: New@example.com id:3]  <nil>}]")
+		f.equal("screened", screened.Rows,
+			"[{1 a@example.com map[email:a@example.com id:1] unsubscribed <nil>} {2  map[] gone <nil>} {3  "+
+				"New@example.com map[email: New@example.com id:3]  <nil>}]")
 		f.equal("their columns", screened.Columns, "[id email unsubscribed time_zone suspended]")
 
-		for value, want := range map[string]string{"a@example.com": "[1]", "new@EXAMPLE.com": "[3]", "nobody@example.com": "[]"} {
+		for value, want := range map[string]string{
+			"a@example.com": "[1]", "new@EXAMPLE.com": "[3]", "nobody@example.com": "[]",
+		} {
 			found, err := db.Find(f.Context(), when, "email", value)
 			f.ok(err)
 			var ids []string
@@ -47,7 +55,8 @@ func TestReadSeesTheDatabaseAsItIsNow(t *testing.T) {
 
 func TestFieldsHaveTheSameTypesEverywhere(t *testing.T) {
 	onEach(t, func(f fixture) {
-		f.table("types", "id int, name text, nothing_here text, big bigint, score "+f.pick("real", "float", "real")+", price decimal(20,2), born date, seen "+
+		f.table("types", "id int, name text, nothing_here text, big bigint, score "+f.pick("real", "float",
+			"real")+", price decimal(20,2), born date, seen "+
 			f.pick("timestamptz", "datetime(3)", "datetime")+", token "+f.pick("uuid", "binary(16)", "blob"),
 			"VALUES (1, 'Zoë 🌅', NULL, 12345678901234567, 0.1, 19.99, '1990-05-17', '2027-01-02 03:04:05.678', "+
 				f.pick("", "x", "x")+"'00112233445566778899aabbccddeeff')")
@@ -73,7 +82,8 @@ func TestABadRowEndsOnlyItsReader(t *testing.T) {
 	onEach(t, func(f fixture) {
 		huge := f.pick("repeat('x', 40000000)", "repeat('x', 5000000)", "hex(zeroblob(2500000))")
 		f.table("bad", "id int, unsubscribed boolean, bio "+f.pick("text", "longtext", "text"),
-			"VALUES (1, false, "+huge+"), (2, false, ''), (2, true, ''), (2, false, ''), (3, false, '"+strings.Repeat("x", 60000)+"')")
+			"VALUES (1, false, "+huge+"), (2, false, ''), (2, true, ''), (2, false, ''), (3, false, '"+
+				strings.Repeat("x", 60000)+"')")
 		db := f.open("SELECT bad.*, 'a@example.com' AS email, 'UTC' AS time_zone, false AS suspended FROM bad")
 		var got []string
 		for _, r := range f.read(db, "1", "2", "3") {
@@ -91,8 +101,11 @@ func TestABadRowEndsOnlyItsReader(t *testing.T) {
 
 func TestRows(t *testing.T) {
 	onEach(t, func(f fixture) {
-		f.table("posts", "id int, user_id "+f.pick("uuid", "binary(16)", "blob")+", title text, score decimal(4,1), extra "+f.pick("jsonb", "json", "text"),
-			strings.ReplaceAll(`VALUES (0, NULL, 'zero', 0, NULL), (1, U, 'Q&A: "<b>"', 1.5, '[1]'), (2, U, NULL, 2.5, NULL)`, ", U,", ", "+f.pick("", "x", "x")+"'00112233445566778899aabbccddeeff',"))
+		f.table("posts",
+			"id int, user_id "+f.pick("uuid", "binary(16)",
+				"blob")+", title text, score decimal(4,1), extra "+f.pick("jsonb", "json", "text"),
+			strings.ReplaceAll(`VALUES (0, NULL, 'zero', 0, NULL), (1, U, 'Q&A: "<b>"', 1.5, '[1]'), (2, U, NULL, `+
+				`2.5, NULL)`, ", U,", ", "+f.pick("", "x", "x")+"'00112233445566778899aabbccddeeff',"))
 		db := f.open("SELECT 1 AS id, " + others)
 		rows := func(query, key string, drop bool, ids ...string) ([]Row, error) {
 			return db.Rows(f.Context(), when, "spec.recommender.sql.query", query, ids, key, drop)
@@ -108,13 +121,27 @@ func TestRows(t *testing.T) {
 			ids        []string
 			want       string
 		}{
-			{"SELECT user_id, ID, title, score FROM posts WHERE user_id IN (:ids) ORDER BY score DESC;", "user_id", true, []string{reader, "nonsense"},
-				`[{` + reader + ` {"id":2,"title":null,"score":2.5}} {` + reader + ` {"id":1,"title":"Q&A: \"<b>\"","score":1.5}}]`},
-			{"SELECT id, extra FROM posts WHERE id in( :ids )", "id", false, []string{"abc", "1", "99999999999", "", "\x00"}, `[{1 {"id":1,"extra":` + f.pick("[1]", "[1]", `"[1]"`) + `}}]`},
+			{"SELECT user_id, ID, title, score FROM posts WHERE user_id IN (:ids) ORDER BY score DESC;", "user_id",
+				true, []string{reader, "nonsense"},
+				`[{` + reader + ` {"id":2,"title":null,"score":2.5}} {` + reader +
+					` {"id":1,"title":"Q&A: \"<b>\"","score":1.5}}]`},
+			{
+				"SELECT id, extra FROM posts WHERE id in( :ids )", "id", false, []string{
+					"abc", "1", "99999999999", "", "\x00",
+				}, `[{1 {"id":1,"extra":` + f.pick("[1]", "[1]", `"[1]"`) + `}}]`,
+			},
 			{"SELECT id FROM posts WHERE id IN (:ids)", "id", false, nil, "[]"},
 			{"SELECT id FROM posts WHERE id IN (:ids)", "id", false, many, `[{2 {"id":2}}]`},
-			{"SELECT id FROM posts WHERE id NOT IN (:ids) AND id + 1 IN (:ids)", "id", true, []string{"1", "2"}, "[{0 {}}]"},
-			{"SELECT title FROM posts WHERE title IN (:ids)", "title", true, []string{`Q&A: "<b>"`, `\`, "NULL"}, `[{Q&A: "<b>" {}}]`},
+			{
+				"SELECT id FROM posts WHERE id NOT IN (:ids) AND id + 1 IN (:ids)", "id", true, []string{
+					"1", "2",
+				}, "[{0 {}}]",
+			},
+			{
+				"SELECT title FROM posts WHERE title IN (:ids)", "title", true, []string{
+					`Q&A: "<b>"`, `\`, "NULL",
+				}, `[{Q&A: "<b>" {}}]`,
+			},
 			{"SELECT id FROM posts ORDER BY score DESC LIMIT 1", "", false, nil, `[{ {"id":2}}]`},
 		} {
 			got, err := rows(c.query, c.key, c.drop, c.ids...)
@@ -126,7 +153,8 @@ func TestRows(t *testing.T) {
 		f.fault(err, database.QueryInvalid, "spec.recommender.sql.query", "no column user_id")
 		_, err = rows("SELECT n FROM "+f.series(maxContentRows+1), "", false)
 		f.fault(err, database.QueryInvalid, "100000 rows")
-		_, err = rows("SELECT "+f.pick("repeat('x', 1000000)", "repeat('x', 1000000)", "hex(zeroblob(500000))")+" AS body FROM "+f.series(99), "", false)
+		_, err = rows("SELECT "+f.pick("repeat('x', 1000000)", "repeat('x', 1000000)",
+			"hex(zeroblob(500000))")+" AS body FROM "+f.series(99), "", false)
 		f.fault(err, database.QueryInvalid, "32 MiB")
 	})
 }
@@ -136,8 +164,11 @@ func BenchmarkRead(b *testing.B) {
 	for _, dialect := range dialects {
 		b.Run(string(dialect), func(b *testing.B) {
 			f := newFixture(b, dialect)
-			f.table("bench", "id bigint PRIMARY KEY, email text, time_zone text, name text, last_active_at timestamp, unsubscribed boolean, suspended boolean",
-				"SELECT n, concat('reader', n, '@example.com'), 'Europe/Paris', 'A. Reader', '2027-01-01 10:00:00', false, false FROM "+f.series(9999))
+			f.table("bench",
+				"id bigint PRIMARY KEY, email text, time_zone text, name text, last_active_at timestamp, "+
+					"unsubscribed boolean, suspended boolean",
+				"SELECT n, concat('reader', n, '@example.com'), 'Europe/Paris', 'A. Reader', '2027-01-01 10:00:00', "+
+					"false, false FROM "+f.series(9999))
 			db := f.openAt(f.URL, "SELECT * FROM bench", 45)
 			ids := make([]string, 100)
 			for i := range ids {

@@ -10,7 +10,9 @@ import (
 
 // Cutoff returns the place of the n-th of some groups' eligible readers, or nil if they are fewer.
 // The database sorts, and one row comes back.
-func (db *DB) Cutoff(ctx context.Context, w When, groups []headcount.Group, n int64) (cutoff *headcount.Cutoff, err error) {
+func (db *DB) Cutoff(
+	ctx context.Context, w When, groups []headcount.Group, n int64,
+) (cutoff *headcount.Cutoff, err error) {
 	v, err := db.view(ctx, w)
 	if err != nil {
 		return nil, err

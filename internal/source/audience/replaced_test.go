@@ -49,7 +49,10 @@ func TestASQLiteFileThatIsReplacedIsOpenedAgain(t *testing.T) {
 }
 
 func TestAReadersHourIsAnyWholeNumberInRange(t *testing.T) {
-	for value, want := range map[any]int{int64(7): 7, 7.0: 7, json.Number("7.0"): 7, 7.5: headcount.NoHour, int64(24): headcount.NoHour, nil: headcount.NoHour} {
+	for value, want := range map[any]int{
+		int64(7): 7, 7.0: 7, json.Number("7.0"): 7, 7.5: headcount.NoHour, int64(24): headcount.NoHour,
+		nil: headcount.NoHour,
+	} {
 		if got := (&Reader{Fields: map[string]any{"send_hour": value}}).Hour(); got != want {
 			t.Errorf("%#v gives %d", value, got)
 		}

@@ -67,7 +67,9 @@ type contentQuery struct {
 // :local_date and :target_at. Ids that keyColumn cannot hold match nothing.
 // keyColumn may be ""; with dropKey it is left out of the JSON. field is where
 // the manifest has the query.
-func (db *DB) Rows(ctx context.Context, w When, field, query string, ids []string, keyColumn string, dropKey bool) ([]Row, error) {
+func (db *DB) Rows(
+	ctx context.Context, w When, field, query string, ids []string, keyColumn string, dropKey bool,
+) ([]Row, error) {
 	v, err := db.view(ctx, w)
 	if err != nil {
 		return nil, err
@@ -130,7 +132,9 @@ func (v *view) contentQuery(ctx context.Context, q database.Query, key contentKe
 	if key.keyColumn != "" {
 		i := indexFold(names, key.keyColumn)
 		if i < 0 {
-			return nil, errs.NewStalling(database.QueryInvalid, "%s returns no column %s: select the value that it compares with :ids `AS %[2]s`", q.Field, key.keyColumn)
+			return nil, errs.NewStalling(database.QueryInvalid,
+				"%s returns no column %s: select the value that it compares with :ids `AS %[2]s`", q.Field,
+				key.keyColumn)
 		}
 		content.key = columns[i]
 	}

@@ -127,7 +127,8 @@ func (v *view) bound(bound string) (any, error) {
 	value, ok := v.id.Value(id)
 	if !ok || (v.id.Kind == database.Text && !wasText) {
 		return nil, errs.NewStalling(database.QueryInvalid,
-			"%s returns ids of another type than when this date's shards were cut: undo the edit; new ids need a new campaign, started on a later date, since it will not know whom this one has mailed", queryField)
+			"%s returns ids of another type than when this date's shards were cut: undo the edit; new ids need a "+
+				"new campaign, started on a later date, since it will not know whom this one has mailed", queryField)
 	}
 	return value, nil
 }

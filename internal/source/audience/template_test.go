@@ -16,7 +16,8 @@ func (f fixture) wantInRowAndItem(table string, cases map[string]string) {
 	rows, err := db.Rows(f.Context(), when, "itemQuery", query, []string{"1"}, "id", false)
 	f.ok(err)
 	in := render.Input{
-		User: f.read(db, "1")[0].Fields, Items: []string{rows[0].JSON}, Date: when.TargetAt.In(time.FixedZone("", -8*3600)),
+		User: f.read(db, "1")[0].Fields, Items: []string{rows[0].JSON},
+		Date: when.TargetAt.In(time.FixedZone("", -8*3600)),
 	}
 	for actions, want := range cases {
 		for _, row := range []string{".User", "index .Items 0"} {
@@ -34,7 +35,8 @@ func TestAColumnIsTheSameInARowAndInAnItem(t *testing.T) {
 		json := f.pick("jsonb", "json", "json")
 		f.table("alike", "id int, unread decimal(9,2), km decimal(9,2), goal decimal(9,2), code text, born date, "+
 			"starts "+f.pick("timestamptz", "datetime", "datetime")+", no_tags "+json+", prefs "+json+", word "+json,
-			`VALUES (1, 0, 9.50, 12.00, '007', '2027-01-06', '2027-01-06 03:00:00', '[]', '{"tags": ["a", "b"]}', '"hi"')`)
+			`VALUES (1, 0, 9.50, 12.00, '007', '2027-01-06', '2027-01-06 03:00:00', '[]', '{"tags": ["a", "b"]}', `+
+				`'"hi"')`)
 		f.wantInRowAndItem("alike", map[string]string{
 			`{{ not .unread }},{{ ge .km .goal }},{{ eq .km 9.5 }},{{ eq .code "7" }}`: `true,false,true,false`,
 			`{{ .km }},{{ .code }},{{ .prefs }},{{ .born }},{{ .starts }}`: f.pick("9.50", "9.50", "9.5") +
@@ -51,7 +53,8 @@ func TestMySQLZeroDatesAreNeverAnotherMonth(t *testing.T) {
 	f := newFixture(t, database.MySQL)
 	f.table("zeros", "id int, no_day date, no_month datetime, never datetime", "")
 	f.exec("SET @mode = @@sql_mode, sql_mode = ''; " +
-		"INSERT INTO zeros VALUES (1, '2027-06-00', '2027-00-00 00:00:00', '0000-00-00 00:00:00'); SET sql_mode = @mode")
+		"INSERT INTO zeros VALUES (1, '2027-06-00', '2027-00-00 00:00:00', '0000-00-00 00:00:00'); SET sql_mode " +
+		"= @mode")
 	f.wantInRowAndItem("zeros", map[string]string{
 		`{{ date "January 2006" .no_day }},{{ date "2 January" .no_day }}`: `"June 2027",""`,
 		`"{{ .no_day.Month }}{{ .no_day.Day }}"`:                           `"June"`,

@@ -45,12 +45,27 @@ var (
 	flagKinds = []database.Kind{database.Bool, database.Integer, database.Decimal, database.Float, database.Text}
 
 	roles = []role{
-		{"id", []database.Kind{database.Integer, database.UUID, database.Text, database.Binary}, "an integer, a UUID or text", "select the primary key `AS id`"},
+		{
+			"id", []database.Kind{database.Integer, database.UUID, database.Text, database.Binary},
+			"an integer, a UUID or text", "select the primary key `AS id`",
+		},
 		{"email", []database.Kind{database.Text, database.Binary}, "text", "select the address `AS email`"},
-		{"time_zone", []database.Kind{database.Text, database.Binary}, "text", "`'UTC' AS time_zone` is fine if readers have none"},
-		{"unsubscribed", flagKinds, "a boolean, such as `unsubscribed_at IS NOT NULL`", "select who opted out `AS unsubscribed`"},
-		{"suspended", flagKinds, "a boolean, such as `suspended_at IS NOT NULL`", "`false AS suspended` is fine if nobody ever is"},
-		{"last_active_at", []database.Kind{database.Time}, "a timestamp or a date", "select a time `AS last_active_at`, or set activeWithinDays to 0"},
+		{
+			"time_zone", []database.Kind{database.Text, database.Binary}, "text",
+			"`'UTC' AS time_zone` is fine if readers have none",
+		},
+		{
+			"unsubscribed", flagKinds, "a boolean, such as `unsubscribed_at IS NOT NULL`",
+			"select who opted out `AS unsubscribed`",
+		},
+		{
+			"suspended", flagKinds, "a boolean, such as `suspended_at IS NOT NULL`",
+			"`false AS suspended` is fine if nobody ever is",
+		},
+		{
+			"last_active_at", []database.Kind{database.Time}, "a timestamp or a date",
+			"select a time `AS last_active_at`, or set activeWithinDays to 0",
+		},
 		{"due", flagKinds, "a boolean", ""},
 		{"send_hour", []database.Kind{database.Integer, database.Decimal, database.Float}, "an integer", ""},
 	}
@@ -66,7 +81,9 @@ func describe(ctx context.Context, conn *database.Conn, query string, activeDays
 	}
 	v := &view{conn: conn, query: statement, activeDays: activeDays, made: time.Now()}
 	// Only the public parameters, so that the query cannot use this package's own.
-	probe := database.Query{Field: queryField, Statement: v.selecting("*", "LIMIT 0"), Params: w.params(), Timeout: LookupTimeout}
+	probe := database.Query{
+		Field: queryField, Statement: v.selecting("*", "LIMIT 0"), Params: w.params(), Timeout: LookupTimeout,
+	}
 	if v.columns, err = conn.Query(ctx, probe, nil); err != nil {
 		return nil, err
 	}
@@ -96,7 +113,8 @@ func columnNames(field string, columns []database.Column) ([]string, error) {
 			name = lower
 		}
 		if slices.Contains(names[:i], name) {
-			return nil, errs.NewStalling(database.QueryInvalid, "%s returns a duplicate column %q: remove one, or rename it with AS", field, name)
+			return nil, errs.NewStalling(database.QueryInvalid,
+				"%s returns a duplicate column %q: remove one, or rename it with AS", field, name)
 		}
 		names[i] = name
 	}
@@ -129,19 +147,21 @@ func (v *view) checkRoles() error {
 // learnIDKind looks at an id, since in SQLite values have types and columns do not.
 func (v *view) learnIDKind(ctx context.Context, w When) error {
 	id := v.ref("id")
-	err := v.run(ctx, w, v.selecting(id, "WHERE "+id+" IS NOT NULL LIMIT 1"), nil, pageTimeout, func(_ []database.Column, row []any) error {
-		switch row[0].(type) {
-		case int64:
-			v.id.Kind = database.Integer
-		case string:
-			v.id.Kind = database.Text
-		case []byte:
-			v.id.Kind = database.Binary
-		default:
-			return errs.NewStalling(database.QueryInvalid, "%s returns id as a fraction or a time: make it an integer, a UUID or text", queryField)
-		}
-		return nil
-	})
+	err := v.run(ctx, w, v.selecting(id, "WHERE "+id+" IS NOT NULL LIMIT 1"), nil, pageTimeout,
+		func(_ []database.Column, row []any) error {
+			switch row[0].(type) {
+			case int64:
+				v.id.Kind = database.Integer
+			case string:
+				v.id.Kind = database.Text
+			case []byte:
+				v.id.Kind = database.Binary
+			default:
+				return errs.NewStalling(database.QueryInvalid,
+					"%s returns id as a fraction or a time: make it an integer, a UUID or text", queryField)
+			}
+			return nil
+		})
 	v.stale.Store(v.id.Kind == database.Dynamic) // No reader yet: look again next time.
 	return err
 }
@@ -186,11 +206,17 @@ func (v *view) statement(w When, s *sqltext.Statement, own database.Params, time
 	for name, ids := range v.broken {
 		params["_broken_"+name] = v.id.Values(ids)
 	}
-	return database.Query{Field: queryField, Statement: s, Params: params, Timeout: timeout, Reuse: s == v.whole.statement || s == v.brief.statement}
+	return database.Query{
+		Field: queryField, Statement: s, Params: params, Timeout: timeout, Reuse: s == v.whole.statement ||
+			s == v.brief.statement,
+	}
 }
 
 // run streams a statement's rows.
-func (v *view) run(ctx context.Context, w When, s *sqltext.Statement, own database.Params, timeout time.Duration, each database.RowFunc) error {
+func (v *view) run(
+	ctx context.Context, w When, s *sqltext.Statement, own database.Params, timeout time.Duration,
+	each database.RowFunc,
+) error {
 	_, err := v.conn.Query(ctx, v.statement(w, s, own, timeout), each)
 	if err != nil {
 		v.stale.Store(true) // A migration may be the cause.
@@ -199,7 +225,9 @@ func (v *view) run(ctx context.Context, w When, s *sqltext.Statement, own databa
 }
 
 // keys returns the first column of a statement's rows, as ids.
-func (v *view) keys(ctx context.Context, w When, s *sqltext.Statement, own database.Params, timeout time.Duration) (ids []string, err error) {
+func (v *view) keys(
+	ctx context.Context, w When, s *sqltext.Statement, own database.Params, timeout time.Duration,
+) (ids []string, err error) {
 	err = v.run(ctx, w, s, own, timeout, func(_ []database.Column, row []any) error {
 		ids = append(ids, database.Key(row[0]))
 		return nil

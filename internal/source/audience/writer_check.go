@@ -89,8 +89,9 @@ func (db *DB) CheckWriteBack(ctx context.Context, w When, spec v1alpha1.WriteBac
 			if v.conn.Dialect == database.Postgres {
 				fix = "decode(replace(:id, '-', ''), 'hex')"
 			}
-			return errs.NewStalling(database.QueryInvalid, "%s uses :id, which is text, but the readers' ids are bytes: "+
-				"write %s, or CONCAT(:id) for a column that holds them as text", s.field, fix)
+			return errs.NewStalling(database.QueryInvalid,
+				"%s uses :id, which is text, but the readers' ids are bytes: "+
+					"write %s, or CONCAT(:id) for a column that holds them as text", s.field, fix)
 		}
 	}
 	return nil

@@ -80,7 +80,8 @@ func CheckParams(s *sqltext.Statement, field string, params Params) error {
 
 func unknownParam(field, name string, params Params) error {
 	known := slices.DeleteFunc(slices.Sorted(maps.Keys(params)), func(name string) bool { return name[0] == '_' })
-	return errs.NewStalling(QueryInvalid, "%s uses :%s, which is not a parameter there: use :%s", field, name, strings.Join(known, ", :"))
+	return errs.NewStalling(QueryInvalid, "%s uses :%s, which is not a parameter there: use :%s", field, name,
+		strings.Join(known, ", :"))
 }
 
 // compareWithArray rewrites a trailing "IN (" for PostgreSQL, where a list is one array.

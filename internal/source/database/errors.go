@@ -36,7 +36,8 @@ func (t timeout) Error() string { return "no answer within " + time.Duration(t).
 
 // badURL takes an error that does not quote the URL.
 func badURL(ref v1alpha1.SecretKeyRef, err error) error {
-	return errs.NewStalling(URLInvalid, "the key %q of Secret %q is not a usable database URL: %v", ref.Key, ref.Name, err)
+	return errs.NewStalling(URLInvalid, "the key %q of Secret %q is not a usable database URL: %v", ref.Key, ref.Name,
+		err)
 }
 
 // explain turns a driver's error into a Stalling error or an outage. It never wraps
@@ -62,10 +63,14 @@ func (c *Conn) explain(ctx context.Context, field string, err error) error {
 	case tooMany:
 		return fmt.Errorf("%s is unavailable: %w: %s", c.name, call.ErrTooMany, said)
 	case Refused:
-		return errs.NewStalling(reason, "cannot open %s: %s: correct the URL in the Secret, or give its user access", c.name, said)
+		return errs.NewStalling(reason, "cannot open %s: %s: correct the URL in the Secret, or give its user access",
+			c.name, said)
 	case writeRefused:
-		return errs.NewStalling(QueryInvalid, "%s tries to write, but %s is read-only here: %s: a query may only read, and write-back needs the primary", field, c.name, said)
+		return errs.NewStalling(QueryInvalid,
+			"%s tries to write, but %s is read-only here: %s: a query may only read, and write-back needs the primary",
+			field, c.name, said)
 	default:
-		return errs.NewStalling(reason, "%s fails on %s: %s: correct the SQL, or the tables and grants that it needs", field, c.name, said)
+		return errs.NewStalling(reason, "%s fails on %s: %s: correct the SQL, or the tables and grants that it needs",
+			field, c.name, said)
 	}
 }

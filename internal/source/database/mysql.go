@@ -49,7 +49,9 @@ func openMySQL(rest string, access Access) (engine, error) {
 	if err != nil {
 		return nil, errURLSyntax
 	}
-	return mysqlEngine{newStandard(mysqlConnector{connector, access}, mysqlKind), exposed(u.Hostname(), config.TLS)}, nil
+	return mysqlEngine{
+		newStandard(mysqlConnector{connector, access}, mysqlKind), exposed(u.Hostname(), config.TLS),
+	}, nil
 }
 
 // mysqlConnector makes every transaction of a session read-only, the implicit
@@ -116,7 +118,8 @@ func mysqlKind(name string) Kind {
 func (mysqlEngine) classify(err error) string {
 	failure, ok := errors.AsType[*mysql.MySQLError](err)
 	if !ok {
-		if errors.Is(err, mysql.ErrNoTLS) || errors.Is(err, mysql.ErrCleartextPassword) || errors.Is(err, mysql.ErrUnknownPlugin) {
+		if errors.Is(err, mysql.ErrNoTLS) || errors.Is(err, mysql.ErrCleartextPassword) || errors.Is(err,
+			mysql.ErrUnknownPlugin) {
 			return Refused
 		}
 		return ""
@@ -131,7 +134,8 @@ func (mysqlEngine) classify(err error) string {
 		return tooMany
 	case 1044, 1045, 1049, 1130, 1251, 1698, 1820, 1862, 3118, 3159:
 		return Refused
-	case 1242, 1265, 1366, 1644, 3819: // A subquery's second row, a value that does not fit, a trigger's SIGNAL, a CHECK.
+		// A subquery's second row, a value that does not fit, a trigger's SIGNAL, a CHECK.
+	case 1242, 1265, 1366, 1644, 3819:
 		return ValueRejected
 	case 1792:
 		return writeRefused

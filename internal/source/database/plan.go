@@ -110,7 +110,8 @@ func (c *Conn) sqliteScans(ctx context.Context, q Query, large int64) (string, e
 	tables, err := column("SELECT DISTINCT tbl_name FROM sqlite_schema WHERE rootpage IN (:pages) ORDER BY 1")
 	i := slices.IndexFunc(tables, func(table string) bool {
 		var far []string
-		far, err = column(fmt.Sprintf(`SELECT 1 FROM "%s" LIMIT 1 OFFSET %d`, strings.ReplaceAll(table, `"`, `""`), large))
+		far, err = column(fmt.Sprintf(`SELECT 1 FROM "%s" LIMIT 1 OFFSET %d`, strings.ReplaceAll(table, `"`, `""`),
+			large))
 		return far != nil
 	})
 	if i < 0 {

@@ -26,7 +26,8 @@ func openPostgres(rest string) (engine, error) {
 	if err := checkAuthority(rest); err != nil {
 		return nil, err
 	}
-	if authority, _, _ := strings.Cut(rest[len("//"):], "/"); strings.Count(authority, "@") > 1 { // The driver would look up the password's end as a host.
+	// The driver would look up the password's end as a host.
+	if authority, _, _ := strings.Cut(rest[len("//"):], "/"); strings.Count(authority, "@") > 1 {
 		return nil, errURLSyntax
 	}
 	config, err := pgxpool.ParseConfig("postgres:" + rest)
@@ -82,7 +83,9 @@ func (p postgres) exec(ctx context.Context, batch []bound) error {
 
 // transact passes each result that has columns to read. After an error the
 // connection is still in its transaction, so the pool closes it.
-func (p postgres) transact(ctx context.Context, begin string, statements []bound, end string, read func(*pgconn.ResultReader) error) error {
+func (p postgres) transact(
+	ctx context.Context, begin string, statements []bound, end string, read func(*pgconn.ResultReader) error,
+) error {
 	var batch pgconn.Batch
 	batch.ExecParams(begin, nil, nil, nil, nil)
 	for _, s := range statements {
@@ -119,7 +122,8 @@ func (postgres) classify(err error) string {
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || len(failure.Code) != 5 {
-		if connecting && strings.Contains(err.Error(), "server refused TLS") && !strings.Contains(err.Error(), "dial error") {
+		if connecting && strings.Contains(err.Error(), "server refused TLS") && !strings.Contains(err.Error(),
+			"dial error") {
 			return Refused
 		}
 		return ""
@@ -130,7 +134,8 @@ func (postgres) classify(err error) string {
 	case failure.Code == "53300":
 		return tooMany
 	case strings.Contains("08 40 53 57 58 72 XX", class),
-		failure.Code == "55P03", failure.Code == "25P03", failure.Code == "25P04": // A lock's or a transaction's timeout.
+		// A lock's or a transaction's timeout.
+		failure.Code == "55P03", failure.Code == "25P03", failure.Code == "25P04":
 		return ""
 	case connecting:
 		return Refused

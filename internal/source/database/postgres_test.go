@@ -16,7 +16,9 @@ func TestAnAtSignInAPostgresPasswordIsNotTakenForTheHosts(t *testing.T) {
 }
 
 func TestAPoolersRefusalIsToldFromItsOutage(t *testing.T) {
-	for message, want := range map[string]string{"SASL authentication failed": Refused, "no more connections allowed (max_client_conn)": ""} {
+	for message, want := range map[string]string{
+		"SASL authentication failed": Refused, "no more connections allowed (max_client_conn)": "",
+	} {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			t.Fatal(err)

@@ -24,16 +24,18 @@ func UnixSeconds(value string) string {
 // daybreak_unixepoch reads what SQLite's own unixepoch does not: milliseconds,
 // and offsets such as "+00", " UTC" and " +0900 JST".
 func init() {
-	sqlite.MustRegisterDeterministicScalarFunction("daybreak_unixepoch", 1, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
-		text := Key(args[0])
-		if t, precision, ok := timestamp.Parse(text); ok && precision <= timestamp.Day && !t.IsZero() {
-			return t.Unix(), nil
-		}
-		if milliseconds, err := strconv.ParseFloat(text, 64); err == nil && milliseconds < 1e13 && milliseconds > 0 {
-			return int64(milliseconds / 1000), nil
-		}
-		return nil, nil
-	})
+	sqlite.MustRegisterDeterministicScalarFunction("daybreak_unixepoch", 1,
+		func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+			text := Key(args[0])
+			if t, precision, ok := timestamp.Parse(text); ok && precision <= timestamp.Day && !t.IsZero() {
+				return t.Unix(), nil
+			}
+			if milliseconds, err := strconv.ParseFloat(text, 64); err == nil && milliseconds < 1e13 &&
+				milliseconds > 0 {
+				return int64(milliseconds / 1000), nil
+			}
+			return nil, nil
+		})
 }
 
 type sqliteEngine struct {

@@ -15,7 +15,8 @@ func TestBindKeepsValuesOutOfTheSQL(t *testing.T) {
 	const sql = "SELECT :day, :name, ':name', :day, :name WHERE id not in ( :ids ) -- :gone"
 	for dialect, want := range map[Dialect]string{
 		Postgres: `SELECT $1, $2, ':name', $1, $3 WHERE id  <> ALL($4 )  [2027-01-12 '; -- '; -- [1 a"\]]`,
-		SQLite: `SELECT ?, ?, ':name', ?, ? WHERE id not in ( SELECT iif(type = 'array', unhex(value ->> 0), value) FROM json_each(?) )  ` +
+		SQLite: `SELECT ?, ?, ':name', ?, ? WHERE id not in ( SELECT iif(type = 'array', unhex(value ->> 0), value) ` +
+			`FROM json_each(?) )  ` +
 			`[2027-01-12 '; -- 2027-01-12 '; -- [1,"a\"\\"]]`,
 	} {
 		s, err := sqltext.Parse(dialect, "field", sql)
@@ -68,7 +69,9 @@ func TestTimeLimitKeepsOtherHints(t *testing.T) {
 
 // Whatever Parse accepts has lost its comments and semicolons, so the SQL that is put after it stays SQL.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"SELECT 1 -- x", "SELECT $a$ :b $a$, E'\\'', :c;", "/* /* */ */ a[1:b] #", "`:a` [:b] \"\\\"\" --", "/*/", "$$"} {
+	for _, seed := range []string{
+		"SELECT 1 -- x", "SELECT $a$ :b $a$, E'\\'', :c;", "/* /* */ */ a[1:b] #", "`:a` [:b] \"\\\"\" --", "/*/", "$$",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, sql string) {

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-var errURLSyntax = errors.New("write it as SCHEME://USER:PASSWORD@HOST:PORT/DATABASE, with any of @ / ? # % or a space in the user, password or parameters percent-escaped")
+var errURLSyntax = errors.New("write it as SCHEME://USER:PASSWORD@HOST:PORT/DATABASE, with any of @ / ? # % or a " +
+	"space in the user, password or parameters percent-escaped")
 
 // open makes no connection, and its errors never quote the URL.
 func open(text string, access Access) (*Conn, error) {
@@ -55,6 +56,7 @@ func parseServerURL(rest string) (*url.URL, url.Values, error) {
 // frameworkParams are what Rails, Prisma and Go programs keep in their URLs
 // for their own pools and decoders. The driver is not told of them.
 var frameworkParams = []string{
-	"pool", "pool_timeout", "socket_timeout", "connection_limit", "pgbouncer", "prepared_statements", "statement_cache_size",
+	"pool", "pool_timeout", "socket_timeout", "connection_limit", "pgbouncer", "prepared_statements",
+	"statement_cache_size",
 	"reconnect", "encoding", "charset", "collation", "parseTime", "loc",
 }

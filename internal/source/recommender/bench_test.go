@@ -46,7 +46,8 @@ func BenchmarkChunk(b *testing.B) {
 
 // BenchmarkCallPerReader includes the sample service's side of the call.
 func BenchmarkCallPerReader(b *testing.B) {
-	source := open(b, httpSpec(v1alpha1.HTTPRecommender{URL: serve(b, &sample.Recommender{}) + "/users/{{ .User.id }}/digest"}), nil)
+	source := open(b,
+		httpSpec(v1alpha1.HTTPRecommender{URL: serve(b, &sample.Recommender{}) + "/users/{{ .User.id }}/digest"}), nil)
 	readers, _ := numbered(1)
 	b.ReportAllocs()
 	for b.Loop() {

@@ -27,18 +27,23 @@ func wantStall(t *testing.T, err error, reason string) {
 
 func TestQueriesThatLookEmptyInPostgreSQL(t *testing.T) {
 	s := newSite(t, testenv.Postgres(t))
-	s.exec(t, `CREATE TABLE picks AS SELECT n::numeric(12,1) AS user_id, 6 AS flags, 3 AS mask FROM generate_series(1, 20) n`)
+	s.exec(t, `CREATE TABLE picks AS SELECT n::numeric(12,1) AS user_id, 6 AS flags, 3 AS mask FROM `+
+		`generate_series(1, 20) n`)
 	for _, query := range []string{
 		"SELECT user_id, flags FROM picks WHERE user_id IN (:ids)",
 		"SELECT user_id::int, flags # mask AS f FROM picks WHERE user_id IN (:ids)",
 	} {
-		replies, err := s.source(t, sqlSpec(query, 4)).Recommend(t.Context(), today, []audience.Reader{{ID: "7"}, {ID: "10"}})
+		replies, err := s.source(t, sqlSpec(query, 4)).Recommend(t.Context(), today,
+			[]audience.Reader{{ID: "7"}, {ID: "10"}})
 		if err != nil || len(replies[0].Items) != 1 || len(replies[1].Items) != 1 {
 			t.Errorf("%s: got %v, %v", query, replies, err)
 		}
 	}
-	spec := v1alpha1.Recommender{MaxItems: 4, ItemQuery: &v1alpha1.ItemQuery{Query: "SELECT id FROM posts WHERE id IN (:ids) LIMIT 10"}}
-	wantStall(t, NewFiller(spec, s.db).Fill(t.Context(), today, []Reply{{Items: []string{"1"}}}), "RecommenderDependsOnBatch")
+	spec := v1alpha1.Recommender{
+		MaxItems: 4, ItemQuery: &v1alpha1.ItemQuery{Query: "SELECT id FROM posts WHERE id IN (:ids) LIMIT 10"},
+	}
+	wantStall(t, NewFiller(spec, s.db).Fill(t.Context(), today, []Reply{{Items: []string{"1"}}}),
+		"RecommenderDependsOnBatch")
 }
 
 func TestAServiceThatCutsBatchesShortIsRefusedUntilItStops(t *testing.T) {

@@ -56,8 +56,9 @@ func (f *Filler) check() error {
 		return err
 	}
 	if rows, found := statement.LimitOver("ids"); found && rows < idsPerQuery {
-		return errs.NewStalling(DependsOnBatch, "%s is limited to %d rows, but looks up the items of many readers at once: "+
-			"remove the LIMIT, since recommender.maxItems cuts each reader's list", itemField, rows)
+		return errs.NewStalling(DependsOnBatch,
+			"%s is limited to %d rows, but looks up the items of many readers at once: "+
+				"remove the LIMIT, since recommender.maxItems cuts each reader's list", itemField, rows)
 	}
 	return nil
 }
@@ -99,7 +100,9 @@ func (f *Filler) Fill(ctx context.Context, w audience.When, replies []Reply) err
 	}
 	wanted = wanted[:0]
 	for _, list := range lists {
-		if len(list) > f.maxItems && slices.ContainsFunc(list[:f.maxItems], func(c candidate) bool { return rows[c.id] == "" }) {
+		if len(list) > f.maxItems && slices.ContainsFunc(list[:f.maxItems], func(c candidate) bool {
+			return rows[c.id] == ""
+		}) {
 			want(list[f.maxItems:])
 		}
 	}
@@ -140,7 +143,9 @@ func (f *Filler) lookUp(ctx context.Context, w audience.When, ids []string, rows
 	witnesses := f.witnesses
 	f.mu.Unlock()
 	for page := range slices.Chunk(ids, idsPerQuery) {
-		broken, err := audience.Isolate(page, witnesses, func(ids []string) (int, error) { return f.read(ctx, w, ids, rows) })
+		broken, err := audience.Isolate(page, witnesses, func(ids []string) (int, error) {
+			return f.read(ctx, w, ids, rows)
+		})
 		if err != nil {
 			return err
 		}

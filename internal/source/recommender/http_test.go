@@ -29,7 +29,8 @@ const private = "hunter2"
 
 func itemsOf(t *testing.T, reply Reply) (items []sample.Item) {
 	t.Helper()
-	if err := errors.Join(reply.Err, json.Unmarshal([]byte("["+strings.Join(reply.Items, ",")+"]"), &items)); err != nil {
+	if err := errors.Join(reply.Err,
+		json.Unmarshal([]byte("["+strings.Join(reply.Items, ",")+"]"), &items)); err != nil {
 		t.Fatal(err)
 	}
 	return items
@@ -37,7 +38,9 @@ func itemsOf(t *testing.T, reply Reply) (items []sample.Item) {
 
 func wantItems(t *testing.T, reply Reply, ids []int) {
 	t.Helper()
-	if got := itemsOf(t, reply); !slices.EqualFunc(got, ids, func(item sample.Item, id int) bool { return item == sample.ItemByID(id) }) {
+	if got := itemsOf(t, reply); !slices.EqualFunc(got, ids, func(item sample.Item, id int) bool {
+		return item == sample.ItemByID(id)
+	}) {
 		t.Fatalf("got %+v, want the items %v", got, ids)
 	}
 }
@@ -76,13 +79,25 @@ func TestRequest(t *testing.T) {
 		spec    v1alpha1.HTTPRecommender
 		readers []audience.Reader
 	}{
-		"GET /u/a%2Fb%3Fc":  {v1alpha1.HTTPRecommender{URL: url + "/u/{{ .User.id }}"}, []audience.Reader{reader("a/b?c", nil)}},
-		"GET /2027-01-12/8": {v1alpha1.HTTPRecommender{URL: url + "/{{ .Date }}/{{ .Date.Hour }}"}, []audience.Reader{reader("a", "Auckland")}},
-		"GET /2027-01-12":   {v1alpha1.HTTPRecommender{URL: url + "/{{ .Date }}"}, []audience.Reader{reader("moved", "America/Chicago")}},
+		"GET /u/a%2Fb%3Fc": {
+			v1alpha1.HTTPRecommender{URL: url + "/u/{{ .User.id }}"}, []audience.Reader{reader("a/b?c", nil)},
+		},
+		"GET /2027-01-12/8": {
+			v1alpha1.HTTPRecommender{URL: url + "/{{ .Date }}/{{ .Date.Hour }}"}, []audience.Reader{
+				reader("a", "Auckland"),
+			},
+		},
+		"GET /2027-01-12": {
+			v1alpha1.HTTPRecommender{URL: url + "/{{ .Date }}"}, []audience.Reader{reader("moved", "America/Chicago")},
+		},
 		`POST / application/json {"id": "a\"b"}`: {
-			v1alpha1.HTTPRecommender{URL: url, Body: `{"id": {{ json .User.id }}}`}, []audience.Reader{reader(`a"b`, nil)}},
+			v1alpha1.HTTPRecommender{URL: url, Body: `{"id": {{ json .User.id }}}`}, []audience.Reader{
+				reader(`a"b`, nil),
+			}},
 		`POST /b application/json {"users":[{"id":12345678901234567},{"id":"007"},{"id":"a\"b"}],"limit":10}`: {
-			v1alpha1.HTTPRecommender{BatchURL: url + "/b"}, []audience.Reader{reader(int64(12345678901234567), nil), reader("007", nil), reader(`a"b`, nil)}},
+			v1alpha1.HTTPRecommender{BatchURL: url + "/b"}, []audience.Reader{
+				reader(int64(12345678901234567), nil), reader("007", nil), reader(`a"b`, nil),
+			}},
 	} {
 		if _, err := open(t, httpSpec(c.spec), nil).Recommend(t.Context(), today, c.readers); err != nil {
 			t.Fatal(err)
@@ -120,7 +135,9 @@ func TestStatuses(t *testing.T) {
 		401: "fault RecommenderDenied", 403: "fault RecommenderDenied", 429: "unavailable", 503: "unavailable",
 		400: "recommenderError", 500: "recommenderError", 502: "recommenderError",
 	} {
-		url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, private, status) }))
+		url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, private, status)
+		}))
 		if got := ask(t, url, 0); got != want {
 			t.Errorf("%d: got %q, want %q", status, got, want)
 		}
@@ -185,7 +202,11 @@ func TestNoConnection(t *testing.T) {
 	plain := strings.Replace(serve(t, http.NotFoundHandler()), "http:", "https:", 1)
 	stopped := httptest.NewServer(http.NotFoundHandler())
 	stopped.Close()
-	for _, c := range [][2]string{{stopped.URL, "unavailable"}, {untrusted.URL, "fault RecommenderUntrusted"}, {plain, "fault RecommenderInvalid"}} {
+	for _, c := range [][2]string{
+		{stopped.URL, "unavailable"}, {untrusted.URL, "fault RecommenderUntrusted"}, {
+			plain, "fault RecommenderInvalid",
+		},
+	} {
 		if got := ask(t, c[0], 0); got != c[1] {
 			t.Errorf("got %q, want %q", got, c[1])
 		}
@@ -199,13 +220,16 @@ func TestShutdownBlamesNoReader(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	readers, _ := numbered(1)
-	if _, err := open(t, httpSpec(v1alpha1.HTTPRecommender{URL: url}), nil).Recommend(ctx, today, readers); !errors.Is(err, context.Canceled) {
+	if _, err := open(t, httpSpec(v1alpha1.HTTPRecommender{URL: url}), nil).Recommend(ctx, today,
+		readers); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestSecretHeaders(t *testing.T) {
-	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect reached another server") }))
+	other := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		t.Error("a redirect reached another server")
+	}))
 	mux := http.NewServeMux()
 	mux.Handle("/moved", http.RedirectHandler("/echo", http.StatusFound))
 	mux.Handle("/away", http.RedirectHandler(other, http.StatusTemporaryRedirect))
@@ -216,7 +240,9 @@ func TestSecretHeaders(t *testing.T) {
 	url, stored := serve(t, mux), map[string]map[string]string{}
 	readers, _ := numbered(1)
 	source := func(path, body string) Source {
-		spec := v1alpha1.HTTPRecommender{URL: url + path, Body: body, HeadersSecretRef: &v1alpha1.LocalRef{Name: "auth"}}
+		spec := v1alpha1.HTTPRecommender{
+			URL: url + path, Body: body, HeadersSecretRef: &v1alpha1.LocalRef{Name: "auth"},
+		}
 		return open(t, httpSpec(spec), campaign.StaticSecrets(stored))
 	}
 	expect := func(source Source, want string) {

@@ -40,7 +40,9 @@ func (r *idReader) read(item string) (string, error) {
 	case item == "null":
 		return "", nil
 	case item == "" || len(item) > maxID || !strings.ContainsAny(item[:1], `"-0123456789`):
-		return "", errs.NewRefusal(outcome.ReasonInvalidItem, "an item from the recommender is not an id, and has none at %q: set recommender.itemQuery.idPath to the id's dotted path", r.dotted)
+		return "", errs.NewRefusal(outcome.ReasonInvalidItem,
+			"an item from the recommender is not an id, and has none at %q: set recommender.itemQuery.idPath to the "+
+				"id's dotted path", r.dotted)
 	default:
 		return unquote(item), nil
 	}

@@ -31,5 +31,6 @@ func checkDepth(value string) error {
 			return nil // The end of the value.
 		}
 	}
-	return errs.NewRefusal(outcome.ReasonReplyMalformed, "the recommender's reply is nested more than %d deep: flatten it", maxDepth)
+	return errs.NewRefusal(outcome.ReasonReplyMalformed,
+		"the recommender's reply is nested more than %d deep: flatten it", maxDepth)
 }

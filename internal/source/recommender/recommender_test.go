@@ -26,7 +26,9 @@ func httpSpec(h v1alpha1.HTTPRecommender) v1alpha1.Recommender {
 }
 
 func configOf(spec v1alpha1.Recommender) *campaign.Config {
-	return &campaign.Config{Spec: v1alpha1.DigestCampaignSpec{Recommender: spec, Audience: v1alpha1.Audience{DefaultTimeZone: "UTC"}}}
+	return &campaign.Config{
+		Spec: v1alpha1.DigestCampaignSpec{Recommender: spec, Audience: v1alpha1.Audience{DefaultTimeZone: "UTC"}},
+	}
 }
 
 func open(t testing.TB, spec v1alpha1.Recommender, secrets campaign.Secrets) Source {

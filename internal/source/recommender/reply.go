@@ -112,9 +112,13 @@ func (p *parser) batch(body []byte, readers []audience.Reader) ([]Reply, error) 
 	case err != nil:
 		return nil, err
 	case !answered && !empty:
-		return nil, errs.NewRefusal(outcome.ReasonReplyMalformed, `the recommender's batch reply has none of the readers that it was asked about: it must be {"users":{"<id>":…}}, with each id as it was sent`)
+		return nil, errs.NewRefusal(outcome.ReasonReplyMalformed,
+			`the recommender's batch reply has none of the readers that it was asked about: it must be `+
+				`{"users":{"<id>":…}}, with each id as it was sent`)
 	case len(shared) > maxShared:
-		return nil, errs.NewRefusal(outcome.ReasonReplyTooLarge, "the recommender's batch reply has more than %d top-level items: return only those that its readers use", maxShared)
+		return nil, errs.NewRefusal(outcome.ReasonReplyTooLarge,
+			"the recommender's batch reply has more than %d top-level items: return only those that its readers use",
+			maxShared)
 	}
 	return p.replies(entries, shared)
 }
@@ -145,7 +149,8 @@ func (p *parser) reply(e entry, shared map[string]string) Reply {
 	}
 	if e.noPath {
 		return Reply{Err: errs.NewRefusal(outcome.ReasonItemsPathMissing,
-			"the recommender's reply has no list at %q: set recommender.http.itemsPath to the list's dotted path, and have the service return an empty list when it has nothing", p.itemsPath)}
+			"the recommender's reply has no list at %q: set recommender.http.itemsPath to the list's dotted path, "+
+				"and have the service return an empty list when it has nothing", p.itemsPath)}
 	}
 	items := e.items[:0]
 	for _, item := range e.items {
@@ -186,11 +191,13 @@ func (p *parser) checkItem(item string) error {
 	}
 	if item[0] != '{' {
 		return errs.NewRefusal(outcome.ReasonInvalidItem,
-			"an item in the recommender's reply is neither an object nor a key of the top-level items: if the service returns only ids, set recommender.itemQuery")
+			"an item in the recommender's reply is neither an object nor a key of the top-level items: if the "+
+				"service returns only ids, set recommender.itemQuery")
 	}
 	return nil
 }
 
 func tooLarge(what string, limit int) error {
-	return errs.NewRefusal(outcome.ReasonReplyTooLarge, "%s is larger than %d MiB: return fewer items, with only the fields that the template uses", what, limit>>20)
+	return errs.NewRefusal(outcome.ReasonReplyTooLarge,
+		"%s is larger than %d MiB: return fewer items, with only the fields that the template uses", what, limit>>20)
 }

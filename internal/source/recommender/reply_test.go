@@ -30,15 +30,26 @@ var singleReplies = map[string]struct {
 	body      string
 	want      string
 }{
-	"numbers as written":      {body: `{"items":[{"id":12345678901234567,"minutes":1000000,"x":1.50}]}`, want: `{"id":12345678901234567,"minutes":1000000,"x":1.50}`},
-	"trimmed to maxItems":     {body: `{"items":[{"a":1},null,{"a":2},{"a":3},{"a":4}]}`, want: `{"a":1} {"a":2} {"a":3}`},
-	"mark and white space":    {body: "\ufeff{\r\n \"x\" : [1],\r\n \"items\" : [ {\"a\":1} ]\r\n}\r\n", want: `{"a":1}`},
-	"escaped name":            {body: `{"\u0069tems":[{}]}`, want: `{}`},
-	"repeated name":           {body: `{"items":[{"a":1}],"items":[{"a":2}]}`, want: `{"a":1}`},
-	"half a surrogate pair":   {body: `{"items":[{"a":"\ud83d"}]}`, want: `{"a":"\ud83d"}`},
-	"invalid UTF-8":           {body: "{\"items\":[{\"a\":\"caf\xe9\"}]}", want: "{\"a\":\"caf\ufffd\"}"},
-	"dotted path":             {path: "data.feed", body: `{"feed":[{"a":0}],"data":{"feed":[{"a":1}]}}`, want: `{"a":1}`},
-	"path through a list":     {path: "results.1.hits", body: `{"results":[{"hits":[{"a":0}]},{"hits":[{"a":1}]}]}`, want: `{"a":1}`},
+	"numbers as written": {
+		body: `{"items":[{"id":12345678901234567,"minutes":1000000,"x":1.50}]}`,
+		want: `{"id":12345678901234567,"minutes":1000000,"x":1.50}`,
+	},
+	"trimmed to maxItems": {
+		body: `{"items":[{"a":1},null,{"a":2},{"a":3},{"a":4}]}`, want: `{"a":1} {"a":2} {"a":3}`,
+	},
+	"mark and white space": {
+		body: "\ufeff{\r\n \"x\" : [1],\r\n \"items\" : [ {\"a\":1} ]\r\n}\r\n", want: `{"a":1}`,
+	},
+	"escaped name":          {body: `{"\u0069tems":[{}]}`, want: `{}`},
+	"repeated name":         {body: `{"items":[{"a":1}],"items":[{"a":2}]}`, want: `{"a":1}`},
+	"half a surrogate pair": {body: `{"items":[{"a":"\ud83d"}]}`, want: `{"a":"\ud83d"}`},
+	"invalid UTF-8":         {body: "{\"items\":[{\"a\":\"caf\xe9\"}]}", want: "{\"a\":\"caf\ufffd\"}"},
+	"dotted path": {
+		path: "data.feed", body: `{"feed":[{"a":0}],"data":{"feed":[{"a":1}]}}`, want: `{"a":1}`,
+	},
+	"path through a list": {
+		path: "results.1.hits", body: `{"results":[{"hits":[{"a":0}]},{"hits":[{"a":1}]}]}`, want: `{"a":1}`,
+	},
 	"the reply itself":        {path: ".", body: `[{"a":1}]`, want: `{"a":1}`},
 	"empty list":              {body: `{"items":[],"user":7}`},
 	"null list":               {body: `{"items":null}`},
@@ -53,21 +64,27 @@ var singleReplies = map[string]struct {
 	"an object at the path":   {body: `{"items":{"a":1}}`, want: "call!itemsPathMissing"},
 	"text at the path":        {body: `{"items":"none"}`, want: "call!itemsPathMissing"},
 	"ids without itemQuery":   {body: `{"items":["a"]}`, want: "call!invalidItem"},
-	"ids keep spares":         {path: ".", itemQuery: &v1alpha1.ItemQuery{}, body: `["a",2,{"id":3},"d"]`, want: `"a" 2 {"id":3} "d"`},
-	"mistyped idPath":         {itemQuery: &v1alpha1.ItemQuery{IDPath: "postid"}, body: `{"items":[{"post_id":1}]}`, want: "call!invalidItem"},
-	"a list for an id":        {itemQuery: &v1alpha1.ItemQuery{}, body: `{"items":[[1]]}`, want: "call!invalidItem"},
-	"HTML":                    {body: `<html>`, want: "call!replyMalformed"},
-	"cut short":               {body: `{"items":[{"a":1},`, want: "call!replyMalformed"},
-	"bad past the items":      {body: `{"items":[{"a":1}],"x":tru}`, want: "call!replyMalformed"},
-	"bad inside an item":      {body: `{"items":[{"a":01}]}`, want: "call!replyMalformed"},
-	"wrong bracket":           {body: `{"items":[{"a":1}}}`, want: "call!replyMalformed"},
-	"two values":              {body: `{"items":[]}{}`, want: "call!replyMalformed"},
-	"as deep as allowed":      {body: `{"items":[` + nested(maxDepth) + `]}`, want: nested(maxDepth)},
-	"too deep":                {body: `{"items":[` + nested(maxDepth+1) + `]}`, want: "call!replyMalformed"},
-	"brackets in text":        {body: `{"items":[{"a":"` + strings.Repeat("[", 99) + `"}]}`, want: `{"a":"` + strings.Repeat("[", 99) + `"}`},
-	"brackets without end":    {body: strings.Repeat("[", maxReply), want: "call!replyMalformed"},
-	"too much to keep":        {body: `{"items":[` + padded(replies.MaxSize) + `]}`, want: "call!replyTooLarge"},
-	"large past maxItems":     {body: `{"items":[{},{},{},` + padded(replies.MaxSize) + `]}`, want: "{} {} {}"},
+	"ids keep spares": {
+		path: ".", itemQuery: &v1alpha1.ItemQuery{}, body: `["a",2,{"id":3},"d"]`, want: `"a" 2 {"id":3} "d"`,
+	},
+	"mistyped idPath": {
+		itemQuery: &v1alpha1.ItemQuery{IDPath: "postid"}, body: `{"items":[{"post_id":1}]}`, want: "call!invalidItem",
+	},
+	"a list for an id":   {itemQuery: &v1alpha1.ItemQuery{}, body: `{"items":[[1]]}`, want: "call!invalidItem"},
+	"HTML":               {body: `<html>`, want: "call!replyMalformed"},
+	"cut short":          {body: `{"items":[{"a":1},`, want: "call!replyMalformed"},
+	"bad past the items": {body: `{"items":[{"a":1}],"x":tru}`, want: "call!replyMalformed"},
+	"bad inside an item": {body: `{"items":[{"a":01}]}`, want: "call!replyMalformed"},
+	"wrong bracket":      {body: `{"items":[{"a":1}}}`, want: "call!replyMalformed"},
+	"two values":         {body: `{"items":[]}{}`, want: "call!replyMalformed"},
+	"as deep as allowed": {body: `{"items":[` + nested(maxDepth) + `]}`, want: nested(maxDepth)},
+	"too deep":           {body: `{"items":[` + nested(maxDepth+1) + `]}`, want: "call!replyMalformed"},
+	"brackets in text": {
+		body: `{"items":[{"a":"` + strings.Repeat("[", 99) + `"}]}`, want: `{"a":"` + strings.Repeat("[", 99) + `"}`,
+	},
+	"brackets without end": {body: strings.Repeat("[", maxReply), want: "call!replyMalformed"},
+	"too much to keep":     {body: `{"items":[` + padded(replies.MaxSize) + `]}`, want: "call!replyTooLarge"},
+	"large past maxItems":  {body: `{"items":[{},{},{},` + padded(replies.MaxSize) + `]}`, want: "{} {} {}"},
 }
 
 func TestSingleReply(t *testing.T) {
@@ -84,12 +101,24 @@ var batchReplies = map[string]struct {
 	body      string
 	want      string
 }{
-	"inline, in any order":   {body: `{"users":{"2":{"items":[{"a":2}]},"9":{"items":[{"a":9}]},"1":{"items":[{"a":1}]}}}`, want: `{"a":1}|{"a":2}`},
-	"keys of either type":    {body: `{"users":{"1":{"items":[7,"b",{"a":0}]},"2":{"items":["7"]}},"items":{"7":{"a":7},"b":{"a":8}}}`, want: `{"a":7} {"a":8} {"a":0}|{"a":7}`},
-	"items before users":     {body: `{"items":{"a\/b":{"a":1}},"users":{"1":{"items":["a/b"]}}}`, want: `{"a":1}|`},
-	"a removed item":         {body: `{"users":{"1":{"items":[0,1,1,1]}},"items":{"0":null,"1":{}}}`, want: `{} {} {}|`},
-	"a key with no item":     {body: `{"users":{"1":{"items":[1]},"2":{"items":[2]}},"items":{"1":{}}}`, want: `{}|!invalidItem`},
-	"entries that are lists": {path: ".", itemQuery: &v1alpha1.ItemQuery{}, body: `{"users":{"1":[5,6],"2":[]}}`, want: `5 6|`},
+	"inline, in any order": {
+		body: `{"users":{"2":{"items":[{"a":2}]},"9":{"items":[{"a":9}]},"1":{"items":[{"a":1}]}}}`,
+		want: `{"a":1}|{"a":2}`,
+	},
+	"keys of either type": {
+		body: `{"users":{"1":{"items":[7,"b",{"a":0}]},"2":{"items":["7"]}},"items":{"7":{"a":7},"b":{"a":8}}}`,
+		want: `{"a":7} {"a":8} {"a":0}|{"a":7}`,
+	},
+	"items before users": {body: `{"items":{"a\/b":{"a":1}},"users":{"1":{"items":["a/b"]}}}`, want: `{"a":1}|`},
+	"a removed item": {
+		body: `{"users":{"1":{"items":[0,1,1,1]}},"items":{"0":null,"1":{}}}`, want: `{} {} {}|`,
+	},
+	"a key with no item": {
+		body: `{"users":{"1":{"items":[1]},"2":{"items":[2]}},"items":{"1":{}}}`, want: `{}|!invalidItem`,
+	},
+	"entries that are lists": {
+		path: ".", itemQuery: &v1alpha1.ItemQuery{}, body: `{"users":{"1":[5,6],"2":[]}}`, want: `5 6|`,
+	},
 	"nobody":                 {body: `{"users":{}}`, want: "|"},
 	"nobody, from PHP":       {body: `{"users":[],"items":[]}`, want: "|"},
 	"nothing at all":         {body: `{}`, want: "|"},
@@ -100,9 +129,17 @@ var batchReplies = map[string]struct {
 	"users as a list":        {body: `{"users":[{"id":1,"items":[{}]}]}`, want: "call!replyMalformed"},
 	"ids spelt another way":  {body: `{"users":{"1.0":{"items":[{}]}}}`, want: "call!replyMalformed"},
 	"bad in another's entry": {body: `{"users":{"1":{"items":[{}]},"9":{]}}`, want: "call!replyMalformed"},
-	"5 MB for one":           {body: `{"users":{"1":{"items":[` + padded(5<<20) + `]},"2":{"items":[{}]}}}`, want: "!replyTooLarge|{}"},
-	"5 MB by key":            {body: `{"users":{"1":{"items":[1]},"2":{"items":[{}]}},"items":{"1":` + padded(5<<20) + `}}`, want: "!replyTooLarge|{}"},
-	"too deep for one":       {body: `{"users":{"1":{"items":[1]},"2":{"items":[{}]}},"items":{"1":` + nested(1000) + `}}`, want: "!replyMalformed|{}"},
+	"5 MB for one": {
+		body: `{"users":{"1":{"items":[` + padded(5<<20) + `]},"2":{"items":[{}]}}}`, want: "!replyTooLarge|{}",
+	},
+	"5 MB by key": {
+		body: `{"users":{"1":{"items":[1]},"2":{"items":[{}]}},"items":{"1":` + padded(5<<20) + `}}`,
+		want: "!replyTooLarge|{}",
+	},
+	"too deep for one": {
+		body: `{"users":{"1":{"items":[1]},"2":{"items":[{}]}},"items":{"1":` + nested(1000) + `}}`,
+		want: "!replyMalformed|{}",
+	},
 }
 
 func TestBatchReply(t *testing.T) {
@@ -141,7 +178,10 @@ func TestDataIsTheReadersOwnEntry(t *testing.T) {
 // checkParsed holds for any input: only JSON is accepted, and only JSON within the limits comes out.
 func checkParsed(t *testing.T, body []byte, replies []Reply, err error) {
 	if err != nil {
-		if kind := kindOf(err); !slices.Contains([]outcome.Reason{outcome.ReasonReplyMalformed, outcome.ReasonReplyTooLarge, outcome.ReasonItemsPathMissing, outcome.ReasonInvalidItem}, outcome.Reason(kind)) {
+		if kind := kindOf(err); !slices.Contains([]outcome.Reason{
+			outcome.ReasonReplyMalformed, outcome.ReasonReplyTooLarge, outcome.ReasonItemsPathMissing,
+			outcome.ReasonInvalidItem,
+		}, outcome.Reason(kind)) {
 			t.Fatalf("%v is not a Refusal", err)
 		}
 		return

@@ -61,9 +61,11 @@ func (s *scanner) finish() error {
 	case valid:
 		return nil
 	case cut:
-		return errs.NewRefusal(outcome.ReasonReplyMalformed, "the recommender's reply is not JSON: it ends early, at byte %d", at)
+		return errs.NewRefusal(outcome.ReasonReplyMalformed,
+			"the recommender's reply is not JSON: it ends early, at byte %d", at)
 	default:
-		return errs.NewRefusal(outcome.ReasonReplyMalformed, "the recommender's reply is not JSON, from byte %d: check that the URL is the service's API", at)
+		return errs.NewRefusal(outcome.ReasonReplyMalformed,
+			"the recommender's reply is not JSON, from byte %d: check that the URL is the service's API", at)
 	}
 }
 

@@ -61,7 +61,8 @@ func newService(spec v1alpha1.HTTPRecommender, secrets campaign.Secrets) *servic
 // server, and the call stays the same: after a 302, a POST loses its body.
 func sameOrigin(next *http.Request, via []*http.Request) error {
 	first := via[0]
-	if len(via) > maxRedirects || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method {
+	if len(via) > maxRedirects || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host ||
+		next.Method != first.Method {
 		return http.ErrUseLastResponse
 	}
 	return nil
@@ -112,9 +113,11 @@ func (s *service) request(ctx context.Context, method, url, body string) (*http.
 	request, err := http.NewRequestWithContext(ctx, method, url, content)
 	if err != nil || request.URL.Host == "" {
 		if s.batched {
-			return nil, errs.NewStalling("RecommenderInvalid", "recommender.http.batchURL is not a URL: write it as http://host:port/path")
+			return nil, errs.NewStalling("RecommenderInvalid",
+				"recommender.http.batchURL is not a URL: write it as http://host:port/path")
 		}
-		return nil, errs.NewRefusal(outcome.ReasonRecommenderError, "recommender.http.url did not come out as a URL: write it as http://host:port/path")
+		return nil, errs.NewRefusal(outcome.ReasonRecommenderError,
+			"recommender.http.url did not come out as a URL: write it as http://host:port/path")
 	}
 	request.Header["Accept"], request.Header["User-Agent"] = jsonType, userAgent
 	if method == http.MethodPost {
@@ -131,7 +134,9 @@ func (s *service) request(ctx context.Context, method, url, body string) (*http.
 	}
 	for name, value := range headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, errs.NewStalling("RecommenderInvalid", "the key %q of Secret %q cannot be sent as a header: make the key a header's name, and its value one line", name, s.spec.HeadersSecretRef.Name)
+			return nil, errs.NewStalling("RecommenderInvalid",
+				"the key %q of Secret %q cannot be sent as a header: make the key a header's name, and its value "+
+					"one line", name, s.spec.HeadersSecretRef.Name)
 		}
 		request.Header.Set(name, value)
 	}
@@ -147,18 +152,23 @@ func (s *service) statusError(status int) error {
 	case status == http.StatusNotFound && !s.batched:
 		return nil
 	case status == http.StatusNotFound:
-		return errs.NewStalling("RecommenderNotFound", "the recommender answered %s: check the path of recommender.http.batchURL", answer)
+		return errs.NewStalling("RecommenderNotFound",
+			"the recommender answered %s: check the path of recommender.http.batchURL", answer)
 	case status == http.StatusUnauthorized:
 		return denied(answer, "")
 	case status == http.StatusForbidden:
 		some := errs.NewRefusal(outcome.ReasonRecommenderError, "the recommender answered %s: see its log", answer)
 		return forbidden{some: some, all: denied(answer, "if it does so for every reader, ")}
 	case status == http.StatusProxyAuthRequired:
-		return errs.NewStalling("RecommenderDenied", "the proxy before the recommender answered %s: put its credentials in HTTP_PROXY, or the recommender in NO_PROXY", answer)
+		return errs.NewStalling("RecommenderDenied",
+			"the proxy before the recommender answered %s: put its credentials in HTTP_PROXY, or the recommender in "+
+				"NO_PROXY", answer)
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return fmt.Errorf("%w: it answered %s", ErrUnavailable, answer)
 	case status/100 == 3:
-		return errs.NewRefusal(outcome.ReasonRecommenderError, "the recommender answered %s, and a redirect that loops, leaves the server or changes the method is not followed: put the final URL in recommender.http", answer)
+		return errs.NewRefusal(outcome.ReasonRecommenderError,
+			"the recommender answered %s, and a redirect that loops, leaves the server or changes the method is not "+
+				"followed: put the final URL in recommender.http", answer)
 	default:
 		return errs.NewRefusal(outcome.ReasonRecommenderError, "the recommender answered %s: see its log", answer)
 	}
@@ -181,12 +191,16 @@ func (s *service) callError(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errs.NewStalling("RecommenderUntrusted", "the recommender's certificate is not trusted (%v): renew it, or add its CA to the workers' CA bundle", invalid.Err)
+		return errs.NewStalling("RecommenderUntrusted",
+			"the recommender's certificate is not trusted (%v): renew it, or add its CA to the workers' CA bundle",
+			invalid.Err)
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
-		return errs.NewStalling("RecommenderInvalid", "the recommender does not speak TLS: start its URL in recommender.http with http://")
+		return errs.NewStalling("RecommenderInvalid",
+			"the recommender does not speak TLS: start its URL in recommender.http with http://")
 	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && (op.Op == "dial" || op.Op == "proxyconnect" || op.Op == "remote error") {
+	if op, ok := errors.AsType[*net.OpError](err); ok &&
+		(op.Op == "dial" || op.Op == "proxyconnect" || op.Op == "remote error") {
 		cause := op.Err.Error()
 		if lookup, ok := errors.AsType[*net.DNSError](err); ok {
 			cause = lookup.Err // Without the name, which a template may have built.
@@ -194,7 +208,10 @@ func (s *service) callError(ctx context.Context, err error) error {
 		return fmt.Errorf("%w: no connection (%s): check the host and port in recommender.http", ErrUnavailable, cause)
 	}
 	if errors.Is(err, context.DeadlineExceeded) || os.IsTimeout(err) {
-		return errs.NewRefusal(outcome.ReasonRecommenderTimeout, "the recommender did not answer within %s: raise recommender.http.timeout, or lower rateLimits.generatePerSecond", s.spec.Timeout.Duration)
+		return errs.NewRefusal(outcome.ReasonRecommenderTimeout,
+			"the recommender did not answer within %s: raise recommender.http.timeout, or lower "+
+				"rateLimits.generatePerSecond", s.spec.Timeout.Duration)
 	}
-	return errs.NewRefusal(outcome.ReasonRecommenderError, "the connection to the recommender broke before a whole HTTP reply came: see its log")
+	return errs.NewRefusal(outcome.ReasonRecommenderError,
+		"the connection to the recommender broke before a whole HTTP reply came: see its log")
 }

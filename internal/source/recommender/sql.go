@@ -99,18 +99,23 @@ func (s *sqlSource) itemsByKey(
 ) (_ map[string][]string, bytes int, _ error) {
 	// Without user_id, an item is the same text for every reader, and is stored and rendered once.
 	rows, err := s.db.Rows(ctx, w, sqlField, s.query, ids, keyColumn, keyColumn != "")
-	if oversized, ok := errors.AsType[*audience.Oversized](err); ok && keyColumn != "" { // One reader may have them all.
+	// One reader may have them all.
+	if oversized, ok := errors.AsType[*audience.Oversized](err); ok && keyColumn != "" {
 		return nil, 0, errs.NewRefusal(outcome.ReasonReplyTooLarge, "%s", oversized.Message)
 	}
 	if err != nil {
 		return nil, 0, databaseError(ctx, err)
 	}
 	if s.ids != nil && len(rows) > 0 && !s.ids.hasField(rows[0].JSON) {
-		return nil, 0, errs.NewStalling("RecommenderInvalid", "%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the item's id", sqlField, s.ids.dotted)
+		return nil, 0, errs.NewStalling("RecommenderInvalid",
+			"%s returns no column %q: return it, or set recommender.itemQuery.idPath to the column that has the "+
+				"item's id", sqlField, s.ids.dotted)
 	}
 	if keyColumn == "" && len(rows) > 0 && namesReaders(rows[0].JSON) {
-		return nil, 0, errs.NewStalling("RecommenderInvalid", "%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
-			"add WHERE user_id IN (:ids), or if all are to get the same list, leave that column out or rename it", sqlField)
+		return nil, 0, errs.NewStalling("RecommenderInvalid",
+			"%s returns user_id but does not use :ids, so every reader would get everyone's rows: "+
+				"add WHERE user_id IN (:ids), or if all are to get the same list, leave that column out or rename it",
+			sqlField)
 	}
 	items := make(map[string][]string, len(ids))
 	for _, row := range rows {
@@ -123,7 +128,9 @@ func (s *sqlSource) itemsByKey(
 }
 
 func namesReaders(row string) bool {
-	return slices.ContainsFunc(gjson.Get(row, "@keys").Array(), func(name gjson.Result) bool { return strings.EqualFold(name.Str, "user_id") })
+	return slices.ContainsFunc(gjson.Get(row, "@keys").Array(), func(name gjson.Result) bool {
+		return strings.EqualFold(name.Str, "user_id")
+	})
 }
 
 func databaseError(ctx context.Context, err error) error {
@@ -132,7 +139,8 @@ func databaseError(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case isFault && fault.Reason == database.ValueRejected:
-		return errs.NewRefusal(outcome.ReasonRecommenderError, "%s", fault.Message) // Such as a division by zero in one reader's rows.
+		// Such as a division by zero in one reader's rows.
+		return errs.NewRefusal(outcome.ReasonRecommenderError, "%s", fault.Message)
 	case isFault || errs.ReasonOf(err, "") != "":
 		return err
 	default:

@@ -22,10 +22,14 @@ type site struct {
 
 func newSite(t *testing.T, database *testenv.Database) site {
 	people := sample.Audience{Size: 150, AllEligible: true}
-	if err := errors.Join(people.Seed(t.Context(), database.URL), people.SeedRecommendations(t.Context(), database.URL), sample.SeedPosts(t.Context(), database.URL)); err != nil {
+	if err := errors.Join(people.Seed(t.Context(), database.URL), people.SeedRecommendations(t.Context(), database.URL),
+		sample.SeedPosts(t.Context(), database.URL)); err != nil {
 		t.Fatal(err)
 	}
-	spec := v1alpha1.Audience{URLSecretRef: v1alpha1.SecretKeyRef{Name: "db", Key: "url"}, Query: sample.AudienceQuery, ActiveWithinDays: new(int32(45))}
+	spec := v1alpha1.Audience{
+		URLSecretRef: v1alpha1.SecretKeyRef{Name: "db", Key: "url"}, Query: sample.AudienceQuery,
+		ActiveWithinDays: new(int32(45)),
+	}
 	db := audience.Open(spec, campaign.StaticSecrets(map[string]map[string]string{"db": {"url": database.URL}}))
 	t.Cleanup(func() { db.Close() })
 	readers, _ := numbered(people.Size)
@@ -51,7 +55,9 @@ func sqlSpec(query string, maxItems int32) v1alpha1.Recommender {
 }
 
 func TestContentFromDatabase(t *testing.T) {
-	for name, start := range map[string]func(testing.TB) *testenv.Database{"PostgreSQL": testenv.Postgres, "SQLite": testenv.SQLite} {
+	for name, start := range map[string]func(testing.TB) *testenv.Database{
+		"PostgreSQL": testenv.Postgres, "SQLite": testenv.SQLite,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t, start(t))
@@ -72,7 +78,8 @@ func TestContentFromDatabase(t *testing.T) {
 
 func (s site) testPerReader(t *testing.T) {
 	stranger := audience.Reader{ID: "999"}
-	replies, err := s.source(t, sqlSpec(sample.RecommendationsQuery, 4)).Recommend(t.Context(), today, append([]audience.Reader{stranger}, s.readers...))
+	replies, err := s.source(t, sqlSpec(sample.RecommendationsQuery, 4)).Recommend(t.Context(), today,
+		append([]audience.Reader{stranger}, s.readers...))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,7 +119,8 @@ func (s site) testMistakes(t *testing.T) {
 		sqlSpec(`SELECT user_id, post_id FROM recommendations`, 10),
 		noIDPath,
 	} {
-		if _, err := s.source(t, spec).Recommend(t.Context(), today, s.readers); !slices.Contains([]string{"fault QueryInvalid", "fault RecommenderInvalid"}, kindOf(err)) {
+		if _, err := s.source(t, spec).Recommend(t.Context(), today,
+			s.readers); !slices.Contains([]string{"fault QueryInvalid", "fault RecommenderInvalid"}, kindOf(err)) {
 			t.Errorf("%s: got %v, want a Stalling error", spec.SQL.Query, err)
 		}
 	}
@@ -147,7 +155,11 @@ func (s site) testIDServices(t *testing.T) {
 }
 
 func (s site) testFill(t *testing.T) {
-	spec := v1alpha1.Recommender{MaxItems: 3, ItemQuery: &v1alpha1.ItemQuery{IDPath: "post.id", Query: `SELECT id, 'row' AS a FROM posts WHERE id IN (:ids)`}}
+	spec := v1alpha1.Recommender{
+		MaxItems: 3, ItemQuery: &v1alpha1.ItemQuery{
+			IDPath: "post.id", Query: `SELECT id, 'row' AS a FROM posts WHERE id IN (:ids)`,
+		},
+	}
 	row := func(id int) string { return fmt.Sprintf(`{"id":%d,"a":"row"}`, id) }
 	replies := []Reply{
 		{Items: []string{`9`, `"9"`, `99999`, `"8"`, `"x') OR 1=1 --"`, `{"post":{"id":null}}`, `7`, `6`}, Data: "{}"},
@@ -158,8 +170,10 @@ func (s site) testFill(t *testing.T) {
 		{Err: tooLarge("it", maxReply)},
 	}
 	want := row(9) + " " + row(8) + " " + row(7) +
-		`|{"id":9,"a":"row","post":{"id":9},"why":"popular"}|{"id":9,"a":"row","post":{"id":9},"why":"new"}||!invalidItem|!replyTooLarge`
-	if got := show(replies, NewFiller(spec, s.db).Fill(t.Context(), today, replies)); got != want || replies[0].Data != "{}" {
+		`|{"id":9,"a":"row","post":{"id":9},"why":"popular"}` +
+		`|{"id":9,"a":"row","post":{"id":9},"why":"new"}||!invalidItem|!replyTooLarge`
+	if got := show(replies, NewFiller(spec, s.db).Fill(t.Context(), today, replies)); got != want ||
+		replies[0].Data != "{}" {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 
@@ -187,7 +201,8 @@ func (s site) testPoisonedReader(t *testing.T) {
 }
 
 func (s site) testBrokenItem(t *testing.T, engine string) {
-	s.exec(t, `CREATE TABLE notes (id integer, n text); INSERT INTO notes VALUES (1, '1'), (2, 'two'), (3, '3'), (4, '4')`)
+	s.exec(t, `CREATE TABLE notes (id integer, n text); INSERT INTO notes VALUES (1, '1'), (2, 'two'), (3, '3'), `+
+		`(4, '4')`)
 	cast := map[string]string{"PostgreSQL": `n::int`, "SQLite": `json_extract(n, '$')`}[engine]
 	query := &v1alpha1.ItemQuery{Query: `SELECT id, ` + cast + ` AS n FROM notes WHERE id IN (:ids)`}
 	filler := NewFiller(v1alpha1.Recommender{MaxItems: 2, ItemQuery: query}, s.db)
@@ -227,14 +242,16 @@ func (s site) testOutage(t *testing.T) {
 	}
 	spec.ItemQuery = &v1alpha1.ItemQuery{Query: sample.ItemQuery}
 	replies := []Reply{{Items: []string{"2"}}}
-	if err := NewFiller(spec, s.db).Fill(t.Context(), today, replies); err == nil || kindOf(err) != "outage" || show(replies, nil) != "2" {
+	if err := NewFiller(spec, s.db).Fill(t.Context(), today, replies); err == nil || kindOf(err) != "outage" ||
+		show(replies, nil) != "2" {
 		t.Errorf("got %+v, %v", replies, err)
 	}
 }
 
 func TestFillWithoutItemQuery(t *testing.T) {
 	replies := []Reply{{Items: []string{"{}", "{}"}}}
-	if got := show(replies, NewFiller(v1alpha1.Recommender{MaxItems: 1}, nil).Fill(t.Context(), today, replies)); got != "{} {}" {
+	if got := show(replies,
+		NewFiller(v1alpha1.Recommender{MaxItems: 1}, nil).Fill(t.Context(), today, replies)); got != "{} {}" {
 		t.Errorf("got %s", got)
 	}
 }

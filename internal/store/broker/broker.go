@@ -36,7 +36,8 @@ type Broker struct {
 	// Reserve holds filler: see permit.Reserve.
 	Reserve *Store
 
-	// QueuesInMemory has Configure keep the stages' queues off the disk, for a broker that starts with them empty anyway.
+	// QueuesInMemory has Configure keep the stages' queues off the disk, for a broker that starts with them empty
+	// anyway.
 	QueuesInMemory bool
 
 	conn     *nats.Conn
@@ -88,13 +89,15 @@ func Connect(cfg *campaign.Config, secrets campaign.Secrets, extra ...nats.Optio
 		if url == "" {
 			return nil, fmt.Errorf("%w (%w)", errEmbeddedDown, err)
 		}
-		return nil, cmp.Or(stallingIn(url, err), fmt.Errorf("NATS at %s is unreachable (%w): check that it runs, and spec.nats", url, err))
+		return nil, cmp.Or(stallingIn(url, err),
+			fmt.Errorf("NATS at %s is unreachable (%w): check that it runs, and spec.nats", url, err))
 	}
 	if b.js, err = jetstream.New(b.conn, jetstream.WithDefaultTimeout(requestTimeout)); err != nil {
 		b.conn.Close()
 		return nil, err
 	}
-	b.Ledger, b.State, b.Digests, b.Suppressions = b.store("ledger"), b.store("state"), b.store("digests"), b.store("suppressions")
+	b.Ledger, b.State, b.Digests, b.Suppressions = b.store("ledger"), b.store("state"), b.store("digests"),
+		b.store("suppressions")
 	b.Reserve = b.store("ballast")
 	return b, nil
 }
@@ -114,7 +117,8 @@ func (b *Broker) Connected() error {
 		return errEmbeddedDown
 	}
 	url := strings.Join(b.conn.Servers(), ",")
-	return cmp.Or(stallingIn(url, b.conn.LastError()), fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", url))
+	return cmp.Or(stallingIn(url, b.conn.LastError()),
+		fmt.Errorf("NATS at %s is unreachable: check that it runs, and spec.nats", url))
 }
 
 // OnReconnect calls do each time that the connection comes back, until ctx ends.

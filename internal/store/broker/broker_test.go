@@ -52,7 +52,8 @@ type oldServer struct{}
 func (oldServer) InProcessConn() (net.Conn, error) {
 	client, conn := net.Pipe()
 	go func() {
-		fmt.Fprint(conn, `INFO {"version":"2.11.9","proto":1,"headers":true,"jetstream":true,"max_payload":1048576}`+"\r\n")
+		fmt.Fprint(conn,
+			`INFO {"version":"2.11.9","proto":1,"headers":true,"jetstream":true,"max_payload":1048576}`+"\r\n")
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
 			if lines.Text() == "PING" {
 				fmt.Fprint(conn, "PONG\r\n")
@@ -67,7 +68,8 @@ func TestAnOldServerIsRefusedByName(t *testing.T) {
 		b := must(Connect(daily, nil, nats.InProcessServer(oldServer{})))
 		defer b.Close()
 		err := b.Configure(t.Context())
-		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "BrokerTooOld" || !strings.Contains(fault.Message, "2.11.9") {
+		if fault, ok := errors.AsType[*errs.Stalling](err); !ok || fault.Reason != "BrokerTooOld" ||
+			!strings.Contains(fault.Message, "2.11.9") {
 			t.Errorf("got %v", err)
 		}
 	})

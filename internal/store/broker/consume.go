@@ -84,7 +84,9 @@ func (b *Broker) Consume(ctx context.Context, c Consumer) {
 }
 
 // next waits for one event, through any outage. It returns none once ctx ends.
-func (b *Broker) next(ctx context.Context, stage campaign.Role, consumer jetstream.Consumer) (jetstream.Consumer, jetstream.Msg) {
+func (b *Broker) next(
+	ctx context.Context, stage campaign.Role, consumer jetstream.Consumer,
+) (jetstream.Consumer, jetstream.Msg) {
 	for ctx.Err() == nil {
 		var err error
 		if consumer == nil {

@@ -47,7 +47,9 @@ func done(context.Context, Event) error { return nil }
 // wantCalls checks that each call came at its time, or up to Early before it.
 func wantCalls(t *testing.T, got []handled, want ...handled) {
 	t.Helper()
-	if !slices.EqualFunc(got, want, func(g, w handled) bool { return g.n == w.n && g.after <= w.after && g.after >= w.after-Early }) {
+	if !slices.EqualFunc(got, want, func(g, w handled) bool {
+		return g.n == w.n && g.after <= w.after && g.after >= w.after-Early
+	}) {
 		t.Errorf("the calls were %v, want %v", got, want)
 	}
 }
@@ -67,7 +69,8 @@ func TestEventsArriveWhenTheyAreDue(t *testing.T) {
 		publish(b, 2, time.Minute)
 		publish(b, 2, 5*time.Minute) // Replaces the one before.
 		publish(b, 3, -time.Hour)
-		wantCalls(t, consume(b, 1, time.Hour, done), handled{3, 0}, handled{2, 5 * time.Minute}, handled{1, 10*time.Minute + 700*time.Millisecond})
+		wantCalls(t, consume(b, 1, time.Hour, done), handled{3, 0}, handled{2, 5 * time.Minute},
+			handled{1, 10*time.Minute + 700*time.Millisecond})
 		wantQueue(t, b, Queue{})
 	})
 }
@@ -89,7 +92,9 @@ func TestLaterFreesTheSlotUntilThen(t *testing.T) {
 }
 
 func TestAnEventThatAlwaysFailsLetsOthersPast(t *testing.T) {
-	for name, fail := range map[string]func() error{"an error": func() error { return errors.New("no") }, "a panic": func() error { panic("no") }} {
+	for name, fail := range map[string]func() error{
+		"an error": func() error { return errors.New("no") }, "a panic": func() error { panic("no") },
+	} {
 		t.Run(name, func(t *testing.T) {
 			withServer(t, func(t *testing.T, connect func() *Broker) {
 				b := connect()
@@ -101,8 +106,10 @@ func TestAnEventThatAlwaysFailsLetsOthersPast(t *testing.T) {
 					}
 					return nil
 				})
-				if at := slices.IndexFunc(calls, func(c handled) bool { return c.n == 2 }); at != triesInPlace || len(calls) < 3*triesInPlace {
-					t.Errorf("the calls were %v, want the second event after %d tries, and the first again", calls, triesInPlace)
+				if at := slices.IndexFunc(calls, func(c handled) bool { return c.n == 2 }); at != triesInPlace ||
+					len(calls) < 3*triesInPlace {
+					t.Errorf("the calls were %v, want the second event after %d tries, and the first again", calls,
+						triesInPlace)
 				}
 			})
 		})
@@ -113,7 +120,9 @@ func TestASlowHandlerKeepsItsEvent(t *testing.T) {
 	withServer(t, func(t *testing.T, connect func() *Broker) {
 		b := connect()
 		publish(b, 1, 0)
-		wantCalls(t, consume(b, 2, time.Hour, func(ctx context.Context, _ Event) error { return call.Sleep(ctx, 10*ackWait) }), handled{1, 0})
+		wantCalls(t, consume(b, 2, time.Hour, func(ctx context.Context, _ Event) error {
+			return call.Sleep(ctx, 10*ackWait)
+		}), handled{1, 0})
 	})
 }
 
@@ -138,7 +147,9 @@ func TestAStopHandsBackWhatIsUnfinished(t *testing.T) {
 func TestEventsOfOtherVersions(t *testing.T) {
 	withServer(t, func(t *testing.T, connect func() *Broker) {
 		b := connect()
-		for _, data := range []string{`not JSON`, `{"v":2,"date":"2027-01-12","n":2}`, `{"v":1,"date":"2027-01-12","shard":3,"n":1}`} {
+		for _, data := range []string{
+			`not JSON`, `{"v":2,"date":"2027-01-12","n":2}`, `{"v":1,"date":"2027-01-12","shard":3,"n":1}`,
+		} {
 			must(b.js.Publish(t.Context(), "daybreak."+daily.ID()+".send.due", []byte(data)))
 		}
 		calls := consume(b, 1, time.Minute+time.Second, func(_ context.Context, e Event) error {
@@ -181,7 +192,8 @@ func TestAPanicIsLoggedWithItsStack(t *testing.T) {
 		Observe: func(error, time.Duration) {}, Log: slog.New(slog.NewTextHandler(&logged, nil)),
 		Handle: func(context.Context, Event) error { panic("ada@example.com") },
 	}, Event{})
-	if log := logged.String(); err == nil || !strings.Contains(log, "consume_test.go") || strings.Contains(log, "ada@") {
+	if log := logged.String(); err == nil || !strings.Contains(log, "consume_test.go") || strings.Contains(log,
+		"ada@") {
 		t.Errorf("got %v, and the log %q", err, log)
 	}
 }

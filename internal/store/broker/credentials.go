@@ -35,7 +35,8 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 			func(nonce []byte) ([]byte, error) {
 				key, err := nkeys.ParseDecoratedUserNKey([]byte(get("creds") + "\n"))
 				if err != nil {
-					return nil, errs.NewStalling("SecretInvalid", "creds in Secret %q holds no user's seed: put the whole .creds file there", ref.Name)
+					return nil, errs.NewStalling("SecretInvalid",
+						"creds in Secret %q holds no user's seed: put the whole .creds file there", ref.Name)
 				}
 				return key.Sign(nonce)
 			}))
@@ -51,7 +52,9 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 		certificate = func() (tls.Certificate, error) {
 			pair, err := tls.X509KeyPair([]byte(get("tls.crt")), []byte(get("tls.key")))
 			if err != nil {
-				return pair, errs.NewStalling("SecretInvalid", "tls.crt and tls.key in Secret %q are not a pair (%v): put a certificate and its key there as PEM", ref.Name, err)
+				return pair, errs.NewStalling("SecretInvalid",
+					"tls.crt and tls.key in Secret %q are not a pair (%v): put a certificate and its key there as PEM",
+					ref.Name, err)
 			}
 			return pair, nil
 		}
@@ -61,7 +64,8 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 		roots = func() (*x509.CertPool, error) {
 			pool := x509.NewCertPool()
 			if !pool.AppendCertsFromPEM([]byte(get("ca.crt"))) {
-				return nil, errs.NewStalling("SecretInvalid", "ca.crt in Secret %q holds no certificate: put the CA there as PEM", ref.Name)
+				return nil, errs.NewStalling("SecretInvalid",
+					"ca.crt in Secret %q holds no certificate: put the CA there as PEM", ref.Name)
 			}
 			return pool, nil
 		}
@@ -70,7 +74,8 @@ func credentials(secrets campaign.Secrets, ref *v1alpha1.LocalRef) ([]nats.Optio
 		options = append(options, nats.ClientTLSConfig(certificate, roots))
 	}
 	if len(options) == 0 {
-		return nil, errs.NewStalling("SecretInvalid", "Secret %q holds nothing for NATS: add username and password, token, creds, or ca.crt", ref.Name)
+		return nil, errs.NewStalling("SecretInvalid",
+			"Secret %q holds nothing for NATS: add username and password, token, creds, or ca.crt", ref.Name)
 	}
 	return options, nil
 }
@@ -81,13 +86,18 @@ func stallingIn(url string, err error) error {
 		return fault
 	}
 	if invalid, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errs.NewStalling("BrokerUntrusted", "the certificate of NATS at %s is not trusted (%v): put its CA as ca.crt in the Secret of spec.nats.external.credentialsSecretRef", url, invalid.Err)
+		return errs.NewStalling("BrokerUntrusted",
+			"the certificate of NATS at %s is not trusted (%v): put its CA as ca.crt in the Secret of "+
+				"spec.nats.external.credentialsSecretRef", url, invalid.Err)
 	}
 	switch {
 	case errors.Is(err, nats.ErrSecureConnWanted):
-		return errs.NewStalling("BrokerUntrusted", "NATS at %s offers no TLS, which a tls:// URL, ca.crt or tls.crt asks for: turn it on at the server", url)
-	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err, nats.ErrAuthRevoked):
-		return errs.NewStalling("BrokerRefused", "NATS at %s refused the login: check spec.nats.external.credentialsSecretRef", url)
+		return errs.NewStalling("BrokerUntrusted",
+			"NATS at %s offers no TLS, which a tls:// URL, ca.crt or tls.crt asks for: turn it on at the server", url)
+	case errors.Is(err, nats.ErrAuthorization), errors.Is(err, nats.ErrAuthExpired), errors.Is(err,
+		nats.ErrAuthRevoked):
+		return errs.NewStalling("BrokerRefused",
+			"NATS at %s refused the login: check spec.nats.external.credentialsSecretRef", url)
 	}
 	return nil
 }

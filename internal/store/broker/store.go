@@ -61,7 +61,9 @@ func (s *Store) At(ctx context.Context, sequence uint64) (Record, error) {
 	})
 }
 
-func (s *Store) read(ctx context.Context, get func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error)) (r Record, err error) {
+func (s *Store) read(
+	ctx context.Context, get func(context.Context, jetstream.Stream) (*jetstream.RawStreamMsg, error),
+) (r Record, err error) {
 	err = s.broker.request(ctx, s.kind, func(ctx context.Context, stream jetstream.Stream) error {
 		msg, err := get(ctx, stream)
 		if err == nil {
@@ -88,8 +90,9 @@ func (s *Store) Put(ctx context.Context, r Record) (sequence uint64, err error) 
 	}
 	err = s.broker.request(ctx, s.kind, func(ctx context.Context, _ jetstream.Stream) error {
 		ack, err := s.broker.js.PublishMsg(ctx, msg)
-		if api, ok := errors.AsType[*jetstream.APIError](err); ok && (api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
-			api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant) {
+		if api, ok := errors.AsType[*jetstream.APIError](err); ok &&
+			(api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence ||
+				api.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequenceConstant) {
 			return ErrConflict
 		}
 		if err == nil {
@@ -117,7 +120,8 @@ func (s *Store) Purge(ctx context.Context, pattern string) error {
 	})
 }
 
-// Trim removes the records below a sequence. It drops whole files, which is far cheaper than removing records one by one.
+// Trim removes the records below a sequence. It drops whole files, which is far cheaper than removing records one by
+// one.
 func (s *Store) Trim(ctx context.Context, below uint64) error {
 	if below <= 1 { // The server would read 0 as everything.
 		return nil

@@ -17,7 +17,8 @@ func TestPutIsCompareAndSet(t *testing.T) {
 				t.Errorf("replacing sequence %d gives %v", stale, err)
 			}
 		}
-		if r := must(store.Get(ctx, "a")); r.Key != "a" || r.Note != "note" || string(r.Data) != "data" || r.Sequence != second {
+		if r := must(store.Get(ctx, "a")); r.Key != "a" || r.Note != "note" || string(r.Data) != "data" ||
+			r.Sequence != second {
 			t.Errorf("got %+v", r)
 		}
 		if _, err := store.Get(ctx, "b"); !errors.Is(err, ErrNotFound) {
@@ -66,7 +67,8 @@ func TestScanMissesNoRecordThatIsRewrittenMeanwhile(t *testing.T) {
 			return nil
 		}))
 		for i := range records {
-			if got, want := seen[fmt.Sprint("in.", i)], []string{"new", "old", "old"}[i%3]; got != want || len(seen) != records {
+			if got, want := seen[fmt.Sprint("in.", i)], []string{"new", "old", "old"}[i%3]; got != want ||
+				len(seen) != records {
 				t.Fatalf("record %d of %d was last seen as %q, want %q", i, len(seen), got, want)
 			}
 		}

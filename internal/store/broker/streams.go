@@ -43,7 +43,8 @@ func (b *Broker) Configure(ctx context.Context) error {
 	}
 	running := b.conn.ConnectedServerVersion()
 	if v, err := version.ParseGeneric(running); err == nil && v.LessThan(version.MajorMinor(2, 12)) {
-		return errs.NewStalling("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later", running)
+		return errs.NewStalling("BrokerTooOld", "NATS server %s has no scheduled delivery: upgrade it to 2.12 or later",
+			running)
 	}
 	// What can be made again from the ledger need not wait for the disk. Only
 	// an unreplicated stream may say so.
@@ -56,7 +57,9 @@ func (b *Broker) Configure(ctx context.Context) error {
 		b.ensure(ctx, "suppressions", jetstream.StreamConfig{Discard: jetstream.DiscardNew, MaxMsgsPerSubject: 1}),
 		b.ensure(ctx, "state", jetstream.StreamConfig{Storage: jetstream.MemoryStorage, MaxMsgsPerSubject: 1}),
 		// No chunk nears this limit. With one, the server caches the stream in blocks of 4 MiB instead of 8.
-		b.ensure(ctx, "digests", jetstream.StreamConfig{MaxMsgsPerSubject: 1 << 20, Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax}),
+		b.ensure(ctx, "digests", jetstream.StreamConfig{
+			MaxMsgsPerSubject: 1 << 20, Discard: jetstream.DiscardNew, AllowDirect: true, PersistMode: lax,
+		}),
 		b.ensure(ctx, "ballast", jetstream.StreamConfig{MaxMsgsPerSubject: 1, PersistMode: lax}),
 	)
 	if b.replicas > 1 {
@@ -102,7 +105,8 @@ func (b *Broker) ensure(ctx context.Context, kind string, cfg jetstream.StreamCo
 		_, err = b.js.UpdateStream(ctx, cfg)
 	}
 	const noSuitablePeers = 10005
-	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == noSuitablePeers && cfg.Storage == jetstream.MemoryStorage {
+	if api, ok := errors.AsType[*jetstream.APIError](err); ok && api.ErrorCode == noSuitablePeers &&
+		cfg.Storage == jetstream.MemoryStorage {
 		// While a server is away, one copy will do of what may be lost anyway: see dropDeadState.
 		cfg.Replicas = 1
 		_, err = b.js.CreateStream(ctx, cfg)

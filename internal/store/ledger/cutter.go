@@ -33,7 +33,8 @@ type Cutter struct {
 	// own holds the entries that it did create, which no later page can share an id with.
 	own  map[int]bool
 	page []string
-	// Inherited is the last entry that already held ids of the page, or nil. Its creator may have died before queueing it.
+	// Inherited is the last entry that already held ids of the page, or nil. Its creator may have died before
+	// queueing it.
 	Inherited *Chunk
 }
 
@@ -69,7 +70,10 @@ func (c *Cutter) Load(ctx context.Context, ids []string) error {
 			delete(wanted, id)
 		}
 		if len(wanted) < before && (c.Inherited == nil || n > c.Inherited.N) {
-			c.Inherited = &Chunk{Key: Key{Date: c.next.Date, Shard: c.next.Shard, N: n}, Entry: entry, ledger: c.ledger, sequence: r.Sequence}
+			c.Inherited = &Chunk{
+				Key: Key{Date: c.next.Date, Shard: c.next.Shard, N: n}, Entry: entry, ledger: c.ledger,
+				sequence: r.Sequence,
+			}
 		}
 		return nil
 	})

@@ -41,7 +41,8 @@ func TestRacingCuttersKeepAReaderInOneChunk(t *testing.T) {
 			for _, id := range ids {
 				want[id] = 1
 			}
-			passes = append(passes, &pass{l.Cutter(date, 0), slices.Collect(slices.Chunk(ids, 5+random.IntN(40))), 1 + random.IntN(12)})
+			passes = append(passes,
+				&pass{l.Cutter(date, 0), slices.Collect(slices.Chunk(ids, 5+random.IntN(40))), 1 + random.IntN(12)})
 		}
 		var racing sync.WaitGroup
 		for len(passes) > 0 {
@@ -91,7 +92,8 @@ func TestAChunkIsNoLargerThanItsFormatAllows(t *testing.T) {
 		}
 		return true
 	}))
-	if read := must(l.Chunk(t.Context(), chunk.Key)); len(read.IDs) != MaxChunk || !slices.Equal(read.Readers, chunk.Readers) {
+	if read := must(l.Chunk(t.Context(), chunk.Key)); len(read.IDs) != MaxChunk || !slices.Equal(read.Readers,
+		chunk.Readers) {
 		t.Errorf("%d readers came back as %v", len(chunk.IDs), read.Readers)
 	}
 }

@@ -46,7 +46,9 @@ type CohortProgress struct {
 func (c *CohortProgress) Selecting() bool { return len(c.Done) < c.Shards }
 
 func newDay(date schedule.Date) *Day {
-	return &Day{Date: date, Open: map[Key]*Tally{}, Owing: map[Key]*Tally{}, tallies: map[Key]*Tally{}, chunks: map[int]int{}}
+	return &Day{
+		Date: date, Open: map[Key]*Tally{}, Owing: map[Key]*Tally{}, tallies: map[Key]*Tally{}, chunks: map[int]int{},
+	}
 }
 
 // Finished reports whether every planned reader has an outcome.
@@ -62,9 +64,10 @@ func (d *Day) Finished() bool {
 // Day reads one date.
 func (l *Ledger) Day(ctx context.Context, date schedule.Date) (*Day, error) {
 	day := newDay(date)
-	err := l.store.Scan(ctx, broker.Scan{Keys: []string{string(date) + ".>"}, NotesOnly: true}, func(r broker.Record) error {
-		return day.apply(ctx, l, parseKey(r.Key), r)
-	})
+	err := l.store.Scan(ctx, broker.Scan{Keys: []string{string(date) + ".>"}, NotesOnly: true},
+		func(r broker.Record) error {
+			return day.apply(ctx, l, parseKey(r.Key), r)
+		})
 	return day, err
 }
 

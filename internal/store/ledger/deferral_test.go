@@ -14,7 +14,8 @@ func TestTheProvidersWordsAreBoundedAndNeverAnotherReaders(t *testing.T) {
 		e.NoteSaid(at, fmt.Sprint("450 Later, id ", at))
 	}
 	for at, p := range e.Readers {
-		if said := e.Said(p); (said == "") != (at >= maxSayings) || said != "" && said != fmt.Sprint("450 Later, id ", at) {
+		if said := e.Said(p); (said == "") != (at >= maxSayings) || said != "" && said != fmt.Sprint("450 Later, id ",
+			at) {
 			t.Errorf("reader %d has %q", at, said)
 		}
 	}

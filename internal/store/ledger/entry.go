@@ -69,7 +69,8 @@ func (p *Progress) Move(to outcome.State, reason outcome.Reason, now time.Time) 
 func (e *Entry) See(at int, what Seen, when time.Time) bool {
 	p := &e.Readers[at]
 	before := *p
-	if what == Accepted && (p.State == outcome.Sent || p.DiscardedAt != 0 && when.Unix() <= p.DiscardedAt) { // Not worth a write.
+	// Not worth a write.
+	if what == Accepted && (p.State == outcome.Sent || p.DiscardedAt != 0 && when.Unix() <= p.DiscardedAt) {
 		return false
 	}
 	// A reader whose mail arrived had two copies on their way, if one was dropped.

@@ -18,13 +18,24 @@ func TestLapse(t *testing.T) {
 		now, mark time.Time
 		want      string
 	}{
-		"in good time":           {permit.Permit{Since: window.Opens}, clock(12).Add(-1), clock(13), untouched},
-		"another date cancelled": {permit.Permit{Cancelled: []schedule.Date{today.Add(1)}}, clock(7), clock(8), untouched},
-		"the sender died":        {permit.Permit{}, clock(8).Add(1), clock(8), "selected generated unknown/senderLost sent"},
-		"expired":                {permit.Permit{}, clock(12), clock(13), "expired/notGenerated expired/notSent sending sent"},
-		"cancelled":              {permit.Permit{Cancelled: cancelled}, clock(7), clock(8), "skipped/cancelled skipped/cancelled sending sent"},
+		"in good time": {permit.Permit{Since: window.Opens}, clock(12).Add(-1), clock(13), untouched},
+		"another date cancelled": {
+			permit.Permit{Cancelled: []schedule.Date{today.Add(1)}}, clock(7), clock(8), untouched,
+		},
+		"the sender died": {
+			permit.Permit{}, clock(8).Add(1), clock(8), "selected generated unknown/senderLost sent",
+		},
+		"expired": {
+			permit.Permit{}, clock(12), clock(13), "expired/notGenerated expired/notSent sending sent",
+		},
+		"cancelled": {
+			permit.Permit{Cancelled: cancelled}, clock(7), clock(8), "skipped/cancelled skipped/cancelled sending sent",
+		},
 		// They may have been mailed, so neither expired nor skipped would be true.
-		"restored": {permit.Permit{Since: window.Opens.Add(1), Cancelled: cancelled}, clock(12), clock(13), "unknown/ledgerRestored unknown/ledgerRestored sending sent"},
+		"restored": {
+			permit.Permit{Since: window.Opens.Add(1), Cancelled: cancelled}, clock(12), clock(13),
+			"unknown/ledgerRestored unknown/ledgerRestored sending sent",
+		},
 	} {
 		e := &Entry{Window: window, Mark: &Mark{Token: "t", Deadline: c.mark}}
 		for state := range strings.FieldsSeq(untouched) {
@@ -35,7 +46,8 @@ func TestLapse(t *testing.T) {
 		for _, p := range e.Readers {
 			states = append(states, strings.TrimSuffix(outcome.Key(p.State, p.Reason), "/"))
 		}
-		if got := strings.Join(states, " "); got != c.want || changed != (got != untouched) || e.Expire(today, c.granted, c.now) {
+		if got := strings.Join(states, " "); got != c.want || changed != (got != untouched) || e.Expire(today,
+			c.granted, c.now) {
 			t.Errorf("%s: got %s (changed: %t), want %s, and no change the second time", name, got, changed, c.want)
 		}
 	}

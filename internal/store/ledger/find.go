@@ -30,7 +30,9 @@ func (l *Ledger) Find(ctx context.Context, date schedule.Date, shard int, id str
 }
 
 // search is Find without an index.
-func (l *Ledger) search(ctx context.Context, date schedule.Date, shard int, id string) (entry *Entry, at int, err error) {
+func (l *Ledger) search(
+	ctx context.Context, date schedule.Date, shard int, id string,
+) (entry *Entry, at int, err error) {
 	stored := appendID(nil, id)
 	errFound := errors.New("found")
 	err = l.store.Scan(ctx, broker.Scan{Keys: []string{shardPattern(date, shard)}}, func(r broker.Record) error {

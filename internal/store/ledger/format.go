@@ -42,7 +42,9 @@ func encodeEntry(key Key, e *Entry, replaces uint64) (broker.Record, error) {
 	}
 	data, dataErr := json.Marshal(line)
 	note, noteErr := json.Marshal(e.Tally())
-	return broker.Record{Key: key.record(), Note: string(note), Data: slices.Concat(data, newline, readers), Sequence: replaces}, errors.Join(dataErr, noteErr)
+	return broker.Record{
+		Key: key.record(), Note: string(note), Data: slices.Concat(data, newline, readers), Sequence: replaces,
+	}, errors.Join(dataErr, noteErr)
 }
 
 func appendID(b []byte, id string) []byte {
@@ -91,7 +93,8 @@ func (l *entryLine) decodeReaders(data []byte) (whole bool) {
 }
 
 func errNewer(version int) error {
-	return errs.NewStalling("LedgerTooNew", "the ledger has format %d and this program reads up to %d: run the newer release", version, formatVersion)
+	return errs.NewStalling("LedgerTooNew",
+		"the ledger has format %d and this program reads up to %d: run the newer release", version, formatVersion)
 }
 
 // A census or a cohort can list thousands of zone values, so they are stored as gzipped JSON.

@@ -22,32 +22,59 @@ import (
 	"daybreak.email/daybreak/internal/store/permit"
 )
 
-var update = flag.Bool("update", false, "rewrite the golden file, which is right only if the last release can still read it")
+var update = flag.Bool("update", false,
+	"rewrite the golden file, which is right only if the last release can still read it")
 
 // The golden file has a record a line: its key, its note and its data, between tabs.
 const golden, zipped, quoted = "testdata/format-1.tsv", "gzip:", "quoted:"
 
 // These have every field set.
 var (
-	merged      = schedule.Window{Lead: window.Lead, Opens: window.Opens, Target: window.Target, Expires: window.Expires, FirstMidnight: clock(11)}
-	morning     = schedule.Span{From: clock(3), To: clock(4)}
-	groups      = []headcount.Count{{Group: headcount.Group{Zone: "UTC", Hour: 8}, Eligible: 4, Filtered: map[string]int64{"inactive": 2}}}
-	wholeCensus = &Census{At: clock(1), Config: "hash", Query: "SELECT", Bounds: []string{"m"}, Advice: []string{"advice"}, Unconfirmed: 1, Counts: groups, Dated: map[schedule.Date][]headcount.Count{today: groups}}
-	wholeCohort = &Cohort{Date: today, Window: window, TargetAt: clock(8), Groups: groups, Shards: 2, ChunkSize: 100, Select: morning, Generate: morning, Send: morning}
-	wholeBrake  = Brake{Engaged: true, Reason: "Reason", Cause: "cause", Token: "token", Excused: map[string]Harm{"2027-01-11": {Sent: 3, Bounced: 2, Complained: 1}}}
-	wholeDay    = v1alpha1.Day{
-		Date: "2027-01-11", Phase: v1alpha1.PhaseComplete, Expected: 1, Filtered: map[string]int64{"inactive": 2}, Selected: 3, Generated: 4, Sent: 5, OnTime: 6,
-		Skipped: map[string]int64{"gone": 7}, Failed: 8, Expired: 9, Unknown: 10, Reasons: map[string]int64{"notSent": 11},
-		Engagement: v1alpha1.Engagement{Delivered: 12, Opened: 13, Clicked: 14, Bounced: 15, Complained: 16, Unsubscribed: 17},
+	merged = schedule.Window{
+		Lead: window.Lead, Opens: window.Opens, Target: window.Target, Expires: window.Expires,
+		FirstMidnight: clock(11),
+	}
+	morning = schedule.Span{From: clock(3), To: clock(4)}
+	groups  = []headcount.Count{
+		{Group: headcount.Group{Zone: "UTC", Hour: 8}, Eligible: 4, Filtered: map[string]int64{"inactive": 2}},
+	}
+	wholeCensus = &Census{
+		At: clock(1), Config: "hash", Query: "SELECT", Bounds: []string{"m"}, Advice: []string{"advice"},
+		Unconfirmed: 1, Counts: groups, Dated: map[schedule.Date][]headcount.Count{today: groups},
+	}
+	wholeCohort = &Cohort{
+		Date: today, Window: window, TargetAt: clock(8), Groups: groups, Shards: 2, ChunkSize: 100, Select: morning,
+		Generate: morning, Send: morning,
+	}
+	wholeBrake = Brake{
+		Engaged: true, Reason: "Reason", Cause: "cause", Token: "token", Excused: map[string]Harm{
+			"2027-01-11": {Sent: 3, Bounced: 2, Complained: 1},
+		},
+	}
+	wholeDay = v1alpha1.Day{
+		Date: "2027-01-11", Phase: v1alpha1.PhaseComplete, Expected: 1, Filtered: map[string]int64{"inactive": 2},
+		Selected: 3, Generated: 4, Sent: 5, OnTime: 6,
+		Skipped: map[string]int64{"gone": 7}, Failed: 8, Expired: 9, Unknown: 10, Reasons: map[string]int64{
+			"notSent": 11,
+		},
+		Engagement: v1alpha1.Engagement{
+			Delivered: 12, Opened: 13, Clicked: 14, Bounced: 15, Complained: 16, Unsubscribed: 17,
+		},
 	}
 	wholeEntry = &Entry{
-		Window: merged, TargetAt: clock(8), Generate: morning, SendAt: clock(7), IDs: []string{"a", "b", "c", "d", "é\""},
+		Window: merged, TargetAt: clock(8), Generate: morning, SendAt: clock(7), IDs: []string{
+			"a", "b", "c", "d", "é\"",
+		},
 		Readers: []Progress{
 			{State: outcome.Selected, At: 1, Tries: 2}, {State: outcome.Sending, At: 2, HadItems: true, Charged: true},
-			{State: outcome.Sent, At: 3, HadItems: true, Late: true, Seen: Delivered | Clicked | Accepted, Written: true},
+			{
+				State: outcome.Sent, At: 3, HadItems: true, Late: true, Seen: Delivered | Clicked | Accepted,
+				Written: true,
+			},
 			{State: outcome.Skipped, Reason: "gone", At: 4}, {State: outcome.Selected, At: 1, Tries: 2},
 		},
-		Digests: []uint64{7, 9}, Mark: &Mark{Token: "mark", Deadline: clock(9)}, LostToken: "lost", WriteBack: true, Items: map[int]string{1: `[17]`},
+		Digests: []uint64{7, 9}, Mark: &Mark{Token: "mark", Deadline: clock(9)}, LostToken: "lost", WriteBack: true,
+		Items: map[int]string{1: `[17]`},
 	}
 )
 
@@ -58,10 +85,12 @@ func TestEveryRecordIsWrittenAsBefore(t *testing.T) {
 	must(l.FreezeBounds(ctx, today, []string{"m"}))
 	must(l.SetBrake(ctx, Brake{}, wholeBrake))
 	cutter := l.Cutter(today, 1)
-	check(errors.Join(l.SaveCensus(ctx, wholeCensus), l.SetWatched(ctx, clock(2)), l.Plan(ctx, 0, wholeCohort), cutter.Load(ctx, wholeEntry.IDs)))
+	check(errors.Join(l.SaveCensus(ctx, wholeCensus), l.SetWatched(ctx, clock(2)), l.Plan(ctx, 0, wholeCohort),
+		cutter.Load(ctx, wholeEntry.IDs)))
 	must(cutter.Cut(ctx, MaxChunk, func([]string) *Entry { return wholeEntry }))
 	_, _, err := l.Spend(ctx, Quota{Date: today, Stage: campaign.Send, Limit: 10}, 3)
-	check(errors.Join(err, cutter.Done(ctx, 0), l.Cancel(ctx, today), l.Carry(ctx, wholeDay), l.Summarise(ctx, wholeDay)))
+	check(errors.Join(err, cutter.Done(ctx, 0), l.Cancel(ctx, today), l.Carry(ctx, wholeDay),
+		l.Summarise(ctx, wholeDay)))
 
 	var got bytes.Buffer
 	check(l.store.Scan(ctx, broker.Scan{}, func(r broker.Record) error {
@@ -100,7 +129,9 @@ func TestEveryRecordIsReadAsBefore(t *testing.T) {
 	_, left, err := l.Spend(ctx, Quota{Date: today, Stage: campaign.Send, Limit: 10}, 0)
 	check(err)
 	for name, pair := range map[string][2]any{
-		"identity":  {must(l.Identity(ctx)), Identity{Version: 1, Since: clock(0), Began: clock(0), Incident: "incident"}},
+		"identity": {
+			must(l.Identity(ctx)), Identity{Version: 1, Since: clock(0), Began: clock(0), Incident: "incident"},
+		},
 		"bounds":    {must(l.Bounds(ctx, today)), []string{"m"}},
 		"brake":     {view.Brake, wholeBrake},
 		"census":    {view.Census, wholeCensus},
@@ -150,7 +181,9 @@ func TestANewerEntryStallsInsteadOfBeingMisread(t *testing.T) {
 // Whatever decodes must be safe to count and edit, and must survive being written again.
 func FuzzDecodeEntry(f *testing.F) {
 	f.Add(must(encodeEntry(Key{}, wholeEntry, 0)).Data)
-	for _, seed := range []string{`null`, `{}`, `{"readers":1,"progress":[{}]}` + "\n\x01\x01a", `{"readers":2,"progress":[{}]}` + "\n\x00\x01a"} {
+	for _, seed := range []string{
+		`null`, `{}`, `{"readers":1,"progress":[{}]}` + "\n\x01\x01a", `{"readers":2,"progress":[{}]}` + "\n\x00\x01a",
+	} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -166,7 +199,8 @@ func FuzzDecodeEntry(f *testing.F) {
 		if err != nil { // Such as a time that JSON reads and does not write.
 			return
 		}
-		if again, err := decodeEntry(r); err != nil || !reflect.DeepEqual(again.Readers, e.Readers) || !reflect.DeepEqual(again.IDs, e.IDs) {
+		if again, err := decodeEntry(r); err != nil || !reflect.DeepEqual(again.Readers, e.Readers) ||
+			!reflect.DeepEqual(again.IDs, e.IDs) {
 			t.Fatalf("%+v came back as %+v (%v)", e, again, err)
 		}
 	})

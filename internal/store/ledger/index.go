@@ -33,7 +33,8 @@ func (l *Ledger) Index(ctx context.Context, day *Day) error {
 		if len(shard) == 0 || len(shard[len(shard)-1]) >= indexPart {
 			shard = append(shard, nil)
 		}
-		part := binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(shard[len(shard)-1], uint32(c.N)), uint16(len(c.IDs)))
+		part := binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(shard[len(shard)-1], uint32(c.N)),
+			uint16(len(c.IDs)))
 		for _, id := range c.IDs {
 			part = binary.BigEndian.AppendUint32(part, checksum(id))
 		}
@@ -56,7 +57,9 @@ func (l *Ledger) Index(ctx context.Context, day *Day) error {
 }
 
 // lookUp returns the entries of a shard that may hold a reader, if the shard has an index.
-func (l *Ledger) lookUp(ctx context.Context, date schedule.Date, shard int, id string) (keys []Key, indexed bool, err error) {
+func (l *Ledger) lookUp(
+	ctx context.Context, date schedule.Date, shard int, id string,
+) (keys []Key, indexed bool, err error) {
 	want := checksum(id)
 	for i := 0; ; i++ {
 		r, err := l.store.Get(ctx, fmt.Sprintf("%s.index.%d.%d", date, shard, i))

@@ -96,7 +96,9 @@ func TestAnUpdateNeverLandsOnOtherReaders(t *testing.T) {
 	old := cut(t, l, "a")
 	check(l.store.Purge(t.Context(), ">"))
 	cut(t, l, "b")
-	if err := old.Update(t.Context(), func(e *Entry) bool { return e.MoveAll(outcome.Selected, outcome.Sent, "", clock(7)) }); !errors.Is(err, ErrGone) {
+	if err := old.Update(t.Context(), func(e *Entry) bool {
+		return e.MoveAll(outcome.Selected, outcome.Sent, "", clock(7))
+	}); !errors.Is(err, ErrGone) {
 		t.Errorf("got %v", err)
 	}
 }

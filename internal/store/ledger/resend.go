@@ -75,7 +75,8 @@ func (l *Ledger) CountResend(
 // Reopen sends the readers who had ended in one of some states by a time
 // through the pipeline again, and returns how many they are. Only a person asks for it.
 func (e *Entry) Reopen(
-	date schedule.Date, states []outcome.State, asOf time.Time, except map[int]bool, granted permit.Permit, now time.Time,
+	date schedule.Date, states []outcome.State, asOf time.Time, except map[int]bool, granted permit.Permit,
+	now time.Time,
 ) (readers int) {
 	var chosen []int
 	for i, p := range e.Readers {
@@ -110,7 +111,9 @@ func (e *Entry) reopen(date schedule.Date, chosen []int, granted permit.Permit, 
 }
 
 // Resend applies Entry.Reopen to a date, and queues the readers.
-func (l *Ledger) Resend(ctx context.Context, day *Day, states []outcome.State, asOf time.Time, stale Stale) (int64, error) {
+func (l *Ledger) Resend(
+	ctx context.Context, day *Day, states []outcome.State, asOf time.Time, stale Stale,
+) (int64, error) {
 	_, _, keys := day.Ended(states, l.broker.Now())
 	return l.amendAll(ctx, day, keys, stale, func(e *Entry, past map[int]bool, granted permit.Permit) int {
 		return e.Reopen(day.Date, states, asOf, past, granted, l.broker.Now())
@@ -127,7 +130,9 @@ func (l *Ledger) SkipRest(ctx context.Context, date schedule.Date) error {
 		return err
 	}
 	day.Cancelled = true // The scan may have read a replica that lags.
-	keys := slices.SortedFunc(maps.Keys(day.Open), func(a, b Key) int { return day.Open[a].Next.SendAt.Compare(day.Open[b].Next.SendAt) })
+	keys := slices.SortedFunc(maps.Keys(day.Open), func(a, b Key) int {
+		return day.Open[a].Next.SendAt.Compare(day.Open[b].Next.SendAt)
+	})
 	_, err = l.amendAll(ctx, day, keys, nil, func(e *Entry, _ map[int]bool, granted permit.Permit) int {
 		return int(count(e.Expire(date, granted, l.broker.Now())))
 	})

@@ -24,10 +24,14 @@ func TestReopen(t *testing.T) {
 		now     time.Time
 		want    []outcome.State
 	}{
-		"beside a sender": {permit.Permit{}, at(30), []outcome.State{sent, failed, selected, generated, sending, unknown}},
-		"after a restore": {permit.Permit{Since: at(5)}, at(30), []outcome.State{sent, failed, selected, unknown, unknown, unknown}},
-		"expired":         {permit.Permit{}, at(50), before},
-		"cancelled":       {permit.Permit{Cancelled: []schedule.Date{date}}, at(30), before},
+		"beside a sender": {
+			permit.Permit{}, at(30), []outcome.State{sent, failed, selected, generated, sending, unknown},
+		},
+		"after a restore": {
+			permit.Permit{Since: at(5)}, at(30), []outcome.State{sent, failed, selected, unknown, unknown, unknown},
+		},
+		"expired":   {permit.Permit{}, at(50), before},
+		"cancelled": {permit.Permit{Cancelled: []schedule.Date{date}}, at(30), before},
 	} {
 		e := &Entry{
 			Window:  schedule.Window{Opens: at(0), Expires: at(50)},

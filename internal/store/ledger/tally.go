@@ -111,7 +111,9 @@ func (e *Entry) Tally() Tally {
 	if t.Unfinished() == 0 {
 		return t
 	}
-	t.Next = &Next{GenerateBy: e.Generate.To, SendAt: e.SendAt, Opens: e.Opens, Expires: e.Expires, Deferral: e.Deferral()}
+	t.Next = &Next{
+		GenerateBy: e.Generate.To, SendAt: e.SendAt, Opens: e.Opens, Expires: e.Expires, Deferral: e.Deferral(),
+	}
 	if e.Mark != nil {
 		t.Next.MarkDeadline = e.Mark.Deadline
 	}

@@ -18,7 +18,10 @@ func TestAViewThatFollowsAgreesWithTheEntries(t *testing.T) {
 	for _, id := range numbered(5) {
 		chunks = append(chunks, cut(t, l, id+"a", id+"b"))
 	}
-	states := []outcome.State{outcome.Selected, outcome.Generated, outcome.Sending, outcome.Sent, outcome.Skipped, outcome.Failed, outcome.Expired, outcome.Unknown}
+	states := []outcome.State{
+		outcome.Selected, outcome.Generated, outcome.Sending, outcome.Sent, outcome.Skipped, outcome.Failed,
+		outcome.Expired, outcome.Unknown,
+	}
 	for range 40 {
 		for range random.IntN(5) {
 			check(chunks[random.IntN(len(chunks))].Update(ctx, func(e *Entry) bool {
@@ -31,15 +34,26 @@ func TestAViewThatFollowsAgreesWithTheEntries(t *testing.T) {
 			for _, p := range chunk.Readers {
 				in[p.State]++
 			}
-			open += min(1, len(chunk.In(outcome.Selected))+len(chunk.In(outcome.Generated))+len(chunk.In(outcome.Sending)))
+			open += min(1,
+				len(chunk.In(outcome.Selected))+len(chunk.In(outcome.Generated))+len(chunk.In(outcome.Sending)))
 		}
 		check(following.CatchUp(ctx))
-		for name, day := range map[string]*Day{"following": following.Days[today], "fresh": must(l.View(ctx)).Days[today], "one date": must(l.Day(ctx, today))} {
+		for name, day := range map[string]*Day{
+			"following": following.Days[today], "fresh": must(l.View(ctx)).Days[today],
+			"one date": must(l.Day(ctx, today)),
+		} {
 			c := day.Cohorts[0].Counts
-			got := []int32{c.Selected, c.ToGenerate, c.ToSend, c.Sent, c.Ended["skipped/why"], c.Ended["failed/why"], c.Ended["expired/why"], c.Ended["unknown/why"]}
-			want := []int32{10, in[outcome.Selected], in[outcome.Generated] + in[outcome.Sending], in[outcome.Sent], in[outcome.Skipped], in[outcome.Failed], in[outcome.Expired], in[outcome.Unknown]}
+			got := []int32{
+				c.Selected, c.ToGenerate, c.ToSend, c.Sent, c.Ended["skipped/why"], c.Ended["failed/why"],
+				c.Ended["expired/why"], c.Ended["unknown/why"],
+			}
+			want := []int32{
+				10, in[outcome.Selected], in[outcome.Generated] + in[outcome.Sending], in[outcome.Sent],
+				in[outcome.Skipped], in[outcome.Failed], in[outcome.Expired], in[outcome.Unknown],
+			}
 			if !reflect.DeepEqual(got, want) || len(day.Open) != open {
-				t.Fatalf("%s: the counts are %+v with %d open chunks, for the readers %v in %d", name, c, len(day.Open), in, open)
+				t.Fatalf("%s: the counts are %+v with %d open chunks, for the readers %v in %d", name, c, len(day.Open),
+					in, open)
 			}
 		}
 	}
@@ -83,7 +97,8 @@ func TestASummaryReplacesItsDateUntilBothAreForgotten(t *testing.T) {
 		t.Errorf("the view is %+v", view)
 	}
 	check(view.Forget(ctx, today))
-	if fresh := must(l.View(ctx)); len(view.Summaries)+len(fresh.Summaries)+len(fresh.Days)+len(must(l.Day(ctx, today)).Cohorts) > 0 {
+	if fresh := must(l.View(ctx)); len(view.Summaries)+len(fresh.Summaries)+len(fresh.Days)+
+		len(must(l.Day(ctx, today)).Cohorts) > 0 {
 		t.Errorf("after forgetting, a fresh view is %+v", fresh)
 	}
 }

@@ -53,7 +53,8 @@ func TestASlotHasAtLeastOneReader(t *testing.T) {
 	withServer(t, func(t *testing.T, connect func() *broker.Broker) {
 		b := connect()
 		must(Set(t.Context(), b, campaign.Send, Permit{PerSecond: 2}))
-		if slot := must(NewPacer(b, campaign.Send).Take(t.Context(), 100, 100*time.Millisecond)); slot.Readers != 1 || slot.Length() != 500*time.Millisecond {
+		if slot := must(NewPacer(b, campaign.Send).Take(t.Context(), 100, 100*time.Millisecond)); slot.Readers != 1 ||
+			slot.Length() != 500*time.Millisecond {
 			t.Errorf("got %+v", slot)
 		}
 	})
@@ -67,7 +68,8 @@ func TestNoPermitNoSlot(t *testing.T) {
 		wantHeld := func(when string, want bool) {
 			t.Helper()
 			time.Sleep(permitLife)
-			if _, err := pacer.Take(ctx, 1, time.Second); errors.Is(err, broker.ErrHeld) != want || (err == nil) == want {
+			if _, err := pacer.Take(ctx, 1, time.Second); errors.Is(err, broker.ErrHeld) != want ||
+				(err == nil) == want {
 				t.Errorf("%s, taking a slot gives %v", when, err)
 			}
 		}
@@ -96,7 +98,9 @@ func TestAHoldStopsASlotThatWasReservedBeforeIt(t *testing.T) {
 		must(Set(ctx, b, campaign.Send, Permit{PerSecond: 1}))
 		pacer := NewPacer(b, campaign.Send)
 		must(pacer.Take(ctx, 1, time.Second))
-		time.AfterFunc(500*time.Millisecond, func() { must(Set(ctx, b, campaign.Send, Permit{PerSecond: 1, Held: true})) })
+		time.AfterFunc(500*time.Millisecond, func() {
+			must(Set(ctx, b, campaign.Send, Permit{PerSecond: 1, Held: true}))
+		})
 		if _, err := pacer.Take(ctx, 1, time.Second); !errors.Is(err, broker.ErrHeld) {
 			t.Errorf("got %v", err)
 		}
@@ -112,7 +116,8 @@ func TestAProblemLastsWhileSomeoneMeetsIt(t *testing.T) {
 		check(ReportProblem(ctx, b, campaign.Send, "database", &Problem{Reason: "Cleared"}))
 		check(ReportProblem(ctx, b, campaign.Send, "database", nil))
 		for _, want := range []int{2, 1} {
-			if got := must(Problems(ctx, b)); len(got) != want || got[0].Reason != "New" || got[0].Role != campaign.Generate {
+			if got := must(Problems(ctx, b)); len(got) != want || got[0].Reason != "New" ||
+				got[0].Role != campaign.Generate {
 				t.Errorf("got %+v, want %d, the new one first", got, want)
 			}
 			time.Sleep(time.Second)

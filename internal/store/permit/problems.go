@@ -28,7 +28,9 @@ type Problem struct {
 }
 
 // ReportProblem records a role's problem with a dependency, or with nil clears it.
-func ReportProblem(ctx context.Context, b *broker.Broker, role campaign.Role, dependency string, problem *Problem) error {
+func ReportProblem(
+	ctx context.Context, b *broker.Broker, role campaign.Role, dependency string, problem *Problem,
+) error {
 	key := string(role) + "/" + dependency
 	_, err := broker.Change(ctx, b.State, problemsKey, func(all *map[string]Problem) bool {
 		if problem == nil {

@@ -83,7 +83,9 @@ func writeReader(b *bytes.Buffer, version byte, id string, reply Reply, seen map
 	}
 	var reason outcome.Reason
 	if reply.Err != nil {
-		reason, reply = errs.ReasonOf(reply.Err, outcome.ReasonRecommenderError), Reply{Data: errs.Scrub(reply.Err.Error())}
+		reason, reply = errs.ReasonOf(reply.Err, outcome.ReasonRecommenderError), Reply{
+			Data: errs.Scrub(reply.Err.Error()),
+		}
 	}
 	text(id)
 	text(string(reason))
@@ -160,8 +162,9 @@ func decompress(part []byte) (string, error) {
 		return "", errDamaged
 	}
 	if part[0] > packVersion {
-		return "", errs.NewStalling("RepliesTooNew", "a chunk's stored replies have version %d and this program reads %d: "+
-			"run the same image as the operator", part[0], packVersion)
+		return "", errs.NewStalling("RepliesTooNew",
+			"a chunk's stored replies have version %d and this program reads %d: "+
+				"run the same image as the operator", part[0], packVersion)
 	}
 	size, err := s2.DecodedLen(part[1:])
 	if err != nil || size > maxPart {

@@ -26,12 +26,14 @@ var (
 )
 
 const (
-	goldenPlain = "\x011\x00\x02{}\x02" + "\x00\x42" + `{"title":"night trains, night trains, night trains, night trains"}` + "\x00\x017" +
+	goldenPlain = "\x011\x00\x02{}\x02" + "\x00\x42" +
+		`{"title":"night trains, night trains, night trains, night trains"}` + "\x00\x017" +
 		"\x012\x00\x00\x02" + "\x02" + "\x00\x018" +
 		"\x013\x00\x00\x00" +
 		"\x014\x0binvalidItem\x03why\x00"
 	// goldenPart is what version 1 stored. Every later release must read it.
-	goldenPart = "016f80013100027b7d0200427b227469746c65223a226e6967687420747261696e732c209e0e0094227d0001370132000002" +
+	goldenPart = "016f80013100027b7d0200427b227469746c65223a226e69" +
+		"67687420747261696e732c209e0e0094227d0001370132000002" +
 		"02000138013300000001340b696e76616c69644974656d0377687900"
 )
 
@@ -87,7 +89,8 @@ func TestEachPartIsSmallAndWhole(t *testing.T) {
 	}
 	got := unpackAll(t, parts...)
 	for i, id := range ids {
-		if i == 50 && errs.ReasonOf(got[id].Err, "") != outcome.ReasonReplyTooLarge || i != 50 && !reflect.DeepEqual(got[id], replies[i]) {
+		if i == 50 && errs.ReasonOf(got[id].Err, "") != outcome.ReasonReplyTooLarge || i != 50 &&
+			!reflect.DeepEqual(got[id], replies[i]) {
 			t.Errorf("reader %s came back wrong: %v", id, got[id].Err)
 		}
 	}

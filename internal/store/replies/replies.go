@@ -42,8 +42,9 @@ func (r Reply) Size() int {
 // Bounded returns the reply, or a Refusal in its place if it is too large to keep.
 func (r Reply) Bounded() Reply {
 	if size := r.Size(); size > MaxSize {
-		return Reply{Err: errs.NewRefusal(outcome.ReasonReplyTooLarge, "a reader's items and .Data come to %d KiB, over the limit of %d: "+
-			"return only the fields that the template uses", size>>10, MaxSize>>10)}
+		return Reply{Err: errs.NewRefusal(outcome.ReasonReplyTooLarge,
+			"a reader's items and .Data come to %d KiB, over the limit of %d: "+
+				"return only the fields that the template uses", size>>10, MaxSize>>10)}
 	}
 	return r
 }

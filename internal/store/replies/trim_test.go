@@ -26,7 +26,8 @@ func TestTrimmedRepliesSayWhatTheyKept(t *testing.T) {
 	lacks := func(r Reply) string {
 		return fmt.Sprint(r.Lacks(fields), r.Lacks(Fields{"id"}), r.Lacks(Fields{"body", "id"}), r.Lacks(nil))
 	}
-	if trimmed, whole := lacks(got[0]), lacks(got[1]); trimmed != "false false true true" || strings.Contains(whole, "true") {
+	if trimmed, whole := lacks(got[0]), lacks(got[1]); trimmed != "false false true true" || strings.Contains(whole,
+		"true") {
 		t.Errorf("the trimmed reply lacks %s, and the whole one %s", trimmed, whole)
 	}
 }

@@ -93,7 +93,10 @@ func (l *List) Leave(ctx context.Context, id, ref string, undoFor time.Duration)
 		if r.Reason != "" && r.Final.Before(now.Add(undoFor)) {
 			return false
 		}
-		*r = Record{Version: r.Version, Reason: outcome.ReasonUnsubscribed, At: now, Reader: id, Ref: ref, Final: now.Add(undoFor)}
+		*r = Record{
+			Version: r.Version, Reason: outcome.ReasonUnsubscribed, At: now, Reader: id, Ref: ref,
+			Final: now.Add(undoFor),
+		}
 		return true
 	})
 }

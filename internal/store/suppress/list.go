@@ -88,7 +88,8 @@ func (l *List) Sync(ctx context.Context, since time.Time, staleness time.Duratio
 		return err
 	}
 	target := l
-	if l.addresses == nil || !since.Equal(l.since) || last < l.sequence { // Others use the old copy until the new one is whole.
+	// Others use the old copy until the new one is whole.
+	if l.addresses == nil || !since.Equal(l.since) || last < l.sequence {
 		target = &List{addresses: map[Hash]outcome.Reason{}, readers: map[string]Record{}}
 	}
 	if last > target.sequence {

@@ -55,7 +55,8 @@ func TestFormat1StillOpens(t *testing.T) {
 	wantWhy(t, list, "1", " Ada@Example.com", outcome.ReasonBounced)
 	wantWhy(t, list, "7", "grace@example.com", outcome.ReasonUnsubscribed)
 	wantWhy(t, list, "8", "grace@example.com", "")
-	if record, err := list.Reader(t.Context(), "7"); err != nil || !record.Written || record.Final.Sub(record.At) != 5*time.Minute {
+	if record, err := list.Reader(t.Context(), "7"); err != nil || !record.Written ||
+		record.Final.Sub(record.At) != 5*time.Minute {
 		t.Errorf("the leaver reads as %+v, %v", record, err)
 	}
 }
@@ -76,7 +77,8 @@ func TestReportsGiveOneAnswerInEitherOrder(t *testing.T) {
 		for prefix, order := range map[string][]int{"in-order": {0, 1, 0}, "reversed": {1, 0, 1}} {
 			address := prefix + "." + name + "@example.com"
 			for _, i := range order {
-				if _, err := list.Report(t.Context(), hasher.Hash(address), reasons[i], start.Add(time.Duration(i)*time.Hour)); err != nil {
+				if _, err := list.Report(t.Context(), hasher.Hash(address), reasons[i],
+					start.Add(time.Duration(i)*time.Hour)); err != nil {
 					t.Fatal(err)
 				}
 			}

@@ -84,7 +84,10 @@ func (a administrator) cancelCounts(ctx context.Context, date schedule.Date, now
 	}
 	identity, err := a.Ledger.Identity(ctx)
 	counts := status.FoldDay(day, nil, now)
-	c := &Cancel{Date: date, Sent: counts.Sent, Cancelled: day.Cancelled, Skipped: counts.Skipped[string(outcome.ReasonCancelled)]}
+	c := &Cancel{
+		Date: date, Sent: counts.Sent, Cancelled: day.Cancelled,
+		Skipped: counts.Skipped[string(outcome.ReasonCancelled)],
+	}
 	for _, cohort := range day.Cohorts {
 		c.Waiting, c.Unselected = c.Waiting+cohort.Counts.Unfinished(), c.Unselected+status.ToSelect(cohort)
 	}

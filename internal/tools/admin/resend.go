@@ -89,7 +89,8 @@ func (a administrator) pastMidnight(ctx context.Context, chunk *ledger.Chunk, no
 	if chunk.FirstMidnight.IsZero() || now.Before(chunk.FirstMidnight) {
 		return nil, nil
 	}
-	readers, err := a.DB.Read(ctx, audience.When{Now: now, Date: string(chunk.Date), TargetAt: chunk.TargetAt}, chunk.IDs)
+	readers, err := a.DB.Read(ctx, audience.When{Now: now, Date: string(chunk.Date), TargetAt: chunk.TargetAt},
+		chunk.IDs)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,8 @@ func answerCommand() *cobra.Command {
 				_, _ = io.Copy(io.Discard, cmd.InOrStdin())
 				cancel()
 			}()
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(inspect.Answer(ctx, inspect.Access{Config: cfg, Secrets: secrets}, request))
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(inspect.Answer(ctx,
+				inspect.Access{Config: cfg, Secrets: secrets}, request))
 		},
 	}
 	pod.addFlags(cmd)

@@ -47,7 +47,8 @@ Exits with 3 if you decline.`,
 				p.line("The mail of %s was already in a worker's hands.", readers(left.Waiting))
 			}
 			if left.Unselected > 0 {
-				p.line("About %s more will be counted as skipped when their zone's turn comes.", number(left.Unselected))
+				p.line("About %s more will be counted as skipped when their zone's turn comes.",
+					number(left.Unselected))
 			}
 		})
 	})

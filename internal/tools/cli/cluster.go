@@ -81,7 +81,8 @@ func (c *cluster) names(ctx context.Context) (names []string) {
 func (c *cluster) Resource(ctx context.Context) (*v1alpha1.DigestCampaign, error) {
 	object, err := c.campaigns.Get(ctx, c.name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("namespace %q has no campaign %q: pass -n, or list them with kubectl get digestcampaigns -A", c.namespace, c.name)
+		return nil, fmt.Errorf("namespace %q has no campaign %q: pass -n, or list them with kubectl get "+
+			"digestcampaigns -A", c.namespace, c.name)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("asking the cluster for campaign %q (local files need -f): %w", c.name, err)
@@ -90,7 +91,9 @@ func (c *cluster) Resource(ctx context.Context) (*v1alpha1.DigestCampaign, error
 	return dc, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, dc)
 }
 
-func (c *cluster) Call(ctx context.Context, roles []campaign.Role, request inspect.Request) (reply inspect.Reply, err error) {
+func (c *cluster) Call(
+	ctx context.Context, roles []campaign.Role, request inspect.Request,
+) (reply inspect.Reply, err error) {
 	pod, err := c.pod(ctx, roles)
 	if err != nil {
 		return reply, err
@@ -103,7 +106,9 @@ func (c *cluster) Call(ctx context.Context, roles []campaign.Role, request inspe
 	held, hangUp := io.Pipe() // The Pod stops working when its input ends.
 	defer hangUp.Close()
 	var stdout, stderr bytes.Buffer
-	err = c.exec(ctx, pod, remotecommand.StreamOptions{Stdin: io.MultiReader(bytes.NewReader(question), held), Stdout: &stdout, Stderr: &stderr})
+	err = c.exec(ctx, pod, remotecommand.StreamOptions{
+		Stdin: io.MultiReader(bytes.NewReader(question), held), Stdout: &stdout, Stderr: &stderr,
+	})
 	if err == nil {
 		err = json.Unmarshal(stdout.Bytes(), &reply)
 	}
@@ -123,29 +128,37 @@ func stderrError(stderr *bytes.Buffer) error {
 // pod returns the newest running Pod of the first role that has one. The newest has the configuration in force.
 func (c *cluster) pod(ctx context.Context, roles []campaign.Role) (string, error) {
 	for _, role := range roles {
-		list, err := c.core.Pods(c.namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(owned.Selector(c.name, string(role)))})
+		list, err := c.core.Pods(c.namespace).List(ctx,
+			metav1.ListOptions{LabelSelector: labels.FormatLabels(owned.Selector(c.name, string(role)))})
 		if err != nil {
 			return "", err
 		}
 		running := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
-			return pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool {
-				return s.Name == workerContainer && s.State.Running != nil
-			})
+			return pod.DeletionTimestamp != nil || !slices.ContainsFunc(pod.Status.ContainerStatuses,
+				func(s corev1.ContainerStatus) bool {
+					return s.Name == workerContainer && s.State.Running != nil
+				})
 		})
 		if len(running) > 0 {
-			return slices.MaxFunc(running, func(a, b corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }).Name, nil
+			return slices.MaxFunc(running, func(a, b corev1.Pod) int {
+				return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+			}).Name, nil
 		}
 	}
 	if _, err := c.Resource(ctx); err != nil {
 		return "", err
 	}
-	return "", fmt.Errorf("campaign %q has no running %s Pod to ask: see kubectl -n %s describe digestcampaign %[1]s", c.name, roles[0], c.namespace)
+	return "", fmt.Errorf("campaign %q has no running %s Pod to ask: see kubectl -n %s describe digestcampaign %[1]s",
+		c.name, roles[0], c.namespace)
 }
 
 // exec runs the answer command as kubectl exec would: over a WebSocket, or SPDY where that is refused.
 func (c *cluster) exec(ctx context.Context, pod string, streams remotecommand.StreamOptions) error {
-	options := &corev1.PodExecOptions{Container: workerContainer, Command: []string{imageBinary, answerName}, Stdin: true, Stdout: true, Stderr: true}
-	url := c.core.RESTClient().Post().Namespace(c.namespace).Resource("pods").Name(pod).SubResource("exec").VersionedParams(options, scheme.ParameterCodec).URL()
+	options := &corev1.PodExecOptions{
+		Container: workerContainer, Command: []string{imageBinary, answerName}, Stdin: true, Stdout: true, Stderr: true,
+	}
+	url := c.core.RESTClient().Post().Namespace(c.namespace).Resource("pods").Name(pod).SubResource("exec").
+		VersionedParams(options, scheme.ParameterCodec).URL()
 	webSocket, webSocketErr := remotecommand.NewWebSocketExecutor(c.config, "GET", url.String())
 	spdy, spdyErr := remotecommand.NewSPDYExecutor(c.config, "POST", url)
 	if err := errors.Join(webSocketErr, spdyErr); err != nil {

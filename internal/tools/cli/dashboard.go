@@ -40,7 +40,8 @@ type serveFlags struct {
 }
 
 func (s *serveFlags) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:0", "the loopback address to serve on; port 0 picks a free one")
+	cmd.Flags().StringVar(&s.listen, "listen", "127.0.0.1:0",
+		"the loopback address to serve on; port 0 picks a free one")
 	cmd.Flags().BoolVar(&s.noOpen, "no-open", false, "print the URL without opening a browser")
 }
 
@@ -62,7 +63,9 @@ func (s *serveFlags) serve(cmd *cobra.Command, page string, format output, opts 
 	defer server.Close()
 	url := server.URL + page
 	s.open(cmd, server, page)
-	if err := format.print(cmd.OutOrStdout(), map[string]string{"url": url}, func(p *printer) { p.line("%s", url) }); err != nil {
+	if err := format.print(cmd.OutOrStdout(), map[string]string{"url": url}, func(p *printer) {
+		p.line("%s", url)
+	}); err != nil {
 		return err
 	}
 	cmd.PrintErrln("Press Ctrl-C to stop.")

@@ -64,8 +64,10 @@ func playDemo(cmd *cobra.Command, running *demo.Demo, data string, site *serveFl
 		return err
 	}
 	defer server.Close()
-	cmd.PrintErrf("Readers in %s are due their digest by %s their time, in %s.\n", running.Zone, running.Target.Format("15:04"), time.Until(running.Target).Round(time.Second))
-	cmd.PrintErrf("Generation is levelled over the first half of that, and sending spread over the second.\nWatch it at %s/\n\n", server.URL)
+	cmd.PrintErrf("Readers in %s are due their digest by %s their time, in %s.\n", running.Zone,
+		running.Target.Format("15:04"), time.Until(running.Target).Round(time.Second))
+	cmd.PrintErrf("Generation is levelled over the first half of that, and sending spread over the second.\nWatch "+
+		"it at %s/\n\n", server.URL)
 
 	open := sync.OnceFunc(func() { site.open(cmd, server, "/") })
 	last, err := runWatched(cmd, local.Options{
@@ -100,14 +102,17 @@ func printDemo(cmd *cobra.Command, running *demo.Demo, last *v1alpha1.DigestCamp
 	}
 	day, asked, received := last.Days[0], running.Asked.Load(), running.Received.Load()
 	filtered := status.Sum(day.Filtered)
-	return format.print(cmd.OutOrStdout(), map[string]any{"day": day, "asked": asked, "received": received, "mails": paths}, func(p *printer) {
-		p.days(last.Days)
-		p.line("\nThe early filters left out %s of %s readers: %s.", number(filtered), number(filtered+day.Expected), byReason(day.Filtered))
-		p.line("So the recommender was asked about %s readers, %d%% fewer, and the inbox has %s mails.",
-			number(asked), 100*filtered/(filtered+day.Expected), number(received))
-		p.line("\nOpen some in a browser:")
-		for _, path := range paths {
-			p.line("  file://%s", path)
-		}
-	})
+	return format.print(cmd.OutOrStdout(),
+		map[string]any{"day": day, "asked": asked, "received": received, "mails": paths}, func(p *printer) {
+			p.days(last.Days)
+			p.line("\nThe early filters left out %s of %s readers: %s.", number(filtered),
+				number(filtered+day.Expected),
+				byReason(day.Filtered))
+			p.line("So the recommender was asked about %s readers, %d%% fewer, and the inbox has %s mails.",
+				number(asked), 100*filtered/(filtered+day.Expected), number(received))
+			p.line("\nOpen some in a browser:")
+			for _, path := range paths {
+				p.line("  file://%s", path)
+			}
+		})
 }

@@ -27,7 +27,8 @@ func (d *date) addFlag(cmd *cobra.Command, usage string) {
 	cmd.Flags().Var(d, "date", usage)
 	today := schedule.DateOf(time.Now())
 	near := []string{string(today.Add(-1)), string(today), string(today.Add(1))}
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("date", cobra.FixedCompletions(near, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("date",
+		cobra.FixedCompletions(near, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // confirmation is the value of --yes.

@@ -39,11 +39,14 @@ names, or else the one that it runs in.`,
 	flags := cmd.Flags()
 	flags.StringVar(&options.WorkerImage, "worker-image", "", "the image of worker Pods, normally the operator's own")
 	flags.StringVar(&options.NATSImage, "nats-image", controllers.DefaultNATSImage, "the image of managed NATS servers")
-	flags.StringVar(&options.Namespace, "operator-namespace", "daybreak-system", "where the operator runs and keeps its Lease")
-	flags.StringSliceVar(&options.Watch, "watch-namespaces", nil, "run only the campaigns of these namespaces (default all)")
+	flags.StringVar(&options.Namespace, "operator-namespace", "daybreak-system",
+		"where the operator runs and keeps its Lease")
+	flags.StringSliceVar(&options.Watch, "watch-namespaces", nil,
+		"run only the campaigns of these namespaces (default all)")
 	flags.BoolVar(&options.LeaderElection, "leader-elect", true, "work only while holding the Lease")
 	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "where to serve /metrics; 0 turns it off")
-	flags.StringVar(&options.ProbeAddress, "probe-address", ":8081", "where to serve /healthz and /readyz; 0 turns them off")
+	flags.StringVar(&options.ProbeAddress, "probe-address", ":8081",
+		"where to serve /healthz and /readyz; 0 turns them off")
 	flags.TextVar(&level, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	cobra.CheckErr(cmd.MarkFlagRequired("worker-image"))
 	return cmd

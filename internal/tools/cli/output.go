@@ -41,7 +41,8 @@ func (o *output) Set(value string) error {
 func (o *output) addFlag(cmd *cobra.Command) {
 	*o = "text"
 	cmd.Flags().VarP(o, "output", "o", "text or json")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output",
+		cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // print writes a value as JSON, or has text describe it.
@@ -120,10 +121,14 @@ func (p *printer) days(days []v1alpha1.Day) {
 		return
 	}
 	p.line("")
-	p.row("DATE", "PHASE", "FILTERED", "SELECTED", "GENERATED", "SENT", "ON TIME", "SKIPPED", "FAILED", "EXPIRED", "UNKNOWN")
+	p.row("DATE", "PHASE", "FILTERED", "SELECTED", "GENERATED", "SENT", "ON TIME", "SKIPPED", "FAILED", "EXPIRED",
+		"UNKNOWN")
 	for _, d := range days {
 		cells := []string{d.Date, string(d.Phase)}
-		for _, n := range []int64{status.Sum(d.Filtered), d.Selected, d.Generated, d.Sent, d.OnTime, status.Sum(d.Skipped), d.Failed, d.Expired, d.Unknown} {
+		for _, n := range []int64{
+			status.Sum(d.Filtered), d.Selected, d.Generated, d.Sent, d.OnTime, status.Sum(d.Skipped), d.Failed,
+			d.Expired, d.Unknown,
+		} {
 			cells = append(cells, number(n))
 		}
 		p.row(cells...)

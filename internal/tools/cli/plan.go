@@ -44,7 +44,8 @@ Exits with 3 if spec.rateLimits would miss a target.`,
 		if err != nil {
 			return err
 		}
-		if err := format.print(cmd.OutOrStdout(), plan, func(p *printer) { p.plan(plan) }); err != nil || plan.Late == nil {
+		if err := format.print(cmd.OutOrStdout(), plan, func(p *printer) { p.plan(plan) }); err != nil ||
+			plan.Late == nil {
 			return err
 		}
 		return answerNo("the %s stage would finish %s after the target at %s: raise spec.rateLimits.%[1]sPerSecond",
@@ -60,13 +61,15 @@ func (p *printer) plan(plan *inspect.Plan) {
 	}
 	p.line("%s: %s of %s readers get a digest.", plan.Date, number(plan.Expected), number(plan.Readers))
 	if plan.DailyLimit != nil && *plan.DailyLimit < plan.Expected {
-		p.line("But spec.safety allows %s mails that day. They go to the most recently active of each target below.", number(*plan.DailyLimit))
+		p.line("But spec.safety allows %s mails that day. They go to the most recently active of each target below.",
+			number(*plan.DailyLimit))
 	}
 	if len(plan.Filtered) > 0 {
 		p.line("")
 		p.row("FILTER", "READERS SAVED", "SHARE")
 		for _, reason := range inspect.Largest(plan.Filtered) {
-			p.row(reason, number(plan.Filtered[reason]), fmt.Sprintf("%.1f%%", 100*float64(plan.Filtered[reason])/float64(plan.Readers)))
+			p.row(reason, number(plan.Filtered[reason]),
+				fmt.Sprintf("%.1f%%", 100*float64(plan.Filtered[reason])/float64(plan.Readers)))
 		}
 	}
 
@@ -86,7 +89,8 @@ func (p *printer) plan(plan *inspect.Plan) {
 	}
 	p.line("")
 	p.row("RATE LIMIT", "NOW", "LOWEST THAT IS ENOUGH")
-	p.row("generatePerSecond", limit(plan.Limits.GeneratePerSecond), number(int64(max(1, plan.Enough.GeneratePerSecond))))
+	p.row("generatePerSecond", limit(plan.Limits.GeneratePerSecond),
+		number(int64(max(1, plan.Enough.GeneratePerSecond))))
 	p.row("sendPerSecond", limit(plan.Limits.SendPerSecond), number(int64(max(1, plan.Enough.SendPerSecond))))
 	for _, advice := range plan.Advice {
 		p.line("\n%s", advice)

@@ -43,14 +43,16 @@ Exits with 3 if no digest can be made for the reader.`,
 	format.addFlag(cmd)
 	addWhoFlags(cmd, &query.Who)
 	site.addFlags(cmd)
-	cmd.Flags().StringArrayVar(&templates, "template", nil, "a local template file, or a directory of them, to use in place of the campaign's")
+	cmd.Flags().StringArrayVar(&templates, "template", nil,
+		"a local template file, or a directory of them, to use in place of the campaign's")
 	copies.addFlags(cmd)
 	var t *campaignFlags
 	t = forCampaign(cmd, func(c inspect.Campaign) (err error) {
 		if err := copies.validate(query.Who); err != nil {
 			return err
 		}
-		if !copies.wanted() && format != jsonOutput && (isTerminal(cmd.OutOrStdout()) || cmd.Flags().Changed("listen")) {
+		if !copies.wanted() && format != jsonOutput &&
+			(isTerminal(cmd.OutOrStdout()) || cmd.Flags().Changed("listen")) {
 			reader := url.Values{"reader": {query.ID}, "email": {query.Email}}
 			return site.serve(cmd, "/preview?"+reader.Encode(), format, dashboard.Options{
 				Campaign: c,

@@ -82,7 +82,8 @@ func previewOnce(
 	} else {
 		err = format.print(cmd.OutOrStdout(), result, func(p *printer) {
 			if copies.toReader && result.Sent {
-				p.line("The provider has taken reader %s's own digest, with its real links, for their address.", preview.ID)
+				p.line("The provider has taken reader %s's own digest, with its real links, for their address.",
+					preview.ID)
 			}
 			for _, to := range result.SentTo {
 				p.line("The provider has taken a test copy of reader %s's digest for %s.", preview.ID, to)

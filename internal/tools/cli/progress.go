@@ -51,7 +51,8 @@ func (p *progress) show(st *v1alpha1.DigestCampaignStatus) {
 	} else {
 		delete(p.printed, v1alpha1.ConditionOnSchedule)
 	}
-	if c := meta.FindStatusCondition(st.Conditions, v1alpha1.ConditionDelivering); c != nil && c.Status != "True" && st.NextTarget != nil {
+	if c := meta.FindStatusCondition(st.Conditions, v1alpha1.ConditionDelivering); c != nil && c.Status != "True" &&
+		st.NextTarget != nil {
 		next := st.NextTarget.Local().Format("Monday 15:04 MST")
 		p.say("next", next, "The next target is "+next+".")
 	}
@@ -60,7 +61,8 @@ func (p *progress) show(st *v1alpha1.DigestCampaignStatus) {
 	for i := range st.Days {
 		day := &st.Days[i]
 		counted, known := p.dates[day.Date]
-		if p.dates[day.Date] = counted || day.Phase != v1alpha1.PhaseComplete || (p.loaded && !known); !p.dates[day.Date] {
+		if p.dates[day.Date] = counted || day.Phase != v1alpha1.PhaseComplete ||
+			(p.loaded && !known); !p.dates[day.Date] {
 			continue
 		}
 		expected += max(day.Expected, day.Selected)
@@ -73,7 +75,8 @@ func (p *progress) show(st *v1alpha1.DigestCampaignStatus) {
 		bar.SetCurrent([]int64{selected, generated, sent}[i])
 	}
 	if p.container == nil && expected > 0 && time.Since(p.saidAt) >= lineEvery {
-		line := fmt.Sprintf("of %s readers: %s selected, %s generated, %s sent", number(expected), number(selected), number(generated), number(sent))
+		line := fmt.Sprintf("of %s readers: %s selected, %s generated, %s sent", number(expected), number(selected),
+			number(generated), number(sent))
 		p.say("counts", line, line)
 		p.saidAt = time.Now()
 	}

@@ -30,7 +30,8 @@ Exits with 3 if you decline, or if all of them have expired.`,
 	sure.addFlag(cmd)
 	cmd.Flags().BoolVar(&failed, "failed", false, "the readers whose mail could not be made, or was refused")
 	cmd.Flags().BoolVar(&unknown, "unknown", false, "the readers whose mail the provider may or may not have")
-	cmd.Flags().BoolVar(&skipped, "skipped", false, "the readers who were skipped, as for having no items; those who have left are skipped again")
+	cmd.Flags().BoolVar(&skipped, "skipped", false,
+		"the readers who were skipped, as for having no items; those who have left are skipped again")
 	cobra.CheckErr(cmd.MarkFlagRequired("date"))
 	forCampaign(cmd, func(c inspect.Campaign) error {
 		var states []outcome.State
@@ -52,7 +53,8 @@ Exits with 3 if you decline, or if all of them have expired.`,
 			return err
 		}
 		if r.Readers > 0 {
-			if err := sure.ask(cmd, "Resend %s to %s (%s)?%s", r.Date, readers(r.Readers), byReason(r.Outcomes), warning); err != nil {
+			if err := sure.ask(cmd, "Resend %s to %s (%s)?%s", r.Date, readers(r.Readers), byReason(r.Outcomes),
+				warning); err != nil {
 				return err
 			}
 			if err := r.Do(cmd.Context(), c); err != nil {

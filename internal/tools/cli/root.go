@@ -41,7 +41,8 @@ func Main(version string) int {
 	stops := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // A closed terminal, unless under nohup.
 		stops = append(stops, syscall.SIGHUP)
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // It comes from both the shell and the kernel, so a second must not kill.
+		// It comes from both the shell and the kernel, so a second must not kill.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), stops...)
 	defer stop()
@@ -80,12 +81,15 @@ func rootCommand() *cobra.Command {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, cmd := range commands {
 			run := cmd.RunE
-			cmd.GroupID, cmd.RunE = title, func(cmd *cobra.Command, args []string) error { return withCode(run(cmd, args)) }
+			cmd.GroupID, cmd.RunE = title, func(cmd *cobra.Command, args []string) error {
+				return withCode(run(cmd, args))
+			}
 			root.AddCommand(cmd)
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Start a campaign:", demoCommand(), initCommand(), checkCommand(), planCommand(), previewCommand(), runCommand())
+	group("Start a campaign:", demoCommand(), initCommand(), checkCommand(), planCommand(), previewCommand(),
+		runCommand())
 	group("Follow it:", statusCommand(), explainCommand(), dashboardCommand())
 	group("Step in:", resendCommand(), cancelCommand(), unsuppressCommand())
 	group("What Pods run:", operatorCommand(), workerCommand(), answerCommand(), sampleCommand())

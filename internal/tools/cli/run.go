@@ -71,16 +71,19 @@ holds the ledger, which is what keeps a reader from being mailed twice: always p
 	}
 	flags := cmd.Flags()
 	addFileFlags(cmd, &files, &opts.Data)
-	flags.BoolVar(&opts.SendNow, "send-now", false, "send each eligible reader's digest for their current local date at once, then exit")
+	flags.BoolVar(&opts.SendNow, "send-now", false,
+		"send each eligible reader's digest for their current local date at once, then exit")
 	flags.BoolVar(&opts.KeepRunning, "keep-running", false, "after --send-now, keep to the schedule instead of exiting")
 	flags.BoolVar(&opts.AcceptLostSuppressions, "accept-lost-suppressions", false,
 		"run although the suppressions in --data are damaged")
 	flags.BoolVar(&opts.StartAfresh, "start-afresh", false,
 		"forget what was sent from a --data that is now empty: its readers may be mailed again")
-	flags.StringVar(&opts.Public, "public", "127.0.0.1:8081", "the address for unsubscribes and provider events, if the campaign takes any")
+	flags.StringVar(&opts.Public, "public", "127.0.0.1:8081",
+		"the address for unsubscribes and provider events, if the campaign takes any")
 	flags.IntVar(&opts.ChunkSize, "chunk-size", 0, "readers in a chunk, for benchmarks")
 	format.addFlag(cmd)
-	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("filename"), cmd.MarkFlagRequired("data"), flags.MarkHidden("chunk-size")))
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("filename"), cmd.MarkFlagRequired("data"),
+		flags.MarkHidden("chunk-size")))
 	return cmd
 }
 
@@ -150,7 +153,8 @@ func noteEdits(cmd *cobra.Command, files []string) {
 	}
 	for read := stamp(files); call.Sleep(cmd.Context(), 2*time.Second) == nil; {
 		if stamp(files) != read {
-			cmd.PrintErrln("Note: the files have changed, and this run keeps to what it read: restart it to apply them.")
+			cmd.PrintErrln(
+				"Note: the files have changed, and this run keeps to what it read: restart it to apply them.")
 			return
 		}
 	}

@@ -32,7 +32,9 @@ func sampleCommand() *cobra.Command {
 			if err := quickstart.Seed(cmd.Context(), database, readers, zones, time.Now()); err != nil {
 				return err
 			}
-			server := &http.Server{Addr: listen, Handler: quickstart.Services(keyFile, feedbackURL), ReadHeaderTimeout: 10 * time.Second}
+			server := &http.Server{
+				Addr: listen, Handler: quickstart.Services(keyFile, feedbackURL), ReadHeaderTimeout: 10 * time.Second,
+			}
 			context.AfterFunc(cmd.Context(), func() { server.Close() })
 			if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
 				return err
@@ -44,7 +46,8 @@ func sampleCommand() *cobra.Command {
 	flags.StringVar(&database, "database", "/data/readers.db", "the SQLite file to create, if it does not exist")
 	flags.IntVar(&readers, "readers", 30_000, "the size of the audience")
 	flags.IntVar(&zones, "zones", 3, "how many time zones they live in, each a minute behind the last")
-	flags.StringVar(&keyFile, "api-key-file", "/etc/sample/apiKey", "the file that holds the API key that the inbox accepts")
+	flags.StringVar(&keyFile, "api-key-file", "/etc/sample/apiKey",
+		"the file that holds the API key that the inbox accepts")
 	flags.StringVar(&feedback, "feedback", "http://quickstart-feedback", "where to pass requests for unsubscribe links")
 	flags.StringVar(&listen, "listen", "127.0.0.1:8025", "the address to serve on")
 	return cmd

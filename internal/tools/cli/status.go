@@ -60,7 +60,10 @@ Exits with 3 if Ready, OnSchedule or LastDayDelivered is false.`,
 }
 
 // watchStatus outlasts a failed question, since an outage is when people watch.
-func watchStatus(cmd *cobra.Command, c inspect.Campaign, s *inspect.Status, format output, show func(io.Writer, *inspect.Status) error) error {
+func watchStatus(
+	cmd *cobra.Command, c inspect.Campaign, s *inspect.Status, format output,
+	show func(io.Writer, *inspect.Status) error,
+) error {
 	ctx, out := cmd.Context(), cmd.OutOrStdout()
 	between := ""
 	var last string

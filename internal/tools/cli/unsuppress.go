@@ -27,11 +27,12 @@ Exits with 3 if the address was not suppressed.`,
 		if err != nil {
 			return err
 		}
-		err = format.print(cmd.OutOrStdout(), map[string]any{"lifted": reason != "", "reason": reason}, func(p *printer) {
-			if reason != "" {
-				p.line("The address is no longer suppressed. The reason was %s.", reason)
-			}
-		})
+		err = format.print(cmd.OutOrStdout(), map[string]any{"lifted": reason != "", "reason": reason},
+			func(p *printer) {
+				if reason != "" {
+					p.line("The address is no longer suppressed. The reason was %s.", reason)
+				}
+			})
 		if err == nil && reason == "" {
 			return answerNo("that address is not suppressed: daybreak explain says why its reader gets no mail")
 		}

@@ -19,10 +19,12 @@ func workerCommand() *cobra.Command {
 	var pod mounts
 	var listen, public string
 	cmd := &cobra.Command{
-		Use:       "worker ROLE",
-		Short:     "Run one role of a campaign, as the operator's Pods do",
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		ValidArgs: []string{string(campaign.Shard), string(campaign.Generate), string(campaign.Send), string(campaign.Feedback)},
+		Use:   "worker ROLE",
+		Short: "Run one role of a campaign, as the operator's Pods do",
+		Args:  cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{
+			string(campaign.Shard), string(campaign.Generate), string(campaign.Send), string(campaign.Feedback),
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, secrets, err := pod.read()
 			if err != nil {
@@ -36,13 +38,15 @@ func workerCommand() *cobra.Command {
 			go serveProbes(listener)
 			return workers.Run(cmd.Context(), campaign.Role(args[0]), workers.Options{
 				Config: cfg, Secrets: secrets, Registry: prometheus.DefaultRegisterer, Public: public,
-				Log: slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)).With("namespace", cfg.Namespace, "campaign", cfg.Name),
+				Log: slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil)).With("namespace", cfg.Namespace, "campaign",
+					cfg.Name),
 			})
 		},
 	}
 	pod.addFlags(cmd)
 	cmd.Flags().StringVar(&listen, "listen", ":8080", "the address for /healthz, /readyz and /metrics")
-	cmd.Flags().StringVar(&public, "public", ":8081", "the address on which the feedback role takes unsubscribes and events")
+	cmd.Flags().StringVar(&public, "public", ":8081",
+		"the address on which the feedback role takes unsubscribes and events")
 	return cmd
 }
 
@@ -50,8 +54,10 @@ func workerCommand() *cobra.Command {
 type mounts struct{ config, secrets string }
 
 func (m *mounts) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&m.config, "config", "/etc/daybreak/config/campaign.json", "the configuration that the operator resolved")
-	cmd.Flags().StringVar(&m.secrets, "secrets", "/etc/daybreak/secrets", "the directory that holds the role's Secrets, as NAME/KEY")
+	cmd.Flags().StringVar(&m.config, "config", "/etc/daybreak/config/campaign.json",
+		"the configuration that the operator resolved")
+	cmd.Flags().StringVar(&m.secrets, "secrets", "/etc/daybreak/secrets",
+		"the directory that holds the role's Secrets, as NAME/KEY")
 }
 
 func (m *mounts) read() (*campaign.Config, campaign.Secrets, error) {

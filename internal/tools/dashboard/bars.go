@@ -11,7 +11,8 @@ import (
 	"daybreak.email/daybreak/internal/tools/inspect"
 )
 
-// percent is a length or a place in an SVG, as a share of its width. Such a picture fits any screen, and its text stays the same size.
+// percent is a length or a place in an SVG, as a share of its width. Such a picture fits any screen, and its text
+// stays the same size.
 type percent float64
 
 func (p percent) String() string { return fmt.Sprintf("%.3f%%", float64(p)) }
@@ -40,7 +41,8 @@ func outcomes(d *v1alpha1.Day, full int64) (bar []segment) {
 	var x percent
 	add := func(class, words string, n int64) {
 		if n > 0 {
-			bar = append(bar, segment{Class: class, Title: humanize.Comma(n) + " " + words, X: x, Width: share(n, full)})
+			bar = append(bar,
+				segment{Class: class, Title: humanize.Comma(n) + " " + words, X: x, Width: share(n, full)})
 			x += share(n, full)
 		}
 	}
@@ -66,7 +68,9 @@ func history(days []v1alpha1.Day) (rows []historyRow) {
 		largest = max(largest, readersOf(&days[i]))
 	}
 	for _, day := range days {
-		rows = append(rows, historyRow{Day: day, Name: formatDate(day.Date, "Mon 2 Jan"), Missed: missed(&day), Bar: outcomes(&day, largest)})
+		rows = append(rows, historyRow{
+			Day: day, Name: formatDate(day.Date, "Mon 2 Jan"), Missed: missed(&day), Bar: outcomes(&day, largest),
+		})
 	}
 	return rows
 }

@@ -50,7 +50,9 @@ func withParameter(page url.URL, key, value string) string {
 }
 
 func (s *Server) newMailView(r *http.Request, m *inspect.Mail, from, to string) *mailView {
-	v := &mailView{Mail: m, From: from, To: to, View: r.FormValue("view"), Images: r.FormValue("images") != "", page: *r.URL}
+	v := &mailView{
+		Mail: m, From: from, To: to, View: r.FormValue("view"), Images: r.FormValue("images") != "", page: *r.URL,
+	}
 	v.Frame = "frame/" + s.frames.add(m.HTML, v.Images)
 	return v
 }
@@ -176,7 +178,8 @@ func openingInTabs(mail string) string {
 				token.Attr[i].Val = ".." + disarmedPath
 			}
 			// Of two attributes with one name, the first counts.
-			token.Attr = append([]html.Attribute{{Key: "target", Val: "_blank"}, {Key: "rel", Val: "noopener"}}, token.Attr...)
+			token.Attr = append([]html.Attribute{{Key: "target", Val: "_blank"}, {Key: "rel", Val: "noopener"}},
+				token.Attr...)
 			raw = token.String()
 		}
 		out.WriteString(raw)

@@ -46,7 +46,8 @@ func (s *Server) overview(w http.ResponseWriter, r *http.Request) {
 	}
 	if r.FormValue("paused") == "" {
 		every := "15"
-		if p != nil && p.Running && p.Timeline != nil && p.Timeline.Length() < time.Hour && p.Day.Phase != v1alpha1.PhaseComplete {
+		if p != nil && p.Running && p.Timeline != nil && p.Timeline.Length() < time.Hour &&
+			p.Day.Phase != v1alpha1.PhaseComplete {
 			every = "2"
 		}
 		w.Header().Set("Refresh", every)
@@ -55,7 +56,10 @@ func (s *Server) overview(w http.ResponseWriter, r *http.Request) {
 }
 
 func newOverview(st *inspect.Status, r *http.Request) *overviewPage {
-	p := &overviewPage{Status: st, Week: history(st.Days), Forecast: meta.FindStatusCondition(st.Conditions, v1alpha1.ConditionOnSchedule)}
+	p := &overviewPage{
+		Status: st, Week: history(st.Days), Forecast: meta.FindStatusCondition(st.Conditions,
+			v1alpha1.ConditionOnSchedule),
+	}
 	for _, kind := range st.FalseConditions() {
 		p.Alerts = append(p.Alerts, meta.FindStatusCondition(st.Conditions, kind))
 	}
@@ -69,7 +73,9 @@ func newOverview(st *inspect.Status, r *http.Request) *overviewPage {
 		dates = append(dates, c.Date)
 	}
 	date := r.FormValue("date")
-	if !slices.Contains(dates, date) && !slices.ContainsFunc(st.Days, func(d v1alpha1.Day) bool { return d.Date == date }) {
+	if !slices.Contains(dates, date) && !slices.ContainsFunc(st.Days, func(d v1alpha1.Day) bool {
+		return d.Date == date
+	}) {
 		date = currentDate(st)
 	}
 	if date == "" {
@@ -77,7 +83,8 @@ func newOverview(st *inspect.Status, r *http.Request) *overviewPage {
 	}
 	slices.Sort(dates)
 	for _, other := range slices.Compact(dates) {
-		p.Dates = append(p.Dates, link{Text: formatDate(other, "Mon 2"), URL: withParameter(*r.URL, "date", other), Current: other == date})
+		p.Dates = append(p.Dates,
+			link{Text: formatDate(other, "Mon 2"), URL: withParameter(*r.URL, "date", other), Current: other == date})
 	}
 
 	cohorts := slices.DeleteFunc(slices.Clone(st.Cohorts), func(c snapshot.Cohort) bool { return c.Date != date })

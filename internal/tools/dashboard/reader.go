@@ -29,7 +29,8 @@ func (s *Server) reader(w http.ResponseWriter, r *http.Request) {
 	var err error
 	for _, who := range waysToName(p.Query) {
 		p.Readers, err = inspect.Explain(r.Context(), s.Campaign, who)
-		if p.Readers = slices.DeleteFunc(p.Readers, func(e inspect.Explanation) bool { return !e.Found() }); len(p.Readers) > 0 || err != nil {
+		if p.Readers = slices.DeleteFunc(p.Readers,
+			func(e inspect.Explanation) bool { return !e.Found() }); len(p.Readers) > 0 || err != nil {
 			break
 		}
 	}

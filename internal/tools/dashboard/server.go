@@ -44,7 +44,8 @@ type Server struct {
 // Start serves the dashboard on a loopback address. It has no TLS, so it refuses any other.
 func Start(address string, opts Options) (*Server, error) {
 	if host, _, err := net.SplitHostPort(address); err != nil || !outbound.IsLoopback(host) {
-		return nil, fmt.Errorf("the dashboard has no TLS, so it cannot listen on %q: use a loopback address such as 127.0.0.1:8600", address)
+		return nil, fmt.Errorf("the dashboard has no TLS, so it cannot listen on %q: use a loopback address such as "+
+			"127.0.0.1:8600", address)
 	}
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
@@ -101,7 +102,8 @@ func (s *Server) requireSecret(next http.Handler) http.Handler {
 // Close stops the server, and the requests that it is working on.
 func (s *Server) Close() { _ = s.http.Close() }
 
-// refuseOtherSites keeps other sites out: one whose name has been pointed at loopback, and one that asks from its own pages.
+// refuseOtherSites keeps other sites out: one whose name has been pointed at loopback, and one that asks from its own
+// pages.
 func refuseOtherSites(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
@@ -110,9 +112,12 @@ func refuseOtherSites(next http.Handler) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("X-DNS-Prefetch-Control", "off")
 		from := r.Header.Get("Sec-Fetch-Site")
-		linked := r.Header.Get("Sec-Fetch-User") == "?1" && r.Header.Get("Sec-Fetch-Dest") == "document" // A person followed a link.
-		if !outbound.IsLoopback((&url.URL{Host: r.Host}).Hostname()) || ((from == "cross-site" || from == "same-site") && !linked) {
-			http.Error(w, "The dashboard answers only its own pages, at the URL that daybreak printed.", http.StatusForbidden)
+		// A person followed a link.
+		linked := r.Header.Get("Sec-Fetch-User") == "?1" && r.Header.Get("Sec-Fetch-Dest") == "document"
+		if !outbound.IsLoopback((&url.URL{Host: r.Host}).Hostname()) ||
+			((from == "cross-site" || from == "same-site") && !linked) {
+			http.Error(w, "The dashboard answers only its own pages, at the URL that daybreak printed.",
+				http.StatusForbidden)
 			return
 		}
 		next.ServeHTTP(w, r)

@@ -67,7 +67,8 @@ func newTimeline(st *inspect.Status, cohorts []snapshot.Cohort) *timeline {
 		}
 		ended := status.Finished(&c.Day)
 		r.Bars = []segment{t.bar("window", schedule.Span{From: c.Lead, To: c.Target}, 100),
-			t.bar("generate plan", c.Generate, 100), t.bar("generate", c.Generate, share(max(c.Generated, ended), r.Of)),
+			t.bar("generate plan", c.Generate, 100), t.bar("generate", c.Generate,
+				share(max(c.Generated, ended), r.Of)),
 			t.bar("sent plan", c.Send, 100), t.bar("sent", c.Send, share(c.Sent, r.Of-status.Sum(c.Skipped))),
 		}
 		t.Rows = append(t.Rows, r)
@@ -112,7 +113,9 @@ func (t *timeline) bar(class string, span schedule.Span, part percent) segment {
 
 func (t *timeline) ticks() (ticks []tick) {
 	var every time.Duration
-	for _, seconds := range []time.Duration{2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200} {
+	for _, seconds := range []time.Duration{
+		2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200,
+	} {
 		if every = seconds * time.Second; t.Length()/every < maxTicks {
 			break
 		}

@@ -15,7 +15,8 @@ import (
 
 func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings, _ error) {
 	if setting := ins.DB.Unverified(); setting != "" {
-		f.add("database", Warn, "it is not on this machine, and its certificate is not verified: add %s to its URL", setting)
+		f.add("database", Warn, "it is not on this machine, and its certificate is not verified: add %s to its URL",
+			setting)
 	}
 	when := ins.When(ins.today(), AnyGroup)
 	census, err := ins.DB.Census(ctx, when, 1)
@@ -33,9 +34,12 @@ func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings
 		}
 	}
 	if eligible == 0 {
-		f.add("audience", Warn, "none of the query's %s readers is eligible today: daybreak plan shows which filters leave them out", humanize.Comma(rows))
+		f.add("audience", Warn,
+			"none of the query's %s readers is eligible today: daybreak plan shows which filters leave them out",
+			humanize.Comma(rows))
 	} else {
-		f.add("audience", Pass, "%s of the query's %s readers are eligible today", humanize.Comma(eligible), humanize.Comma(rows))
+		f.add("audience", Pass, "%s of the query's %s readers are eligible today", humanize.Comma(eligible),
+			humanize.Comma(rows))
 	}
 
 	for _, column := range slices.Sorted(maps.Keys(census.Broken)) {
@@ -57,7 +61,9 @@ func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings
 	switch repeated, err := ins.DB.DuplicateIDs(ctx, when, shown); {
 	case f.failed("ids", err):
 	case len(repeated) > 0:
-		f.add("ids", Fail, "the query returns several rows for ids such as %q, and those readers get no mail: remove the join that repeats them, or group by id", repeated)
+		f.add("ids", Fail,
+			"the query returns several rows for ids such as %q, and those readers get no mail: remove the join that "+
+				"repeats them, or group by id", repeated)
 	default:
 		f.add("ids", Pass, "each is unique")
 	}
@@ -71,7 +77,9 @@ func (ins *Inspector) checkAudience(ctx context.Context, _ struct{}) (f findings
 	}
 
 	if values := slices.Sorted(maps.Keys(unreadable)); len(values) > 0 {
-		f.add("zones", Warn, "%s readers have a time_zone that cannot be read, such as %q, and get %s: map those values to IANA names in the query",
+		f.add("zones", Warn,
+			"%s readers have a time_zone that cannot be read, such as %q, and get %s: map those values to IANA "+
+				"names in the query",
 			humanize.Comma(status.Sum(unreadable)), values[:min(len(values), shown)], ins.Spec.Audience.DefaultTimeZone)
 	} else {
 		f.add("zones", Pass, "each can be read")

@@ -31,7 +31,8 @@ func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings,
 	if read.failed > 0 {
 		read.report(&f, "rows", "")
 	}
-	if len(readers.Rows) == 0 || pv.templates.CheckColumns(readers.Columns) != nil { // The audience's findings say which.
+	// The audience's findings say which.
+	if len(readers.Rows) == 0 || pv.templates.CheckColumns(readers.Columns) != nil {
 		f.add("recommender", Untried, "it needs an eligible reader, with the columns that the templates name")
 		return f, nil
 	}
@@ -69,7 +70,8 @@ func (ins *Inspector) checkContent(ctx context.Context, _ struct{}) (f findings,
 	if nothing && (campaign.AllowsEmptyDays(spec) || campaign.MayListWhatIsNew(spec)) {
 		f.add("recommender", Warn, "%s today, which is normal if nothing is new", lack)
 	} else if nothing {
-		f.add("recommender", Fail, "%s, so they would be skipped: check its URL or query, itemsPath and itemQuery", lack)
+		f.add("recommender", Fail, "%s, so they would be skipped: check its URL or query, itemsPath and itemQuery",
+			lack)
 	} else {
 		asked.report(&f, "recommender", "got an answer")
 	}
@@ -158,6 +160,7 @@ func (t *tally) report(f *findings, check, success string) {
 	case t.failed == 0:
 		f.add(check, Pass, "%d of %d sampled readers %s", t.tried, t.tried, success)
 	default:
-		f.add(check, verdict, "%d of %d sampled readers failed, such as %q: %v", t.failed, t.tried, t.firstID, t.firstErr)
+		f.add(check, verdict, "%d of %d sampled readers failed, such as %q: %v", t.failed, t.tried, t.firstID,
+			t.firstErr)
 	}
 }

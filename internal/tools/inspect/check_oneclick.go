@@ -17,7 +17,8 @@ func (f *findings) checkOneClick(field, link string) {
 		slices.ContainsFunc(*f, func(found Finding) bool { return found.Check == check }) {
 		return
 	}
-	f.add(check, Fail, "%s gives an http:// link, and one-click unsubscribe needs HTTPS (RFC 8058): use https://", field)
+	f.add(check, Fail, "%s gives an http:// link, and one-click unsubscribe needs HTTPS (RFC 8058): use https://",
+		field)
 }
 
 // oneClickLink returns the URL that a mail offers for one click, or "". A template may take it from the reader's row.

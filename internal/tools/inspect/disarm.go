@@ -154,7 +154,8 @@ func (d *disarmer) html(body string) string {
 func (d *disarmer) text(text string) string {
 	for _, url := range d.replaced {
 		if linkInText.FindString(url) != url && strings.ContainsAny(url, "/:?#") {
-			alone := regexp.MustCompile(`(^|[\s<("])` + regexp.QuoteMeta(strings.ToValidUTF8(url, "")) + `($|[\s>).,"])`)
+			alone := regexp.MustCompile(`(^|[\s<("])` + regexp.QuoteMeta(strings.ToValidUTF8(url, "")) +
+				`($|[\s>).,"])`)
 			text = alone.ReplaceAllString(text, "${1}"+InertURL+"${2}")
 		}
 	}

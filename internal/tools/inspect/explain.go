@@ -92,7 +92,9 @@ func (ins *Inspector) explain(ctx context.Context, who Who) ([]Explanation, erro
 	}
 	all := []Explanation{}
 	for _, profile := range profiles[:min(len(profiles), maxReadersPerAddress)] {
-		r := &explainer{Inspector: ins, Profile: profile, now: now, since: identity.Since, zone: ins.zoneOf(profile.Group)}
+		r := &explainer{
+			Inspector: ins, Profile: profile, now: now, since: identity.Since, zone: ins.zoneOf(profile.Group),
+		}
 		e, err := r.explain(ctx)
 		if err != nil {
 			return nil, err
@@ -163,11 +165,14 @@ func (x *explainer) suppression(ctx context.Context) (*Suppression, error) {
 }
 
 // next returns the target of the reader's next digest, or else the filter that leaves them out of the nearest.
-func (x *explainer) next(ctx context.Context, today schedule.Date, days []ReaderDay) (target time.Time, obstacle outcome.Reason, err error) {
+func (x *explainer) next(
+	ctx context.Context, today schedule.Date, days []ReaderDay,
+) (target time.Time, obstacle outcome.Reason, err error) {
 	for ahead := range lookAhead {
 		date := today.Add(ahead)
 		window := x.windowOf(date, x.Group)
-		if i := slices.IndexFunc(days, func(d ReaderDay) bool { return d.Date == date }); i >= 0 && days[i].Reason != outcome.ReasonNotYet {
+		if i := slices.IndexFunc(days, func(d ReaderDay) bool { return d.Date == date }); i >= 0 &&
+			days[i].Reason != outcome.ReasonNotYet {
 			if days[i].underWay() {
 				return days[i].Target, "", nil
 			}

@@ -66,7 +66,8 @@ func TestExplainTellsEachReadersDays(t *testing.T) {
 		}
 		r.Edit(func(s *v1alpha1.DigestCampaignSpec) {
 			s.Schedule.Days = []v1alpha1.Weekday{"Monday", "Tuesday", "Thursday", "Friday"}
-			s.Audience.Query = strings.Replace(sample.AudienceQuery, " FROM", ", id <> 5 OR strftime('%w', :local_date) = '1' AS due FROM", 1)
+			s.Audience.Query = strings.Replace(sample.AudienceQuery, " FROM",
+				", id <> 5 OR strftime('%w', :local_date) = '1' AS due FROM", 1)
 		})
 		r.Start()
 		r.Until("2027-01-14 09:00")
@@ -75,9 +76,13 @@ func TestExplainTellsEachReadersDays(t *testing.T) {
 		const rest = "13 notSelected notADigestDay"
 		wantStory(r, steady, "next 15 08:00; 14 sent; "+rest+"; 12 sent; 11 notSelected beforeLedger")
 		wantStory(r, lapses, "inactive; 14 notSelected inactive; "+rest+"; 12 sent; 11 notSelected beforeLedger")
-		wantStory(r, returns, "next 15 08:00; 14 notSelected changedSince; "+rest+"; 12 notSelected changedSince; 11 notSelected beforeLedger")
-		wantStory(r, empty, "next 15 08:00; 14 skipped noItems; "+rest+"; 12 skipped noItems; 11 notSelected beforeLedger")
-		wantStory(r, weekly, "next 18 08:00; 14 notSelected notDue; "+rest+"; 12 notSelected notDue; 11 notSelected beforeLedger")
+		wantStory(r, returns,
+			"next 15 08:00; 14 notSelected changedSince; "+rest+
+				"; 12 notSelected changedSince; 11 notSelected beforeLedger")
+		wantStory(r, empty,
+			"next 15 08:00; 14 skipped noItems; "+rest+"; 12 skipped noItems; 11 notSelected beforeLedger")
+		wantStory(r, weekly,
+			"next 18 08:00; 14 notSelected notDue; "+rest+"; 12 notSelected notDue; 11 notSelected beforeLedger")
 		wantStory(r, west, "next 14 08:00; 14 notSelected notYet; "+rest+"; 12 sent; 11 sent")
 
 		if _, err := admin.CancelDate(r.Context(), rigged{r}, "2027-01-14"); err != nil {
@@ -137,7 +142,8 @@ func TestThePlanIsWhatHappens(t *testing.T) {
 			t.Fatal(err)
 		}
 		const steps = 4
-		planned, actual := inspect.PlannedLoad(plan.Cohorts, plan.Load.Span, steps), inspect.ActualLoad(status.Activity, plan.Load.Span, steps)
+		planned, actual := inspect.PlannedLoad(plan.Cohorts, plan.Load.Span, steps), inspect.ActualLoad(status.Activity,
+			plan.Load.Span, steps)
 		step := plan.Load.Length().Seconds() / steps
 		for i := range steps {
 			for _, off := range []float64{planned.Generate[i] - actual.Generate[i], planned.Send[i] - actual.Send[i]} {

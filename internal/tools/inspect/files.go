@@ -37,7 +37,8 @@ func (f Files) Call(ctx context.Context, _ []campaign.Role, request Request) (Re
 	if err != nil {
 		return Reply{}, err
 	}
-	return Answer(ctx, Access{Config: local.Embedded(bundle.Config), Secrets: bundle.Secrets, Reach: f.reach}, request), nil
+	return Answer(ctx, Access{Config: local.Embedded(bundle.Config), Secrets: bundle.Secrets, Reach: f.reach},
+		request), nil
 }
 
 func (f Files) reach(ctx context.Context) ([]nats.Option, func(), error) {

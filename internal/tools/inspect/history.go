@@ -73,7 +73,10 @@ func (x *explainer) day(ctx context.Context, date schedule.Date) (ReaderDay, err
 }
 
 func (x *explainer) selected(date schedule.Date, entry *ledger.Entry, p ledger.Progress) ReaderDay {
-	d := ReaderDay{Date: date, State: p.State, Reason: p.Reason, At: time.Unix(p.At, 0).In(x.zone), Target: entry.Target.In(x.zone), Late: p.Late}
+	d := ReaderDay{
+		Date: date, State: p.State, Reason: p.Reason, At: time.Unix(p.At, 0).In(x.zone),
+		Target: entry.Target.In(x.zone), Late: p.Late,
+	}
 	d.Reply = entry.Said(p)
 	for bit, event := range []string{"delivered", "opened", "clicked", "bounced", "complained", "unsubscribed"} {
 		if p.Seen>>bit&1 == 1 {
@@ -85,7 +88,9 @@ func (x *explainer) selected(date schedule.Date, entry *ledger.Entry, p ledger.P
 
 // whyNot works out why a date lacks the reader. Filtered readers cost the
 // ledger nothing, so this goes by their row as it is now.
-func (x *explainer) whyNot(ctx context.Context, date schedule.Date, window schedule.Window, shard int) (outcome.Reason, error) {
+func (x *explainer) whyNot(
+	ctx context.Context, date schedule.Date, window schedule.Window, shard int,
+) (outcome.Reason, error) {
 	if !schedule.Runs(x.Spec.Schedule, date) {
 		return outcome.ReasonNotADigestDay, nil
 	}

@@ -46,7 +46,9 @@ var answers = map[string]func(context.Context, *Inspector, json.RawMessage) (any
 
 // Define declares a question that any of some roles has the Secrets to answer. Call it from a package-level
 // variable, so that Answer knows the question before any is asked.
-func Define[In, Out any](name string, answer func(*Inspector, context.Context, In) (Out, error), roles ...campaign.Role) Question[In, Out] {
+func Define[In, Out any](
+	name string, answer func(*Inspector, context.Context, In) (Out, error), roles ...campaign.Role,
+) Question[In, Out] {
 	answers[name] = func(ctx context.Context, ins *Inspector, input json.RawMessage) (any, error) {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {
@@ -78,7 +80,10 @@ func (q Question[In, Out]) Ask(ctx context.Context, c Campaign, in In) (out Out,
 func Answer(ctx context.Context, access Access, request Request) Reply {
 	answer, known := answers[request.Question]
 	if !known {
-		return Reply{Error: fmt.Sprintf("the workers' release does not know the question %q: use the same release of daybreak as the operator", request.Question)}
+		return Reply{
+			Error: fmt.Sprintf("the workers' release does not know the question %q: use the same release of "+
+				"daybreak as the operator", request.Question),
+		}
 	}
 	ins := newInspector(access)
 	defer ins.close()

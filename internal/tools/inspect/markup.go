@@ -18,7 +18,8 @@ type link struct {
 }
 
 // linkHead is enough to recognise a link by. The rest may hold a reader's token.
-var linkHead = regexp.MustCompile(`(?i)^(?:(?:https?:)?//[^/?#\s]*|[a-z][a-z0-9+.-]*:|[a-z0-9.-]+[/?#]|/[a-z-]{1,15}/|[/?#]|)`)
+var linkHead = regexp.MustCompile(
+	`(?i)^(?:(?:https?:)?//[^/?#\s]*|[a-z][a-z0-9+.-]*:|[a-z0-9.-]+[/?#]|/[a-z-]{1,15}/|[/?#]|)`)
 
 // shortened returns the start of a URL.
 func shortened(url string) string {

@@ -108,7 +108,9 @@ func plan(spec *v1alpha1.DigestCampaignSpec, counted count) *Plan {
 	levelUnplanned(all, time.Time{})
 	var loads []schedule.Load
 	for _, c := range all {
-		loads = append(loads, schedule.Load{Window: c.Window, Left: map[campaign.Role]int64{campaign.Generate: c.Expected, campaign.Send: c.Expected}})
+		loads = append(loads, schedule.Load{
+			Window: c.Window, Left: map[campaign.Role]int64{campaign.Generate: c.Expected, campaign.Send: c.Expected},
+		})
 		if c.Date == string(p.Date) {
 			p.Cohorts = append(p.Cohorts, c)
 		}
@@ -122,7 +124,9 @@ func plan(spec *v1alpha1.DigestCampaignSpec, counted count) *Plan {
 	start := all[0].Lead
 	p.Enough.GeneratePerSecond = int32(schedule.Enough(start, loads, campaign.Generate))
 	p.Enough.SendPerSecond = int32(schedule.Enough(start, loads, campaign.Send))
-	rates := map[campaign.Role]float64{campaign.Generate: float64(p.Limits.GeneratePerSecond), campaign.Send: float64(p.Limits.SendPerSecond)}
+	rates := map[campaign.Role]float64{
+		campaign.Generate: float64(p.Limits.GeneratePerSecond), campaign.Send: float64(p.Limits.SendPerSecond),
+	}
 	if late := schedule.Forecast(start, loads, rates); late != nil {
 		p.Late = &Late{Stage: late.Stage, Target: late.Target, Seconds: int64(late.By.Seconds()) + 1}
 	}

@@ -108,7 +108,8 @@ func (ins *Inspector) draft(ctx context.Context, q PreviewQuery) (*Draft, error)
 		p.Obstacle = "the audience query returns no such reader"
 		return p, err
 	}
-	p.ID, p.Date, p.Obstacle = profile.ID, schedule.DateOf(time.Now().In(ins.zoneOf(profile.Group))), Meaning(profile.Filtered)
+	p.ID, p.Date, p.Obstacle = profile.ID, schedule.DateOf(time.Now().In(ins.zoneOf(profile.Group))),
+		Meaning(profile.Filtered)
 	if profile.Err != nil {
 		p.Obstacle = profile.Err.Error()
 		return p, nil
@@ -232,8 +233,11 @@ func madeUpSigner(cfg *campaign.Config, templates *render.Set) compose.Signer {
 
 func inertLink(_, _ string) string { return InertURL }
 
-// recommend returns some readers' filled replies. A call that may have failed for its readers' sake gives them its error.
-func (pv *previewer) recommend(ctx context.Context, when audience.When, readers []audience.Reader) ([]recommender.Reply, error) {
+// recommend returns some readers' filled replies. A call that may have failed for its readers' sake gives them its
+// error.
+func (pv *previewer) recommend(
+	ctx context.Context, when audience.When, readers []audience.Reader,
+) ([]recommender.Reply, error) {
 	size := 1
 	if pv.source.Batched() {
 		size = max(1, len(readers))
@@ -252,6 +256,8 @@ func (pv *previewer) recommend(ctx context.Context, when audience.When, readers 
 }
 
 // compose returns a reader's real digest, or the Refusal that it would end in.
-func (pv *previewer) compose(date schedule.Date, reader *audience.Reader, reply recommender.Reply) (*mail.Message, error) {
+func (pv *previewer) compose(
+	date schedule.Date, reader *audience.Reader, reply recommender.Reply,
+) (*mail.Message, error) {
 	return pv.composer.Compose(compose.Digest{Date: date, Reader: reader, Reply: reply}, pv.signer)
 }

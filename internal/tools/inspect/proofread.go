@@ -153,7 +153,8 @@ func (p *proofreader) report() (f findings) {
 	for _, name := range []string{"User", "Items", "Data", "Date", "UnsubscribeURL"} {
 		if i := slices.Index(absent, name); i >= 0 {
 			absent = slices.Delete(absent, i, i+1)
-			f.add("item fields", Warn, "inside a range, .%s is a field of the item, which has none: write $.%[1]s", name)
+			f.add("item fields", Warn, "inside a range, .%s is a field of the item, which has none: write $.%[1]s",
+				name)
 		}
 	}
 	if len(absent) > 0 && len(p.cfg.Templates) > 0 { // The built-in design asks for many that are optional.
@@ -169,7 +170,8 @@ func (p *proofreader) report() (f findings) {
 	}
 	if p.cut > 0 {
 		f.add("size", Warn, "%d of %d sampled mails drop items to fit, such as %d of %d items: "+
-			"shorten the markup of each item, or lower recommender.maxItems", p.cut, p.mails, p.offered-p.kept, p.offered)
+			"shorten the markup of each item, or lower recommender.maxItems", p.cut, p.mails, p.offered-p.kept,
+			p.offered)
 	}
 	link := spec.Unsubscribe.Link
 	if link != nil && p.mails > 1 && len(p.exits) == 1 && !strings.HasPrefix(link.URL, "mailto:") {

@@ -18,7 +18,9 @@ import (
 func proofread(body string, kept int, items ...string) string {
 	p := newProofreader(&campaign.Config{})
 	p.read(&mail.Message{
-		HTML:    mail.Body{Shape: &mail.Shape{Static: []string{body + `<a href="https://example.com/?u=1&amp;v=2">Leave</a>`}}},
+		HTML: mail.Body{
+			Shape: &mail.Shape{Static: []string{body + `<a href="https://example.com/?u=1&amp;v=2">Leave</a>`}},
+		},
 		Headers: []mail.Header{{Name: "List-Unsubscribe", Value: "<https://example.com/?u=1&v=2>"}},
 		Items:   kept,
 	}, items)
@@ -63,7 +65,8 @@ func TestTheProofreaderNoticesFaults(t *testing.T) {
 		`<!--[if gte mso 9]><v:fill src="a.png" /><![endif]-->`:         "picture .*message.baseURL",
 	} {
 		got := proofread(body, 0)
-		if !regexp.MustCompile(want).MatchString(got) || strings.Contains(got, "\n") || strings.Contains(got, "secret") {
+		if !regexp.MustCompile(want).MatchString(got) || strings.Contains(got, "\n") || strings.Contains(got,
+			"secret") {
 			t.Errorf("%s: got %q, want only %q", body, got, want)
 		}
 	}

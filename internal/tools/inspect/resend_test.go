@@ -18,7 +18,8 @@ func TestResendLeavesOutReadersWhoArePastTheirOwnMidnight(t *testing.T) {
 		r.Add(3, "Asia/Tokyo")
 		r.Add(5, "Europe/London")
 		r.Setup.Templates["body.html"] = `{{ range .Items }}{{ len .title }}{{ end }}`
-		r.Recommend = func(int) (int, string) { return http.StatusOK, `{"items":[{"title":7}]}` } // A number has no length.
+		// A number has no length.
+		r.Recommend = func(int) (int, string) { return http.StatusOK, `{"items":[{"title":7}]}` }
 		r.Start()
 		r.StopWorkers()
 		r.StopSchedulers()

@@ -31,7 +31,9 @@ type Status struct {
 
 // FalseConditions returns the conditions that need a person's attention.
 func (s *Status) FalseConditions() (types []string) {
-	for _, kind := range []string{v1alpha1.ConditionReady, v1alpha1.ConditionOnSchedule, v1alpha1.ConditionLastDayDelivered} {
+	for _, kind := range []string{
+		v1alpha1.ConditionReady, v1alpha1.ConditionOnSchedule, v1alpha1.ConditionLastDayDelivered,
+	} {
 		if meta.IsStatusConditionFalse(s.Conditions, kind) {
 			types = append(types, kind)
 		}
@@ -109,7 +111,9 @@ func (ins *Inspector) status(ctx context.Context, _ struct{}) (*Status, error) {
 }
 
 // Unplanned returns the cohorts that a scheduler would still plan for a date. The census and the day may be nil.
-func (ins *Inspector) Unplanned(census *ledger.Census, date schedule.Date, day *ledger.Day, identity ledger.Identity, now time.Time) []*ledger.Cohort {
+func (ins *Inspector) Unplanned(
+	census *ledger.Census, date schedule.Date, day *ledger.Day, identity ledger.Identity, now time.Time,
+) []*ledger.Cohort {
 	groups := scheduler.UnplannedGroups(census, date, day)
 	return slices.DeleteFunc(scheduler.Cohorts(ins.Spec, date, groups), func(c *ledger.Cohort) bool {
 		return c.Opens.Before(identity.Since) || !c.Expires.After(now)

@@ -94,7 +94,8 @@ func TestWhatARelaySaysOfEveryMailFailsNobody(t *testing.T) {
 				startAllDue(r)
 				time.Sleep(30 * time.Second)
 				condition := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, reason)
-				if r.Logf("%d tries", refusals.Load()); refusals.Load() > 80 || !strings.Contains(condition.Message, reply) {
+				if r.Logf("%d tries", refusals.Load()); refusals.Load() > 80 || !strings.Contains(condition.Message,
+					reply) {
 					r.Errorf("want few tries, and the relay's words in %q", condition.Message)
 				}
 				mend()

@@ -21,7 +21,9 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 		"restored to mid-delivery": opens.Add(10 * time.Second),
 	}
 	// Who dies with the broker, and so knows only the status.
-	for losses, lost := range map[string]campaign.Role{"nobody else": "none", "the scheduler": virtual.Scheduling, "every process": virtual.AnyRole} {
+	for losses, lost := range map[string]campaign.Role{
+		"nobody else": "none", "the scheduler": virtual.Scheduling, "every process": virtual.AnyRole,
+	} {
 		for name, copyAt := range copies {
 			t.Run(name+", with "+losses, func(t *testing.T) {
 				run(t, 600, func(r *rig) {
@@ -49,11 +51,13 @@ func TestALostOrRestoredLedgerRepeatsNoDigest(t *testing.T) {
 					vouches := !copyAt.Before(lead.Add(tick))
 					for reader := 2; reader <= r.Readers; reader += 2 {
 						if received[reader] != vouches {
-							r.Fatalf("whether reader %d, whose delivery had not opened, got mail is %t", reader, !vouches)
+							r.Fatalf("whether reader %d, whose delivery had not opened, got mail is %t", reader,
+								!vouches)
 						}
 					}
 					if mailed == 0 || day.Selected != int64(r.Readers) || day.Unknown < int64(r.Readers/2)-mailed {
-						r.Errorf("%d had been mailed; want every reader accounted for, but the status has %+v", mailed, day)
+						r.Errorf("%d had been mailed; want every reader accounted for, but the status has %+v", mailed,
+							day)
 					}
 					if said := r.Status().Ledger.Incident; !strings.Contains(said, incident) {
 						r.Errorf("the status says %q", said)
@@ -100,13 +104,17 @@ func TestAFullBrokerGoesOnSending(t *testing.T) {
 	run(t, 3000, func(r *rig) {
 		// The day's replies take one and a half times the disk.
 		r.Disk, r.Padding, r.ChunkSize = 10<<20, 5<<10, 20
-		r.edit(func(s *spec) { s.Message.Subject += "{{ if (first .Items).padding }}{{ end }}" }) // Or it is not stored.
+		// Or it is not stored.
+		r.edit(func(s *spec) { s.Message.Subject += "{{ if (first .Items).padding }}{{ end }}" })
 		r.start()
 		until(opens.Add(-time.Second))
-		if c := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, "BrokerFull"); !strings.Contains(c.Message, "storage") {
+		if c := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse,
+			"BrokerFull"); !strings.Contains(c.Message, "storage") {
 			r.Errorf("OnSchedule says %q", c.Message)
 		}
 		r.wantAllSent()
-		r.Await("the campaign to be ready again", 2*time.Minute, func() bool { return r.Condition(v1alpha1.ConditionReady).Status == metav1.ConditionTrue })
+		r.Await("the campaign to be ready again", 2*time.Minute, func() bool {
+			return r.Condition(v1alpha1.ConditionReady).Status == metav1.ConditionTrue
+		})
 	})
 }

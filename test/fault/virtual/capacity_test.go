@@ -84,10 +84,11 @@ func (r *rig) recommendWith(w *workers) (down *atomic.Bool) {
 var inQuery atomic.Pointer[func()]
 
 func init() {
-	sqlite.MustRegisterScalarFunction("in_query", 0, func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
-		(*inQuery.Load())()
-		return true, nil
-	})
+	sqlite.MustRegisterScalarFunction("in_query", 0,
+		func(*sqlite.FunctionContext, []driver.Value) (driver.Value, error) {
+			(*inQuery.Load())()
+			return true, nil
+		})
 }
 
 // slowQuery adds a column to the audience's query, in which in_query calls do.
@@ -147,7 +148,8 @@ func TestSendersFillADatabaseWithoutSwampingIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			run(t, 4*c.chunks, func(r *rig) {
 				w := newWorkers(c.workers, c.median, c.tail)
-				r.slowQuery("(SELECT in_query())", func() { w.work() }) // SQLite would take a failure for a mistake in the SQL.
+				// SQLite would take a failure for a mistake in the SQL.
+				r.slowQuery("(SELECT in_query())", func() { w.work() })
 				r.ChunkSize, r.SendNow = 4, true
 				r.start()
 				r.Await("every mail", 3*time.Minute, func() bool { return r.Received.Load() == int64(r.Readers) })

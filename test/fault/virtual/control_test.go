@@ -114,17 +114,25 @@ func TestOnScheduleIsFalseWithinTwoTicksOfAStageFallingBehind(t *testing.T) {
 		stage  campaign.Role
 		reason string
 	}{
-		"a slow recommender": {lead.Add(leadWindow / 36), func(r *rig) { r.Recommender.Latency = 80 * time.Second }, campaign.Generate, "StageTooSlow"},
-		"a slow provider":    {opens, func(r *rig) { r.Provider.Latency = 25 * time.Second }, campaign.Send, "StageTooSlow"},
-		"no shard worker":    {lead, func(r *rig) { r.Kill(campaign.Shard) }, campaign.Shard, "StageStuck"},
-		"no generator":       {lead.Add(5 * time.Minute), func(r *rig) { r.Kill(campaign.Generate) }, campaign.Generate, "StageStuck"},
-		"no sender":          {opens, func(r *rig) { r.Kill(campaign.Send) }, campaign.Send, "StageStuck"},
+		"a slow recommender": {
+			lead.Add(leadWindow / 36), func(r *rig) { r.Recommender.Latency = 80 * time.Second }, campaign.Generate,
+			"StageTooSlow",
+		},
+		"a slow provider": {
+			opens, func(r *rig) { r.Provider.Latency = 25 * time.Second }, campaign.Send, "StageTooSlow",
+		},
+		"no shard worker": {lead, func(r *rig) { r.Kill(campaign.Shard) }, campaign.Shard, "StageStuck"},
+		"no generator": {
+			lead.Add(5 * time.Minute), func(r *rig) { r.Kill(campaign.Generate) }, campaign.Generate, "StageStuck",
+		},
+		"no sender": {opens, func(r *rig) { r.Kill(campaign.Send) }, campaign.Send, "StageStuck"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, 1500, func(r *rig) {
 				r.ChunkSize = 1
 				r.edit(func(s *spec) {
-					s.Schedule.TargetHour, s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 9, leadWindow, deliveryWindow
+					s.Schedule.TargetHour, s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 9,
+						leadWindow, deliveryWindow
 					s.Recommender.HTTP.Timeout.Duration = 2 * time.Minute
 				})
 				if c.reason == "StageStuck" {
@@ -135,7 +143,8 @@ func TestOnScheduleIsFalseWithinTwoTicksOfAStageFallingBehind(t *testing.T) {
 				r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionTrue, "OnSchedule")
 				c.slow(r)
 				until(c.from.Add(2 * leadWindow / 36))
-				if got := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse, c.reason); !strings.Contains(got.Message, "the "+string(c.stage)+" stage") {
+				if got := r.WantCondition(v1alpha1.ConditionOnSchedule, metav1.ConditionFalse,
+					c.reason); !strings.Contains(got.Message, "the "+string(c.stage)+" stage") {
 					r.Errorf("OnSchedule says %q", got.Message)
 				}
 			})

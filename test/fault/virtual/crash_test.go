@@ -17,7 +17,9 @@ import (
 // Each role is killed just before, and just after, every request of a day that changes anything.
 func TestACrashAtEveryStep(t *testing.T) {
 	for _, c := range []crash{
-		{virtual.Scheduling, 15, 5, 0}, {campaign.Shard, 15, 5, 0}, {campaign.Generate, 15, 5, 0}, {campaign.Send, 15, 5, 0},
+		{virtual.Scheduling, 15, 5, 0}, {campaign.Shard, 15, 5, 0}, {campaign.Generate, 15, 5, 0}, {
+			campaign.Send, 15, 5, 0,
+		},
 		{campaign.Send, 4 * campaign.Batch, ledger.MaxChunk, 0}, // One write settles a batch and marks the next.
 	} {
 		t.Run(fmt.Sprintf("%s in chunks of %d", c.role, c.chunkSize), c.atEveryStep)
@@ -44,7 +46,8 @@ func (c crash) atEveryStep(t *testing.T) {
 // at runs a day in which the role dies at its n-th request. It reports whether there was one, and all went well.
 func (c crash) at(t *testing.T, n int, how virtual.Fate) (crashed bool) {
 	role, inFlight := c.role, int64(min(c.chunkSize, campaign.Batch))
-	name := fmt.Sprintf("%s request %d", map[virtual.Fate]string{virtual.DiesBefore: "before", virtual.DiesAfter: "after"}[how], n)
+	name := fmt.Sprintf("%s request %d",
+		map[virtual.Fate]string{virtual.DiesBefore: "before", virtual.DiesAfter: "after"}[how], n)
 	crashed = true // Unless -run leaves this one out.
 	return t.Run(name, func(t *testing.T) {
 		run(t, c.readers, func(r *rig) {
@@ -75,13 +78,16 @@ func (c crash) at(t *testing.T, n int, how virtual.Fate) (crashed bool) {
 					r.Spawn(other)
 				}
 			}
-			r.Await("a crash, or the day's end", 2*time.Minute, func() bool { return victim.Dead() || r.day().Sent == int64(r.Readers) })
+			r.Await("a crash, or the day's end", 2*time.Minute, func() bool {
+				return victim.Dead() || r.day().Sent == int64(r.Readers)
+			})
 			if crashed = victim.Dead(); crashed {
 				r.Spawn(role)
 			}
 
 			day, _ := r.audit()
-			if day.Sent+day.Unknown != int64(r.Readers) || day.Unknown > inFlight || day.Unknown > 0 && role != campaign.Send {
+			if day.Sent+day.Unknown != int64(r.Readers) || day.Unknown > inFlight || day.Unknown > 0 &&
+				role != campaign.Send {
 				r.Errorf("want all sent, but for a sender's request in flight; the status has %+v", day)
 			}
 		})
@@ -110,7 +116,8 @@ func TestKillLeavesUnknownOnlyWhatWasInFlight(t *testing.T) {
 		r.Spawn(campaign.Send)
 
 		day, _ := r.audit()
-		if day.Unknown == 0 || day.Unknown > 500 || day.Reasons[string(outcome.ReasonSenderLost)] != day.Unknown || day.Sent+day.Unknown != int64(r.Readers) {
+		if day.Unknown == 0 || day.Unknown > 500 || day.Reasons[string(outcome.ReasonSenderLost)] != day.Unknown ||
+			day.Sent+day.Unknown != int64(r.Readers) {
 			r.Errorf("want up to 500 readers unknown, and the rest sent; the status has %+v", day)
 		}
 		r.Logf("%d unknown", day.Unknown)

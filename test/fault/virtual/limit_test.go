@@ -21,7 +21,8 @@ func TestACrashNeitherWastesNorPassesADailyLimit(t *testing.T) {
 					r.DailyLimit = 4
 					r.edit(func(s *spec) {
 						s.Shards, s.Safety.MaxSendsPerDay = 1, r.DailyLimit
-						s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 90*time.Second, 45*time.Second
+						s.Schedule.LeadWindow.Duration, s.Schedule.DeliveryWindow.Duration = 90*time.Second,
+							45*time.Second
 					})
 					until(world.Target.Add(-90 * time.Second))
 					r.StartBroker()

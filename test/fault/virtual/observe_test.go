@@ -15,7 +15,9 @@ func until(t time.Time) { time.Sleep(time.Until(t)) }
 // complete waits for the day's end.
 func (r *rig) complete() v1alpha1.Day {
 	r.Helper()
-	r.Await("the day to end", max(time.Until(world.Target), 0)+20*time.Minute, func() bool { return r.day().Phase == v1alpha1.PhaseComplete })
+	r.Await("the day to end", max(time.Until(world.Target), 0)+20*time.Minute, func() bool {
+		return r.day().Phase == v1alpha1.PhaseComplete
+	})
 	return r.day()
 }
 

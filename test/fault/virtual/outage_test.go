@@ -58,15 +58,19 @@ func TestAnOutageUsesUpNoReader(t *testing.T) {
 		reason    string
 		perReader bool
 	}{
-		"the database, while selecting":    {lead.Add(-time.Second), tableIsGone, "QueryInvalid", false},
-		"the database, while generating":   {generating, tableIsGone, "QueryInvalid", false},
-		"the database, while sending":      {sending, tableIsGone, "QueryInvalid", false},
-		"the broker, while generating":     {generating, brokerIsDown, "BrokerUnavailable", false},
-		"the broker, while sending":        {sending, brokerIsDown, "BrokerUnavailable", false},
-		"the recommender answers 503":      {generating, recommenderIs(world.Unavailable), "RecommenderUnavailable", false},
-		"the recommender answers 500":      {generating, recommenderIs(world.Erring), "RecommenderUnavailable", false},
-		"the recommender hangs":            {generating, recommenderIs(world.Hanging), "RecommenderUnavailable", false},
-		"the recommender babbles":          {generating, recommenderIs(world.Babbling), "RecommenderUnavailable", false},
+		"the database, while selecting":  {lead.Add(-time.Second), tableIsGone, "QueryInvalid", false},
+		"the database, while generating": {generating, tableIsGone, "QueryInvalid", false},
+		"the database, while sending":    {sending, tableIsGone, "QueryInvalid", false},
+		"the broker, while generating":   {generating, brokerIsDown, "BrokerUnavailable", false},
+		"the broker, while sending":      {sending, brokerIsDown, "BrokerUnavailable", false},
+		"the recommender answers 503": {
+			generating, recommenderIs(world.Unavailable), "RecommenderUnavailable", false,
+		},
+		"the recommender answers 500": {generating, recommenderIs(world.Erring), "RecommenderUnavailable", false},
+		"the recommender hangs":       {generating, recommenderIs(world.Hanging), "RecommenderUnavailable", false},
+		"the recommender babbles": {
+			generating, recommenderIs(world.Babbling), "RecommenderUnavailable", false,
+		},
 		"the recommender has never worked": {lead, recommenderIs(world.Erring), "RecommenderUnavailable", true},
 		"each reader's call hangs":         {generating, recommenderIs(world.Hanging), "RecommenderUnavailable", true},
 		"the provider answers 429":         {sending, providerIs(world.Throttling), "ProviderUnavailable", false},
@@ -78,7 +82,8 @@ func TestAnOutageUsesUpNoReader(t *testing.T) {
 				r.ChunkSize = 4 // So that the queues are far longer than the workers' slots.
 				twoCohorts(r)
 				r.edit(func(s *spec) {
-					if s.RateLimits = (v1alpha1.RateLimits{GeneratePerSecond: limit, SendPerSecond: limit}); c.perReader {
+					if s.RateLimits = (v1alpha1.RateLimits{GeneratePerSecond: limit,
+						SendPerSecond: limit}); c.perReader {
 						perReader(s)
 					}
 				})
@@ -99,7 +104,8 @@ func TestAnOutageUsesUpNoReader(t *testing.T) {
 				}
 				// A stretch may hold its share, and the slot that straddles its end.
 				if asked, mailed := r.Peaks(2 * time.Second); asked > 2*limit+r.ChunkSize || mailed > 2*limit+limit/10 {
-					r.Errorf("in two seconds, %d readers were asked about and %d mailed; the limits are %d a second", asked, mailed, limit)
+					r.Errorf("in two seconds, %d readers were asked about and %d mailed; the limits are %d a second",
+						asked, mailed, limit)
 				}
 				wantEarliestFirst(r, r.Mails()[before:])
 				time.Sleep(2 * tick)
@@ -126,7 +132,8 @@ func wantEarliestFirst(r *rig, mails []world.Mail) {
 		}
 	}
 	if held := (generatorSlots + senderSlots) * r.ChunkSize; overtaken > held {
-		r.Errorf("a mail went out before %d with an earlier deadline, and the workers' slots hold only %d", overtaken, held)
+		r.Errorf("a mail went out before %d with an earlier deadline, and the workers' slots hold only %d", overtaken,
+			held)
 	}
 	if pairs > first*second/4 {
 		r.Errorf("%d%% of the pairs of mails went out latest deadline first", 100*pairs/(first*second))
@@ -138,7 +145,8 @@ func TestAnUnverifiedSenderStallsWithTheProvidersMessage(t *testing.T) {
 		r.Provider.Set(world.Denying)
 		r.start()
 		until(opens.Add(2 * tick))
-		if c := r.WantCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue, "ProviderDenied"); !strings.Contains(c.Message, world.Denial) {
+		if c := r.WantCondition(v1alpha1.ConditionStalled, metav1.ConditionTrue,
+			"ProviderDenied"); !strings.Contains(c.Message, world.Denial) {
 			r.Errorf("Stalled says %q", c.Message)
 		}
 		r.Provider.Set(world.Healthy)

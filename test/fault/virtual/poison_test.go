@@ -68,7 +68,8 @@ func TestARowThatTheQueryFailsOnHoldsUpNobody(t *testing.T) {
 				r.start()
 				until(c.at)
 				r.Exec(`UPDATE users SET name = 'poison' WHERE ` + c.where)
-				if day, _ := r.audit(); day.Reasons["rowRejected"] != c.count || day.OnTime != int64(r.Readers)-c.count {
+				if day, _ := r.audit(); day.Reasons["rowRejected"] != c.count ||
+					day.OnTime != int64(r.Readers)-c.count {
 					r.Errorf("want %d failed, and the rest on time; the status has %+v", c.count, day)
 				}
 			})
@@ -98,7 +99,8 @@ func TestDamageInTheBrokerHoldsUpNobody(t *testing.T) {
 		// One chunk's replies are garbage, another's are gone, and the queues get events that lead nowhere.
 		garbled, err := ledger.New(b).Chunk(r.Context(), ledger.Key{Date: date, N: 1})
 		r.must(err)
-		garbage, err := b.Digests.Put(r.Context(), broker.Record{Key: garbled.Key.String(), Data: []byte("garbage"), Sequence: broker.AnySequence})
+		garbage, err := b.Digests.Put(r.Context(),
+			broker.Record{Key: garbled.Key.String(), Data: []byte("garbage"), Sequence: broker.AnySequence})
 		r.must(err)
 		r.must(garbled.Update(r.Context(), func(e *ledger.Entry) bool { e.Digests = []uint64{garbage}; return true }))
 		r.must(b.Digests.Purge(r.Context(), ledger.Key{Date: date, N: 2}.String()))
@@ -112,7 +114,9 @@ func TestDamageInTheBrokerHoldsUpNobody(t *testing.T) {
 }
 
 func TestLostEventsAreAskedForAgain(t *testing.T) {
-	for stage, at := range map[campaign.Role]time.Time{campaign.Shard: lead, campaign.Generate: lead.Add(time.Minute), campaign.Send: opens} {
+	for stage, at := range map[campaign.Role]time.Time{
+		campaign.Shard: lead, campaign.Generate: lead.Add(time.Minute), campaign.Send: opens,
+	} {
 		t.Run(string(stage), func(t *testing.T) {
 			run(t, 1000, func(r *rig) {
 				r.start()

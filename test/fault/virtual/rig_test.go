@@ -70,7 +70,8 @@ func changesSomething(request string) bool {
 		return strings.Contains(request, ".workers") && !strings.Contains(request, ".INFO.")
 	}
 	// The snapshot is only for people to look at.
-	return !strings.Contains(request, ".INFO.") && !strings.Contains(request, ".GET.") && !strings.HasSuffix(request, ".snapshot")
+	return !strings.Contains(request, ".INFO.") && !strings.Contains(request, ".GET.") && !strings.HasSuffix(request,
+		".snapshot")
 }
 
 // spawnFated starts a process whose fate is decided at each of its writes.

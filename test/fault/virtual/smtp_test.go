@@ -37,7 +37,8 @@ func TestKillOverSMTPLeavesUnknownOneReaderForEachConnection(t *testing.T) {
 		busyRelay(r)
 		r.Kill(campaign.Send)
 		r.Spawn(campaign.Send)
-		if day, _ := r.audit(); day.Reasons[string(outcome.ReasonSenderLost)] != connections || day.Sent != int64(r.Readers-connections) {
+		if day, _ := r.audit(); day.Reasons[string(outcome.ReasonSenderLost)] != connections ||
+			day.Sent != int64(r.Readers-connections) {
 			r.Errorf("want %d unknown, and the rest sent; the status has %+v", connections, day)
 		}
 	})

@@ -72,7 +72,9 @@ func StartPostgres(flags ...string) (*Database, error) {
 	s.command = append([]string{"postgres", "-D", data, "-h", "127.0.0.1", "-p", s.port, "-k", "",
 		"--fsync=off", "--full_page_writes=off", "--max_connections=200"}, flags...)
 
-	d := &Database{server: s, URL: fmt.Sprintf("postgres://daybreak:%s@127.0.0.1:%s/postgres?sslmode=disable", password, s.port)}
+	d := &Database{
+		server: s, URL: fmt.Sprintf("postgres://daybreak:%s@127.0.0.1:%s/postgres?sslmode=disable", password, s.port),
+	}
 	d.DB, err = sql.Open("pgx", d.URL)
 	return d.launch(errors.Join(err, os.WriteFile(passwordFile, []byte(password), 0o600)))
 }
@@ -103,14 +105,18 @@ func StartMySQL(flags ...string) (*Database, error) {
 	config.ParseTime, config.MultiStatements, config.Logger = true, true, &mysql.NopLogger{}
 	config.Params = map[string]string{"time_zone": "'+00:00'"}
 	connector, err := mysql.NewConnector(config)
-	d := &Database{server: s, DB: sql.OpenDB(connector), URL: fmt.Sprintf("mysql://daybreak:%s@%s/daybreak", password, config.Addr)}
+	d := &Database{
+		server: s, DB: sql.OpenDB(connector), URL: fmt.Sprintf("mysql://daybreak:%s@%s/daybreak", password,
+			config.Addr),
+	}
 	return d.launch(errors.Join(err, os.WriteFile(initFile, []byte(accounts), 0o600)))
 }
 
 // CreateSQLite is SQLite for a program, which owns dir and must call Close.
 func CreateSQLite(dir string) (*Database, error) {
 	path := filepath.Join(dir, "app.db")
-	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)&_time_format=sqlite")
+	db, err := sql.Open("sqlite",
+		path+"?_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)&_time_format=sqlite")
 	if err != nil {
 		return nil, err
 	}

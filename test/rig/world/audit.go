@@ -54,7 +54,8 @@ func (w *World) AuditMail(t testing.TB, day v1alpha1.Day) (received []bool) {
 	for _, m := range w.mails {
 		left, optedOut := w.optedOut[m.Reader]
 		thawing := func(at time.Time) bool { return m.At.After(at) && m.At.Sub(at) < time.Second }
-		found.note(optedOut && m.At.Sub(left) > sendTakes && !slices.ContainsFunc(w.excuses, thawing), "were mailed who had opted out before their send began", m.Reader)
+		found.note(optedOut && m.At.Sub(left) > sendTakes && !slices.ContainsFunc(w.excuses, thawing),
+			"were mailed who had opted out before their send began", m.Reader)
 		found.note(received[m.Reader], "were mailed twice", m.Reader)
 		found.note(!m.Own, "got a mail that was not theirs", m.Reader)
 		received[m.Reader] = true
@@ -103,15 +104,18 @@ func (w *World) Audit(t testing.TB, l *ledger.Ledger, day v1alpha1.Day) []ledger
 		_, optedOut := w.optedOut[reader]
 		unfinished := state == outcome.Selected || state == outcome.Generated || state == outcome.Sending
 		found.note(unfinished || state == "" && !optedOut, "are unaccounted for", reader)
-		found.note(state != "" && !unfinished && state != outcome.Sent && outcomes[reader].Reason == "", "have no reason", reader)
+		found.note(state != "" && !unfinished && state != outcome.Sent && outcomes[reader].Reason == "",
+			"have no reason", reader)
 		limited := w.DailyLimit > 0 && outcomes[reader].Reason == outcome.ReasonDailyLimit
 		found.note(state == outcome.Skipped && !optedOut && !limited, "were skipped who wanted mail", reader)
 		found.note(state == outcome.Sent && !received[reader], "count as sent and got nothing", reader)
-		found.note(received[reader] && state != outcome.Sent && state != outcome.Unknown, "got mail and count as neither sent nor unknown", reader)
+		found.note(received[reader] && state != outcome.Sent && state != outcome.Unknown,
+			"got mail and count as neither sent nor unknown", reader)
 	}
 	found.report(t)
 	said := map[outcome.State]int64{
-		outcome.Sent: day.Sent, outcome.Skipped: status.Sum(day.Skipped), outcome.Failed: day.Failed, outcome.Expired: day.Expired, outcome.Unknown: day.Unknown,
+		outcome.Sent: day.Sent, outcome.Skipped: status.Sum(day.Skipped), outcome.Failed: day.Failed,
+		outcome.Expired: day.Expired, outcome.Unknown: day.Unknown,
 	}
 	maps.DeleteFunc(said, func(_ outcome.State, n int64) bool { return n == 0 })
 	if !maps.Equal(said, counted) {

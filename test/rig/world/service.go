@@ -14,7 +14,8 @@ import (
 // Mood is how a service treats a request.
 type Mood string
 
-// The moods. Only Healthy, Slow, Breaking, Resetting and Withholding do what was asked. See relayFaults for their form in SMTP.
+// The moods. Only Healthy, Slow, Breaking, Resetting and Withholding do what was asked. See relayFaults for their
+// form in SMTP.
 const (
 	Healthy     Mood = ""
 	Slow        Mood = "slow"

@@ -42,7 +42,11 @@ func refusal(code int, text string) error {
 // OverSMTP is the delivery of a campaign whose relay is at an IP address and port.
 func OverSMTP(address string, connections int32) v1alpha1.Delivery {
 	at := netip.MustParseAddrPort(address)
-	return v1alpha1.Delivery{SMTP: &v1alpha1.SMTP{Host: at.Addr().String(), Port: int32(at.Port()), TLS: v1alpha1.TLSNone, MaxConnections: connections}}
+	return v1alpha1.Delivery{
+		SMTP: &v1alpha1.SMTP{
+			Host: at.Addr().String(), Port: int32(at.Port()), TLS: v1alpha1.TLSNone, MaxConnections: connections,
+		},
+	}
 }
 
 // SMTPServer returns the provider as a relay. If arrives is set, it is asked

@@ -74,7 +74,9 @@ type Mail struct {
 func Setup(databaseURL, recommenderURL, providerURL string, edit func(*v1alpha1.DigestCampaignSpec)) sample.Setup {
 	return sample.Setup{
 		DatabaseURL: databaseURL, RecommenderURL: recommenderURL, SendGridEndpoint: providerURL,
-		Templates: map[string]string{"body.html": `{{ range .Items }}<p>{{ .title }}</p>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`},
+		Templates: map[string]string{
+			"body.html": `{{ range .Items }}<p>{{ .title }}</p>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`,
+		},
 		Edit: func(spec *v1alpha1.DigestCampaignSpec) {
 			spec.Message.Subject = "{{ .Date }}"
 			edit(spec)
@@ -98,7 +100,8 @@ func (w *World) record(m inbox.Mail, arrived time.Time) {
 	own := m.Subject == string(w.date()) && strings.Contains(m.HTML, fmt.Sprintf("<p>For %d</p>", reader))
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.mails = append(w.mails, Mail{Reader: reader, At: arrived, Own: own, Unsubscribe: strings.Trim(m.Headers["List-Unsubscribe"], "<>")})
+	w.mails = append(w.mails,
+		Mail{Reader: reader, At: arrived, Own: own, Unsubscribe: strings.Trim(m.Headers["List-Unsubscribe"], "<>")})
 	w.Received.Add(1)
 }
 

@@ -17,8 +17,11 @@ import (
 const maxRef = 128
 
 var (
-	plainKinds = map[string]outcome.EventKind{"delivered": outcome.EventDelivered, "spamreport": outcome.EventComplained, "unsubscribe": outcome.EventUnsubscribed}
-	dropKinds  = map[string]outcome.EventKind{
+	plainKinds = map[string]outcome.EventKind{
+		"delivered": outcome.EventDelivered, "spamreport": outcome.EventComplained,
+		"unsubscribe": outcome.EventUnsubscribed,
+	}
+	dropKinds = map[string]outcome.EventKind{
 		"Bounced Address": outcome.EventBounced, "Invalid": outcome.EventBounced,
 		"Spam Reporting Address": outcome.EventComplained, "Unsubscribed Address": outcome.EventUnsubscribed,
 	}
@@ -45,8 +48,11 @@ func decode(body []byte, cfg *campaign.Config) ([]provider.Event, error) {
 	batch.ForEach(func(_, object gjson.Result) bool {
 		fields := object.Map()
 		ref := fields["daybreak_ref"].Str
-		if ours := fields["daybreak_campaign"].Str == id && ref != "" && len(ref) <= maxRef; ours || isDelayedBounce(fields) {
-			event := provider.Event{Ref: ref, Address: fields["email"].Str, At: time.Unix(fields["timestamp"].Int(), 0).UTC()}
+		if ours := fields["daybreak_campaign"].Str == id && ref != "" && len(ref) <= maxRef; ours ||
+			isDelayedBounce(fields) {
+			event := provider.Event{
+				Ref: ref, Address: fields["email"].Str, At: time.Unix(fields["timestamp"].Int(), 0).UTC(),
+			}
 			if now := time.Now().UTC(); event.At.Unix() <= 0 || event.At.After(now) {
 				event.At = now.Truncate(time.Second)
 			}
@@ -83,9 +89,11 @@ func kindOf(fields map[string]gjson.Result, cfg *campaign.Config) (kind outcome.
 		return plainKinds[name], false
 	case name == "open" && !fields["sg_machine_open"].Bool():
 		return outcome.EventOpened, false
-	case name == "click" && (unsubscribe.Builtin == nil || !strings.HasPrefix(fields["url"].Str, strings.TrimRight(unsubscribe.Builtin.BaseURL, "/")+"/unsubscribe/")):
+	case name == "click" && (unsubscribe.Builtin == nil || !strings.HasPrefix(fields["url"].Str,
+		strings.TrimRight(unsubscribe.Builtin.BaseURL, "/")+"/unsubscribe/")):
 		return outcome.EventClicked, false
-	case name == "bounce" && fields["type"].Str == "bounce": // A block is about the sender or the moment, not the address.
+		// A block is about the sender or the moment, not the address.
+	case name == "bounce" && fields["type"].Str == "bounce":
 		return outcome.EventBounced, false
 	case name == "bounce":
 		return outcome.EventBlocked, false

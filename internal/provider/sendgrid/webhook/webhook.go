@@ -159,7 +159,9 @@ func (w webhook) publicKey() (text string, _ *ecdsa.PublicKey, err error) {
 	parsed, _ := x509.ParsePKIXPublicKey(der)
 	key, ok := parsed.(*ecdsa.PublicKey)
 	if !ok {
-		return text, nil, errs.NewStalling("SecretInvalid", "the key %q of Secret %q is not an ECDSA public key: copy the verification key from SendGrid's webhook settings", ref.Key, ref.Name)
+		return text, nil, errs.NewStalling("SecretInvalid",
+			"the key %q of Secret %q is not an ECDSA public key: copy the verification key from SendGrid's webhook "+
+				"settings", ref.Key, ref.Name)
 	}
 	return text, key, nil
 }

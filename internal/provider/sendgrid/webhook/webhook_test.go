@@ -20,12 +20,14 @@ import (
 	"daybreak.email/daybreak/internal/provider"
 )
 
-var config = &campaign.Config{Name: "daily", Spec: v1alpha1.DigestCampaignSpec{Delivery: v1alpha1.Delivery{SendGrid: &v1alpha1.SendGrid{
-	Events: &v1alpha1.SendGridEvents{PublicKeySecretRef: v1alpha1.SecretKeyRef{Name: "webhook", Key: "key"}},
-}}}}
+var config = &campaign.Config{Name: "daily",
+	Spec: v1alpha1.DigestCampaignSpec{Delivery: v1alpha1.Delivery{SendGrid: &v1alpha1.SendGrid{
+		Events: &v1alpha1.SendGridEvents{PublicKeySecretRef: v1alpha1.SecretKeyRef{Name: "webhook", Key: "key"}},
+	}}}}
 
 func batchOf(fields string) string {
-	return `[{"daybreak_campaign":"` + config.ID() + `","daybreak_ref":"r","email":"a@example.com","timestamp":1700000000,` + fields + `}]`
+	return `[{"daybreak_campaign":"` + config.ID() +
+		`","daybreak_ref":"r","email":"a@example.com","timestamp":1700000000,` + fields + `}]`
 }
 
 func TestOnlyASignedAndStoredBatchIsAcknowledged(t *testing.T) {
@@ -46,14 +48,22 @@ func TestOnlyASignedAndStoredBatchIsAcknowledged(t *testing.T) {
 		edit func(*attempt)
 		want int
 	}{
-		"signed":               {func(*attempt) {}, 204},
-		"key as PEM":           {func(a *attempt) { a.key = "-----BEGIN PUBLIC KEY-----\n" + a.key + "\n-----END PUBLIC KEY-----\n" }, 204},
-		"retried for a day":    {func(a *attempt) { a.age = 24 * time.Hour }, 204},
-		"too old":              {func(a *attempt) { a.age = 26 * time.Hour }, 401},
-		"from the future":      {func(a *attempt) { a.age = -time.Hour }, 401},
-		"another key":          {func(a *attempt) { a.key = stranger.PublicKey }, 401},
-		"unsigned":             {func(a *attempt) { a.tamper = func(r *http.Request) { r.Header = http.Header{} } }, 401},
-		"changed on the way":   {func(a *attempt) { a.tamper = func(r *http.Request) { r.Body = io.NopCloser(strings.NewReader("[]")) } }, 401},
+		"signed": {func(*attempt) {}, 204},
+		"key as PEM": {
+			func(a *attempt) { a.key = "-----BEGIN PUBLIC KEY-----\n" + a.key + "\n-----END PUBLIC KEY-----\n" }, 204,
+		},
+		"retried for a day": {func(a *attempt) { a.age = 24 * time.Hour }, 204},
+		"too old":           {func(a *attempt) { a.age = 26 * time.Hour }, 401},
+		"from the future":   {func(a *attempt) { a.age = -time.Hour }, 401},
+		"another key":       {func(a *attempt) { a.key = stranger.PublicKey }, 401},
+		"unsigned": {
+			func(a *attempt) { a.tamper = func(r *http.Request) { r.Header = http.Header{} } }, 401,
+		},
+		"changed on the way": {
+			func(a *attempt) {
+				a.tamper = func(r *http.Request) { r.Body = io.NopCloser(strings.NewReader("[]")) }
+			}, 401,
+		},
 		"not an array":         {func(a *attempt) { a.body = "{}" }, 400},
 		"cut short":            {func(a *attempt) { a.body = good[:40] }, 400},
 		"too large":            {func(a *attempt) { a.body = good + strings.Repeat(" ", maxBody) }, 413},
@@ -93,10 +103,12 @@ func TestKinds(t *testing.T) {
 		`"event":"bounce","type":"bounce"`:             {Kind: outcome.EventBounced},
 		`"event":"bounce","type":"blocked"`:            {Kind: outcome.EventBlocked},
 		`"event":"dropped","reason":"Bounced Address"`: {Kind: outcome.EventBounced, Earlier: true, Dropped: "bounced"},
-		`"event":"dropped","reason":"Invalid"`:         {Kind: outcome.EventBounced, Earlier: true, Dropped: "droppedInvalid"},
-		`"event":"dropped","reason":"a@example.com"`:   {Kind: outcome.EventAccepted, Dropped: "dropped"},
-		`"event":"unsubscribe"`:                        {Kind: outcome.EventUnsubscribed},
-		`"event":"group_unsubscribe"`:                  {Kind: outcome.EventAccepted},
+		`"event":"dropped","reason":"Invalid"`: {
+			Kind: outcome.EventBounced, Earlier: true, Dropped: "droppedInvalid",
+		},
+		`"event":"dropped","reason":"a@example.com"`: {Kind: outcome.EventAccepted, Dropped: "dropped"},
+		`"event":"unsubscribe"`:                      {Kind: outcome.EventUnsubscribed},
+		`"event":"group_unsubscribe"`:                {Kind: outcome.EventAccepted},
 	} {
 		want.Ref, want.Address, want.At = "r", "a@example.com", time.Unix(1700000000, 0).UTC()
 		if got, err := decode([]byte(batchOf(fields)), config); err != nil || len(got) != 1 || got[0] != want {
@@ -111,7 +123,8 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) {
 		events, _ := decode([]byte(body), config)
 		for _, event := range events {
-			if (event.Ref == "" && event.Kind != outcome.EventBounced) || len(event.Ref) > maxRef || event.Kind == "" || event.At.After(time.Now()) {
+			if (event.Ref == "" && event.Kind != outcome.EventBounced) || len(event.Ref) > maxRef || event.Kind == "" ||
+				event.At.After(time.Now()) {
 				t.Errorf("decoded %+v", event)
 			}
 		}

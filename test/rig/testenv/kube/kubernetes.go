@@ -73,7 +73,8 @@ func Start(t testing.TB) *Cluster {
 func (c *Cluster) Install(t testing.TB) {
 	t.Helper()
 	c.Kubectl(t, "", "apply", "--warnings-as-errors", "-k", filepath.Join(testenv.Root(t), "config", "default"))
-	c.Kubectl(t, "", "wait", "--for=jsonpath={.status.acceptedNames.kind}=DigestCampaign", "--timeout=1m", "crd/digestcampaigns.daybreak.email")
+	c.Kubectl(t, "", "wait", "--for=jsonpath={.status.acceptedNames.kind}=DigestCampaign", "--timeout=1m",
+		"crd/digestcampaigns.daybreak.email")
 	c.Kubectl(t, "", "wait", "--for=condition=Established", "--timeout=1m", "crd/digestcampaigns.daybreak.email")
 }
 
