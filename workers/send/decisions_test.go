@@ -77,6 +77,21 @@ func TestNoCallStartsOnceTheRoundMustEnd(t *testing.T) {
 	}
 }
 
+func TestAPanicWhileRenderingLeavesARunningCallItsMail(t *testing.T) {
+	d := &delivery{sender: &sender{admission: unlimited(1, 1)}} // With no Worker, rendering panics.
+	h := &handover{delivery: d, live: &ledger.Chunk{Entry: &ledger.Entry{}}, token: "own"}
+	batch := &renderedBatch{memory: new(batchMemory)}
+	batch.retain()
+	defer func() {
+		batch.release() // As handOver does.
+		if panicked := recover() != nil; !panicked || batch.memory == nil {
+			t.Errorf("panicked: %t; the call's mail was given up: %t", panicked, batch.memory == nil)
+		}
+	}()
+	// The recheck is ahead of the clock, so that it is recent however slow the machine is.
+	h.prepare(t.Context(), &grant{}, &recheck{waiting: []int{0}, at: time.Now().Add(time.Hour)}, batch)
+}
+
 func TestADailyLimitKeepsThoseChargedAlreadyAndThenTheFirst(t *testing.T) {
 	for granted, want := range [][]int{{2}, {0, 2}, {0, 1, 2}, {0, 1, 2, 3}} {
 		e, b := fourWaiting()

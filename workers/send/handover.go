@@ -49,7 +49,10 @@ func (h *handover) handOver(ctx context.Context, g *grant, c *recheck) {
 	for {
 		ready := 0
 		if h.room(g) > 0 {
-			batch = h.prepare(ctx, g, c, batch)
+			if next := h.prepare(ctx, g, c, batch); next != batch {
+				batch.release() // Only now, or a panic while rendering would have it released twice.
+				batch = next
+			}
 		}
 		if h.mayCall(ctx, g, c) {
 			ready = min(h.admission.callsFor(len(batch.at)), h.room(g))
@@ -101,7 +104,6 @@ func (h *handover) prepare(ctx context.Context, g *grant, c *recheck, batch *ren
 		c.waiting = nil
 		return batch
 	}
-	batch.release()
 	batch = h.renderBatch(c)
 	if h.err = h.renewPermit(ctx); h.err == nil {
 		h.err = h.charge(ctx, batch)
