@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -159,6 +160,15 @@ func TestNothingStartsAfterTheDeadline(t *testing.T) {
 		cancel()
 		_ = s.expect(ctx, t, digests(8), provider.NotTaken, "outage")
 		s.expectDelivered(t, 0)
+	})
+}
+
+func TestNothingStartsOnceTheRecheckIsStale(t *testing.T) {
+	eachProvider(t, func(t *testing.T, s *service) {
+		_ = s.expect(provider.WithStartBy(t.Context(), time.Now()), t, digests(8), provider.NotTaken, "none")
+		s.expectDelivered(t, 0)
+		_ = s.expect(provider.WithStartBy(t.Context(), time.Now().Add(time.Hour)), t, digests(8), provider.Sent, "none")
+		s.expectDelivered(t, 8)
 	})
 }
 

@@ -20,7 +20,8 @@ type Provider interface {
 	// have been taken. The error, if any, is why the provider as a whole is not
 	// taking mail: a *errs.Stalling if a person must act, otherwise an outage.
 	// The results are valid even then. An outage that wraps call.ErrTooMany
-	// only lowers how many calls run at once.
+	// only lowers how many calls run at once. A message whose turn comes when
+	// it is TooLate is NotTaken, with no error.
 	Send(ctx context.Context, messages []*mail.Message) ([]Result, error)
 
 	// Check tries the credentials and the sender without sending.

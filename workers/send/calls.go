@@ -76,9 +76,10 @@ func (h *handover) settleAll() {
 }
 
 // call hands an attempt's mail to the provider, and passes the results on to be settled.
-func (h *handover) call(a *attempt, deadline time.Time) {
-	calling, cancel := context.WithDeadline(h.finishing, deadline)
+func (h *handover) call(a *attempt, checkedAt time.Time) {
+	calling, cancel := context.WithDeadline(h.finishing, checkedAt.Add(callTimeout))
 	defer cancel()
+	calling = provider.WithStartBy(calling, checkedAt.Add(freshFor)) // One call may make many requests, in turn.
 	start := time.Now()
 	a.results, a.err = h.provider.Send(calling, a.messages)
 	a.endedAt = h.Broker.Now()

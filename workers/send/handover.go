@@ -146,7 +146,7 @@ func (h *handover) commit(ctx context.Context, c *recheck, batch *renderedBatch,
 			unused--
 			h.running++
 			if batch.retain(); state == markHeld && c.fresh(ctx) {
-				go h.call(a, c.at.Add(callTimeout))
+				go h.call(a, c.at)
 			} else { // An attempt that is not called has no results, and the next commit puts its readers back.
 				a.endedAt = h.Broker.Now()
 				h.ends <- a

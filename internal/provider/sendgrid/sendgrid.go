@@ -147,7 +147,7 @@ func (c *handover) mayGoOn(ctx context.Context) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.err = provider.Graver(c.err, ctx.Err())
-	return c.err == nil && c.badRequests < maxBadRequests
+	return c.err == nil && c.badRequests < maxBadRequests && !provider.TooLate(ctx)
 }
 
 var buffers = sync.Pool{New: func() any { return new([]byte) }}

@@ -16,7 +16,7 @@ import (
 // PIPELINING. CHUNKING would make it one, but then a connection that had gone
 // stale could not be told from a lost reply.
 func (c *conn) send(ctx context.Context, writer *mime.Writer, m *mail.Message) transactionResult {
-	if err := ctx.Err(); err != nil {
+	if err := ctx.Err(); err != nil || provider.TooLate(ctx) { // Connecting may have taken long.
 		return transactionResult{err: err}
 	}
 	defer c.watch(ctx)()
