@@ -42,6 +42,8 @@ type Limit struct {
 	answers []time.Time
 	// usual is the mean latency of late, and unloaded that of calls which began alone.
 	usual, unloaded time.Duration
+	// admittedAt is when a caller last entered.
+	admittedAt time.Time
 	// aloneAt is when a caller last entered with nobody inside, until its call has been observed.
 	aloneAt time.Time
 	// ceiling, if not 0, is how many calls the dependency takes at once. It was last changed at ceilingAt.
@@ -73,10 +75,18 @@ func (l *Limit) Enter(ctx context.Context) error {
 	turn := make(chan struct{})
 	l.waiting = append(l.waiting, turn)
 	l.mu.Unlock()
-	select {
-	case <-turn:
-		return nil
-	case <-ctx.Done():
+	var impatient <-chan time.Time
+	if l.Patience > 0 {
+		impatient = time.Tick(l.Patience)
+	}
+	for ctx.Err() == nil {
+		select {
+		case <-turn:
+			return nil
+		case <-impatient:
+			l.admitIfStuck()
+		case <-ctx.Done():
+		}
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -183,7 +193,19 @@ func (l *Limit) size() int {
 	return min(max(1+len(l.answers), l.Least), cmp.Or(l.ceiling, l.Most))
 }
 
+// admitIfStuck lets one more caller in if nobody has got in for much longer than a call takes. While the limit is
+// low, a few slow calls can hold every place, and only another call can show that the dependency is quick.
+func (l *Limit) admitIfStuck() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	stuck := time.Since(l.admittedAt) >= max(l.Patience, 2*l.usual)
+	if stuck && len(l.waiting) > 0 && l.inside < cmp.Or(l.ceiling, l.Most) {
+		l.admitFirst()
+	}
+}
+
 func (l *Limit) admit() {
+	l.admittedAt = time.Now()
 	if l.inside++; l.inside == 1 {
 		l.aloneAt = time.Now()
 	}
@@ -191,8 +213,12 @@ func (l *Limit) admit() {
 
 func (l *Limit) admitWaiting() {
 	for len(l.waiting) > 0 && l.inside < l.size() {
-		l.admit()
-		close(l.waiting[0])
-		l.waiting = l.waiting[1:]
+		l.admitFirst()
 	}
+}
+
+func (l *Limit) admitFirst() {
+	l.admit()
+	close(l.waiting[0])
+	l.waiting = l.waiting[1:]
 }

@@ -154,7 +154,7 @@ func TestRepliesOfANewerReleaseAreLeftAlone(t *testing.T) {
 		time.Sleep(time.Until(rig.At(opens).Add(-10 * time.Second))) // The first chunk leaves as delivery opens.
 		eachChunk(r, func(b *broker.Broker, c *ledger.Chunk) error {
 			newer, err := b.Digests.Put(r.Context(),
-				broker.Record{Key: c.Key.String(), Data: []byte{2}, Sequence: broker.AnySequence})
+				broker.Record{Key: c.Key.String(), Data: []byte{3}, Sequence: broker.AnySequence})
 			return errors.Join(err, c.Update(r.Context(), func(e *ledger.Entry) bool {
 				e.Digests = []uint64{newer}
 				return true

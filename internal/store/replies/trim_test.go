@@ -1,6 +1,7 @@
 package replies
 
 import (
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,4 +65,14 @@ func TestBudgetAdmitsReadersByTheSizeOfReplies(t *testing.T) {
 		take(500)
 		want(500)
 	})
+}
+
+func TestStoredFormatOfTrimmedReplies(t *testing.T) {
+	// This is what version 2 stored. Every later release must read it.
+	const golden = "021348013100000100087b226964223a317d01026964"
+	stored, _ := hex.DecodeString(golden)
+	got := unpackAll(t, stored)["1"]
+	if !slices.Equal(got.Items, []string{`{"id":1}`}) || got.Lacks(Fields{"id"}) || !got.Lacks(Fields{"body"}) {
+		t.Errorf("got %+v", got)
+	}
 }
