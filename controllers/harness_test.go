@@ -140,8 +140,9 @@ func (o *operator) site(t *testing.T, namespace, name string) *site {
 	s := &site{T: t, operator: o, setup: sample.Setup{
 		Namespace:   cmp.Or(namespace, fmt.Sprint("site-", o.count.Add(1))),
 		Name:        name,
-		DatabaseURL: "sqlite:/data/app.db", RecommenderURL: "http://recommender.invalid", SendGridEndpoint: "http://sendgrid.invalid",
-		Templates: map[string]string{"body.html": body("first")},
+		DatabaseURL: "sqlite:/data/app.db", RecommenderURL: "http://recommender.invalid",
+		SendGridEndpoint: "http://sendgrid.invalid",
+		Templates:        map[string]string{"body.html": body("first")},
 	}}
 	o.sites.Store(s.setup.Namespace, s)
 	restricted := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}

@@ -48,16 +48,25 @@ func TestMarkupArrivesAsItWasWritten(t *testing.T) {
 func TestActionsInAndAroundComments(t *testing.T) {
 	const item = `{"title":"Q&A --","url":"https://example.com/a b","bang":"--!","tag":"b onclick=f()","colour":"red"}`
 	for source, want := range map[string]string{
-		`<!--[if mso]><v:roundrect href="{{ .url }}">{{ .title }}</v:roundrect><![endif]-->`: `<!--[if mso]><v:roundrect href="https://example.com/a%20b">Q&amp;A --</v:roundrect><![endif]-->`,
-		`<!--[if mso]><style>p{color:{{ .colour }}}</style><![endif]-->`:                     `<!--[if mso]><style>p{color:red}</style><![endif]-->`,
-		`<!--[if mso]>{{ .title }}> {{ .bang }}> <td a={{ .bang }}><![endif]-->`:             `<!--[if mso]>Q&amp;A -&#45;> --&#33;> <td a=--&#33;><![endif]-->`,
-		`<!--[if mso]>{{ with .title }}{{ . }}{{ end }}><![endif]-->`:                        `<!--[if mso]>Q&amp;A -&#45;><![endif]-->`,
-		`a<!-- a note, {{ .title }} -->b<!--$--><!-->{{ .colour }}<!-- -->`:                  `abred`,
-		`<!-- {{ if .absent }} -->a<!-- {{ else }} -->{{ .colour }}<!-- {{ end }} -->`:       `red`,
-		`1 < 2 <{{ .tag }}> </{{ .colour }}>`:                                                `1 < 2 &lt;b onclick=f()> &lt;/red>`,
-		`<<!-- a note -->{{ .tag }}>`:                                                        `&lt;b onclick=f()>`,
-		`<a href="{{ literal "{{{ pm:unsubscribe }}}" }}">{{ literal "<!-- kept -->" }}</a>`: `<a href="{{{ pm:unsubscribe }}}"><!-- kept --></a>`,
-		`{{ literal "<a href='" }}{{ .url }}'>`:                                              `<a href='https://example.com/a%20b'>`,
+		`<!--[if mso]><v:roundrect href="{{ .url }}">{{ .title }}</v:roundrect><![endif]-->`: "" +
+			`<!--[if mso]><v:roundrect href="https://example.com/a%20b">Q&amp;A --</v:roundrect><![endif]-->`,
+		`<!--[if mso]><style>p{color:{{ .colour }}}</style><![endif]-->`: "" +
+			`<!--[if mso]><style>p{color:red}</style><![endif]-->`,
+		`<!--[if mso]>{{ .title }}> {{ .bang }}> <td a={{ .bang }}><![endif]-->`: "" +
+			`<!--[if mso]>Q&amp;A -&#45;> --&#33;> <td a=--&#33;><![endif]-->`,
+
+		`<!--[if mso]>{{ with .title }}{{ . }}{{ end }}><![endif]-->`: `<!--[if mso]>Q&amp;A -&#45;><![endif]-->`,
+
+		`a<!-- a note, {{ .title }} -->b<!--$--><!-->{{ .colour }}<!-- -->`:            `abred`,
+		`<!-- {{ if .absent }} -->a<!-- {{ else }} -->{{ .colour }}<!-- {{ end }} -->`: `red`,
+
+		`1 < 2 <{{ .tag }}> </{{ .colour }}>`: `1 < 2 &lt;b onclick=f()> &lt;/red>`,
+
+		`<<!-- a note -->{{ .tag }}>`: `&lt;b onclick=f()>`,
+		`<a href="{{ literal "{{{ pm:unsubscribe }}}" }}">{{ literal "<!-- kept -->" }}</a>`: "" +
+			`<a href="{{{ pm:unsubscribe }}}"><!-- kept --></a>`,
+
+		`{{ literal "<a href='" }}{{ .url }}'>`: `<a href='https://example.com/a%20b'>`,
 	} {
 		html, _ := bodies(t, source, item)
 		wantEqual(t, source, html, want)
@@ -76,12 +85,15 @@ func TestAPartialMayOpenAConditionalCommentThatAnotherCloses(t *testing.T) {
 
 func TestMistakesInMarkupNameTheirPlace(t *testing.T) {
 	for source, want := range map[string]string{
-		"\n\n<!--[if mso]><td class=\"a><![endif]-->{{ .Date }}": "body.html:3: this conditional comment ends inside a tag",
-		"\n<!--[if mso]><style>p{}<![endif]-->":                  "body.html:2: this conditional comment ends inside a tag",
-		"<!-- one\ntwo -->\n<a href=a\"b>":                       `body.html:3: "\"" in unquoted attr`,
-		"\n{{ literal \"<a href='\" }}":                          "body.html:2: the file ends inside a tag",
-		`<a href="{{{ pm:unsubscribe }}}">`:                      `write it as {{ literal "{{{ tag }}}" }}`,
-		`{{ literal .User.name }}`:                               "literal",
+		"\n\n<!--[if mso]><td class=\"a><![endif]-->{{ .Date }}": "" +
+			"body.html:3: this conditional comment ends inside a tag",
+
+		"\n<!--[if mso]><style>p{}<![endif]-->": "body.html:2: this conditional comment ends inside a tag",
+
+		"<!-- one\ntwo -->\n<a href=a\"b>":  `body.html:3: "\"" in unquoted attr`,
+		"\n{{ literal \"<a href='\" }}":     "body.html:2: the file ends inside a tag",
+		`<a href="{{{ pm:unsubscribe }}}">`: `write it as {{ literal "{{{ tag }}}" }}`,
+		`{{ literal .User.name }}`:          "literal",
 	} {
 		_, err := render.Compile(config(files{"body.html": source}))
 		wantFault(t, err, want)

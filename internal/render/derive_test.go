@@ -12,14 +12,23 @@ const story = `{"author":"Bo","url":"https://example.com/a?b=1&c=d e","title":"Q
 
 func TestDerivedText(t *testing.T) {
 	for body, want := range map[string]string{
-		"<h1>One</h1>\n<p>Two\n  &amp;&nbsp;<b>th</b>ree<br>four<br><br>five</p><ul><li>a</li><li>b</li></ul>c":       "One\n\nTwo & three\nfour\n\nfive\n\n- a\n- b\n\nc",
+		"<h1>One</h1>\n<p>Two\n  &amp;&nbsp;<b>th</b>ree<br>four<br><br>five</p><ul><li>a</li><li>b</li></ul>c": "" +
+			"One\n\nTwo & three\nfour\n\nfive\n\n- a\n- b\n\nc",
 		`<title>{{ .title }}</title><style>p{color:{{ .topic }}}</style><img src="{{ .image }}" alt="{{ .topic }}">a`: "a",
-		`<div style="display:none"><div>{{ .title }}</div>hidden</div><img hidden>shown`:                              "shown",
-		`<a href="{{ .url }}"><img alt="{{ .title }}"></a>`:                                                           "Q&A <https://example.com/a?b=1&c=d%20e>",
-		`<a href="{{ .image }}"><img></a><a href="{{ .image }}">A</a> <a href="#top">B</a>`:                           "A <https://example.com/i.png> B",
-		`<a href="https://example.com/?a=1&amp;q={{ .title }}">A</a>`:                                                 "A <https://example.com/?a=1&q=Q%26A>",
-		`<a href="mailto:a@example.com">a@example.com</a> <a href="{{ .image }}">{{ .image }}</a>`:                    "a@example.com https://example.com/i.png",
-		`<h{{ .minutes }}>1 < 2 {{ .summary }}`:                                                                       "1 < 2 It's short.",
+
+		`<div style="display:none"><div>{{ .title }}</div>hidden</div><img hidden>shown`: "shown",
+
+		`<a href="{{ .url }}"><img alt="{{ .title }}"></a>`: "Q&A <https://example.com/a?b=1&c=d%20e>",
+
+		`<a href="{{ .image }}"><img></a><a href="{{ .image }}">A</a> <a href="#top">B</a>`: "" +
+			"A <https://example.com/i.png> B",
+
+		`<a href="https://example.com/?a=1&amp;q={{ .title }}">A</a>`: "A <https://example.com/?a=1&q=Q%26A>",
+
+		`<a href="mailto:a@example.com">a@example.com</a> <a href="{{ .image }}">{{ .image }}</a>`: "" +
+			"a@example.com https://example.com/i.png",
+
+		`<h{{ .minutes }}>1 < 2 {{ .summary }}`: "1 < 2 It's short.",
 	} {
 		set := compile(t, config(files{"body.html": "{{ range .Items }}" + body + "{{ end }}"}))
 		wantEqual(t, body, mustRender(t, set, input(story)).Text.String(), want+"\n")

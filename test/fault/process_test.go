@@ -62,7 +62,6 @@ func (p *process) start() {
 
 func (p *process) signal(signal syscall.Signal) { p.run.Load().Signal(signal) }
 func (p *process) hasExited() bool              { return p.run.Load().HasExited() }
-func (p *process) kill()                        { p.run.Load().Kill() }
 
 func isClosed(c chan struct{}) bool {
 	select {

@@ -51,7 +51,8 @@ func TestSendsAndSkipsOutlastABrokenWriteBack(t *testing.T) {
 func TestOnSentGetsOnlyTheItemsThatWereShown(t *testing.T) {
 	run(t, 2, func(l *loop) {
 		l.Setup.Templates = map[string]string{
-			"body.html": `{{ range slice .Items 0 3 }}<h2>{{ .title }}</h2>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`,
+			"body.html": "" +
+				`{{ range slice .Items 0 3 }}<h2>{{ .title }}</h2>{{ end }}<a href="{{ .UnsubscribeURL }}">Leave</a>`,
 		}
 		l.Recommend = func(int) (int, string) {
 			items := make([]string, 10)

@@ -106,11 +106,12 @@ func (p *Page) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	from := p.cfg.Spec.Message.From.Fixed()
 	v.Sender = cmp.Or(from.Name, from.Email)
 	for name, value := range map[string]string{
-		"Content-Type":            "text/html; charset=utf-8",
-		"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
-		"Cache-Control":           "no-store",
-		"Referrer-Policy":         "no-referrer",
-		"X-Robots-Tag":            "noindex",
+		"Content-Type": "text/html; charset=utf-8",
+		"Content-Security-Policy": "" +
+			"default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'",
+		"Cache-Control":   "no-store",
+		"Referrer-Policy": "no-referrer",
+		"X-Robots-Tag":    "noindex",
 	} {
 		w.Header().Set(name, value)
 	}

@@ -114,13 +114,16 @@ func TestValidSpecs(t *testing.T) {
 }
 
 var invalidSpecs = map[string]string{
-	smtp + `, unsubscribe: {link: null, sendgridGroupID: 1}`: "spec: unsubscribe.sendgridGroupID needs delivery.sendgrid",
+	smtp + `, unsubscribe: {link: null, sendgridGroupID: 1}`: "" +
+		"spec: unsubscribe.sendgridGroupID needs delivery.sendgrid",
 	builtin:                          "needs writeBack.onUnsubscribed",
 	builtin + `, ` + writeBack + `}`: "needs writeBack.onUnsubscribed",
 	`message: {template: {configMapRef: {name: t}}}, delivery: {sendgrid: {templateID: d-1}}`: "not both",
-	`message: {subject: null}`:                                               "message.subject is required",
-	`schedule: {leadWindow: 1h}`:                                             "must be shorter than leadWindow",
-	`schedule: {leadWindow: 29s, deliveryWindow: 5s}`:                        "spec.schedule.leadWindow: must be from 30s to 20h",
+	`message: {subject: null}`:   "message.subject is required",
+	`schedule: {leadWindow: 1h}`: "must be shorter than leadWindow",
+
+	`schedule: {leadWindow: 29s, deliveryWindow: 5s}`: "spec.schedule.leadWindow: must be from 30s to 20h",
+
 	`schedule: {leadWindow: 20h1s}`:                                          "must be from 30s to 20h",
 	`schedule: {leadWindow: 1d}`:                                             "must be from 30s to 20h",
 	`schedule: {leadWindow: 6}`:                                              "spec.schedule.leadWindow",
@@ -149,18 +152,25 @@ var invalidSpecs = map[string]string{
 	`recommender: {http: {timeout: 3m}}`:                                     "from 10ms to 2m",
 	`recommender: {http: {url: 'rex:` + private + `@rex'}}`:                  "spec.recommender.http.url",
 	`message: {from: {email: 'Digest <digest@example.com>'}}`:                "spec.message.from.email",
-	`message: {language: '{{ .User.locale }}'}`:                              "takes no template: write the value itself",
-	`audience: {query: 'SELECT {{ .User.id }}'}`:                             "takes no template: use SQL's :name parameters",
-	`unsubscribe: {link: null}`:                                              "exactly one of link, builtin and sendgridGroupID",
-	`unsubscribe: {sendgridGroupID: 1}`:                                      "exactly one of link, builtin and sendgridGroupID",
-	`delivery: {sendgrid: null}`:                                             "exactly one of sendgrid and smtp",
-	`delivery: {smtp: {host: relay}}`:                                        "exactly one of sendgrid and smtp",
-	`nats: {managed: {}, external: {url: 'nats://nats'}}`:                    "set external or managed",
-	`nats: {external: {url: 'nats://me:` + private + `@nats'}}`:              "put credentials in credentialsSecretRef",
-	`safety: {maxComplaintPercent: 0.3}`:                                     "must be of type string",
-	`safety: {warmUp: {startDate: 2027-02-30, dailyLimits: [1]}}`:            "spec.safety.warmUp.startDate",
-	`audience: {urlSecretRef: {namespace: other}}`:                           `unknown field "spec.audience.urlSecretRef.namespace"`,
-	`schedule: {targethour: 8}`:                                              `unknown field "spec.schedule.targethour"`,
+
+	`message: {language: '{{ .User.locale }}'}`: "takes no template: write the value itself",
+
+	`audience: {query: 'SELECT {{ .User.id }}'}`: "takes no template: use SQL's :name parameters",
+
+	`unsubscribe: {link: null}`: "exactly one of link, builtin and sendgridGroupID",
+
+	`unsubscribe: {sendgridGroupID: 1}`: "exactly one of link, builtin and sendgridGroupID",
+
+	`delivery: {sendgrid: null}`:                                  "exactly one of sendgrid and smtp",
+	`delivery: {smtp: {host: relay}}`:                             "exactly one of sendgrid and smtp",
+	`nats: {managed: {}, external: {url: 'nats://nats'}}`:         "set external or managed",
+	`nats: {external: {url: 'nats://me:` + private + `@nats'}}`:   "put credentials in credentialsSecretRef",
+	`safety: {maxComplaintPercent: 0.3}`:                          "must be of type string",
+	`safety: {warmUp: {startDate: 2027-02-30, dailyLimits: [1]}}`: "spec.safety.warmUp.startDate",
+
+	`audience: {urlSecretRef: {namespace: other}}`: `unknown field "spec.audience.urlSecretRef.namespace"`,
+
+	`schedule: {targethour: 8}`: `unknown field "spec.schedule.targethour"`,
 }
 
 func TestInvalidSpecs(t *testing.T) {

@@ -247,9 +247,10 @@ func TestLoad(t *testing.T) {
 
 func TestSampleManifestLoads(t *testing.T) {
 	got, err := Parse("sample", sample.Setup{
-		Namespace: "mail", DatabaseURL: "sqlite:app.db", RecommenderURL: "http://127.0.0.1", SendGridEndpoint: "http://127.0.0.1",
-		Secrets: map[string]map[string]string{"extra": {"pin": "no"}},
-		Edit:    func(spec *v1alpha1.DigestCampaignSpec) { spec.Shards = 3 },
+		Namespace: "mail", DatabaseURL: "sqlite:app.db", RecommenderURL: "http://127.0.0.1",
+		SendGridEndpoint: "http://127.0.0.1",
+		Secrets:          map[string]map[string]string{"extra": {"pin": "no"}},
+		Edit:             func(spec *v1alpha1.DigestCampaignSpec) { spec.Shards = 3 },
 	}.Manifest())
 	if err != nil {
 		t.Fatal(err)

@@ -13,7 +13,11 @@ import (
 type Dialect string
 
 // The dialects, as errors name them.
-const Postgres, MySQL, SQLite Dialect = "PostgreSQL", "MySQL", "SQLite"
+const (
+	Postgres Dialect = "PostgreSQL"
+	MySQL    Dialect = "MySQL"
+	SQLite   Dialect = "SQLite"
+)
 
 // QueryInvalid is the reason of the Stalling error for a mistake in a statement.
 const QueryInvalid = "QueryInvalid"

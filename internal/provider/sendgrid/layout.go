@@ -113,11 +113,11 @@ func (l *layout) size(of outgoing) int {
 	return bytes
 }
 
-func (l outgoing) value(slot int) string {
-	if html := l.HTML.Values; slot < len(html) {
+func (m outgoing) value(slot int) string {
+	if html := m.HTML.Values; slot < len(html) {
 		return html[slot]
 	}
-	return l.Text.Values[slot-len(l.HTML.Values)]
+	return m.Text.Values[slot-len(m.HTML.Values)]
 }
 
 type part struct {
@@ -127,8 +127,8 @@ type part struct {
 }
 
 // parts returns the bodies in the order that SendGrid requires.
-func (l outgoing) parts() [2]part {
-	return [2]part{{"text/plain", l.Text, len(l.HTML.Values)}, {"text/html", l.HTML, 0}}
+func (m outgoing) parts() [2]part {
+	return [2]part{{"text/plain", m.Text, len(m.HTML.Values)}, {"text/html", m.HTML, 0}}
 }
 
 // partition separates the mails whose substitutions may be within the limit from those that are past it.

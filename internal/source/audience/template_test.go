@@ -41,9 +41,12 @@ func TestAColumnIsTheSameInARowAndInAnItem(t *testing.T) {
 			`{{ not .unread }},{{ ge .km .goal }},{{ eq .km 9.5 }},{{ eq .code "7" }}`: `true,false,true,false`,
 			`{{ .km }},{{ .code }},{{ .prefs }},{{ .born }},{{ .starts }}`: f.pick("9.50", "9.50", "9.5") +
 				`,"007",{"tags":["a","b"]},"2027-01-06","2027-01-06T03:00:00Z"`,
-			`{{ not .no_tags }},{{ len .prefs.tags }},"{{ range .prefs.tags }}{{ . }}{{ end }}"`:    `true,2,"ab"`,
-			`{{ (fromJSON .prefs).tags }},{{ fromJSON .no_tags }},{{ fromJSON .word }}`:             `["a","b"],[],"hi"`,
-			`{{ date "Mon 2" .born }},{{ date "Mon 15:04" .starts }},{{ .born.Year }}`:              `"Wed 6","Tue 19:00",2027`,
+			`{{ not .no_tags }},{{ len .prefs.tags }},"{{ range .prefs.tags }}{{ . }}{{ end }}"`: `true,2,"ab"`,
+
+			`{{ (fromJSON .prefs).tags }},{{ fromJSON .no_tags }},{{ fromJSON .word }}`: `["a","b"],[],"hi"`,
+
+			`{{ date "Mon 2" .born }},{{ date "Mon 15:04" .starts }},{{ .born.Year }}`: `"Wed 6","Tue 19:00",2027`,
+
 			`{{ .born.AddDate 0 0 1 | date "2" }},{{ .born.UTC | date "2" }},{{ lt .born $.Date }}`: `"7","6",true`,
 		})
 	})

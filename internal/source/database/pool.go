@@ -28,7 +28,11 @@ const (
 type Dialect = sqltext.Dialect
 
 // The dialects.
-const Postgres, MySQL, SQLite = sqltext.Postgres, sqltext.MySQL, sqltext.SQLite
+const (
+	Postgres = sqltext.Postgres
+	MySQL    = sqltext.MySQL
+	SQLite   = sqltext.SQLite
+)
 
 // Access says whether a pool may change anything.
 type Access bool

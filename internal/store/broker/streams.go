@@ -126,7 +126,8 @@ func (b *Broker) ensureQueue(ctx context.Context, kind string, cfg jetstream.Str
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err = b.js.CreateOrUpdateConsumer(ctx, b.streamName(kind), jetstream.ConsumerConfig{
-		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1, MaxWaiting: 4096,
+		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxAckPending: -1,
+		MaxWaiting: 4096,
 		// Without the filter, the consumer would get schedules before they fire.
 		FilterSubject: b.subject(kind) + dueSubject,
 	})

@@ -104,7 +104,7 @@ func (p *proofreader) itemlessBodies() (names []string) {
 	for _, name := range slices.Sorted(maps.Keys(p.cfg.Templates)) {
 		source := p.cfg.Templates[name]
 		if strings.HasPrefix(name, "body.") && strings.HasSuffix(name, ".html") &&
-			!readsReply.MatchString(source) && !(partialReads && callsPartial.MatchString(source)) {
+			!readsReply.MatchString(source) && (!partialReads || !callsPartial.MatchString(source)) {
 			names = append(names, name)
 		}
 	}
