@@ -14,7 +14,8 @@ func TestDerivedText(t *testing.T) {
 	for body, want := range map[string]string{
 		"<h1>One</h1>\n<p>Two\n  &amp;&nbsp;<b>th</b>ree<br>four<br><br>five</p><ul><li>a</li><li>b</li></ul>c": "" +
 			"One\n\nTwo & three\nfour\n\nfive\n\n- a\n- b\n\nc",
-		`<title>{{ .title }}</title><style>p{color:{{ .topic }}}</style><img src="{{ .image }}" alt="{{ .topic }}">a`: "a",
+		`<title>{{ .title }}</title><style>p{color:{{ .topic }}}</style>` +
+			`<img src="{{ .image }}" alt="{{ .topic }}">a`: "a",
 
 		`<div style="display:none"><div>{{ .title }}</div>hidden</div><img hidden>shown`: "shown",
 

@@ -46,7 +46,8 @@ func TestFormat1StillOpens(t *testing.T) {
 		"mode":   `{"name":"daily"}`,
 		"address.6a0ce0de6f28ba9d9568946f4a82fb66": `{"v":1,"reason":"bounced","at":"2027-01-12T08:00:00Z"}`,
 		"reader.7902699be42c8a8e46fbbb4501726517": "" +
-			`{"v":1,"reason":"unsubscribed","at":"2027-01-12T08:00:00Z","reader":"7","ref":"r","final":"2027-01-12T08:05:00Z","written":true}`,
+			`{"v":1,"reason":"unsubscribed","at":"2027-01-12T08:00:00Z","reader":"7","ref":"r",` +
+			`"final":"2027-01-12T08:05:00Z","written":true}`,
 	} {
 		if _, err := b.Suppressions.Put(t.Context(), broker.Record{Key: key, Data: []byte(data)}); err != nil {
 			t.Fatal(err)
