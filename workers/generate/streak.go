@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -54,7 +55,7 @@ func (s *streak) endRun() { s.asked, s.run = s.asked+s.run, 0 }
 func (s *streak) add(newest witness) {
 	s.endRun()
 	s.asked, s.had = s.asked+1, s.had+1
-	s.witnesses = append([]witness{newest}, s.witnesses[:min(len(s.witnesses), keptWitnesses-1)]...)
+	s.witnesses = slices.Insert(s.witnesses[:min(len(s.witnesses), keptWitnesses-1)], 0, newest)
 }
 
 // weigh takes in a chunk's answers. If they end in an unlikely run without items, it returns the witnesses to ask
@@ -76,7 +77,7 @@ func (s *streak) weigh(questions []question, j worker.Job) (suspect *question, w
 	}
 	overdue := s.had > hadBefore && s.unchecked >= checkAfter
 	if (s.suspicious() || overdue) && !s.lost {
-		witnesses, s.unchecked, s.mostHad = s.witnesses, 0, 2*s.had > s.asked
+		witnesses, s.unchecked, s.mostHad = slices.Clone(s.witnesses), 0, 2*s.had > s.asked
 		s.endRun()
 	}
 	return suspect, witnesses, mended
