@@ -117,6 +117,7 @@ func (s *site) serviceFaults(random *rand.Rand) []fault {
 	return []fault{
 		moody("recommender", &s.Recommender, world.Slow, world.Hanging, world.Unavailable),
 		moody("recommender", &s.Recommender, world.Babbling, world.Erring, world.Breaking),
+		moody("recommender", &s.Recommender, world.Empty),
 		moody("provider", &s.Provider, world.Slow, world.Throttling, world.Unavailable, world.Denying),
 		moody("provider", &s.Provider, world.Babbling, world.Erring, world.Breaking),
 		moody("provider", &s.Provider, world.Resetting),
@@ -130,6 +131,10 @@ func (s *site) serviceFaults(random *rand.Rand) []fault {
 			must(s.T, err)
 			return func() { must(s.T, tx.Rollback()) }
 		})),
+		newFault("onSent rejects every row", "database", brief, func() func() {
+			s.exec(`ALTER TABLE digests ADD CONSTRAINT refuses CHECK (false) NOT VALID`)
+			return func() { s.exec(`ALTER TABLE digests DROP CONSTRAINT refuses`) }
+		}),
 		stopping(newFault("the database has lost a column", "database", brief, func() func() {
 			s.exec(`ALTER TABLE users RENAME suspended TO away`)
 			return func() { s.exec(`ALTER TABLE users RENAME away TO suspended`) }

@@ -80,6 +80,11 @@ func (st storm) run(t *testing.T) {
 	restart(syscall.SIGTERM, s.allWorkers()...)
 	s.nats.setClock(s.nats.now().Add(time.Minute))
 	s.complete()
+	s.await("those whose items were missing to be served", func(st *v1alpha1.DigestCampaignStatus) bool {
+		day := s.Day(st)
+		empty := day.Skipped[string(outcome.ReasonNoItems)] + day.Skipped[string(outcome.ReasonItemsMissing)]
+		return empty == 0 && day.Phase == v1alpha1.PhaseComplete
+	})
 	stop()
 	leaving.Wait()
 	s.await("write-back", func(st *v1alpha1.DigestCampaignStatus) bool {
@@ -89,7 +94,12 @@ func (st storm) run(t *testing.T) {
 	if incident := s.status().Ledger.Incident; incident != "" || day.Failed+day.Expired > 0 {
 		t.Errorf("no fault should lose the ledger or use up a reader: %q, %+v", incident, day)
 	}
-	written := s.ids(`SELECT id FROM digests`)
+	var written map[int]bool
+	// A row that the statement rejected is no backlog, and is tried again two minutes later.
+	testenv.PollFor(testenv.Patience, time.Second, func() bool {
+		written = s.ids(`SELECT id FROM digests`)
+		return int64(len(written)) >= day.Sent
+	})
 	for reader, p := range outcomes {
 		if (p.State == outcome.Sent) != written[reader] {
 			t.Fatalf("reader %d is %s, and whether onSent ran is %t", reader, p.State, written[reader])

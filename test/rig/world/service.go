@@ -28,6 +28,8 @@ const (
 	Hanging Mood = "hanging"
 	// Babbling answers 200 with a page that is not the API's.
 	Babbling Mood = "answering rubbish"
+	// Empty has items for nobody. It is only for a batch recommender.
+	Empty Mood = "out of items"
 	// Breaking does the work, and then drops the connection.
 	Breaking Mood = "breaking its replies"
 	// Resetting does the work, and then answers 503 as a proxy does whose connection to the service broke.
@@ -86,6 +88,8 @@ func (s *Service) serve(out http.ResponseWriter, r *http.Request, work http.Hand
 		<-r.Context().Done()
 	case Babbling:
 		_, _ = io.WriteString(out, "<html>\x00\xff{[")
+	case Empty:
+		_, _ = io.WriteString(out, `{"users":{}}`)
 	case Breaking:
 		work.ServeHTTP(httptest.NewRecorder(), r)
 		panic(http.ErrAbortHandler)
