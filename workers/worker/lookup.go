@@ -55,10 +55,14 @@ func (w *Worker) FitRecheck(readers int) int {
 	return readers
 }
 
-// noteRecheck fails if a sender's read was too slow. Reads are then halved, and double again when they are quick.
+// noteRecheck fails if a sender's read was too slow. One such read may be the tail of a healthy database.
+// After two in a row, reads are halved, and they double again when they are quick.
 func (w *Worker) noteRecheck(readers int, took time.Duration) error {
+	lastWasSlow := w.recheckWasSlow.Swap(took > LongestRead)
 	if took > LongestRead {
-		w.readAtOnce.Store(int64(max(readers/2, 1)))
+		if lastWasSlow {
+			w.readAtOnce.Store(int64(max(readers/2, 1)))
+		}
 		return fmt.Errorf(
 			"spec.audience.query was too slow for %d readers: just before sending it must answer within %s: "+
 				"check the database's load, and status.audience.advice", readers, LongestRead)

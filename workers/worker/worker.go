@@ -67,6 +67,8 @@ type Worker struct {
 	// lookups bounds the lookups in the database, and readAtOnce, if not 0, the readers of a sender's.
 	lookups    *call.Limit
 	readAtOnce atomic.Int64
+	// recheckWasSlow is true if the last read before a send took too long.
+	recheckWasSlow atomic.Bool
 
 	mu       sync.Mutex
 	breakers []*call.Breaker
